@@ -1,0 +1,72 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** A lib may import only the libs before it. */
+const layers = [
+  'exact-json',
+  'contracts',
+  'conversation',
+  'naming',
+  'decision',
+  'audit-chain',
+  'telemetry',
+  'egress',
+  'mcp-transport',
+  'discovery',
+  'tool-call',
+  'providers',
+  'tool-loop',
+].map((name) => `lib:${name}`);
+
+const planePackages = ['@nestjs/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];
+const tests = ['**/*.spec.ts', '**/*.fixture.ts', 'apps/e2e/**'];
+
+const boundaries = (allow) => ({
+  '@nx/enforce-module-boundaries': [
+    'error',
+    {
+      allow,
+      depConstraints: [
+        ...layers.map((sourceTag, index) => ({
+          sourceTag,
+          onlyDependOnLibsWithTags: layers.slice(0, index),
+          bannedExternalImports: planePackages,
+        })),
+        { sourceTag: 'lib:testing', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
+        { sourceTag: 'app:gateway', onlyDependOnLibsWithTags: layers, bannedExternalImports: ['@prisma/*', 'pg'] },
+        { sourceTag: 'app:policy', onlyDependOnLibsWithTags: layers },
+        { sourceTag: 'app:console', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
+        { sourceTag: 'app:cli', onlyDependOnLibsWithTags: ['*'] },
+        { sourceTag: 'app:e2e', onlyDependOnLibsWithTags: ['*'] },
+        { sourceTag: 'example', onlyDependOnLibsWithTags: [] },
+      ],
+    },
+  ],
+});
+
+export default ts.config(
+  { ignores: ['**/dist/', '.nx/', '.toolgate/', 'apps/policy/src/generated/'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { languageOptions: { globals: globals.node }, plugins: { '@nx': nx } },
+  { files: ['apps/**', 'libs/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
+  { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
+  {
+    files: ['**/*.{ts,tsx}'],
+    ignores: tests,
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
+  {
+    files: ['**/*.spec.ts', '**/*.fixture.ts'],
+    rules: boundaries(['@toolgate/testing', '@toolgate/gateway', '@toolgate/policy']),
+  },
+  { files: tests, languageOptions: { globals: globals.jest }, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+);

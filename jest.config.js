@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+
+const readJson = (name) => JSON.parse(readFileSync(new URL(name, import.meta.url), 'utf8'));
+const { paths } = readJson('tsconfig.base.json').compilerOptions;
+
+export default {
+  roots: ['<rootDir>/apps', '<rootDir>/libs'],
+  testMatch: ['**/*.spec.ts'],
+  testTimeout: 60_000,
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.[tj]s$': ['@swc/jest', { ...readJson('.swcrc'), swcrc: false }] },
+  // Fastify require()s these ES modules, which Jest can do only from Node 24.
+  transformIgnorePatterns: ['/node_modules/(?!(.*/)?(path-to-regexp|cookie|content-disposition)/)'],
+  moduleNameMapper: Object.fromEntries(
+    Object.entries(paths).map(([name, [file]]) => [`^${name}$`, `<rootDir>/${file}`]),
+  ),
+};

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+
+export const decisionSchema = z.enum(['allowed', 'denied', 'pending', 'approved', 'rejected', 'expired']);
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const outcomeSchema = z.enum(['ok', 'tool_error', 'failed', 'unknown', 'not_run']);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** What rules see as `run`. */
+export const runFactsSchema = z.object({ called: z.array(z.string()), tainted: z.boolean() });
+export type RunFacts = z.infer<typeof runFactsSchema>;
+
+const optionalText = z.string().nullable();
+
+const envelope = {
+  version: z.literal(1),
+  /** An event that is delivered twice is stored once. */
+  id: z.string(),
+  tenant: z.string(),
+  time: z.string(),
+  call_id: z.string(),
+};
+
+/**
+ * A decision on a call. With a `nonce` it is the intent to dispatch, and the call's outcome is `unknown` until an
+ * outcome event says otherwise; without one, nothing was sent. A held call has two: `pending`, then the final one.
+ */
+export const callEventSchema = z.object({
+  ...envelope,
+  type: z.literal('call'),
+  key: z.string(),
+  user: optionalText,
+  call_source: z.string(),
+  conversation: optionalText,
+  metadata: z.record(z.string(), z.string()),
+  run_id: z.string(),
+  model: optionalText,
+  nonce: optionalText,
+  /** Null when the model named a tool that no source has. */
+  source: optionalText,
+  inline: z.boolean(),
+  tool: z.string(),
+  fingerprint: optionalText,
+  /** JSON text of the definition behind `fingerprint`. A gateway sends it until one such event is stored. */
+  definition: z.string().optional(),
+  /** JSON text. */
+  annotations: z.string(),
+  /** The text that was judged and sent. For a call refused as malformed it may not be JSON. */
+  arguments: z.string(),
+  run: runFactsSchema,
+  decision: decisionSchema,
+  rule: optionalText,
+  /** Why it was not allowed outright, as a stable code: `rule`, `not_allowed`, `invalid_arguments` and the like. */
+  reason: optionalText,
+  approval_id: optionalText,
+  approver: optionalText,
+  approval_reason: optionalText,
+  policy_revision: z.number(),
+  prompt: optionalText,
+});
+export type CallEvent = z.infer<typeof callEventSchema>;
+
+export const outcomeEventSchema = z.object({
+  ...envelope,
+  type: z.literal('outcome'),
+  outcome: outcomeSchema,
+  /** Of the cleaned result: SHA-256 in hex, size in bytes, and its beginning. */
+  result: z.object({ digest: z.string(), size: z.number(), excerpt: z.string() }).nullable(),
+  /** Such as `truncated`, `redacted`, `output_schema_mismatch` or `session_lost`. */
+  flags: z.array(z.string()),
+  duration_ms: z.number().nullable(),
+});
+export type OutcomeEvent = z.infer<typeof outcomeEventSchema>;
+
+/** What a gateway reports. Events may arrive late, twice or out of order. */
+export const gatewayEventSchema = z.discriminatedUnion('type', [callEventSchema, outcomeEventSchema]);
+export type GatewayEvent = z.infer<typeof gatewayEventSchema>;

@@ -1,0 +1,7 @@
+export * from './admin';
+export * from './audit-event';
+export * from './errors';
+export * from './ids';
+export * from './ports';
+export * from './settings';
+export * from './snapshot';

@@ -1,0 +1,7 @@
+export * from './audit-sink';
+export * from './credentials';
+export * from './limiter';
+export * from './policy-feed';
+export * from './policy-plane';
+export * from './port';
+export * from './run-store';

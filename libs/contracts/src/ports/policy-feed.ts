@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { snapshotSchema } from '../snapshot';
+import type { Port } from './port';
+
+export const policyFeedOperations = {
+  /** Reads the database, and so confirms the snapshots of every tenant that it does not list. */
+  changes: {
+    input: z.object({ since: z.number().nullable() }),
+    /** `tenants`: those changed or deleted after `since`; none when `since` is null. */
+    output: z.object({ revision: z.number(), tenants: z.array(z.string()) }),
+  },
+  /** Null for a key that is unknown or revoked. */
+  snapshot: { input: z.object({ key_hash: z.string() }), output: snapshotSchema.nullable() },
+  /**
+   * Tells what a pinned or stdio source lists. The first report of a pinned source sets its pins; later ones only
+   * note what differs. `error` is why the listing failed, in answer to a `catalog_wanted` notice.
+   */
+  reportCatalog: {
+    input: z.object({
+      tenant: z.string(),
+      label: z.string(),
+      /** `definition` is JSON text. */
+      tools: z.array(z.object({ name: z.string(), fingerprint: z.string(), definition: z.string() })),
+      error: z.string().nullable(),
+    }),
+    output: z.object({ pins: z.array(z.string()).nullable() }),
+  },
+};
+export type PolicyFeed = Port<typeof policyFeedOperations>;
+
+/** Sent to every gateway after the transaction commits. A notice may be lost. */
+export const noticeSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('policy_changed'), tenant: z.string(), revision: z.number() }),
+  z.object({ type: z.literal('approval_changed'), tenant: z.string(), approval_id: z.string() }),
+  /** Asks a gateway that may start this command to list its tools and report them. */
+  z.object({ type: z.literal('catalog_wanted'), tenant: z.string(), label: z.string(), command: z.string() }),
+]);
+export type Notice = z.infer<typeof noticeSchema>;
+
+export interface Notices {
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (notice: Notice) => void): () => void;
+}
+
+/** The Redis channel that carries each notice as JSON. */
+export const NOTICE_CHANNEL = 'toolgate:notices:v1';

@@ -1,0 +1,23 @@
+import type { AuditSink } from './audit-sink';
+import { credentialsOperations, type Credentials } from './credentials';
+import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
+import { runStoreOperations, type RunStore } from './run-store';
+
+/** All that a gateway needs of the policy app. */
+export interface PolicyPlane {
+  feed: PolicyFeed;
+  credentials: Credentials;
+  runs: RunStore;
+  audit: AuditSink;
+  notices: Notices;
+}
+
+/**
+ * Between processes, each operation is `POST /internal/v1/{port}/{operation}` with the internal token as bearer.
+ * The body is its input and the answer is `{ result }`, or `{ error: { code, message } }` with that code's status.
+ */
+export const internalOperations = {
+  feed: policyFeedOperations,
+  credentials: credentialsOperations,
+  runs: runStoreOperations,
+};

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Stops start-up. The message names each variable at fault and never its value. */
+export class SettingsError extends Error {
+  override readonly name = 'SettingsError';
+}
+
+/** Parses environment variables. One that is blank counts as unset. */
+export function parseSettings<T>(schema: z.ZodType<T>, env: Environment): T {
+  const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  const result = schema.safeParse(Object.fromEntries(given), {
+    error: (issue) => (issue.input === undefined ? 'is required' : undefined),
+  });
+  if (result.success) return result.data;
+  throw new SettingsError(result.error.issues.map((issue) => `${String(issue.path[0])}: ${issue.message}`).join('\n'));
+}
+
+/** The longest delay that a Node timer takes. */
+const MAX_SECONDS = 2_147_483;
+
+export const countSetting = (fallback: number): z.ZodType<number> =>
+  z.coerce.number('must be a whole number').int('must be a whole number').positive('must be above 0').default(fallback);
+
+export const secondsSetting = (fallback: number): z.ZodType<number> =>
+  z.coerce.number('must be a number of seconds').positive('must be above 0').max(MAX_SECONDS).default(fallback);
+
+export const portSetting = (fallback: number): z.ZodType<number> =>
+  z.coerce.number('must be a port number').int().min(0).max(65_535).default(fallback);
+
+/** A comma-separated list, newest first. */
+export const listSetting = z
+  .string()
+  .transform((text) => text.split(',').flatMap((item) => item.trim() || []))
+  .pipe(z.array(z.string()).min(1, 'must hold at least one value'));
+
+/** Settings that both planes read. */
+export const planeSettings = {
+  TOOLGATE_HOST: z.string().default('127.0.0.1'),
+  TOOLGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
+  TOOLGATE_INTERNAL_TOKEN: listSetting.optional(),
+  TOOLGATE_DISCOVERY_TIMEOUT_SECONDS: secondsSetting(10),
+  TOOLGATE_MAX_TOOLS_PER_SOURCE: countSetting(2000),
+  TOOLGATE_MAX_RESULT_BYTES: countSetting(16 * 2 ** 20),
+};

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+
+const strings = z.array(z.string());
+const pairs = z.record(z.string(), z.string());
+const limit = z.int().positive().nullable().default(null);
+
+/** Null means no limit. */
+export const tenantLimitsSchema = z.strictObject({
+  requests_per_key_per_minute: limit,
+  calls_per_source_per_minute: limit,
+  concurrent_runs: limit,
+});
+export type TenantLimits = z.infer<typeof tenantLimitsSchema>;
+
+const keyPolicySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  /** SHA-256 of the key, in hex. */
+  hash: z.string(),
+  /** `label/tool` patterns; null: all. */
+  tools: strings.nullable(),
+  attach: strings,
+  /** What is set here replaces what the app asserts; `metadata` does so pair by pair. */
+  context: z.object({
+    user: z.string().optional(),
+    call_source: z.string().optional(),
+    conversation: z.string().optional(),
+    metadata: pairs.optional(),
+  }),
+  expires_at: z.string().nullable(),
+});
+export type KeyPolicy = z.infer<typeof keyPolicySchema>;
+
+export const providerKindSchema = z.enum(['openai', 'openai-responses', 'anthropic', 'google']);
+export type ProviderKind = z.infer<typeof providerKindSchema>;
+
+/** What a provider needs done differently. Each absent option has a default for its kind. */
+export const providerOptionsSchema = z.strictObject({
+  /** The most tools that it takes in a request. */
+  max_tools: z.int().positive().optional(),
+  /** Longer tool descriptions are cut. */
+  max_description_length: z.int().positive().optional(),
+  /** Which JSON Schema keywords it takes. */
+  schema_profile: z.enum(['standard', 'gemini']).optional(),
+  /** Whether a tool with no parameters is given `properties: {}`. */
+  empty_properties: z.boolean().optional(),
+  /** Whether its models take the images that tools return. */
+  images: z.boolean().optional(),
+  /** Whether every assistant message must carry `reasoning_content`, as DeepSeek demands. */
+  reasoning_content: z.boolean().optional(),
+  /** Send the key bare in this header, such as Azure's `api-key`. */
+  api_key_header: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional(),
+});
+export type ProviderOptions = z.infer<typeof providerOptionsSchema>;
+
+const providerPolicySchema = z.object({
+  name: z.string(),
+  kind: providerKindSchema,
+  base_url: z.string(),
+  api_key: z.string().nullable(),
+  /** Names with `*`. */
+  models: strings,
+  options: providerOptionsSchema,
+});
+export type ProviderPolicy = z.infer<typeof providerPolicySchema>;
+
+/** `streamable-http` means the handshake revisions, `stateless-http` revision 2026-07-28, `sse` HTTP+SSE. */
+export const transportSchema = z.enum(['auto', 'streamable-http', 'stateless-http', 'sse']);
+export type TransportChoice = z.infer<typeof transportSchema>;
+
+export const sessionScopeSchema = z.enum(['run', 'conversation', 'shared']);
+export const metaStyleSchema = z.enum(['toolgate', 'aivax']);
+
+const sourcePolicySchema = z.object({
+  label: z.string(),
+  /** Exactly one of `url` and `command` is set. */
+  url: z.string().nullable(),
+  command: z.string().nullable(),
+  description: z.string().nullable(),
+  headers: pairs,
+  /** Whether a bearer token must be fetched through `Credentials`. */
+  oauth: z.boolean(),
+  /** Tool names with `*`; null: all. */
+  allowed_tools: strings.nullable(),
+  denied_tools: strings,
+  retry_safe_tools: strings,
+  transport: transportSchema,
+  /** For HTTP+SSE behind a path prefix: the path to post to, in place of the one that the server announces. */
+  sse_message_path: z.string().nullable(),
+  session: sessionScopeSchema,
+  /** Null: the server's cache hint, or else 600. */
+  discovery_ttl_seconds: z.number().nullable(),
+  /** Changes whenever cached discovery must be dropped: on a refresh, or with a new OAuth grant. */
+  generation: z.number(),
+  pin: z.boolean(),
+  /** The accepted fingerprints. Null until the first discovery has been reported. */
+  pins: strings.nullable(),
+  untrusted: z.boolean(),
+  /** RE2 patterns to mask in results. */
+  redact: strings,
+  sign_context: z.boolean(),
+  meta_style: metaStyleSchema,
+  hook_key: z.string().nullable(),
+});
+export type SourcePolicy = z.infer<typeof sourcePolicySchema>;
+
+const ruleSchema = z.object({
+  name: z.string(),
+  /** `label/tool` patterns. */
+  tools: strings,
+  when: z.string().nullable(),
+  effect: z.enum(['deny', 'approve']),
+  message: z.string().nullable(),
+});
+export type Rule = z.infer<typeof ruleSchema>;
+
+/** All that a gateway knows of a tenant, secrets included. It lives only in memory and is never changed. */
+export const snapshotSchema = z.object({
+  version: z.literal(1),
+  tenant: z.string(),
+  /** The global revision at the tenant's last change. */
+  revision: z.number(),
+  egress: strings,
+  inline_egress: strings,
+  limits: tenantLimitsSchema,
+  record_prompts: z.boolean(),
+  keys: z.array(keyPolicySchema),
+  providers: z.array(providerPolicySchema),
+  sources: z.array(sourcePolicySchema),
+  rules: z.array(ruleSchema),
+});
+export type Snapshot = z.infer<typeof snapshotSchema>;
+
+/** Whether a metadata name would pass for one of the protocol's or the gateway's own in a call's `_meta`. */
+export function isReservedMetaName(name: string): boolean {
+  return /^(toolgate\/|_aiv_|([\w-]+\.)*(modelcontextprotocol|mcp)(\.[\w-]+)*\/|(progressToken|traceparent|tracestate|baggage|__proto__)$)/i.test(
+    name,
+  );
+}

@@ -1,0 +1,69 @@
+import type { JsonObject } from '@toolgate/exact-json';
+import type { Dialect, Native, Turn, VendorOptions } from './turn';
+
+export interface ToolDefinition {
+  readonly name: string;
+  readonly description?: string;
+  readonly parameters: JsonObject;
+  readonly strict?: boolean;
+  /** The label of an MCP tool's source. Absent on the app's own functions, whose schemas are never changed. */
+  readonly source?: string;
+  readonly options?: VendorOptions;
+  readonly native?: Native;
+}
+
+export type ToolChoice =
+  | { readonly mode: 'none' }
+  /** `names` narrows the choice to those tools; `required` with one name forces that tool. */
+  | { readonly mode: 'auto' | 'required'; readonly names?: readonly string[] };
+
+export type ResponseFormat =
+  | { readonly type: 'json' }
+  | {
+      readonly type: 'json_schema';
+      readonly schema: JsonObject;
+      readonly name?: string;
+      readonly description?: string;
+      readonly strict?: boolean;
+    };
+
+/** The settings that mean the same in more than one dialect. */
+export interface ModelSettings {
+  readonly maxOutputTokens?: number;
+  readonly temperature?: number;
+  readonly topP?: number;
+  readonly topK?: number;
+  readonly stop?: readonly string[];
+  readonly seed?: number;
+  readonly presencePenalty?: number;
+  readonly frequencyPenalty?: number;
+  readonly parallelToolCalls?: boolean;
+  readonly responseFormat?: ResponseFormat;
+  readonly reasoningEffort?: string;
+  readonly thinkingBudgetTokens?: number;
+}
+
+/** All of a request to a model that stays the same from round to round. */
+export interface ModelRequest {
+  readonly model: string;
+  readonly stream: boolean;
+  /** The dialect that the app spoke. */
+  readonly dialect: Dialect;
+  readonly settings: ModelSettings;
+  /** The app's name for each setting that it gave, for the 400 when a provider cannot honour it. */
+  readonly fieldNames: Readonly<Partial<Record<keyof ModelSettings, string>>>;
+  /**
+   * The app's top-level fields as written, less the model, the conversation, the tools, the tool choice and `stream`.
+   * A provider of the same dialect receives them.
+   */
+  readonly fields: JsonObject;
+  /** Those of `fields` that would change the answer and have no place in `settings`: a 400 in any other dialect. */
+  readonly dialectOnly: readonly string[];
+  /** Headers that a provider of the same dialect receives, such as `anthropic-beta`. */
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+export interface RoundInput {
+  readonly turns: readonly Turn[];
+  readonly toolChoice: ToolChoice | undefined;
+}

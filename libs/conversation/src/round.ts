@@ -1,0 +1,27 @@
+import type { Native, Turn } from './turn';
+import type { Usage } from './usage';
+
+/** Output as it arrives. Tool calls are not among it: they count only once their round has ended. */
+export type Delta =
+  | { readonly type: 'text' | 'reasoning'; readonly text: string; readonly native?: Native }
+  /** A block of reasoning is whole. Its `options` hold the signature, if there is one. */
+  | { readonly type: 'reasoning-end'; readonly options?: Turn['options'] }
+  /** Anything else, such as a refusal or citations. For Chat Completions, `native` is the choice without its calls. */
+  | { readonly type: 'other'; readonly native: Native };
+
+/** `tool-calls` whenever the turn has calls that may be run, whatever the provider said. After `length` none may be. */
+export type FinishReason = 'stop' | 'length' | 'content-filter' | 'tool-calls';
+
+/** One answer of the model. Plain data, so that a journal can hold it. */
+export interface Round {
+  readonly turn: Turn;
+  readonly finish: FinishReason;
+  readonly usage: Usage | undefined;
+  /** The model as the provider names it. */
+  readonly model: string | undefined;
+  /** The rest of the provider's answer. For Chat Completions: the completion, its choice without `message`. */
+  readonly native?: Native;
+}
+
+/** May return a promise, which holds the model's stream back until a slow client has caught up. */
+export type DeltaListener = (delta: Delta) => void | Promise<void>;

@@ -1,0 +1,70 @@
+import type { ProviderKind } from '@toolgate/contracts';
+import type { JsonObject } from '@toolgate/exact-json';
+
+/** A wire format. `openai` is Chat Completions. */
+export type Dialect = ProviderKind;
+
+/** Something as it was written on the wire. A provider of the same dialect receives it untouched. */
+export interface Native {
+  readonly dialect: Dialect;
+  readonly value: JsonObject;
+}
+
+/** Signatures, cache marks and the like, by vendor, in the shape of the AI SDK's `providerOptions`. */
+export type VendorOptions = Readonly<Record<string, JsonObject>>;
+
+interface WithOptions {
+  readonly options?: VendorOptions;
+}
+
+export interface TextPart extends WithOptions {
+  readonly type: 'text';
+  readonly text: string;
+}
+
+export interface FilePart extends WithOptions {
+  readonly type: 'file';
+  /** `image/*` when only the kind is known. */
+  readonly mediaType: string;
+  readonly source: { readonly base64: string } | { readonly url: string };
+  readonly filename?: string;
+}
+
+export interface ReasoningPart extends WithOptions {
+  readonly type: 'reasoning';
+  readonly text: string;
+}
+
+export interface ToolCallPart extends WithOptions {
+  readonly type: 'tool-call';
+  /** Unique in its turn. */
+  readonly id: string;
+  /** The name that the model knows. */
+  readonly name: string;
+  /** As the model wrote them, which may not be JSON. An adapter keeps the history that it sends valid. */
+  readonly arguments: string;
+}
+
+export interface ToolResultPart extends WithOptions {
+  readonly type: 'tool-result';
+  readonly callId: string;
+  readonly content: readonly (TextPart | FilePart)[];
+  readonly isError: boolean;
+}
+
+export type Part = TextPart | FilePart | ReasoningPart | ToolCallPart | ToolResultPart;
+
+/** The one message type: plain data, never changed once made. A `tool` turn holds only results, and no other turn does. */
+export interface Turn extends WithOptions {
+  readonly role: 'system' | 'user' | 'assistant' | 'tool';
+  readonly parts: readonly Part[];
+  readonly native?: Native;
+}
+
+export function textOf(parts: readonly Part[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+export function callsOf(turn: Turn): ToolCallPart[] {
+  return turn.parts.filter((part) => part.type === 'tool-call');
+}

@@ -1,0 +1,40 @@
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import type { Native } from './turn';
+
+export interface Usage {
+  /** Cached tokens included. */
+  readonly inputTokens: number;
+  /** Reasoning tokens included. */
+  readonly outputTokens: number;
+  readonly cacheReadTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly reasoningTokens: number;
+  readonly native?: Native;
+}
+
+export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+  if (!a || !b) return a ?? b;
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
+    cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
+    reasoningTokens: a.reasoningTokens + b.reasoningTokens,
+    native:
+      a.native && a.native.dialect === b.native?.dialect
+        ? { dialect: a.native.dialect, value: addCounts(a.native.value, b.native.value) }
+        : undefined,
+  };
+}
+
+/** Adds numbers at every depth, so that detail fields unknown to us are summed too. */
+function addCounts(a: JsonObject, b: JsonObject): JsonObject {
+  const sum = { ...a, ...b };
+  for (const [key, left] of Object.entries(a)) {
+    const right = b[key];
+    if (typeof left === 'number' && typeof right === 'number') sum[key] = left + right;
+    else if (isJsonObject(left) && isJsonObject(right)) sum[key] = addCounts(left, right);
+    else sum[key] = right ?? left;
+  }
+  return sum;
+}

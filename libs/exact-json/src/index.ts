@@ -1,0 +1,5 @@
+export { canonicalJson } from './canonical-json';
+export { isJsonObject, JsonError, MAX_JSON_DEPTH, type Json, type JsonObject } from './json';
+export { parseArguments, type Arguments } from './parse-arguments';
+export { parseJson } from './parse-json';
+export { stringifyJson } from './stringify-json';

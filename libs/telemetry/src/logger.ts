@@ -1,0 +1,24 @@
+import { ToolgateError } from '@toolgate/contracts';
+import { pino, type Logger } from 'pino';
+
+export type { Logger };
+
+/** JSON lines on standard error. Log an error under `err`. */
+export function createLogger(plane: 'gateway' | 'policy', level: string): Logger {
+  return pino(
+    { level, base: { plane }, timestamp: pino.stdTimeFunctions.isoTime, serializers: { err: describeError } },
+    pino.destination(2),
+  );
+}
+
+/** A library's error may quote a URL, a header or a query's values, so only our own messages are logged. */
+function describeError(error: unknown): object {
+  if (!(error instanceof Error)) return { type: typeof error };
+  return {
+    type: error.name,
+    code: (error as NodeJS.ErrnoException).code,
+    message: error instanceof ToolgateError ? error.message : undefined,
+    at: error.stack?.match(/^ {4}at .*/gm)?.map((frame) => frame.trim()),
+    cause: error.cause === undefined ? undefined : describeError(error.cause),
+  };
+}
