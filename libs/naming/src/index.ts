@@ -1,0 +1,1 @@
+export { nameTools, qualifiedName, type ToolRef } from './name-tools';
