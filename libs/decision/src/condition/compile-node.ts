@@ -1,0 +1,165 @@
+import { TypeError as CheckError, type ASTNode } from '@marcbachmann/cel-js';
+import { compileRegex } from '../regex';
+import { equals, isMember, mapKey } from './compare';
+import { library, VARIABLES } from './environment';
+import { CHARACTERS_PER_STEP, ConditionFailure } from './evaluation';
+import { libraryCall } from './library-call';
+import { asBoolean, itemsOf, MACROS, settle, type Step } from './macros';
+
+export interface Scope {
+  /** The names that enclosing macros bind, outermost first. */
+  readonly locals: readonly string[];
+  /** Collects the variables that the condition reads. */
+  readonly reads: Set<string>;
+}
+
+/**
+ * Turns a checked syntax tree into metered steps. The library's own evaluator has no cost limit and a backtracking
+ * `matches`, so the tree is walked here, and the library is called for one operator or function at a time.
+ */
+export function compileNode(node: ASTNode, scope: Scope): Step {
+  const step = compileBare(node, scope);
+  return (evaluation) => {
+    evaluation.spend(1);
+    return step(evaluation);
+  };
+}
+
+function compileBare(node: ASTNode, scope: Scope): Step {
+  const child = (each: ASTNode): Step => compileNode(each, scope);
+  switch (node.op) {
+    case 'value':
+      return () => node.args;
+    case 'id':
+      return compileName(node.args, scope);
+    case '.':
+    case '[]': {
+      const [from, name] = node.args;
+      const container = child(from);
+      const key: Step = typeof name === 'string' ? () => name : child(name);
+      const missing = `${node.input.slice(node.start, node.end)} is missing`;
+      return (evaluation) => member(container(evaluation), key(evaluation), missing);
+    }
+    case 'list': {
+      const items = node.args.map(child);
+      return (evaluation) => items.map((item) => item(evaluation));
+    }
+    case 'map': {
+      const entries = node.args.map(([key, value]) => [child(key), child(value)] as const);
+      return (evaluation) => new Map(entries.map(([key, value]) => [mapKey(key(evaluation)), value(evaluation)]));
+    }
+    case '?:': {
+      const [test, yes, no] = node.args.map(child) as [Step, Step, Step];
+      return (evaluation) => (asBoolean(test(evaluation)) ? yes : no)(evaluation);
+    }
+    case '&&':
+    case '||': {
+      const sides = node.args.map(child);
+      return (evaluation) => settle(node.op === '||', sides, (side) => side(evaluation), evaluation);
+    }
+    case '==':
+    case '!=': {
+      const [left, right] = node.args.map(child) as [Step, Step];
+      return (evaluation) => equals(left(evaluation), right(evaluation), evaluation) === (node.op === '==');
+    }
+    case 'in': {
+      const [value, collection] = node.args.map(child) as [Step, Step];
+      const spelledOut = node.args[1].op === 'list';
+      return (evaluation) => isMember(value(evaluation), collection(evaluation), spelledOut, evaluation);
+    }
+    case '!_':
+    case '-_':
+      return compileLibraryCall(node.op, [node.args], scope, ([operand]) => `${node.op[0]}${operand}`);
+    case 'call':
+      return compileFunction(node, node.args[0], node.args[1], scope);
+    case 'rcall':
+      return compileFunction(node, node.args[0], [node.args[1], ...node.args[2]], scope);
+    case '.?':
+    case '[?]':
+      throw new CheckError('Optional access is not supported; use has()', node);
+    default:
+      return compileLibraryCall(node.op, node.args, scope, (operands) => operands.join(` ${node.op} `));
+  }
+}
+
+function compileName(name: string, { locals, reads }: Scope): Step {
+  const depth = locals.lastIndexOf(name);
+  if (depth !== -1) return (evaluation) => evaluation.locals[depth];
+  if (VARIABLES.has(name)) {
+    reads.add(name);
+    return (evaluation) => evaluation.variable(name);
+  }
+  const typeName: unknown = library.evaluate(name);
+  return () => typeName;
+}
+
+function member(container: unknown, key: unknown, missing: string): unknown {
+  const index = mapKey(key);
+  let value: unknown;
+  if (container instanceof Map) value = container.get(index);
+  else if (Array.isArray(container) && typeof index === 'bigint') value = container[Number(index)];
+  if (value === undefined) throw new ConditionFailure(missing);
+  return value;
+}
+
+/** A method's receiver is its first operand. */
+function compileFunction(node: ASTNode, name: string, operands: ASTNode[], scope: Scope): Step {
+  const [first, second, ...rest] = operands as [ASTNode, ASTNode | undefined, ...ASTNode[]];
+  if (name === 'has' && first.op === '.') {
+    const container = compileNode(first.args[0], scope);
+    return (evaluation) => {
+      const map = container(evaluation);
+      if (map === null) return false;
+      if (!(map instanceof Map)) throw new ConditionFailure('has() is applied to a value that is not a map');
+      return map.has(first.args[1]);
+    };
+  }
+  if (name === 'matches' && second) return compileMatches(first, second, scope);
+  if (name === 'json') throw new CheckError('json() is not supported', node);
+
+  const macro = MACROS.get(name);
+  if (second?.op === 'id' && (macro || name === 'bind')) {
+    const depth = scope.locals.length;
+    const range = compileNode(macro ? first : (rest.shift() as ASTNode), scope);
+    const bodies = rest.map((body) => compileNode(body, { ...scope, locals: [...scope.locals, second.args] }));
+    return (evaluation) => {
+      const [body, next] = bodies.map((step) => (item: unknown) => {
+        evaluation.locals[depth] = item;
+        return step(evaluation);
+      }) as [(item: unknown) => unknown, ((item: unknown) => unknown)?];
+      const value = range(evaluation);
+      return macro ? macro(itemsOf(value, evaluation), evaluation, body, next) : body(value);
+    };
+  }
+  return compileLibraryCall(name, operands, scope, (names) =>
+    node.op === 'call' ? `${name}(${names.join()})` : `${names[0]}.${name}(${names.slice(1).join()})`,
+  );
+}
+
+function compileMatches(subject: ASTNode, pattern: ASTNode, scope: Scope): Step {
+  if (pattern.op !== 'value' || typeof pattern.args !== 'string') {
+    throw new CheckError('The pattern of matches() must be written out as a string', pattern);
+  }
+  let regex: ReturnType<typeof compileRegex>;
+  try {
+    regex = compileRegex(pattern.args);
+  } catch (error) {
+    throw new CheckError(`Invalid RE2 pattern: ${(error as Error).message}`, pattern);
+  }
+  const textOf = compileNode(subject, scope);
+  return (evaluation) => {
+    const text = textOf(evaluation);
+    if (typeof text !== 'string') throw new ConditionFailure('matches() is applied to a value that is not a string');
+    evaluation.spend(((text.length + 1) * regex.programSize()) / CHARACTERS_PER_STEP);
+    return regex.test(text);
+  };
+}
+
+function compileLibraryCall(name: string, nodes: ASTNode[], scope: Scope, shape: (names: string[]) => string): Step {
+  const call = libraryCall(name, nodes.length, shape);
+  const steps = nodes.map((node) => compileNode(node, scope));
+  return (evaluation) => {
+    const operands = steps.map((step) => step(evaluation));
+    return call(operands, evaluation);
+  };
+}

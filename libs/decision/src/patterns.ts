@@ -1,0 +1,56 @@
+import { remember } from './remember';
+
+type Matcher = (text: string) => boolean;
+
+/** `*` stands for any characters, `/` and line breaks included. Every other character stands for itself. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  return compilePattern(pattern)(text);
+}
+
+export function matchesAnyPattern(patterns: readonly string[], text: string): boolean {
+  const { exact, wild } = compileList(patterns);
+  return exact.has(text) || wild.some((matches) => matches(text));
+}
+
+/** For `label/tool` patterns. Each half is matched alone, so a `/` in a tool's name cannot pose as the separator. */
+export function coversTool(patterns: readonly string[], label: string, tool: string): boolean {
+  return compileToolList(patterns).some((entry) => entry.label(label) && matchesAnyPattern(entry.tools, tool));
+}
+
+export function coversLabel(patterns: readonly string[], label: string): boolean {
+  return compileToolList(patterns).some((entry) => entry.label(label));
+}
+
+/** Taking each piece at its first place is always safe, so nothing backtracks. */
+function compilePattern(pattern: string): Matcher {
+  const [head = '', ...pieces] = pattern.split('*');
+  const tail = pieces.pop();
+  if (tail === undefined) return (text) => text === pattern;
+  return (text) => {
+    if (!text.startsWith(head)) return false;
+    let at = head.length;
+    for (const piece of pieces) {
+      const found = text.indexOf(piece, at);
+      if (found === -1) return false;
+      at = found + piece.length;
+    }
+    return text.length - at >= tail.length && text.endsWith(tail);
+  };
+}
+
+const compileList = remember((patterns: readonly string[]) => ({
+  exact: new Set(patterns),
+  wild: patterns.filter((pattern) => pattern.includes('*')).map(compilePattern),
+}));
+
+const compileToolList = remember((patterns: readonly string[]) => {
+  const byLabel = new Map<string, string[]>();
+  for (const pattern of patterns) {
+    const slash = pattern.indexOf('/');
+    const label = slash === -1 ? '*' : pattern.slice(0, slash);
+    const tools = byLabel.get(label) ?? [];
+    tools.push(pattern.slice(slash + 1));
+    byLabel.set(label, tools);
+  }
+  return [...byLabel].map(([label, tools]) => ({ label: compilePattern(label), tools }));
+});

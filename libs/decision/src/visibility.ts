@@ -1,0 +1,58 @@
+import type { KeyPolicy, Snapshot, SourcePolicy } from '@toolgate/contracts';
+import type { JsonObject } from '@toolgate/exact-json';
+import { ruleMessage } from './match-rules';
+import { coversLabel, coversTool, matchesAnyPattern } from './patterns';
+import { remember } from './remember';
+
+/** One tool, as one caller asks for it. */
+export interface Subject {
+  readonly key: KeyPolicy;
+  /** Null for an inline server. */
+  readonly source: SourcePolicy | null;
+  /** The registered label, or the request's for an inline server. */
+  readonly label: string;
+  readonly tool: { readonly name: string; readonly fingerprint: string; readonly annotations: JsonObject };
+  /** The request's `allowed_tools`: exact names, or null for all. */
+  readonly requested: readonly string[] | null;
+}
+
+export type HiddenReason = 'not_allowed' | 'denied_tool' | 'key_scope' | 'not_requested' | 'unpinned' | 'rule';
+
+export type Visibility =
+  | { readonly visible: true }
+  | { readonly visible: false; readonly reason: HiddenReason; readonly rule: string | null; readonly message: string };
+
+const hidden = (reason: HiddenReason, message: string): Visibility => ({ visible: false, reason, rule: null, message });
+
+const VISIBLE: Visibility = { visible: true };
+const NOT_ALLOWED = hidden('not_allowed', "The tool is not among its source's allowed tools.");
+const DENIED_TOOL = hidden('denied_tool', "The tool is among its source's denied tools.");
+const KEY_SCOPE = hidden('key_scope', 'This key may not use the tool.');
+const UNPINNED = hidden('unpinned', "The tool's definition is new or has changed, and no operator has accepted it.");
+const NOT_REQUESTED = hidden('not_requested', "The tool is not among the request's allowed tools.");
+
+const setOf = remember((list: readonly string[]) => new Set(list));
+
+/** Whether a tool is offered to the model. Every check can only hide, so a request never widens policy. */
+export function visibility(snapshot: Pick<Snapshot, 'rules'>, subject: Subject): Visibility {
+  const { key, source, tool, requested } = subject;
+  const label = source?.label ?? subject.label;
+  if (source) {
+    if (matchesAnyPattern(source.denied_tools, tool.name)) return DENIED_TOOL;
+    if (source.allowed_tools && !matchesAnyPattern(source.allowed_tools, tool.name)) return NOT_ALLOWED;
+  }
+  // The app chooses an inline server's label, so that label can satisfy no pattern of a key.
+  if (key.tools && !(source && coversTool(key.tools, label, tool.name))) return KEY_SCOPE;
+  for (const rule of snapshot.rules) {
+    if (rule.effect === 'deny' && rule.when === null && coversTool(rule.tools, label, tool.name)) {
+      return { visible: false, reason: 'rule', rule: rule.name, message: ruleMessage(rule) };
+    }
+  }
+  if (source?.pin && !(source.pins && setOf(source.pins).has(tool.fingerprint))) return UNPINNED;
+  return requested && !setOf(requested).has(tool.name) ? NOT_REQUESTED : VISIBLE;
+}
+
+/** Whether a key may use any tool of the registered source with this label. */
+export function keyReaches(key: Pick<KeyPolicy, 'tools'>, label: string): boolean {
+  return key.tools === null || coversLabel(key.tools, label);
+}
