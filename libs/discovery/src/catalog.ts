@@ -1,0 +1,21 @@
+import type { JsonObject } from '@toolgate/exact-json';
+
+export interface CatalogTool {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  annotations: JsonObject;
+  /** The whole definition, as the server gave it. */
+  definition: JsonObject;
+  /** SHA-256, in hex, of the canonical name, title, description, both schemas and annotations. */
+  fingerprint: string;
+}
+
+export interface Catalog {
+  /** Sorted by name. */
+  tools: readonly CatalogTool[];
+  /** One sentence for each tool that was left out. */
+  warnings: readonly string[];
+  digest: string;
+}

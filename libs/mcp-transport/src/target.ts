@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import type { SourcePolicy, TransportChoice } from '@toolgate/contracts';
+import type { Allowance } from '@toolgate/egress';
+import { canonicalJson } from '@toolgate/exact-json';
+
+/** Gives an access token. `rejected` is one that the server has just refused. Its errors reach the caller untouched. */
+export type TokenSource = (rejected: { token: string; challenge: string | null } | null) => Promise<string>;
+
+export interface HttpTarget {
+  tenant: string;
+  kind: 'http';
+  url: string;
+  headers: Readonly<Record<string, string>>;
+  allow: Allowance;
+  transport: TransportChoice;
+  sseMessagePath: string | null;
+  oauth?: { label: string; token: TokenSource };
+}
+
+export interface StdioTarget {
+  tenant: string;
+  kind: 'stdio';
+  /** A name in the commands file. */
+  command: string;
+}
+
+/** An MCP server as one tenant reaches it with one set of credentials. It is never changed once made. */
+export type Target = HttpTarget | StdioTarget;
+
+/** A registered source's target. `extra.headers` are the request's own, and never override a stored one. */
+export function sourceTarget(
+  tenant: string,
+  source: SourcePolicy,
+  egressEntries: readonly string[],
+  extra: { headers?: Readonly<Record<string, string>>; token?: TokenSource } = {},
+): Target {
+  if (source.url === null) return { tenant, kind: 'stdio', command: source.command ?? '' };
+  return {
+    tenant,
+    kind: 'http',
+    url: source.url,
+    headers: { ...lowerCased(extra.headers ?? {}), ...lowerCased(source.headers) },
+    allow: { entries: egressEntries, setting: 'egress' },
+    transport: source.transport,
+    sseMessagePath: source.sse_message_path,
+    oauth: source.oauth && extra.token ? { label: source.label, token: extra.token } : undefined,
+  };
+}
+
+export function lowerCased(headers: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+const keys = new WeakMap<Target, string>();
+
+/** A digest of all that sets a target apart. Only targets with one key share a session, a breaker or a tool list. */
+export function targetKey(target: Target): string {
+  let key = keys.get(target);
+  if (key === undefined) {
+    const identity =
+      target.kind === 'http' ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth?.label } : target;
+    key = createHash('sha256').update(canonicalJson(identity)).digest('base64url');
+    keys.set(target, key);
+  }
+  return key;
+}
