@@ -6,3 +6,4 @@ export { startOwnRedis, startRedis } from './services/redis';
 export { ServerProcess } from './services/server-process';
 export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
+export * from './mcp-server';
