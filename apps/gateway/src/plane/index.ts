@@ -1,0 +1,5 @@
+export { BatchedAudit } from './batched-audit';
+export { connectPlane, type PlaneConnection } from './connect-plane';
+export { MemoryLimiter } from './memory-limiter';
+export type { Grant } from './snapshot-cache';
+export { Snapshots } from './snapshots';

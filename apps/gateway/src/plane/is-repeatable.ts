@@ -1,0 +1,39 @@
+import type { internalOperations } from '@toolgate/contracts';
+import type { z } from 'zod';
+
+type Ports = typeof internalOperations;
+type Table = {
+  [P in keyof Ports]: {
+    [Name in keyof Ports[P]]:
+      boolean | ((input: Ports[P][Name] extends { input: infer I } ? z.output<I> : never) => boolean);
+  };
+};
+
+const REPEATABLE: Table = {
+  feed: { changes: true, snapshot: true, reportCatalog: true },
+  credentials: { accessToken: true, contextKeys: true },
+  runs: {
+    // A repeat would find the lease of the first try, and take it for another gateway's.
+    claim: false,
+    renew: true,
+    // Events are stored once by id, and folding a journal entry twice changes nothing.
+    commit: ({ spend }) => spend.length === 0,
+    // An approval decided between two tries would be passed over, and a second one asked for.
+    hold: false,
+    approvals: true,
+    shareResult: true,
+    journal: true,
+    view: true,
+    withdraw: true,
+    conversation: ({ facts }) => facts.called.length === 0,
+    keepResponse: true,
+    response: true,
+  },
+};
+
+/** Whether running `port/operation` twice has the effect and the answer of running it once. */
+export function isRepeatable(path: string, input: unknown): boolean {
+  const [port, operation] = path.split('/') as [keyof Ports, string];
+  const rule = (REPEATABLE[port] as Record<string, boolean | ((input: unknown) => boolean)>)[operation];
+  return typeof rule === 'function' ? rule(input) : rule === true;
+}

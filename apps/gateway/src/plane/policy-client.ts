@@ -1,0 +1,71 @@
+import { internalOperations, type Operations, type Port } from '@toolgate/contracts';
+import type { Logger } from '@toolgate/telemetry';
+import { isRepeatable } from './is-repeatable';
+import { PolicyReplica, PROBE_DEADLINE_MS, ReplicaFailure } from './policy-replica';
+import { unavailable } from './unavailable';
+
+const DEADLINE_MS = 5000;
+const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
+  'feed/changes': PROBE_DEADLINE_MS,
+  // The policy app may have to ask an OAuth server.
+  'credentials/accessToken': 30_000,
+};
+
+/**
+ * The policy app's operations over HTTP, spread over the replicas that are up. One that is not repeatable goes to a
+ * second replica only if the first cannot have run it.
+ */
+export class PolicyClient {
+  readonly feed = this.port('feed', internalOperations.feed);
+  readonly credentials = this.port('credentials', internalOperations.credentials);
+  readonly runs = this.port('runs', internalOperations.runs);
+  private readonly replicas: PolicyReplica[];
+  private turn = 0;
+
+  constructor(urls: readonly string[], token: string, logger: Logger) {
+    this.replicas = urls.map((url) => new PolicyReplica(url, token, logger));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.replicas.map((replica) => replica.close()));
+  }
+
+  private port<T extends Operations>(port: keyof typeof internalOperations, operations: T): Port<T> {
+    const methods = Object.entries(operations).map(([name, { output }]) => [
+      name,
+      async (input: unknown) => {
+        const parsed = output.safeParse(await this.call(`${port}/${name}`, input));
+        if (parsed.success) return parsed.data;
+        throw unavailable('policy_unavailable', parsed.error);
+      },
+    ]);
+    return Object.fromEntries(methods) as Port<T>;
+  }
+
+  private async call(operation: string, input: unknown): Promise<unknown> {
+    // The steady poll finds out when a replica is back, so that no request has to.
+    if (operation === 'feed/changes') {
+      void Promise.allSettled(this.replicas.filter(({ up }) => !up).map((replica) => replica.probe()));
+    }
+    if (!this.replicas.some(({ up }) => up)) {
+      await Promise.any(this.replicas.map((replica) => replica.probe())).catch((error: AggregateError) => {
+        throw unavailable('policy_unavailable', error.errors[0]);
+      });
+    }
+
+    const body = JSON.stringify(input);
+    const first = this.turn++ % this.replicas.length;
+    let failure: ReplicaFailure | undefined;
+    for (const replica of [...this.replicas.slice(first), ...this.replicas.slice(0, first)]) {
+      if (!replica.up) continue;
+      try {
+        return await replica.call(operation, body, OTHER_DEADLINES_MS[operation] ?? DEADLINE_MS);
+      } catch (error) {
+        if (!(error instanceof ReplicaFailure)) throw error;
+        failure = error;
+        if (error.sent && !isRepeatable(operation, input)) break;
+      }
+    }
+    throw unavailable('policy_unavailable', failure);
+  }
+}

@@ -1,0 +1,77 @@
+import type { KeyPolicy, Snapshot } from '@toolgate/contracts';
+
+/** What a key may do. The object stays the same until its tenant changes. */
+export interface Grant {
+  snapshot: Snapshot;
+  key: KeyPolicy;
+}
+
+export interface CachedKey {
+  grant: Grant;
+  /** Milliseconds since the epoch. */
+  expiresAt: number;
+}
+
+/** A stale snapshot is kept this long, which lets its keys reload without queueing behind unknown ones. */
+const KEEP_STALE_MS = 60_000;
+
+/** The snapshots in memory, by key hash. */
+export class SnapshotCache {
+  private readonly snapshots = new Map<string, Snapshot>();
+  private readonly keys = new Map<string, CachedKey>();
+  private readonly staleSince = new Map<string, number>();
+
+  /** Never answers from a stale snapshot. */
+  get(hash: string): CachedKey | undefined {
+    const cached = this.keys.get(hash);
+    return cached && !this.staleSince.has(cached.grant.snapshot.tenant) ? cached : undefined;
+  }
+
+  tenantOf(hash: string): string | undefined {
+    return this.keys.get(hash)?.grant.snapshot.tenant;
+  }
+
+  revisionOf(tenant: string): number | undefined {
+    return this.snapshots.get(tenant)?.revision;
+  }
+
+  /** Loads may finish out of order, so an older snapshot never replaces a newer one. */
+  put(snapshot: Snapshot): void {
+    const held = this.revisionOf(snapshot.tenant) ?? -1;
+    if (snapshot.revision === held) this.staleSince.delete(snapshot.tenant);
+    if (snapshot.revision <= held) return;
+    this.remove(snapshot.tenant);
+    this.snapshots.set(snapshot.tenant, snapshot);
+    for (const key of snapshot.keys) {
+      const expiresAt = key.expires_at === null ? Infinity : Date.parse(key.expires_at);
+      this.keys.set(key.hash, { grant: { snapshot, key }, expiresAt });
+    }
+  }
+
+  markStale(tenant: string): void {
+    if (this.snapshots.has(tenant) && !this.staleSince.has(tenant)) this.staleSince.set(tenant, performance.now());
+  }
+
+  forgetKey(hash: string): void {
+    this.keys.delete(hash);
+  }
+
+  /** Lets go of what nobody reloaded, such as the secrets of a deleted tenant. */
+  prune(): void {
+    for (const [tenant, since] of this.staleSince) {
+      if (performance.now() - since > KEEP_STALE_MS) this.remove(tenant);
+    }
+  }
+
+  clear(): void {
+    this.snapshots.clear();
+    this.keys.clear();
+    this.staleSince.clear();
+  }
+
+  private remove(tenant: string): void {
+    for (const key of this.snapshots.get(tenant)?.keys ?? []) this.keys.delete(key.hash);
+    this.snapshots.delete(tenant);
+    this.staleSince.delete(tenant);
+  }
+}

@@ -1,0 +1,15 @@
+import type { RateLimiterMemory, RateLimiterRedis } from 'rate-limiter-flexible';
+
+/** One counter serves every limit, so that an edited limit applies to the minute under way. */
+export const MINUTE_COUNTER = { keyPrefix: 'toolgate:rate:v1', points: 1, duration: 60 };
+
+/** Returns 0, or the seconds until the bucket's minute ends. */
+export async function takePoint(
+  counter: RateLimiterMemory | RateLimiterRedis,
+  bucket: string,
+  perMinute: number,
+): Promise<number> {
+  // `penalty` counts without judging.
+  const { consumedPoints, msBeforeNext } = await counter.penalty(bucket);
+  return consumedPoints <= perMinute ? 0 : Math.max(1, Math.ceil(msBeforeNext / 1000));
+}
