@@ -1,1 +1,2 @@
-export {};
+export * from './audit';
+export * from './calls';

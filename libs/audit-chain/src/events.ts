@@ -1,0 +1,53 @@
+import type { GatewayEvent } from '@toolgate/contracts';
+import type { Json } from '@toolgate/exact-json';
+
+export interface Envelope {
+  version: 1;
+  /** An event that is delivered twice is stored once. */
+  id: string;
+  tenant: string;
+  time: string;
+}
+
+/** A held call was decided, or its approval ran out. */
+export interface ApprovalEvent extends Envelope {
+  type: 'approval';
+  call_id: string;
+  approval_id: string;
+  decision: 'approved' | 'rejected' | 'expired';
+  approver: string | null;
+  approval_reason: string | null;
+}
+
+/** A change to the configuration. It is kept for ever, and holds no secret. */
+export interface ChangeEvent extends Envelope {
+  type: 'change';
+  policy_revision: number;
+  /** The member's name then. */
+  member: string;
+  /** Such as `create`, `update` or `delete`. */
+  action: string;
+  /** What was changed, such as a `source`, and its name. */
+  kind: string;
+  name: string;
+  before: Json;
+  after: Json;
+}
+
+/** Retention erased the payloads of the events `from_seq` to `through_seq`. No earlier event has one left. */
+export interface ErasureEvent extends Envelope {
+  type: 'erasure';
+  from_seq: number;
+  through_seq: number;
+  retention_days: number;
+}
+
+/** Stands for something on the queue that was not a valid event. */
+export interface QuarantineEvent extends Envelope {
+  type: 'quarantine';
+  problem: string;
+  /** JSON text of what arrived. */
+  received: string;
+}
+
+export type AuditEvent = GatewayEvent | ApprovalEvent | ChangeEvent | ErasureEvent | QuarantineEvent;

@@ -1,0 +1,87 @@
+import { hash } from 'node:crypto';
+import { canonicalJson } from '@toolgate/exact-json';
+import { nanoid } from 'nanoid';
+import type { AuditEvent } from './events';
+
+const ENVELOPE = ['version', 'id', 'tenant', 'type', 'time'] as const;
+
+/** What outlives retention. Every other field is payload, unless the type is kept whole (null). */
+const HEADER_FIELDS = {
+  call: [
+    ...ENVELOPE,
+    'call_id',
+    'key',
+    'call_source',
+    'run_id',
+    'model',
+    'nonce',
+    'source',
+    'inline',
+    'tool',
+    'fingerprint',
+    'decision',
+    'rule',
+    'reason',
+    'approval_id',
+    'approver',
+    'policy_revision',
+  ],
+  outcome: [...ENVELOPE, 'call_id', 'outcome', 'flags', 'duration_ms'],
+  approval: [...ENVELOPE, 'call_id', 'approval_id', 'decision', 'approver'],
+  quarantine: [...ENVELOPE, 'problem'],
+  change: null,
+  erasure: null,
+} as const;
+
+type Erasable<E extends AuditEvent> = E extends unknown
+  ? (typeof HEADER_FIELDS)[E['type']] extends readonly (infer Kept extends keyof E)[]
+    ? Pick<E, Kept> & Partial<E>
+    : E
+  : never;
+
+/** An event as read back: its payload's fields are absent once they have been erased. */
+export type StoredEvent = Erasable<AuditEvent> & { seq: number; erased: boolean };
+
+/** Canonical JSON escapes NUL, line breaks and lone surrogates, so each part is one line that any store takes. */
+export interface SealedEvent {
+  header: string;
+  salt: string | null;
+  payload: string | null;
+}
+
+export interface ChainLink extends SealedEvent {
+  seq: number;
+  hash: string;
+}
+
+/** The `prev` of a chain's first event. */
+export const GENESIS = '0'.repeat(64);
+
+export const payloadDigest = (salt: string, payload: string): string => hash('sha256', `${salt}\n${payload}`);
+
+export const linkHash = (prev: string, seq: number, header: string): string =>
+  hash('sha256', `${prev}\n${seq}\n${header}`);
+
+/** Splits an event into header and payload. The salt is erased with the payload, so no guess at it can be tested. */
+export function sealEvent(event: AuditEvent): SealedEvent {
+  const kept: readonly string[] | null = HEADER_FIELDS[event.type];
+  if (!kept) return { header: canonicalJson({ ...event, payload_digest: null }), salt: null, payload: null };
+
+  const header: Record<string, unknown> = {};
+  const rest = Object.create(null) as Record<string, unknown>;
+  for (const [field, value] of Object.entries(event)) {
+    // A definition is stored once, under the fingerprint that the header holds.
+    if (field !== 'definition') (kept.includes(field) ? header : rest)[field] = value;
+  }
+  const salt = nanoid();
+  const payload = canonicalJson(rest);
+  header.payload_digest = payloadDigest(salt, payload);
+  return { header: canonicalJson(header), salt, payload };
+}
+
+export function openEvent({ seq, header, payload }: Pick<ChainLink, 'seq' | 'header' | 'payload'>): StoredEvent {
+  const event = JSON.parse(header) as Record<string, unknown>;
+  event.seq = seq;
+  event.erased = payload === null && event.payload_digest !== null;
+  return (payload === null ? event : Object.assign(JSON.parse(payload), event)) as StoredEvent;
+}

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { decisionSchema, outcomeEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
+import { loggedEventSchema } from './audit';
+
+const optionalText = z.string().nullable();
+
+/** What the log knows of one call. With `erased`, the fields that came from payloads are null. */
+export const callRecordSchema = z.object({
+  id: z.string(),
+  time: z.string(),
+  key: z.string(),
+  user: optionalText,
+  call_source: z.string(),
+  conversation: optionalText,
+  metadata: z.record(z.string(), z.string()).nullable(),
+  run_id: z.string(),
+  model: optionalText,
+  nonce: optionalText,
+  source: optionalText,
+  inline: z.boolean(),
+  tool: z.string(),
+  fingerprint: optionalText,
+  annotations: z.unknown(),
+  /** An object with exact digits, or a string if the model wrote anything else. */
+  arguments: z.unknown(),
+  run: runFactsSchema.nullable(),
+  decision: decisionSchema,
+  rule: optionalText,
+  reason: optionalText,
+  approval_id: optionalText,
+  approver: optionalText,
+  approval_reason: optionalText,
+  policy_revision: z.number(),
+  outcome: outcomeSchema,
+  result: outcomeEventSchema.shape.result,
+  flags: z.array(z.string()),
+  duration_ms: z.number().nullable(),
+  prompt: optionalText,
+  erased: z.boolean(),
+});
+export type CallRecord = z.infer<typeof callRecordSchema>;
+
+export const callStorySchema = callRecordSchema.extend({ events: z.array(loggedEventSchema) });
+export type CallStory = z.infer<typeof callStorySchema>;
+
+const instant = z.iso.datetime({
+  offset: true,
+  error: 'must be a time such as 2026-01-31T09:00:00Z (in a URL, write + as %2B)',
+});
+
+/** Both ends count. */
+export const periodSchema = z.strictObject({ from: instant.optional(), to: instant.optional() });
+export type Period = z.infer<typeof periodSchema>;
+
+export const callFilterSchema = periodSchema.extend({
+  source: z.string().optional(),
+  tool: z.string().optional(),
+  user: z.string().optional(),
+  key: z.string().optional(),
+  decision: decisionSchema.optional(),
+  outcome: outcomeSchema.optional(),
+  run_id: z.string().optional(),
+  conversation: z.string().optional(),
+  approver: z.string().optional(),
+  /** A whole string, number or boolean, at any depth. */
+  argument: z.string().optional(),
+});
+export type CallFilter = z.infer<typeof callFilterSchema>;
+
+const effect = z.enum(['allow', 'deny', 'hold']);
+
+export const replayResultSchema = z.object({
+  /** Calls that the draft was tried on. */
+  examined: z.number(),
+  changed: z.number(),
+  /** Calls that it could not be tried on: erased, or refused before any rule was read. */
+  skipped: z.number(),
+  /** The newest of the changed calls. */
+  examples: z.array(
+    z.object({
+      call: callRecordSchema,
+      was: z.object({ effect, rule: optionalText }),
+      draft: z.object({ effect, rule: optionalText }),
+    }),
+  ),
+});
+export type ReplayResult = z.infer<typeof replayResultSchema>;
+
+const toolFiguresSchema = z.object({
+  source: z.string(),
+  tool: z.string(),
+  /** Dispatched calls, and those of them whose outcome is not `ok`. */
+  calls: z.number(),
+  failures: z.number(),
+  mean_ms: z.number().nullable(),
+  max_ms: z.number().nullable(),
+});
+
+export const overviewSchema = z.object({
+  from: z.string(),
+  to: z.string(),
+  bucket_seconds: z.number(),
+  calls: z.number(),
+  /** The period holds more calls than one overview reads, so `from` is later than was asked. */
+  truncated: z.boolean(),
+  /** Oldest first; empty buckets are left out. */
+  series: z.array(z.object({ time: z.string(), decision: decisionSchema, outcome: outcomeSchema, calls: z.number() })),
+  slowest: z.array(toolFiguresSchema),
+  failing: z.array(toolFiguresSchema),
+  /** `failures`: calls to which the source gave no answer (`failed` or `unknown`). */
+  sources: z.array(
+    z.object({
+      source: z.string(),
+      calls: z.number(),
+      failures: z.number(),
+      last_time: z.string(),
+      last_outcome: outcomeSchema,
+    }),
+  ),
+  /** All the quarantined events of the tenant. */
+  quarantined: z.number(),
+});
+export type Overview = z.infer<typeof overviewSchema>;
