@@ -20,7 +20,7 @@ export class QueuedAudit implements AuditSink {
       skipWaitingForReady: true,
       skipVersionCheck: true,
       skipMetasUpdate: true,
-      defaultJobOptions: { attempts: 2 ** 31, backoff: { type: 'fixed', delay: 1000 }, removeOnComplete: true },
+      defaultJobOptions: { removeOnComplete: true },
     });
     // The connection logs its own errors.
     this.queue.on('error', () => undefined);
