@@ -19,6 +19,7 @@ const STATUS_BY_CODE = {
   unsupported_media_type: 415,
   discovery_failed: 424,
   oauth_required: 424,
+  oauth_failed: 424,
   rate_limited: 429,
   internal_error: 500,
   provider_error: 502,
