@@ -2,6 +2,6 @@ export { checkRule, type RuleProblem } from './condition/compile-condition';
 export { decide } from './decide';
 export { matchRules, readsRun, type Facts, type RuleTarget, type Verdict } from './match-rules';
 export { matchesAnyPattern, matchesPattern } from './patterns';
-export { redactPatternProblem } from './regex';
+export { compileRegex, redactPatternProblem } from './regex';
 export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';
 export { remember } from './remember';

@@ -4,7 +4,7 @@ const MAX_LENGTH = 1000;
 /** Matching may take this many steps for each character of the text. */
 const MAX_INSTRUCTIONS = 3000;
 
-/** Compiles an operator's RE2 pattern, or throws an error whose message says what is wrong with it. */
+/** Compiles an RE2 pattern, or throws an error whose message says what is wrong with it. */
 export function compileRegex(pattern: string): RE2JS {
   if (pattern.length > MAX_LENGTH) throw new Error(`the pattern is longer than ${MAX_LENGTH} characters`);
   const regex = RE2JS.compile(pattern);

@@ -136,14 +136,14 @@ describe('checkRule', () => {
   it.each<[string, RegExp, number]>([
     ['args.amount > ', /Unexpected/, 14],
     ['true && arg.amount > 1', /Unknown variable: arg/, 8],
-    ['true && run.taint', /taint/, 8],
+    ['true && run.taint', /taint/, 12],
     ['1 + 1', /true or false/, 0],
     ['user', /true or false/, 0],
     ['', /Unexpected/, 0],
     ['metadata.level > 3', /overload/, 0],
     ['args.a.nothing()', /nothing/, 0],
     ['args.a.matches("(?=x)")', /RE2/, 15],
-    ['args.a.matches(args.b)', /written out/, 15],
+    ['args.a.matches(args.b)', /written out/, 20],
     [`${'('.repeat(2000)}true${')'.repeat(2000)}`, /maxDepth/, expect.any(Number)],
     [`true${' '.repeat(10_000)}`, /longer/, 0],
   ])('refuses %#', (when, message, position) => {

@@ -1,0 +1,1 @@
+export { CallMeta, type CallContext } from './call-meta';

@@ -1,0 +1,3 @@
+export { checkArguments } from './check-arguments';
+export { schemaProblems } from './schema-problems';
+export { OutOfTime, paced, withinTime } from './time-limit';

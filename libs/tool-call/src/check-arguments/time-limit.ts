@@ -1,0 +1,44 @@
+import { setImmediate } from 'node:timers/promises';
+import { createContext, Script } from 'node:vm';
+
+const LIMIT_MS = 250;
+const MAX_STARVED_LIMIT_MS = 4000;
+const SLOW_MS = 10;
+
+export class OutOfTime extends Error {}
+
+const slot: { job?: () => unknown } = createContext({});
+const runJob = new Script('job()');
+
+/**
+ * Runs a synchronous job, and has V8 stop it wherever it is once it has run too long. That costs a watchdog thread, so
+ * work that is known to be small goes without. A job that was starved of CPU is started again with more time.
+ * `onStop` must discard whatever the job may have left half changed.
+ */
+export function withinTime<T>(job: () => T, onStop: () => void): T {
+  for (let timeout = LIMIT_MS; ; timeout *= 2) {
+    const before = process.cpuUsage();
+    slot.job = job;
+    try {
+      return runJob.runInContext(slot, { timeout }) as T;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      onStop();
+      const { user, system } = process.cpuUsage(before);
+      if ((user + system) / 1000 > LIMIT_MS * 0.8 || timeout >= MAX_STARVED_LIMIT_MS) throw new OutOfTime();
+    } finally {
+      slot.job = undefined;
+    }
+  }
+}
+
+let pause: Promise<void> | undefined;
+
+/** Runs a job at once, unless a slow one has just run: then other requests get a turn of the event loop first. */
+export function paced<T>(job: () => T): T | Promise<T> {
+  if (pause) return pause.then(() => paced(job));
+  const start = performance.now();
+  const result = job();
+  if (performance.now() - start > SLOW_MS) pause = setImmediate().then(() => (pause = undefined));
+  return result;
+}
