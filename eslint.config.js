@@ -40,6 +40,7 @@ const boundaries = (allow) => ({
         { sourceTag: 'app:console', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
         { sourceTag: 'app:cli', onlyDependOnLibsWithTags: ['*'] },
         { sourceTag: 'app:e2e', onlyDependOnLibsWithTags: ['*'] },
+        { sourceTag: 'lib:client', onlyDependOnLibsWithTags: [] },
         { sourceTag: 'example', onlyDependOnLibsWithTags: [] },
       ],
     },
