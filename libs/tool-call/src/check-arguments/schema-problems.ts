@@ -5,6 +5,7 @@ import { rounded, weightOf } from './rounded';
 import { withinTime } from './time-limit';
 import { Validator } from './validator';
 
+const LIMIT_MS = 250;
 /** Schema size times value size, below which a check needs no time limit. */
 const SMALL_WORK = 1_000_000;
 
@@ -41,7 +42,7 @@ function errorsIn(cache: Cache, schema: JsonObject, data: Json | undefined): Err
   };
   try {
     if (validator && validator.weight * weightOf(data) <= SMALL_WORK) return validator.errorsIn(data);
-    return withinTime(check, discard);
+    return withinTime(LIMIT_MS, check, discard);
   } catch {
     if (!compiles) cache.set(schema, null);
     return [];

@@ -1,8 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { createContext, Script } from 'node:vm';
 
-const LIMIT_MS = 250;
-const MAX_STARVED_LIMIT_MS = 4000;
+const MAX_STRETCH = 16;
 const SLOW_MS = 10;
 
 export class OutOfTime extends Error {}
@@ -15,8 +14,8 @@ const runJob = new Script('job()');
  * work that is known to be small goes without. A job that was starved of CPU is started again with more time.
  * `onStop` must discard whatever the job may have left half changed.
  */
-export function withinTime<T>(job: () => T, onStop: () => void): T {
-  for (let timeout = LIMIT_MS; ; timeout *= 2) {
+export function withinTime<T>(limitMs: number, job: () => T, onStop: () => void): T {
+  for (let timeout = limitMs; ; timeout *= 2) {
     const before = process.cpuUsage();
     slot.job = job;
     try {
@@ -25,7 +24,7 @@ export function withinTime<T>(job: () => T, onStop: () => void): T {
       if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
       onStop();
       const { user, system } = process.cpuUsage(before);
-      if ((user + system) / 1000 > LIMIT_MS * 0.8 || timeout >= MAX_STARVED_LIMIT_MS) throw new OutOfTime();
+      if ((user + system) / 1000 > limitMs * 0.8 || timeout >= limitMs * MAX_STRETCH) throw new OutOfTime();
     } finally {
       slot.job = undefined;
     }

@@ -41,6 +41,7 @@ interface Cleaned {
 
 const EXCERPT_LENGTH = 500;
 const MAX_NOTE_LENGTH = 5000;
+const REDACT_LIMIT_MS = 1000;
 const MAX_BLOCKS = 10_000;
 const NO_CONTENT: TextPart = { type: 'text', text: '[The tool returned no content.]' };
 
@@ -87,7 +88,7 @@ function cleanInTime(result: JsonObject, options: CleanOptions, mismatch: string
     return clean(result, options, patterns, mismatch);
   };
   try {
-    return withinTime(job, () => compiled.delete(redact));
+    return withinTime(REDACT_LIMIT_MS, job, () => compiled.delete(redact));
   } catch (error) {
     const cause = error instanceof OutOfTime ? 'took too long on it' : 'could not be applied';
     const note = `[The tool ran, but its result is withheld: the source's redact patterns ${cause}.]`;
@@ -110,8 +111,8 @@ function clean(result: JsonObject, options: CleanOptions, patterns: RE2JS[], mis
   }
 
   let structured: Json | undefined;
-  // Many servers write null for "none". It is data only when it is all that there is.
-  if (data !== undefined && !(data === null && given.length > 0) && !cleaner.truncated) {
+  // Many servers write null for "none". It is data when a schema asks for data, or it is all that there is.
+  if (data !== undefined && !(data === null && given.length > 0 && !options.outputSchema) && !cleaner.truncated) {
     const repeated = isRepeated(data, given);
     const { text, value } = cleanStructured(data, repeated ? cleaner.fork(options.maxChars) : cleaner);
     if (!repeated) blocks.push(textBlock(text));

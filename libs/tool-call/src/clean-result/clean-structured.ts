@@ -24,8 +24,9 @@ export function isRepeated(data: Json, blocks: readonly Json[]): boolean {
   const wrapped = isJsonObject(data) && only && others.length === 0 && WRAPPER_KEYS.includes(only);
   const written = stringifyJson(data);
   if (texts.some((text) => text === written || text === (wrapped ? data[only] : data))) return true;
-  const canonical = canonicalJson(data);
-  return texts.some((text) => /^\s*[[{]/.test(text) && canonicalJson(parsedOrUndefined(text) ?? text) === canonical);
+  const candidates = texts.filter((text) => text.length * 2 >= written.length && /^\s*[[{]/.test(text));
+  const canonical = candidates.length > 0 && canonicalJson(data);
+  return candidates.some((text) => canonicalJson(parsedOrUndefined(text) ?? text) === canonical);
 }
 
 function parsedOrUndefined(text: string): Json | undefined {

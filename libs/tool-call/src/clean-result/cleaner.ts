@@ -66,6 +66,7 @@ export class Cleaner {
 
   object(value: JsonObject): JsonObject {
     const members = new Map<string, Json>();
+    let copies = 1;
     for (const key of Object.keys(value)) {
       const member = value[key];
       if (member === undefined) continue;
@@ -74,8 +75,8 @@ export class Cleaner {
       const clean = this.text(key);
       // Cleaning can make two keys alike. The one that it changed gives way, and neither value is lost.
       let name = clean;
-      for (let copy = members.size + 1; members.has(name) || (name !== key && Object.hasOwn(value, name)); copy++) {
-        name = `${clean} (${copy})`;
+      while (members.has(name) || (name !== key && Object.hasOwn(value, name))) {
+        name = `${clean} (${++copies})`;
       }
       members.set(name, this.json(member));
     }
