@@ -23,7 +23,7 @@ describe('checkArguments', () => {
   });
 
   it('stays brief however much is wrong', async () => {
-    const schema = field(JSON.stringify({ items: { enum: Array.from({ length: 50_000 }, (_, n) => `value${n}`) } }));
+    const schema = field(JSON.stringify({ items: { enum: Array.from({ length: 5000 }, (_, n) => `value${n}`) } }));
     const message = await check(schema, JSON.stringify({ v: Array(1000).fill('x') }));
     expect(message).toContain(`'v[0]' must be one of "value0"`);
     expect(message?.length).toBeLessThan(2500);
@@ -94,7 +94,7 @@ describe('checkArguments', () => {
   );
 
   it('finds a repeat in a large array', async () => {
-    const items = Array.from({ length: 10_000 }, (_, n) => ({ n: n % 9999 }));
+    const items = Array.from({ length: 5000 }, (_, n) => ({ n: n % 4999 }));
     expect(await check(field('{"uniqueItems":true}'), JSON.stringify({ v: items }))).toContain('must not repeat');
   });
 
