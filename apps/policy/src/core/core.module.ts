@@ -1,0 +1,51 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { ConfigModule, ConfigService } from '@nestjs/config';
+import { Egress } from '@toolgate/egress';
+import type { Logger } from '@toolgate/telemetry';
+import type { Redis } from 'ioredis';
+import { ConfigChanges } from '../changes/config-changes';
+import { Database } from '../database/database';
+import { NoticeBus } from '../notices/notice-bus';
+import { ResourceSupport } from '../resources/resource-support';
+import { SecretBox } from '../secrets/secret-box';
+import { HealthController } from './health.controller';
+import type { Settings } from './settings';
+import { LOGGER, REDIS, SETTINGS } from './tokens';
+
+/** Opened before the features start and closed after they stop. */
+export interface Foundation {
+  settings: Settings;
+  logger: Logger;
+  database: Database;
+  secretBox: SecretBox;
+  redis: Redis | null;
+  egress: Egress;
+}
+
+@Module({})
+export class CoreModule {
+  static on({ settings, logger, database, secretBox, redis, egress }: Foundation): DynamicModule {
+    return {
+      module: CoreModule,
+      global: true,
+      imports: [ConfigModule.forRoot({ ignoreEnvFile: true, skipProcessEnv: true, load: [() => ({ settings })] })],
+      controllers: [HealthController],
+      providers: [
+        {
+          provide: SETTINGS,
+          inject: [ConfigService],
+          useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
+        },
+        { provide: LOGGER, useValue: logger },
+        { provide: REDIS, useValue: redis },
+        { provide: Database, useFactory: () => database },
+        { provide: SecretBox, useValue: secretBox },
+        { provide: Egress, useValue: egress },
+        NoticeBus,
+        ConfigChanges,
+        ResourceSupport,
+      ],
+      exports: [SETTINGS, LOGGER, REDIS, Database, SecretBox, Egress, NoticeBus, ConfigChanges, ResourceSupport],
+    };
+  }
+}

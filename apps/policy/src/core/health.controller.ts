@@ -1,0 +1,36 @@
+import { Controller, Get, Inject } from '@nestjs/common';
+import { ToolgateError } from '@toolgate/contracts';
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { Public } from '../access/access';
+import { Database } from '../database/database';
+import { Returns } from '../http/returns';
+import { REDIS } from './tokens';
+
+const healthSchema = z.object({ status: z.literal('ok') });
+type Health = z.infer<typeof healthSchema>;
+
+@Controller()
+@Public()
+export class HealthController {
+  constructor(
+    private readonly database: Database,
+    @Inject(REDIS) private readonly redis: Redis | null,
+  ) {}
+
+  @Get('healthz')
+  @Returns(healthSchema, 'Whether the process is alive')
+  alive(): Health {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  @Returns(healthSchema, 'Whether the database and Redis answer')
+  async ready(): Promise<Health> {
+    const pingRedis = this.redis?.ping().catch((cause: unknown) => {
+      throw new ToolgateError('policy_unavailable', 'Redis is unavailable.', { cause });
+    });
+    await Promise.all([this.database.$queryRaw`SELECT 1`, pingRedis]);
+    return { status: 'ok' };
+  }
+}

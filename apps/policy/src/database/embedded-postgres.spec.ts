@@ -1,0 +1,59 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createLogger } from '@toolgate/telemetry';
+import { temporaryFolder } from '@toolgate/testing';
+import type { Settings } from '../core/settings';
+import { openDatabase, type OpenDatabase } from './open-database';
+
+const folder = temporaryFolder('embedded');
+const open = () => openDatabase({} as Settings, folder.path, createLogger('policy', 'silent'));
+let opened: OpenDatabase;
+
+beforeAll(async () => {
+  mkdirSync(join(folder.path, 'database.draft'));
+  writeFileSync(join(folder.path, 'database.draft', 'PG_VERSION'), 'cut short');
+  opened = await open();
+  await opened.database.$executeRaw`CREATE TABLE notes (id int PRIMARY KEY, body text)`;
+}, 180_000);
+
+afterAll(async () => {
+  await opened.close();
+  folder.remove();
+});
+
+const ids = async () => (await opened.database.$queryRaw<any[]>`SELECT id FROM notes ORDER BY id`).map(({ id }) => id);
+
+test('starts over after a first initialisation that was cut short', () => {
+  expect(existsSync(join(folder.path, 'database.draft'))).toBe(false);
+});
+
+test('keeps answers with their queries through errors, rollbacks and concurrent use', async () => {
+  const { database } = opened;
+  const settled = await Promise.allSettled(
+    [1, 1, 2, 3, 4].map((id) =>
+      id < 3
+        ? database.$executeRaw`INSERT INTO notes VALUES (${id}, '')`
+        : database.$transaction(async (tx) => {
+            await tx.$executeRaw`INSERT INTO notes VALUES (${id}, '')`;
+            await tx.$queryRaw`SELECT 1 / (${id}::int - 3)`;
+          }),
+    ),
+  );
+  expect(settled.filter(({ status }) => status === 'rejected')).toHaveLength(2);
+  expect(await ids()).toEqual([1, 2, 4]);
+});
+
+test('carries a value of many megabytes', async () => {
+  const body = 'é🙂'.repeat(2_000_000);
+  await opened.database.$executeRaw`UPDATE notes SET body = ${body} WHERE id = 1`;
+  const [row] = await opened.database.$queryRaw<any[]>`SELECT body FROM notes WHERE id = 1`;
+  expect(row.body === body).toBe(true);
+});
+
+test('vacuums, runs in UTC, and keeps its rows over a restart', async () => {
+  await opened.database.$executeRaw`VACUUM (ANALYZE)`;
+  await opened.close();
+  opened = await open();
+  expect(await ids()).toEqual([1, 2, 4]);
+  expect(await opened.database.$queryRaw`SELECT current_setting('timezone') AS zone`).toEqual([{ zone: 'UTC' }]);
+});

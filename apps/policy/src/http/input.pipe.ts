@@ -1,0 +1,31 @@
+import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
+import { fieldName, invalidField, parseInput } from '@toolgate/contracts';
+import type { z } from 'zod';
+
+const MAX_DEPTH = 32;
+
+/** Postgres stores neither a NUL nor half of a surrogate pair. */
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+/** Checks path parameters, and whatever is declared with a `schema`, as in `@Body({ schema })`. */
+export class InputPipe implements PipeTransform {
+  transform(value: unknown, { type, data, schema }: ArgumentMetadata): unknown {
+    const at = data ? [data] : [];
+    if (schema || type === 'param') requireStorable(value, at);
+    return schema ? parseInput(schema as z.ZodType, value, at) : value;
+  }
+}
+
+function requireStorable(value: unknown, path: PropertyKey[]): void {
+  if (typeof value === 'string' && UNSTORABLE.test(value)) {
+    throw invalidField(fieldName(path) || 'body', 'must not hold a NUL character or a lone surrogate');
+  }
+  if (typeof value !== 'object' || value === null) return;
+  if (path.length >= MAX_DEPTH) throw invalidField(fieldName(path.slice(0, 1)), 'is nested too deeply');
+  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    requireStorable(key, path);
+    path.push(key);
+    requireStorable(item, path);
+    path.pop();
+  }
+}

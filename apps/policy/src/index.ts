@@ -1,0 +1,3 @@
+export type { PolicyOptions } from './open-policy';
+export { rotateSecrets } from './rotate-secrets';
+export { startPolicy, type RunningPolicy } from './start-policy';

@@ -1,0 +1,67 @@
+import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
+import {
+  createdKeySchema,
+  keyInputSchema,
+  keySchema,
+  mergePatchSchema,
+  pageQuerySchema,
+  pageSchema,
+  type CreatedKey,
+  type Key,
+  type KeyInput,
+  type MergePatch,
+  type Page,
+  type PageQuery,
+} from '@toolgate/contracts';
+import { Allow } from '../access/access';
+import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
+import { Returns } from '../http/returns';
+import type { Versioned } from '../http/versioned';
+import { Keys } from './keys';
+
+@Controller('admin/v1/tenants/:tenant/keys')
+export class KeysController {
+  constructor(private readonly keys: Keys) {}
+
+  @Get()
+  @Allow('operator', 'auditor')
+  @Returns(pageSchema(keySchema), 'List keys')
+  list(@Param('tenant') tenant: string, @Query({ schema: pageQuerySchema }) query: PageQuery): Promise<Page<Key>> {
+    return this.keys.list(tenant, query);
+  }
+
+  @Post()
+  @Allow('operator')
+  @Returns(createdKeySchema, 'Create a key. It is shown once.', 201)
+  create(
+    @CurrentAuthor() author: RequestAuthor,
+    @Body({ schema: keyInputSchema }) input: KeyInput,
+  ): Promise<CreatedKey> {
+    return this.keys.create(author, input);
+  }
+
+  @Get(':id')
+  @Allow('operator', 'auditor')
+  @Returns(keySchema, 'Read a key')
+  get(@Param('tenant') tenant: string, @Param('id') id: string): Promise<Versioned<Key>> {
+    return this.keys.get(tenant, id);
+  }
+
+  @Patch(':id')
+  @Allow('operator')
+  @Returns(keySchema, 'Change a key by JSON merge patch')
+  patch(
+    @CurrentAuthor() author: RequestAuthor,
+    @Param('id') id: string,
+    @Body({ schema: mergePatchSchema }) patch: MergePatch,
+  ): Promise<Versioned<Key>> {
+    return this.keys.patch(author, id, patch);
+  }
+
+  @Delete(':id')
+  @Allow('operator')
+  @Returns(null, 'Revoke a key')
+  revoke(@CurrentAuthor() author: RequestAuthor, @Param('id') id: string): Promise<void> {
+    return this.keys.revoke(author, id);
+  }
+}

@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import {
+  keyInputSchema,
+  newId,
+  parseInput,
+  type CreatedKey,
+  type Key,
+  type KeyInput,
+  type MergePatch,
+  type Page,
+  type PageQuery,
+} from '@toolgate/contracts';
+import { hashToken } from '../access/bearer-token';
+import { ConfigChanges } from '../changes/config-changes';
+import type { RequestAuthor } from '../changes/current-author';
+import { Database, type Transaction } from '../database/database';
+import { notFound } from '../http/not-found';
+import { cursorPosition, toPage } from '../http/paging';
+import { requireMatch, Versioned } from '../http/versioned';
+import { mergePatch } from '../resources/merge-patch';
+import { keyView } from './key-view';
+
+@Injectable()
+export class Keys {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: ConfigChanges,
+  ) {}
+
+  async list(tenant: string, query: PageQuery): Promise<Page<Key>> {
+    const where = { tenant, id: { gt: cursorPosition(query) } };
+    const rows = await this.database.key.findMany({ where, orderBy: { id: 'asc' }, take: query.limit + 1 });
+    return toPage(rows, query, (row) => row.id, keyView);
+  }
+
+  async get(tenant: string, id: string, tx: Transaction = this.database): Promise<Versioned<Key>> {
+    const row = await tx.key.findUnique({ where: { tenant, id } });
+    if (!row) throw notFound('key', id);
+    return new Versioned(keyView(row), row.revision);
+  }
+
+  create(author: RequestAuthor, { name, expires_at, ...settings }: KeyInput): Promise<CreatedKey> {
+    const key = newId('tgk');
+    return this.changes.apply(author, async (change) => {
+      const { tx, tenant, revision } = change;
+      const data = { id: newId('key'), tenant, name, hash: hashToken(key), settings, expires_at, revision };
+      const after = keyView(await tx.key.create({ data }));
+      change.record({ action: 'create', kind: 'key', name, after });
+      return { ...after, key };
+    });
+  }
+
+  patch(author: RequestAuthor, id: string, patch: MergePatch): Promise<Versioned<Key>> {
+    return this.changes.apply(author, async (change) => {
+      const { tx, tenant, revision } = change;
+      const previous = await this.get(tenant, id, tx);
+      requireMatch(author.ifMatch, previous.revision);
+      const { id: _id, created_at: _created, ...editable } = previous.body;
+      const { name, expires_at, ...settings } = parseInput(keyInputSchema, mergePatch(editable, patch));
+      const after = keyView(await tx.key.update({ where: { id }, data: { name, expires_at, settings, revision } }));
+      change.record({ action: 'update', kind: 'key', name, before: previous.body, after });
+      return new Versioned(after, revision);
+    });
+  }
+
+  revoke(author: RequestAuthor, id: string): Promise<void> {
+    return this.changes.apply(author, async (change) => {
+      const { body: before, revision } = await this.get(change.tenant, id, change.tx);
+      requireMatch(author.ifMatch, revision);
+      await change.tx.key.delete({ where: { id } });
+      change.record({ action: 'delete', kind: 'key', name: before.name, before });
+    });
+  }
+}

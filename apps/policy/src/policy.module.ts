@@ -1,0 +1,20 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { AccessGuard } from './access/access.guard';
+import { CoreModule, type Foundation } from './core/core.module';
+import { RulesModule } from './rules/rules.module';
+import { SourcesModule } from './sources/sources.module';
+import { ProvidersModule } from './providers/providers.module';
+import { KeysModule } from './keys/keys.module';
+import { TenantsModule } from './tenants/tenants.module';
+import { MembersModule } from './members/members.module';
+
+@Module({
+  imports: [RulesModule, SourcesModule, ProvidersModule, KeysModule, TenantsModule, MembersModule],
+  providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
+})
+export class PolicyModule {
+  static on(foundation: Foundation): DynamicModule {
+    return { module: PolicyModule, imports: [CoreModule.on(foundation)] };
+  }
+}

@@ -1,0 +1,79 @@
+import { Body, Delete, Get, Param, Patch, Put, Query } from '@nestjs/common';
+import {
+  invalidField,
+  mergePatchSchema,
+  pageQuerySchema,
+  pageSchema,
+  type MergePatch,
+  type Page,
+  type PageQuery,
+} from '@toolgate/contracts';
+import { z } from 'zod';
+import { Allow } from '../access/access';
+import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
+import { Returns } from '../http/returns';
+import type { Versioned } from '../http/versioned';
+import type { NamedResources, ResourceKind } from './named-resources';
+
+/** The five routes of a named resource, as a class for a controller at `admin/v1/tenants/:tenant/KINDs` to extend. */
+export function resourceRoutes<Input, Config extends object>(
+  { kind, nameField, schema }: ResourceKind<Input, Config>,
+  viewSchema: z.ZodType,
+): new (resources: NamedResources<Input, Config>) => object {
+  const item = `:${nameField}`;
+
+  /** An answer may be sent back as a body, so a body may repeat the name in the path. */
+  const bodySchema = (schema as unknown as z.ZodObject).safeExtend({ [nameField]: z.string().optional() });
+  const withoutName = ({ [nameField]: given, ...body }: MergePatch, name: string): MergePatch => {
+    if (given !== undefined && given !== name) throw invalidField(nameField, 'must be the one in the path');
+    return body;
+  };
+
+  class ResourceRoutes {
+    constructor(private readonly resources: NamedResources<Input, Config>) {}
+
+    @Get()
+    @Allow('operator', 'auditor')
+    @Returns(pageSchema(viewSchema), `List ${kind}s`)
+    list(@Param('tenant') tenant: string, @Query({ schema: pageQuerySchema }) query: PageQuery): Promise<Page<object>> {
+      return this.resources.list(tenant, query);
+    }
+
+    @Get(item)
+    @Allow('operator', 'auditor')
+    @Returns(viewSchema, `Read a ${kind}`)
+    get(@Param('tenant') tenant: string, @Param(nameField) name: string): Promise<Versioned<object>> {
+      return this.resources.get(tenant, name);
+    }
+
+    @Put(item)
+    @Allow('operator')
+    @Returns(viewSchema, `Create or replace a ${kind}`)
+    put(
+      @CurrentAuthor() author: RequestAuthor,
+      @Param(nameField) name: string,
+      @Body({ schema: bodySchema }) body: MergePatch,
+    ): Promise<Versioned<object>> {
+      return this.resources.put(author, name, withoutName(body, name) as Input);
+    }
+
+    @Patch(item)
+    @Allow('operator')
+    @Returns(viewSchema, `Change a ${kind} by JSON merge patch`)
+    patch(
+      @CurrentAuthor() author: RequestAuthor,
+      @Param(nameField) name: string,
+      @Body({ schema: mergePatchSchema }) patch: MergePatch,
+    ): Promise<Versioned<object>> {
+      return this.resources.patch(author, name, withoutName(patch, name));
+    }
+
+    @Delete(item)
+    @Allow('operator')
+    @Returns(null, `Delete a ${kind}`)
+    delete(@CurrentAuthor() author: RequestAuthor, @Param(nameField) name: string): Promise<void> {
+      return this.resources.delete(author, name);
+    }
+  }
+  return ResourceRoutes;
+}

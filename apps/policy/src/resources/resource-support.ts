@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { ToolgateError } from '@toolgate/contracts';
+import { Egress, EgressError } from '@toolgate/egress';
+import { ConfigChanges } from '../changes/config-changes';
+import { Database } from '../database/database';
+import { SecretBox } from '../secrets/secret-box';
+
+/** How long saving waits for a name to resolve. */
+const LOOKUP_MS = 2000;
+
+/** What every kind of named resource stands on. */
+@Injectable()
+export class ResourceSupport {
+  constructor(
+    readonly database: Database,
+    readonly changes: ConfigChanges,
+    readonly secretBox: SecretBox,
+    private readonly egress: Egress,
+  ) {}
+
+  /** Refuses early what the tenant's `egress` would refuse later. A name that does not resolve yet passes. */
+  async requireReachable(tenant: string, param: string, url: string): Promise<void> {
+    const { egress: entries } = await this.database.tenant.findUniqueOrThrow({ where: { name: tenant } });
+    try {
+      const judged = this.egress.check({ entries, setting: 'egress' }, url);
+      await Promise.race([judged, sleep(LOOKUP_MS, undefined, { ref: false })]);
+    } catch (error) {
+      if (!(error instanceof EgressError)) throw error;
+      if (error.kind === 'denied') throw new ToolgateError('egress_denied', `'${param}': ${error.message}`, { param });
+    }
+  }
+}

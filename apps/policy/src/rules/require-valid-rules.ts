@@ -1,0 +1,13 @@
+import { invalidField, type Rule } from '@toolgate/contracts';
+import { checkRule } from '@toolgate/decision';
+
+/** Throws a 400 for a repeated name, or for a condition that does not compile, with its position from 0. */
+export function requireValidRules(rules: readonly Rule[]): void {
+  const names = new Set<string>();
+  for (const [index, { name, when }] of rules.entries()) {
+    if (names.has(name)) throw invalidField(`rules[${index}].name`, `another rule is named '${name}'`);
+    names.add(name);
+    const problem = when === null ? null : checkRule(when);
+    if (problem) throw invalidField(`rules[${index}].when`, `${problem.message} (at position ${problem.position})`);
+  }
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { ruleListSchema, type Rule, type RuleSet } from '@toolgate/contracts';
+import { ConfigChanges, type Change } from '../changes/config-changes';
+import type { RequestAuthor } from '../changes/current-author';
+import { Database, type Transaction } from '../database/database';
+import { requireMatch, Versioned } from '../http/versioned';
+import { requireValidRules } from './require-valid-rules';
+
+@Injectable()
+export class Rules {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: ConfigChanges,
+  ) {}
+
+  async get(tenant: string, tx: Transaction = this.database): Promise<Versioned<RuleSet>> {
+    const row = await tx.tenant.findUniqueOrThrow({ where: { name: tenant } });
+    return new Versioned({ rules: ruleListSchema.parse(row.rules) }, row.rules_revision);
+  }
+
+  put(author: RequestAuthor, { rules }: RuleSet): Promise<Versioned<RuleSet>> {
+    requireValidRules(rules);
+    return this.changes.apply(author, (change) => this.write(change, rules, author.ifMatch));
+  }
+
+  /** The rules have passed `requireValidRules`. */
+  async write(change: Change, rules: Rule[], ifMatch?: string): Promise<Versioned<RuleSet>> {
+    const { tx, tenant, revision } = change;
+    const previous = await this.get(tenant, tx);
+    requireMatch(ifMatch, previous.revision);
+    if (isDeepStrictEqual(rules, previous.body.rules)) return previous;
+    await tx.tenant.update({ where: { name: tenant }, data: { rules, rules_revision: revision } });
+    change.record({ action: 'update', kind: 'rules', name: 'rules', before: previous.body, after: { rules } });
+    return new Versioned({ rules }, revision);
+  }
+}

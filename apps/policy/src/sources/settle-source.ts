@@ -1,0 +1,66 @@
+import { invalidField, settleSourceOAuth, type SourceInput } from '@toolgate/contracts';
+import { redactPatternProblem } from '@toolgate/decision';
+import { outboundHeaderProblem } from '@toolgate/egress';
+import { givenAgain, keptSecret, keptUrl } from '../resources/kept-secrets';
+import type { SourceConfig } from './open-source';
+
+/** What to store for this input. Throws a 400 for fields that do not fit together. */
+export function settleSource(input: SourceInput, previous: SourceConfig | null): SourceConfig {
+  if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
+  if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
+  const url = input.url === null ? null : keptUrl('url', input.url, previous?.url);
+  const moved = url !== previous?.url || input.command !== previous.command;
+  if (moved && previous?.oauth && input.oauth === undefined) throw givenAgain('oauth');
+  const oauth = input.oauth === undefined ? previous?.oauth : input.oauth;
+  const config = {
+    ...input,
+    url,
+    headers: settleHeaders(input.headers, previous?.headers ?? {}, moved),
+    oauth: oauth ? settleSourceOAuth(oauth, previous?.oauth ?? null, moved) : null,
+    hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
+  };
+  requireCoherent(config);
+  return config;
+}
+
+function settleHeaders(
+  given: SourceInput['headers'],
+  stored: Record<string, string>,
+  moved: boolean,
+): Record<string, string> {
+  if (given === undefined) {
+    if (moved && Object.keys(stored).length > 0) throw givenAgain('headers');
+    return stored;
+  }
+  const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
+  const seen = new Set<string>();
+  const settled = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
+    const [field, lowerName] = [`headers.${name}`, name.toLowerCase()];
+    const value = keptSecret(field, givenValue, storedValues.get(lowerName), moved) as string;
+    const problem = seen.has(lowerName) ? 'repeats a header in another case' : outboundHeaderProblem(name, value);
+    if (problem) throw invalidField(field, problem);
+    seen.add(lowerName);
+    return [name, value];
+  });
+  return Object.fromEntries(settled);
+}
+
+function requireCoherent(config: SourceConfig): void {
+  const headerNames = Object.keys(config.headers).map((name) => name.toLowerCase());
+  const httpOnly = {
+    headers: headerNames.length > 0,
+    oauth: config.oauth !== null,
+    transport: config.transport !== 'auto',
+    sse_message_path: config.sse_message_path !== null,
+  };
+  for (const [field, isSet] of Object.entries(httpOnly)) {
+    if (isSet && config.command !== null) throw invalidField(field, "is only for a source with a 'url'");
+  }
+  if (config.oauth && headerNames.includes('authorization')) {
+    throw invalidField('oauth', 'cannot be used beside a stored Authorization header');
+  }
+  for (const [index, pattern] of config.redact.entries()) {
+    const problem = redactPatternProblem(pattern);
+    if (problem) throw invalidField(`redact[${index}]`, problem);
+  }
+}

@@ -1,0 +1,27 @@
+import { SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type SourceInput } from '@toolgate/contracts';
+import { maskSecret, maskUrl } from '../resources/kept-secrets';
+import type { ResourceKind } from '../resources/named-resources';
+import type { SourceConfig } from './open-source';
+import { settleSource } from './settle-source';
+
+export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
+  kind: 'source',
+  nameField: 'label',
+  schema: sourceInputSchema,
+  sealedFields: ['url', 'headers', 'oauth', 'hook_key'],
+  keptFields: ['headers', 'hook_key', 'oauth', 'oauth.client_secret', 'oauth.private_key'],
+  table: (tx) => tx.source,
+  settle: settleSource,
+  view: ({ url, headers, oauth, hook_key, ...settings }) => ({
+    url: url && maskUrl(url),
+    headers: Object.fromEntries(Object.keys(headers).map((name) => [name, SECRET_MASK])),
+    oauth: oauth && sourceOAuthViewSchema.parse(oauth),
+    hook_key: maskSecret(hook_key),
+    ...settings,
+  }),
+  addresses: ({ url, oauth }) => ({
+    url,
+    'oauth.issuer': oauth?.issuer,
+    'oauth.token_endpoint': oauth?.token_endpoint,
+  }),
+};

@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { Refreshed, SourceInput } from '@toolgate/contracts';
+import type { Author, Change } from '../changes/config-changes';
+import { NamedResources } from '../resources/named-resources';
+import { ResourceSupport } from '../resources/resource-support';
+import type { SourceConfig } from './open-source';
+import { sourceKind } from './source-kind';
+
+@Injectable()
+export class Sources extends NamedResources<SourceInput, SourceConfig> {
+  constructor(support: ResourceSupport) {
+    super(sourceKind, support);
+  }
+
+  /** Makes every gateway list the source's tools afresh. */
+  refresh(author: Author, label: string): Promise<Refreshed> {
+    return this.support.changes.apply(author, async (change) => {
+      await this.require(change.tx, change.tenant, label);
+      await dropDiscovery(change, label);
+      change.record({ action: 'refresh', kind: 'source', name: label });
+      return { policy_revision: change.revision };
+    });
+  }
+
+  protected override async changed(
+    change: Change,
+    label: string,
+    before: SourceConfig | null,
+    after: SourceConfig | null,
+  ): Promise<void> {
+    const { tx, tenant } = change;
+    const differs = (...fields: (keyof SourceConfig)[]): boolean =>
+      fields.some((field) => !isDeepStrictEqual(before?.[field], after?.[field]));
+    if (differs('url', 'command', 'oauth', 'pin')) await dropDiscovery(change, label);
+    if (!before) return;
+
+    if (differs('pin')) {
+      await tx.pin.deleteMany({ where: { tenant, source: label } });
+      await tx.source.updateMany({ where: { tenant, name: label }, data: { pinned: false } });
+    }
+    if (differs('command')) await tx.stdioReport.deleteMany({ where: { tenant, source: label } });
+  }
+}
+
+export async function dropDiscovery({ tx, tenant, revision }: Change, label: string): Promise<void> {
+  await tx.source.updateMany({ where: { tenant, name: label }, data: { generation: revision } });
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { isReservedMetaName } from '../snapshot';
+import { expirySchema, nameSchema, titleSchema, toolPatternSchema } from './fields';
+
+const fact = z.string().min(1).max(256).optional();
+
+const metaName = z
+  .string()
+  .min(1)
+  .max(64)
+  .refine((name) => !isReservedMetaName(name), 'is a reserved name');
+
+export const keyInputSchema = z.strictObject({
+  name: titleSchema,
+  tools: z.array(toolPatternSchema).max(2000).nullable().default(null),
+  attach: z
+    .array(nameSchema)
+    .max(100)
+    .refine((labels) => new Set(labels).size === labels.length, 'must not repeat a label')
+    .default([]),
+  context: z
+    .strictObject({
+      user: fact,
+      call_source: fact,
+      conversation: fact,
+      metadata: z.record(metaName, z.string().max(512)).optional(),
+    })
+    .nullish()
+    .transform((context) => context ?? {}),
+  expires_at: expirySchema,
+});
+export type KeyInput = z.infer<typeof keyInputSchema>;
+
+export const keySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  tools: z.array(z.string()).nullable(),
+  attach: z.array(z.string()),
+  context: keyInputSchema.shape.context.in.unwrap().unwrap(),
+  expires_at: z.string().nullable(),
+  created_at: z.string(),
+});
+export type Key = z.infer<typeof keySchema>;
+
+export const createdKeySchema = keySchema.extend({ key: z.string() });
+export type CreatedKey = z.infer<typeof createdKeySchema>;

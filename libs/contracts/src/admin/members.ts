@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { expirySchema, nameSchema, titleSchema } from './fields';
+
+/** The tenant of a grant that covers every tenant, and of the log of changes to members. */
+export const ALL_TENANTS = '*';
+
+export const roleSchema = z.enum(['admin', 'operator', 'approver', 'auditor']);
+export type Role = z.infer<typeof roleSchema>;
+
+export const memberGrantSchema = z
+  .strictObject({ tenant: z.union([z.literal(ALL_TENANTS), nameSchema]), role: roleSchema })
+  .refine(({ tenant, role }) => role !== 'admin' || tenant === ALL_TENANTS, {
+    path: ['tenant'],
+    error: 'must be "*" for the role admin',
+  });
+export type MemberGrant = z.infer<typeof memberGrantSchema>;
+
+export const memberInputSchema = z.strictObject({
+  name: titleSchema,
+  grants: z.array(memberGrantSchema).max(1000),
+  expires_at: expirySchema,
+});
+export type MemberInput = z.infer<typeof memberInputSchema>;
+
+export const memberSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  grants: z.array(memberGrantSchema),
+  expires_at: z.string().nullable(),
+});
+export type Member = z.infer<typeof memberSchema>;
+
+export const createdMemberSchema = memberSchema.extend({ token: z.string() });
+export type CreatedMember = z.infer<typeof createdMemberSchema>;
