@@ -1,4 +1,4 @@
-const SUSPECT = /[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f\ud800-\udfff]/;
+const SUSPECT = /[\ufe00-\ufe0f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]/;
 
 const tags = (letters: string): string =>
   String.fromCodePoint(...[...letters].map((letter) => 0xe0000 + letter.charCodeAt(0)));
