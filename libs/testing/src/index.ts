@@ -7,3 +7,4 @@ export { ServerProcess } from './services/server-process';
 export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
 export * from './mcp-server';
+export * from './model';

@@ -1,0 +1,77 @@
+import type { ModelRequest, ResponseFormat, RoundInput, ToolChoice, ToolDefinition } from '@toolgate/conversation';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { refuseForeignFields } from '../cannot-honour';
+import type { ProviderProfile } from '../provider-profile';
+import { ChatHistory } from './chat-history';
+
+const toolTexts = new WeakMap<ToolDefinition, string>();
+
+/** Returns the writer of each round's body. All but the new turns and the tool choice is text that it already has. */
+export function chatBody(
+  request: ModelRequest,
+  tools: readonly ToolDefinition[],
+  profile: ProviderProfile,
+): (input: RoundInput) => string {
+  refuseForeignFields(request, 'openai', ['topK', 'thinkingBudgetTokens']);
+  const { stream_options: streamOptions, ...given } =
+    request.dialect === 'openai' ? request.fields : translatedFields(request, profile);
+  const fields: JsonObject = { model: request.model, ...given };
+  if (tools.length === 0) fields.parallel_tool_calls = undefined;
+  if (request.stream) {
+    fields.stream = true;
+    fields.stream_options = { ...(isJsonObject(streamOptions) ? streamOptions : {}), include_usage: true };
+  }
+  const head = stringifyJson(fields).slice(0, -1);
+  const toolList = tools.length > 0 ? `,"tools":[${tools.map(toolText).join(',')}]` : '';
+  const history = new ChatHistory(profile);
+  return ({ turns, toolChoice }) => {
+    const choice = toolList && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
+    return `${head},"messages":${history.write(turns)}${toolList}${choice}}`;
+  };
+}
+
+function toolText(tool: ToolDefinition): string {
+  let text = toolTexts.get(tool);
+  if (text === undefined) {
+    const { name, description, parameters, strict, native } = tool;
+    text = stringifyJson(
+      native?.dialect === 'openai'
+        ? native.value
+        : { type: 'function', function: { name, description, parameters, strict } },
+    );
+    toolTexts.set(tool, text);
+  }
+  return text;
+}
+
+function chatToolChoice(choice: ToolChoice, tools: readonly ToolDefinition[]): Json {
+  if (choice.mode === 'none' || !choice.names) return choice.mode;
+  const custom = new Set(tools.filter((tool) => tool.native?.value.type === 'custom').map((tool) => tool.name));
+  const named = choice.names.map((name): JsonObject => {
+    const type = custom.has(name) ? 'custom' : 'function';
+    return { type, [type]: { name } };
+  });
+  if (choice.mode === 'required' && named[0] && named.length === 1) return named[0];
+  return { type: 'allowed_tools', allowed_tools: { mode: choice.mode, tools: named } };
+}
+
+function translatedFields({ settings }: ModelRequest, profile: ProviderProfile): JsonObject {
+  return {
+    [profile.max_tokens_field]: settings.maxOutputTokens,
+    temperature: settings.temperature,
+    top_p: settings.topP,
+    stop: settings.stop && [...settings.stop],
+    seed: settings.seed,
+    presence_penalty: settings.presencePenalty,
+    frequency_penalty: settings.frequencyPenalty,
+    parallel_tool_calls: settings.parallelToolCalls,
+    reasoning_effort: settings.reasoningEffort,
+    response_format: settings.responseFormat && responseFormat(settings.responseFormat),
+  };
+}
+
+function responseFormat(format: ResponseFormat): JsonObject {
+  if (format.type === 'json') return { type: 'json_object' };
+  const { type, name = 'response', ...rest } = format;
+  return { type, json_schema: { name, ...rest } };
+}

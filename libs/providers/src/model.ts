@@ -1,0 +1,23 @@
+import type { DeltaListener, Round, RoundInput } from '@toolgate/conversation';
+
+export interface RoundOptions {
+  /** When it aborts, the round rejects with its reason. */
+  readonly signal?: AbortSignal;
+  /** Given if, and only if, the request is streamed. What it throws passes through. */
+  readonly onDelta?: DeltaListener;
+  /** Called when the provider has answered with a 2xx, which may happen again if the round is retried. */
+  readonly onAccepted?: () => void;
+  /** For this round only, such as `traceparent`. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** One try at a round, in one dialect. */
+export type Attempt = (input: RoundInput, options: RoundOptions) => Promise<Round>;
+
+/** A provider's model with the settings and tools of one request. */
+export interface Model {
+  /** Tools that were simplified or left out, and why. */
+  readonly warnings: readonly string[];
+  /** Tries again after a passing failure, unless a delta was already given out. */
+  round(input: RoundInput, options?: RoundOptions): Promise<Round>;
+}

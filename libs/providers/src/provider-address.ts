@@ -1,0 +1,47 @@
+import type { ProviderPolicy } from '@toolgate/contracts';
+import { providerProfile, type ProviderProfile } from './provider-profile';
+
+/** What follows from a provider's settings alone. */
+export interface ProviderAddress {
+  readonly profile: ProviderProfile;
+  /** Without query or trailing slash. */
+  readonly base: string;
+  /** Without its `?`. */
+  readonly query: string;
+  readonly headers: Readonly<Record<string, string>>;
+  /** Longest first, so that masking one cannot break up another. */
+  readonly secrets: readonly string[];
+}
+
+/** Masking anything shorter would garble a message and hide nothing. */
+const MIN_SECRET_LENGTH = 4;
+
+const addresses = new WeakMap<ProviderPolicy, ProviderAddress>();
+
+export function providerAddress(provider: ProviderPolicy): ProviderAddress {
+  let address = addresses.get(provider);
+  if (!address) addresses.set(provider, (address = derive(provider)));
+  return address;
+}
+
+function derive(provider: ProviderPolicy): ProviderAddress {
+  const { kind, api_key: key } = provider;
+  const profile = providerProfile(provider);
+  const url = new URL(provider.base_url);
+  const query = url.search.slice(1);
+  const path = url.pathname.replace(/\/+$/, '');
+
+  const headers: Record<string, string> = { 'content-type': 'application/json' };
+  if (kind === 'anthropic') headers['anthropic-version'] = '2023-06-01';
+  if (key && profile.api_key_header) headers[profile.api_key_header.toLowerCase()] = key;
+  else if (key) headers.authorization = `Bearer ${key}`;
+
+  const written = query.split('&').map((pair) => pair.slice(pair.indexOf('=') + 1));
+  const secrets = [key ?? '', encodeURIComponent(key ?? ''), ...written, ...url.searchParams.values()]
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .sort((a, b) => b.length - a.length);
+
+  // Anthropic's and Google's own clients take a bare origin and add the version themselves.
+  const version = { anthropic: '/v1', google: '/v1beta', openai: '', 'openai-responses': '' }[kind];
+  return { profile, base: url.origin + (path || version), query, headers, secrets };
+}

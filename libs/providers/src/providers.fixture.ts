@@ -1,0 +1,85 @@
+import type { ProviderKind, ProviderOptions, ProviderPolicy } from '@toolgate/contracts';
+import {
+  callsOf,
+  type Delta,
+  type ModelRequest,
+  type ToolChoice,
+  type ToolDefinition,
+  type Turn,
+} from '@toolgate/conversation';
+import type { ToolResultPart } from '@toolgate/conversation';
+import { Egress } from '@toolgate/egress';
+import { startModel, type ModelOptions, type ModelScript, type ScriptedModel } from '@toolgate/testing';
+import { chatMessagesToTurns, Providers, type ProvidersOptions, type RoundOptions } from './index';
+
+export const KINDS: ProviderKind[] = ['openai', 'anthropic', 'google', 'openai-responses'];
+export const KEY = 'sk-CANARY-0123456789';
+export const MODELS = {
+  openai: 'gpt-4o',
+  anthropic: 'claude-sonnet-4-5',
+  google: 'gemini-3-pro',
+  'openai-responses': 'gpt-5',
+};
+export const allow = { entries: ['127.0.0.1/32'], setting: 'egress' } as const;
+export const question = chatMessagesToTurns([{ role: 'user', content: 'How many are left?' }]);
+
+export const countTool: ToolDefinition = {
+  name: 'depot__count',
+  source: 'depot',
+  description: 'Counts stock',
+  parameters: {
+    type: 'object',
+    properties: { row: { type: 'integer' }, floor: { type: 'integer' } },
+    required: ['row'],
+  },
+};
+
+export interface Setup extends Partial<ModelRequest> {
+  kind?: ProviderKind;
+  tools?: ToolDefinition[];
+  options?: ProviderOptions;
+  query?: string;
+  limits?: Partial<ProvidersOptions>;
+  mock?: Partial<ModelOptions>;
+}
+
+const egress = new Egress();
+const started: ScriptedModel[] = [];
+afterEach(() => Promise.all(started.splice(0).map((mock) => mock.stop())));
+afterAll(() => egress.close());
+
+/** A scripted model, and the real way to it. `ask` runs one round and gathers its deltas. */
+export async function connect(script: ModelScript, setup: Setup = {}) {
+  const { kind = 'openai', tools = [countTool], options = {}, query = '', limits, mock: strictness, ...given } = setup;
+  const mock = await startModel({ kind, script, apiKey: KEY, ...strictness });
+  started.push(mock);
+  const provider: ProviderPolicy = {
+    name: 'main',
+    kind,
+    base_url: mock.url + query,
+    api_key: KEY,
+    models: ['*'],
+    options,
+  };
+  const providers = new Providers({ egress, timeoutMs: 30_000, maxResponseBytes: 1 << 24, retries: 0, ...limits });
+  const empty = { settings: {}, fieldNames: {}, fields: {}, dialectOnly: [], headers: {} };
+  const request: ModelRequest = { model: MODELS[kind], stream: false, dialect: 'openai', ...empty, ...given };
+  const deltas: Delta[] = [];
+  const onDelta = request.stream ? (delta: Delta) => void deltas.push(delta) : undefined;
+  const open = () => providers.open({ provider, allow, request, tools });
+  const ask = async (turns: readonly Turn[] = question, toolChoice?: ToolChoice, more?: RoundOptions) =>
+    open().round({ turns, toolChoice }, { onDelta, ...more });
+  return { mock, provider, providers, open, ask, deltas };
+}
+
+/** The question, the model's turn, and one result for each of its calls. */
+export function answered(turn: Turn, result: Partial<ToolResultPart> = {}): Turn[] {
+  const parts = callsOf(turn).map(({ id }): ToolResultPart => ({
+    type: 'tool-result',
+    callId: id,
+    content: [{ type: 'text', text: '3 left' }],
+    isError: false,
+    ...result,
+  }));
+  return [...question, turn, { role: 'tool', parts }];
+}

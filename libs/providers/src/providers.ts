@@ -1,0 +1,64 @@
+import type { ProviderPolicy } from '@toolgate/contracts';
+import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
+import type { Allowance, EgressResponse } from '@toolgate/egress';
+import { CHAT_PATH, chatAttempt } from './chat/chat-attempt';
+import { listModels } from './list-models';
+import type { Model } from './model';
+import { offerTools } from './tools/offer-tools';
+import { withToolCounts } from './tools/too-many-tools';
+import { Upstream, type UpstreamOptions } from './upstream';
+import { withRetries } from './with-retries';
+
+export interface ProvidersOptions extends UpstreamOptions {
+  /** How many times a failed round is tried again. */
+  readonly retries: number;
+}
+
+interface Destination {
+  readonly provider: ProviderPolicy;
+  readonly allow: Allowance;
+}
+
+export class Providers {
+  constructor(private readonly options: ProvidersOptions) {}
+
+  /**
+   * Throws a 400 for too many tools, or for a field that the provider's kind cannot honour. What depends on the model
+   * or on the conversation is a 400 from `round`, before it sends anything.
+   */
+  open(target: Destination & { request: ModelRequest; tools: readonly ToolDefinition[] }): Model {
+    const { provider, allow, request } = target;
+    const upstream = new Upstream(provider, allow, this.options);
+    const { tools, warnings } = offerTools(target.tools, upstream.address.profile);
+    const attempt = chatAttempt(upstream, request, tools);
+    const round = withRetries(async (input, options) => {
+      try {
+        return await attempt(input, options);
+      } catch (error) {
+        throw withToolCounts(upstream.explain(error, options.signal), tools);
+      }
+    }, this.options.retries);
+    return { warnings, round: (input, options = {}) => round(input, options) };
+  }
+
+  /** Sends a Chat Completions body as it is, once: no call can have run, so the app's own client may retry. */
+  async relay(
+    exchange: Destination & { body: Buffer; signal?: AbortSignal; headers?: Readonly<Record<string, string>> },
+  ): Promise<EgressResponse> {
+    const upstream = new Upstream(exchange.provider, exchange.allow, this.options);
+    try {
+      return await upstream.send(CHAT_PATH, exchange);
+    } catch (error) {
+      throw upstream.explain(error, exchange.signal);
+    }
+  }
+
+  async listModels({ provider, allow }: Destination): Promise<string[]> {
+    const upstream = new Upstream(provider, allow, this.options);
+    try {
+      return await listModels(upstream);
+    } catch (error) {
+      throw upstream.explain(error);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
+import { EgressError, type Allowance, type Egress, type EgressResponse } from '@toolgate/egress';
+import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { providerAddress, type ProviderAddress } from './provider-address';
+import { ProviderError } from './provider-error';
+
+export interface UpstreamOptions {
+  readonly egress: Egress;
+  /** For one whole exchange, its stream included. */
+  readonly timeoutMs: number;
+  readonly maxResponseBytes: number;
+}
+
+interface Exchange {
+  /** Absent for a GET. */
+  readonly body?: string | Uint8Array;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+  readonly timeoutMs?: number;
+}
+
+const MAX_MESSAGE_LENGTH = 4000;
+
+/** The way to one provider, and the one place where its failures become errors that are safe to show. */
+export class Upstream {
+  readonly address: ProviderAddress;
+
+  constructor(
+    readonly provider: ProviderPolicy,
+    private readonly allow: Allowance,
+    private readonly options: UpstreamOptions,
+  ) {
+    this.address = providerAddress(provider);
+  }
+
+  /** `path` follows the base URL and may have a query. Anything but a 2xx is thrown; pass that through `explain`. */
+  async send(path: string, { body, headers, signal, timeoutMs }: Exchange): Promise<EgressResponse> {
+    const { base, query, headers: own } = this.address;
+    const response = await this.options.egress.request(this.allow, {
+      url: base + path + (query && (path.includes('?') ? '&' : '?') + query),
+      method: body === undefined ? 'GET' : 'POST',
+      headers: headers ? { ...headers, ...own } : own,
+      body,
+      signal,
+      timeoutMs: timeoutMs ?? this.options.timeoutMs,
+      maxBytes: this.options.maxResponseBytes,
+    });
+    if (response.status < 300) return response;
+    throw await this.refusal(response);
+  }
+
+  /** Turns a failure of the network or of JSON into a `ToolgateError`. Any other error is returned as it is. */
+  explain(error: unknown, signal?: AbortSignal): unknown {
+    if (signal?.aborted) return signal.reason;
+    if (error instanceof JsonError) return this.fault(`sent an answer that ${error.message}`);
+    if (!(error instanceof EgressError)) return error;
+    const { name } = this.provider;
+    if (error.kind === 'denied') return new ToolgateError('egress_denied', `Provider '${name}': ${error.message}`);
+    return new ProviderError(`The request to provider '${name}' failed: ${error.message}`, {
+      status: error.kind === 'timeout' ? 504 : 502,
+      retryable: error.kind === 'dns' || error.kind === 'connect' || error.kind === 'reset',
+    });
+  }
+
+  /** `problem` completes "Provider 'x' …". */
+  fault(problem: string): ProviderError {
+    return new ProviderError(`Provider '${this.provider.name}' ${this.mask(problem).slice(0, MAX_MESSAGE_LENGTH)}.`);
+  }
+
+  /** An error that the provider wrote, in any of the envelopes in use. Inside a 200 it may carry its own status. */
+  reported(envelope: Json | undefined, status?: number, headers: EgressResponse['headers'] = {}): ProviderError {
+    const first = Array.isArray(envelope) ? envelope[0] : envelope;
+    const error = this.maskAll(isJsonObject(first) ? (first.error ?? first) : first);
+    const body: JsonObject = isJsonObject(error) ? error : { message: error };
+    const said = [body.message, body.detail].find((text): text is string => typeof text === 'string' && text !== '');
+    const code = status ?? Number(body.code);
+    const message =
+      said?.slice(0, MAX_MESSAGE_LENGTH) ??
+      `Provider '${this.provider.name}' ${status ? `answered with HTTP ${status}` : 'reported an error'}.`;
+    return new ProviderError(message, {
+      status: Number.isInteger(code) && code >= 400 && code < 600 ? code : 502,
+      body: isJsonObject(error) ? { ...error, message } : undefined,
+      param: typeof body.param === 'string' ? body.param : undefined,
+      retryAfterSeconds: retryAfterSeconds(headers),
+      retryable: headers['x-should-retry'] === 'false' ? false : undefined,
+    });
+  }
+
+  mask(text: string): string {
+    return this.address.secrets.reduce((masked, secret) => masked.replaceAll(secret, '[redacted]'), text);
+  }
+
+  private maskAll(value: Json | undefined): Json {
+    if (typeof value === 'string') return this.mask(value);
+    if (Array.isArray(value)) return value.map((item) => this.maskAll(item));
+    if (!isJsonObject(value)) return value ?? null;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.mask(key), this.maskAll(member)]));
+  }
+
+  private async refusal(response: EgressResponse): Promise<ProviderError> {
+    // The status is worth passing on even if the body cannot be read.
+    const text = await response.text().catch(() => '');
+    let envelope: Json;
+    try {
+      envelope = parseJson(text);
+    } catch {
+      envelope = text.trim();
+    }
+    return this.reported(envelope, response.status, response.headers);
+  }
+}
+
+function retryAfterSeconds(headers: EgressResponse['headers']): number | undefined {
+  const after = String(headers['retry-after']);
+  const readings = [Number(after), (Date.parse(after) - Date.now()) / 1000, Number(headers['retry-after-ms']) / 1000];
+  const seconds = readings.find(Number.isFinite);
+  return seconds === undefined ? undefined : Math.max(0, Math.ceil(seconds));
+}
