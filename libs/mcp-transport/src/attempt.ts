@@ -1,0 +1,63 @@
+import { McpFailure, type Delivery, type FailureKind, type FailureStep } from './mcp-failure';
+
+/** One step's share of time, and the signal that cancels it. It holds no timer until something must be waited for. */
+export class Attempt {
+  private readonly endsAt: number;
+
+  /** @param timeoutMs Infinity for a stream that is held open. */
+  constructor(
+    readonly step: 'handshake' | 'listing' | 'call',
+    private readonly timeoutMs: number,
+    readonly signal?: AbortSignal,
+  ) {
+    this.endsAt = performance.now() + timeoutMs;
+  }
+
+  get remainingMs(): number {
+    return this.endsAt - performance.now();
+  }
+
+  /** Whatever befalls another step, no tool call has been sent in it. */
+  failure(kind: FailureKind, message: string, delivery: Delivery, code?: number, step?: FailureStep): McpFailure {
+    return new McpFailure(message, {
+      kind,
+      step: step ?? this.step,
+      delivery: this.step === 'call' ? delivery : 'not_sent',
+      code,
+    });
+  }
+
+  ended(kind: 'timeout' | 'aborted', delivery: Delivery): McpFailure {
+    const seconds = Number((this.timeoutMs / 1000).toFixed(2));
+    const message =
+      kind === 'aborted' ? 'The request was cancelled.' : `The server did not answer within ${seconds} s.`;
+    return this.failure(kind, message, delivery);
+  }
+
+  /** Throws if nothing more may be sent. */
+  check(): void {
+    if (this.signal?.aborted) throw this.ended('aborted', 'not_sent');
+    if (this.remainingMs <= 0) throw this.ended('timeout', 'not_sent');
+  }
+
+  /** Waits for work that others may share, and leaves it running when the time is up or the signal fires. */
+  wait<T>(work: Promise<T>, delivery: Delivery, step: Attempt['step'] = this.step): Promise<T> {
+    const told = (): Attempt => (step === this.step ? this : new Attempt(step, this.timeoutMs));
+    return new Promise<T>((resolve, reject) => {
+      const stop = (kind: 'timeout' | 'aborted'): void => {
+        unwatch();
+        reject(told().ended(kind, delivery));
+      };
+      const onAbort = (): void => stop('aborted');
+      const timer =
+        this.timeoutMs === Infinity ? undefined : setTimeout(stop, Math.max(1, this.remainingMs), 'timeout');
+      const unwatch = (): void => {
+        clearTimeout(timer);
+        this.signal?.removeEventListener('abort', onAbort);
+      };
+      this.signal?.addEventListener('abort', onAbort);
+      work.finally(unwatch).then(resolve, reject);
+      if (this.signal?.aborted) onAbort();
+    });
+  }
+}

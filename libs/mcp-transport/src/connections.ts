@@ -1,0 +1,148 @@
+import type { Egress } from '@toolgate/egress';
+import type { JsonObject } from '@toolgate/exact-json';
+import type { Logger } from '@toolgate/telemetry';
+import { LRUCache } from 'lru-cache';
+import { Attempt } from './attempt';
+import type { Connection } from './connection';
+import { McpFailure } from './mcp-failure';
+import { OpenSessions } from './open-sessions';
+import { Peer, type PeerContext } from './peer';
+import { PeerConnection } from './peer-connection';
+import { shareSecrets } from './secrets';
+import type { Session } from './session';
+import { SessionSlot } from './session-slot';
+import { Commands } from './stdio/commands';
+import { targetKey, type Target } from './target';
+import { ToolWatches } from './tool-watches';
+
+const MAX_PEERS = 10_000;
+const METHOD_NOT_FOUND = -32601;
+
+export interface ConnectionsOptions {
+  egress: Egress;
+  commands?: Commands;
+  /** The most that is read for one answer. */
+  maxResultBytes: number;
+  /** For negotiation and the handshake. */
+  connectTimeoutMs: number;
+  /** Pooled sessions; default 1,000. */
+  maxSessions?: number;
+  /** How long a pooled session is kept unused; default 10 minutes. */
+  sessionIdleMs?: number;
+  /** How long a breaker first stays open; default 5 s. */
+  breakerPauseMs?: number;
+  /** Told when a stdio server ends unasked. */
+  logger?: Logger;
+}
+
+/** One reading of a server's tool list, in one session and under one deadline. */
+export interface Lister {
+  /** The result of `tools/list`, as it came. */
+  page(cursor: string | undefined): Promise<JsonObject>;
+  /** Whether the revision is 2026-07-28. */
+  readonly modern: boolean;
+  /** Whether calls repeat `x-mcp-header` arguments in headers, so that those annotations must be sound. */
+  readonly mirrorsHeaders: boolean;
+  /** The server's own words, masked and cut short. */
+  quote(text: string, maxLength: number): string;
+  /** Whether the server has announced a change since this listing began. */
+  changed: () => boolean;
+  /** Listens for such announcements for this long, if the server makes them. */
+  watch(forMs: number): Promise<void>;
+}
+
+/** The way to every MCP server, whatever its transport and revision. */
+export class Connections {
+  private readonly context: PeerContext;
+  private readonly peers = new LRUCache<string, Peer>({ max: MAX_PEERS });
+  private readonly processes = new Map<string, { peer: Peer; slot: SessionSlot }>();
+  private readonly pool: LRUCache<string, SessionSlot>;
+  private readonly watches = new ToolWatches();
+
+  constructor(options: ConnectionsOptions) {
+    const { commands = new Commands(), breakerPauseMs = 5000, maxSessions = 1000, sessionIdleMs = 600_000 } = options;
+    this.context = { ...options, commands, breakerPauseMs, sessions: new OpenSessions() };
+    this.pool = new LRUCache({
+      max: maxSessions,
+      ttl: sessionIdleMs,
+      ttlAutopurge: true,
+      updateAgeOnGet: true,
+      dispose: (slot) => slot.release(),
+    });
+  }
+
+  /**
+   * Sends nothing until the first call. With no `sessionKey` the connection has a session of its own, which `close`
+   * ends; connections with one key share a pooled session. A stdio target has one process, whatever the key.
+   */
+  open(target: Target, sessionKey: string | null): Connection {
+    const { peer, slot } = this.find(target, sessionKey);
+    return new PeerConnection(peer, slot);
+  }
+
+  /** Runs `read` against the server. Listing has no effect, so `read` is run once more if its session is lost. */
+  async list<T>(target: Target, timeoutMs: number, read: (lister: Lister) => Promise<T>): Promise<T> {
+    const { peer, slot } = this.find(target, null);
+    const connection = new PeerConnection(peer, slot);
+    const attempt = new Attempt('listing', timeoutMs);
+    try {
+      return await peer.breaker.run(() =>
+        connection.inSession(attempt, (session) => read(this.lister(peer, slot, session, attempt))),
+      );
+    } finally {
+      connection.close();
+    }
+  }
+
+  /** Ends every session and stops every process. Call it before closing the egress. */
+  async close(): Promise<void> {
+    this.watches.close();
+    this.pool.clear();
+    await this.context.sessions.close();
+  }
+
+  private lister(peer: Peer, slot: SessionSlot, session: Session, attempt: Attempt): Lister {
+    return {
+      modern: session.modern,
+      mirrorsHeaders: session.modern && session.overHttp,
+      quote: (text, maxLength) => peer.secrets.quote(text, maxLength),
+      changed: changedSinceNow(peer),
+      page: async (cursor) => {
+        const members = cursor === undefined ? '' : `"cursor":${JSON.stringify(cursor)}`;
+        return session.request('tools/list', { members, attempt }).catch((error: unknown) => {
+          if (!session.offersTools && error instanceof McpFailure && error.code === METHOD_NOT_FOUND)
+            return { tools: [] };
+          throw error;
+        });
+      },
+      watch: async (forMs) => {
+        // An older stdio server's notices arrive unasked.
+        if (!session.announcesChanges || peer.refusesListening || !(session.overHttp || session.modern)) return;
+        await this.watches.start(peer, session, new PeerConnection(peer, slot), forMs);
+      },
+    };
+  }
+
+  private find(target: Target, sessionKey: string | null): { peer: Peer; slot: SessionSlot } {
+    const key = targetKey(target);
+    const running = this.processes.get(key);
+    let peer = running?.peer ?? this.peers.get(key);
+    if (!peer) this.peers.set(key, (peer = new Peer(target, this.context)));
+    shareSecrets(target, peer.secrets);
+    if (running) return running;
+    if (target.kind === 'stdio' && this.context.commands.allows(target.command, target.tenant)) {
+      this.processes.set(key, { peer, slot: new SessionSlot(peer).hold() });
+      return this.find(target, null);
+    }
+    if (sessionKey === null || peer.stateless?.usable) return { peer, slot: new SessionSlot(peer) };
+    let slot = this.pool.get(key + sessionKey);
+    if (!slot) this.pool.set(key + sessionKey, (slot = new SessionSlot(peer).hold()));
+    return { peer, slot };
+  }
+}
+
+/** A cached list keeps this closure, so it is made where it can hold nothing but the peer. */
+function changedSinceNow(peer: Peer): () => boolean {
+  const seen = peer.changes;
+  return () => peer.changes !== seen;
+}

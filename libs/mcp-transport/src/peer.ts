@@ -1,0 +1,85 @@
+import type { Egress } from '@toolgate/egress';
+import type { Logger } from '@toolgate/telemetry';
+import type { Attempt } from './attempt';
+import { Breaker } from './breaker';
+import { HttpLink } from './http/http-link';
+import { negotiateStdio, Negotiator } from './negotiate';
+import type { OpenSessions } from './open-sessions';
+import { httpSecrets, Secrets } from './secrets';
+import type { Session, SessionOwner } from './session';
+import type { Commands } from './stdio/commands';
+import { StdioWire } from './stdio/stdio-wire';
+import type { StdioTarget, Target } from './target';
+
+/** A launcher such as npx may have to download the server first. Each caller still waits only for its own deadline. */
+const PROCESS_START_MS = 60_000;
+const STDERR_LOGGED = 2000;
+
+export interface PeerContext {
+  egress: Egress;
+  commands: Commands;
+  maxResultBytes: number;
+  connectTimeoutMs: number;
+  breakerPauseMs: number;
+  sessions: OpenSessions;
+  logger?: Logger;
+}
+
+/** What is remembered about one target between requests. */
+export class Peer implements SessionOwner {
+  readonly secrets: Secrets;
+  readonly breaker: Breaker;
+  /** If the server issues no session id, one handshake serves every caller. */
+  stateless: Session | null = null;
+  /** How often the server has said that its tools changed. */
+  changes = 0;
+  refusesListening = false;
+  private negotiator: Negotiator | undefined;
+
+  constructor(
+    private readonly target: Target,
+    private readonly context: PeerContext,
+  ) {
+    this.breaker = new Breaker(context.breakerPauseMs);
+    this.secrets = new Secrets(
+      target.kind === 'http'
+        ? httpSecrets(target)
+        : (context.commands.find(target.command, target.tenant)?.secrets ?? []),
+    );
+  }
+
+  async open(): Promise<Session> {
+    const { target, context } = this;
+    if (target.kind === 'stdio')
+      return context.sessions.open(PROCESS_START_MS, (attempt) => this.start(target, attempt));
+    const negotiator = (this.negotiator ??= new Negotiator(
+      new HttpLink(context.egress, target, this.secrets, context.maxResultBytes),
+      this,
+    ));
+    const session = await context.sessions.open(context.connectTimeoutMs, (attempt) => negotiator.open(attempt));
+    if (!session.stateful) this.stateless = session;
+    return session;
+  }
+
+  end(session: Session): void {
+    this.context.sessions.end(session);
+  }
+
+  toolsChanged(): void {
+    this.changes++;
+  }
+
+  private async start({ tenant, command: name }: StdioTarget, attempt: Attempt): Promise<Session> {
+    const { commands, maxResultBytes, logger } = this.context;
+    const command = commands.find(name, tenant);
+    if (!command) {
+      const message = `The gateway's TOOLGATE_COMMANDS_FILE has no command '${name}' for this tenant.`;
+      throw attempt.failure('denied', message, 'not_sent', undefined, 'address');
+    }
+    const wire = new StdioWire(command, maxResultBytes, (reason, stderr) => {
+      const tail = this.secrets.mask(stderr).slice(-STDERR_LOGGED);
+      logger?.warn({ tenant, command: name, stderr: tail }, `A stdio server ${reason}`);
+    });
+    return negotiateStdio(wire, this, attempt);
+  }
+}

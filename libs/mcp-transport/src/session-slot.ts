@@ -1,0 +1,35 @@
+import type { Peer } from './peer';
+import type { Session } from './session';
+
+/** Holds one session for those who share it. It is opened on first use and, when lost, replaced once for all of them. */
+export class SessionSlot {
+  /** The latest session, which may have been lost since. */
+  current: Session | null = null;
+  private opening: Promise<Session> | null = null;
+  private holders = 0;
+
+  constructor(private readonly peer: Peer) {}
+
+  session(): Session | Promise<Session> {
+    if (this.current?.usable) return this.current;
+    if (this.peer.stateless?.usable) return this.peer.stateless;
+    return (this.opening ??= this.replace().finally(() => (this.opening = null)));
+  }
+
+  hold(): this {
+    this.holders++;
+    return this;
+  }
+
+  /** The last holder to let go ends the session. */
+  release(): void {
+    if (--this.holders === 0 && this.current) this.peer.end(this.current);
+  }
+
+  private async replace(): Promise<Session> {
+    if (this.current) this.peer.end(this.current);
+    this.current = await this.peer.open();
+    if (this.holders === 0) this.peer.end(this.current);
+    return this.current;
+  }
+}

@@ -1,0 +1,196 @@
+import { randomInt } from 'node:crypto';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import { ToolgateError } from '@toolgate/contracts';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { Attempt } from './attempt';
+import { McpFailure } from './mcp-failure';
+import { readRpcError, rpcFailure } from './rpc-failure';
+import { SdkTransport } from './sdk-transport';
+import type { Secrets } from './secrets';
+import type { Wire, WireRequest } from './wire';
+
+const CLIENT_INFO = { name: 'toolgate', version: '1' };
+const MODERN_VERSION = '2026-07-28';
+/** What revision 2026-07-28 sends with every request in place of a handshake. */
+const MODERN_META = {
+  'io.modelcontextprotocol/protocolVersion': MODERN_VERSION,
+  'io.modelcontextprotocol/clientCapabilities': {},
+  'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
+};
+const CANCEL_TIMEOUT_MS = 2000;
+/** The client is never shown a tool's schema, and its default validator is slow to build. */
+const CLIENT_OPTIONS = {
+  capabilities: {},
+  jsonSchemaValidator: {
+    getValidator(): never {
+      throw new Error('The MCP client validates no schema');
+    },
+  },
+};
+
+/** A server without sessions tells cancellations apart by id alone, so each process counts from its own start. */
+let lastId = randomInt(2 ** 20, 2 ** 30);
+
+export interface SessionRequest extends Pick<WireRequest, 'attempt' | 'headers' | 'beforeSend'> {
+  /** The members of `params` other than `_meta`, as JSON text without the braces. */
+  members: string;
+  meta?: JsonObject;
+  onProgress?: (params: JsonObject) => void;
+}
+
+export interface SessionOwner {
+  readonly secrets: Secrets;
+  toolsChanged(): void;
+}
+
+/** A wire on which the revision has been agreed. Requests are written as text, so that arguments and results stay exact. */
+export class Session {
+  modern = false;
+  /** Whether the server says that it announces changes to its tools. */
+  announcesChanges = false;
+  offersTools = true;
+  /** Set once the server has shown that it does not know this session. */
+  stale = false;
+  private sdk: SdkTransport | undefined;
+  private used = false;
+  private onAcknowledged: (() => void) | undefined;
+  private readonly progress = new Map<unknown, (params: JsonObject) => void>();
+  private readonly cancellations = new Set<Promise<void>>();
+
+  constructor(
+    private readonly wire: Wire,
+    private readonly owner: SessionOwner,
+    readonly overHttp: boolean,
+  ) {
+    wire.onMessage = (message, inReply) => this.receive(message, inReply);
+  }
+
+  get stateful(): boolean {
+    return this.wire.stateful;
+  }
+
+  get usable(): boolean {
+    return !this.stale && !this.wire.closed;
+  }
+
+  /** The handshake of revisions 2024-11-05 to 2025-11-25. */
+  async initialize(attempt: Attempt): Promise<void> {
+    const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
+    let answer: JsonObject | undefined;
+    this.sdk = new SdkTransport(this.wire, attempt, async (request) => (answer = await this.exchange(request)));
+    try {
+      await client.connect(this.sdk, { timeout: attempt.remainingMs + 1000 });
+    } catch (error) {
+      if (error instanceof McpFailure || error instanceof ToolgateError || !answer) throw error;
+      const version = answer['protocolVersion'];
+      const problem =
+        typeof version === 'string' && !SUPPORTED_PROTOCOL_VERSIONS.includes(version)
+          ? `chose the MCP revision '${this.owner.secrets.quote(version, 40)}', which is not supported`
+          : 'gave an answer to initialize that is not valid';
+      throw attempt.failure('protocol', `The server ${problem}.`, 'not_sent');
+    }
+    this.noteCapabilities(answer?.['capabilities']);
+  }
+
+  /** Asks whether the server speaks revision 2026-07-28. */
+  async discover(attempt: Attempt): Promise<void> {
+    this.modern = true;
+    this.wire.setProtocolVersion?.(MODERN_VERSION);
+    const { supportedVersions, capabilities } = await this.request('server/discover', { members: '', attempt });
+    if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN_VERSION)) {
+      throw attempt.failure('protocol', `The server does not speak MCP revision ${MODERN_VERSION}.`, 'not_sent');
+    }
+    this.noteCapabilities(capabilities);
+  }
+
+  async request(method: string, request: SessionRequest): Promise<JsonObject> {
+    const { members, attempt, beforeSend, onProgress } = request;
+    const id = (lastId = (lastId % (2 ** 31 - 1)) + 1);
+    let { meta, headers } = request;
+    if (onProgress) {
+      meta = { ...meta, progressToken: id };
+      this.progress.set(id, onProgress);
+    }
+    if (this.modern) {
+      meta = Object.assign({}, meta, MODERN_META);
+      headers = Object.assign({ 'mcp-method': method }, headers);
+    }
+    const params = meta ? `${members}${members && ','}"_meta":${stringifyJson(meta)}` : members;
+    const text = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${params}}}`;
+    try {
+      return await this.exchange({ id, text, attempt, headers, beforeSend });
+    } catch (error) {
+      if (error instanceof McpFailure && (error.delivery === 'unknown' || attempt.step === 'listing'))
+        this.abandon(id, error);
+      throw error;
+    } finally {
+      this.used = true;
+      this.progress.delete(id);
+    }
+  }
+
+  /** Listens for changes to the tools until the signal fires or the server stops. It never reconnects. */
+  async listen(signal: AbortSignal, onOpen: () => void): Promise<void> {
+    const attempt = new Attempt('listing', Infinity, signal);
+    if (this.modern) {
+      this.onAcknowledged = onOpen;
+      await this.request('subscriptions/listen', { members: '"notifications":{"toolsListChanged":true}', attempt });
+    } else if (this.wire.listen) {
+      await this.wire.listen(attempt, onOpen);
+    } else {
+      onOpen();
+      await attempt.wait(new Promise(() => undefined), 'not_sent');
+    }
+  }
+
+  /** Never rejects. */
+  async close(): Promise<void> {
+    await Promise.all(this.cancellations);
+    await this.wire.close();
+  }
+
+  private async exchange(request: WireRequest): Promise<JsonObject> {
+    const { result, error } = await this.wire.request(request);
+    if (error !== undefined && error !== null)
+      throw rpcFailure(readRpcError(error), request.attempt, this.owner.secrets);
+    if (isJsonObject(result)) return result;
+    throw request.attempt.failure('protocol', "The server's answer has no result.", 'unknown');
+  }
+
+  /** Tells the server that nobody waits for a request. In revision 2026-07-28 over HTTP, closing the response has said so. */
+  private abandon(requestId: number, { kind }: McpFailure): void {
+    if ((this.modern && this.overHttp) || !['timeout', 'aborted', 'too_large'].includes(kind) || !this.usable) return;
+    const text = JSON.stringify({
+      jsonrpc: '2.0',
+      method: 'notifications/cancelled',
+      params: { requestId, reason: kind },
+    });
+    const sent = this.wire
+      .post(text, new Attempt('handshake', CANCEL_TIMEOUT_MS))
+      .catch(() => undefined)
+      .finally(() => this.cancellations.delete(sent));
+    this.cancellations.add(sent);
+  }
+
+  private noteCapabilities(capabilities: Json | undefined): void {
+    const tools = isJsonObject(capabilities) ? capabilities['tools'] : undefined;
+    this.offersTools = tools !== undefined;
+    this.announcesChanges = isJsonObject(tools) && tools['listChanged'] === true;
+  }
+
+  private receive(message: JsonObject, inReply: boolean): void {
+    const { id, method, params } = message;
+    if (id !== undefined) {
+      this.sdk?.deliver(message);
+    } else if (method === 'notifications/progress' && isJsonObject(params)) {
+      const { progressToken, ...progress } = params;
+      this.progress.get(progressToken)?.(progress);
+    } else if (method === 'notifications/tools/list_changed') {
+      // Some servers announce their tools to each new session, which is no change.
+      if (this.used || inReply) this.owner.toolsChanged();
+    } else if (method === 'notifications/subscriptions/acknowledged') {
+      this.onAcknowledged?.();
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
+import type { Attempt } from './attempt';
+import { McpFailure } from './mcp-failure';
+
+export interface WireRequest {
+  id: number;
+  /** The whole JSON-RPC message, on one line. */
+  text: string;
+  attempt: Attempt;
+  /** For HTTP. */
+  headers?: Record<string, string>;
+  /** Runs synchronously each time that the text is about to leave. */
+  beforeSend?: () => void;
+}
+
+/** Carries JSON-RPC text to one server. Each transport is one of these. */
+export interface Wire {
+  /** Whether the server keeps anything for this wire, so that it cannot be shared freely and must be closed. */
+  readonly stateful: boolean;
+  readonly closed: boolean;
+  /** Given the server's requests and notices. `inReply` is true if one came in the answer to a request of ours. */
+  onMessage: (message: JsonObject, inReply: boolean) => void;
+  /** Resolves with the response message, which may hold an error. */
+  request(request: WireRequest): Promise<JsonObject>;
+  /** Sends a notice or a response. */
+  post(text: string, attempt: Attempt): Promise<void>;
+  /** Opens the stream for the server's own messages, where that is separate. Resolves when it ends. */
+  listen?(attempt: Attempt, onOpen: () => void): Promise<void>;
+  setProtocolVersion?(version: string): void;
+  /** Never rejects. */
+  close(): Promise<void>;
+}
+
+/** The server turned a request away unread, because it does not know our session or our revision. */
+export class StaleSession extends McpFailure {
+  constructor(refusal: McpFailure) {
+    super(refusal.message, refusal);
+  }
+}
+
+/** The messages in a body, event or line: one, or a batch. Null if it is not JSON. */
+export function parseMessages(text: string): JsonObject[] | null {
+  try {
+    const value = parseJson(text);
+    return (Array.isArray(value) ? value : [value]).filter(isJsonObject);
+  } catch {
+    return null;
+  }
+}
+
+/** The id of the request that a message answers. Some servers give a number back as a string. */
+export function answeredId({ id, method }: JsonObject): number | null {
+  return method === undefined && (typeof id === 'number' || typeof id === 'string') ? Number(id) : null;
+}
