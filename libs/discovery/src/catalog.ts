@@ -3,6 +3,7 @@ import type { JsonObject } from '@toolgate/exact-json';
 export interface CatalogTool {
   name: string;
   description: string;
+  /** With its keys sorted. */
   inputSchema: JsonObject;
   outputSchema?: JsonObject;
   annotations: JsonObject;

@@ -1,1 +1,2 @@
 export type { Catalog, CatalogTool } from './catalog';
+export { Discovery, type DiscoveryOptions, type Freshness } from './discovery';

@@ -1,0 +1,91 @@
+import { targetKey, type Connections, type Lister, type Target } from '@toolgate/mcp-transport';
+import { LRUCache } from 'lru-cache';
+import { buildCatalog } from './build-catalog';
+import type { Catalog } from './catalog';
+import { readPages } from './read-pages';
+
+const DEFAULT_TTL_MS = 600_000;
+const MAX_HINT_MS = 24 * 3_600_000;
+/** What an entry takes beyond its tools' text. */
+const ENTRY_BYTES = 4096;
+
+export interface DiscoveryOptions {
+  connections: Connections;
+  /** For one server's whole list, handshake included. */
+  timeoutMs: number;
+  maxTools: number;
+  /** Of all cached lists, as JSON text; default 64 MiB. */
+  maxCacheBytes?: number;
+}
+
+export interface Freshness {
+  /** A list of another generation is never used. */
+  generation: number;
+  /** The operator's. It replaces the server's hint and its announcements of change. */
+  ttlSeconds: number | null;
+  /** The request's. It can only ask for a newer list. */
+  maxAgeSeconds?: number;
+}
+
+interface Listed {
+  catalog: Catalog;
+  /** The digest of the text that the catalogue was built from. */
+  textDigest: string;
+  /** When the listing began, by `performance.now`. */
+  startedAt: number;
+  /** The server's hint, or the default. */
+  lifeMs: number;
+  changed: () => boolean;
+  bytes: number;
+}
+
+/** Tool lists, cached by tenant, URL, credentials, allowance and generation. Policy applies after it. */
+export class Discovery {
+  private readonly cache: LRUCache<string, Listed>;
+  private readonly underWay = new Map<string, { startedAt: number; catalog: Promise<Catalog> }>();
+
+  constructor(private readonly options: DiscoveryOptions) {
+    this.cache = new LRUCache({
+      maxSize: options.maxCacheBytes ?? 64 * 2 ** 20,
+      sizeCalculation: ({ bytes }) => bytes + ENTRY_BYTES,
+    });
+  }
+
+  /** Synchronous when cached. It is the same object for as long as the server lists the same tools. */
+  list(target: Target, { generation, ttlSeconds, maxAgeSeconds = Infinity }: Freshness): Catalog | Promise<Catalog> {
+    const key = `${targetKey(target)}:${generation}`;
+    const now = performance.now();
+    const maxAgeMs = Math.min(ttlSeconds ?? Infinity, maxAgeSeconds) * 1000;
+    const cached = this.cache.get(key);
+    if (cached && now - cached.startedAt < maxAgeMs) {
+      if (ttlSeconds !== null || (now - cached.startedAt < cached.lifeMs && !cached.changed())) return cached.catalog;
+    }
+    const shared = this.underWay.get(key);
+    if (shared && now - shared.startedAt < maxAgeMs) return shared.catalog;
+
+    const { connections, timeoutMs } = this.options;
+    const catalog = connections
+      .list(target, timeoutMs, (lister) => this.read(lister, key, now, ttlSeconds === null))
+      .finally(() => {
+        if (this.underWay.get(key)?.catalog === catalog) this.underWay.delete(key);
+      });
+    this.underWay.set(key, { startedAt: now, catalog });
+    return catalog;
+  }
+
+  private async read(lister: Lister, key: string, startedAt: number, watch: boolean): Promise<Catalog> {
+    const pages = await readPages(lister, this.options.maxTools);
+    const lifeMs = Math.min(pages.hintMs ?? DEFAULT_TTL_MS, MAX_HINT_MS);
+    if (watch && lifeMs > 0) await lister.watch(lifeMs);
+    const known = this.cache.peek(key);
+    // A server that forbids caching is listed for every request, and mostly says the same.
+    const built = known?.textDigest === pages.textDigest ? known.catalog : buildCatalog(pages, lister);
+    const catalog = known?.catalog.digest === built.digest ? known.catalog : built;
+    // A slow listing must not replace one that began after it.
+    if (!known || known.startedAt <= startedAt) {
+      const { textDigest, bytes } = pages;
+      this.cache.set(key, { catalog, textDigest, startedAt, lifeMs, changed: lister.changed, bytes });
+    }
+    return catalog;
+  }
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { stringifyJson, type Json } from '@toolgate/exact-json';
+import { McpFailure, type FailureKind, type Lister } from '@toolgate/mcp-transport';
+
+const MAX_LIST_BYTES = 32 * 2 ** 20;
+/** Pages that may come on top of one for each tool. */
+const SPARE_PAGES = 100;
+
+export interface Pages {
+  entries: Json[];
+  bytes: number;
+  /** The shortest cache hint, if there was one. */
+  hintMs: number | null;
+  warnings: string[];
+  /** The same whenever the server sent the same. */
+  textDigest: string;
+}
+
+/** Reads a whole tool list, or fails: part of one is never passed off as all of it. */
+export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTools: number): Promise<Pages> {
+  const pages: Pages = { entries: [], bytes: 0, hintMs: null, warnings: [], textDigest: '' };
+  const cursors = new Set<string>();
+  // A server that ignores the cursor sends its page again. The repeats count for nothing.
+  const earlier = new Set<string>();
+  let cursor: string | undefined;
+  for (;;) {
+    const page = await lister.page(cursor).catch((error: unknown) => {
+      // Revision 2026-07-28 makes the empty cursor a real one. Older servers mean "end" by it, and may refuse it.
+      const refused = error instanceof McpFailure && (error.kind === 'rpc' || error.code === 400);
+      if (cursor === '' && refused && !lister.modern) return null;
+      throw error;
+    });
+    if (!page) return pages;
+    const { tools, nextCursor = null, ttlMs } = page;
+    if (!Array.isArray(tools)) throw failure('protocol', "The server's answer to tools/list has no list of tools.");
+    const texts: string[] = [];
+    for (const tool of tools) {
+      const text = stringifyJson(tool);
+      texts.push(text);
+      pages.bytes += text.length;
+      if (!earlier.has(text)) pages.entries.push(tool);
+      if (pages.entries.length > maxTools) {
+        throw failure('too_large', `The server lists more than ${maxTools} tools (TOOLGATE_MAX_TOOLS_PER_SOURCE).`);
+      }
+    }
+    for (const text of texts) earlier.add(text);
+    pages.textDigest = createHash('sha256')
+      .update(pages.textDigest + texts.join())
+      .digest('hex');
+    if (typeof ttlMs === 'number') pages.hintMs = Math.max(0, Math.min(ttlMs, pages.hintMs ?? Infinity));
+    if (nextCursor !== null && typeof nextCursor !== 'string') {
+      throw failure('protocol', "The server's nextCursor is not a string.");
+    }
+    pages.bytes += nextCursor?.length ?? 0;
+    if (pages.bytes > MAX_LIST_BYTES) throw failure('too_large', `The tool list is over ${MAX_LIST_BYTES} bytes.`);
+    if (nextCursor === null) return pages;
+    if (cursors.has(nextCursor)) {
+      if (!cursors.has(''))
+        pages.warnings.push('The server repeated a page cursor, so its tool list may be incomplete.');
+      return pages;
+    }
+    if (cursors.size >= pages.entries.length + SPARE_PAGES) {
+      throw failure('too_large', `The tool list had not ended after ${cursors.size + 1} pages.`);
+    }
+    cursors.add((cursor = nextCursor));
+  }
+}
+
+function failure(kind: FailureKind, message: string): McpFailure {
+  return new McpFailure(message, { kind, step: 'listing', delivery: 'not_sent' });
+}
