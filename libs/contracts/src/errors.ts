@@ -21,11 +21,13 @@ const STATUS_BY_CODE = {
   oauth_required: 424,
   oauth_failed: 424,
   rate_limited: 429,
+  client_closed: 499,
   internal_error: 500,
   provider_error: 502,
   policy_unavailable: 503,
   audit_unavailable: 503,
   limiter_unavailable: 503,
+  shutting_down: 503,
 } as const;
 
 export type ErrorCode = keyof typeof STATUS_BY_CODE;

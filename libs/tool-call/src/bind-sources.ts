@@ -1,0 +1,42 @@
+import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
+import { bindSource, type BoundSource } from './bind-source';
+import type { Policy } from './caller';
+import { resolveSource } from './resolve-source';
+import type { SourceRequest } from './source-request';
+import type { ToolRuntime } from './tool-runtime';
+
+/** Resolves every source before any is contacted, then lists them in parallel. The order is the request's. */
+export async function bindSources(
+  runtime: ToolRuntime,
+  policy: Policy,
+  requests: readonly SourceRequest[],
+  warnings: string[],
+): Promise<BoundSource[]> {
+  const resolved = new Map<string, [SourceRequest, SourcePolicy | null]>();
+  for (const request of requests) {
+    if (resolved.has(request.label)) {
+      throw invalidField(`${request.param}.server_label`, `the label '${request.label}' is used twice`);
+    }
+    resolved.set(request.label, [request, resolveSource(policy, request)]);
+  }
+
+  for (const label of policy.key.attach) {
+    if ([...resolved.values()].some(([, source]) => source?.label === label)) continue;
+    const [clash] = resolved.get(label) ?? [];
+    if (clash) throw invalidField(`${clash.param}.server_label`, `this key attaches another source as '${label}'`);
+    const source = policy.snapshot.sources.find((candidate) => candidate.label === label);
+    if (source) resolved.set(label, [{ label, param: 'tools' }, source]);
+    else warnings.push(`This key attaches '${label}', which is not a registered source.`);
+  }
+
+  const bound = await Promise.all(
+    Array.from(resolved.values(), ([request, source]) =>
+      bindSource(runtime, policy, request, source).catch((error: unknown) => {
+        if (request.optional && error instanceof ToolgateError && error.status === 424) return error.message;
+        throw error;
+      }),
+    ),
+  );
+  warnings.push(...bound.filter((result) => typeof result === 'string'));
+  return bound.filter((result) => typeof result !== 'string');
+}

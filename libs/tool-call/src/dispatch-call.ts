@@ -1,0 +1,104 @@
+import { ToolgateError, type CallEvent, type Outcome } from '@toolgate/contracts';
+import { matchesAnyPattern } from '@toolgate/decision';
+import type { JsonObject } from '@toolgate/exact-json';
+import { McpFailure } from '@toolgate/mcp-transport';
+import type { CallLedger, CallRequest } from './call';
+import { MAY_HAVE_RUN } from './call-result';
+import type { Caller } from './caller';
+import { applyRules, type Permitted, type Route } from './judge-call';
+import type { ToolRuntime } from './tool-runtime';
+
+export interface Answer {
+  /** The server's result, or one that tells of the failure. */
+  readonly result: JsonObject;
+  /** Set when there was no result. */
+  readonly outcome?: Outcome;
+  readonly failure?: McpFailure;
+  readonly sessionLost?: boolean;
+  /** What stops the run, once the outcome is recorded. */
+  readonly fatal?: { error: unknown };
+}
+
+export interface Dispatch {
+  readonly runtime: ToolRuntime;
+  readonly caller: Caller;
+  readonly route: Route;
+  readonly call: Permitted;
+  readonly request: CallRequest;
+  readonly ledger: CallLedger;
+}
+
+class Overruled extends Error {}
+
+/** Sends a call whose intent is durable, once. It never throws, so that every intent gets its outcome. */
+export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promise<Answer> {
+  const { runtime, route, call, request, ledger } = dispatch;
+  let sent = false;
+  try {
+    return await route.source.connection(call.bound).callTool({
+      name: call.tool.name,
+      argumentsText: call.args.text,
+      inputSchema: call.tool.inputSchema,
+      signal: request.signal,
+      onProgress: request.onProgress,
+      timeoutMs: runtime.limits.callTimeoutMs,
+      meta: async () => {
+        sent = false;
+        const meta = await runtime.callMeta.build({
+          ...dispatch.caller.context,
+          tenant: intent.tenant,
+          source: call.bound.source,
+          tool: call.tool.name,
+          argumentsText: call.args.text,
+          callId: intent.call_id,
+          nonce: intent.nonce as string,
+          approver: intent.approver,
+        });
+        await confirm(dispatch, intent);
+        return meta;
+      },
+      beforeSend: () => {
+        ledger.beforeSend();
+        sent = true;
+      },
+    });
+  } catch (error) {
+    if (error instanceof McpFailure) return { ...failed(outcomeOf(error), error.message), failure: error };
+    if (error instanceof Overruled) return failed('not_run', error.message);
+    if (error instanceof ToolgateError && error.status === 424) return failed('failed', error.message);
+    return { ...failed(sent ? 'unknown' : 'not_run', 'the run was interrupted'), fatal: { error } };
+  }
+}
+
+/** Only the operator can say that a tool may be sent twice; a server's own hint does not count. */
+export function mayResend({ call }: Dispatch, { failure }: Answer): boolean {
+  return (
+    failure?.delivery === 'unknown' &&
+    !['aborted', 'timeout', 'too_large'].includes(failure.kind) &&
+    call.bound.source !== null &&
+    matchesAnyPattern(call.bound.source.retry_safe_tools, call.tool.name)
+  );
+}
+
+/** Writing the intent and opening a session take time, in which policy may have changed or gone stale. */
+async function confirm({ caller, route, call }: Dispatch, intent: CallEvent): Promise<void> {
+  const policy = await caller.policy();
+  if (policy.snapshot === call.policy.snapshot) return;
+  const bound = await route.source.under(policy);
+  if ('reason' in bound) throw new Overruled(bound.message);
+  const tool = bound.catalog.tools.find(({ name }) => name === call.toolName) ?? call.tool;
+  const again = applyRules(caller, { ...call, policy, bound, tool });
+  if (again.refusal) throw new Overruled(again.refusal.message);
+  if (again.hold && intent.approver === null) throw new Overruled('a new rule demands an approval; call it again');
+}
+
+function outcomeOf({ kind, delivery }: McpFailure): Outcome {
+  if (delivery === 'unknown') return 'unknown';
+  return delivery === 'not_sent' && kind === 'aborted' ? 'not_run' : 'failed';
+}
+
+function failed(outcome: Outcome, why: string): Answer {
+  const cause = `Error: the call ${outcome === 'not_run' ? 'was not run' : 'failed'}: ${why.replace(/\.$/, '')}.`;
+  const text = outcome === 'unknown' ? `${cause} ${MAY_HAVE_RUN}` : cause;
+  return { outcome, result: { isError: true, content: [{ type: 'text', text }] } };
+}

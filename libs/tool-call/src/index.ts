@@ -1,0 +1,11 @@
+export type { AppAnswer, CallLedger, CallRequest, CallResult, CallState, HeldCall, Hold, Refusal } from './call';
+export { CallMeta } from './call-meta';
+export type { CallContext, Caller, Policy } from './caller';
+export { holdsFence } from './clean-result';
+export type { OfferedTool } from './offered-tool';
+export { openToolset, type Toolset, type ToolsetOptions } from './open-toolset';
+export { reportCommand } from './report-command';
+export { RunMemory } from './run-memory';
+export { writeSharedResult } from './shared-result';
+export type { SourceRequest, ToolFilter } from './source-request';
+export type { ToolRuntime } from './tool-runtime';

@@ -1,0 +1,93 @@
+import type { RunFacts } from '@toolgate/contracts';
+import { decide, visibility } from '@toolgate/decision';
+import type { CatalogTool } from '@toolgate/discovery';
+import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
+import { subjectOf, type BoundSource } from './bind-source';
+import type { CallRequest, Refusal } from './call';
+import type { Caller, Policy } from './caller';
+import { checkArguments } from './check-arguments';
+import type { OpenSource } from './open-source';
+import { shownText } from './shown-tool';
+
+/** Where a name that the model knows leads. */
+export interface Route {
+  readonly source: OpenSource;
+  readonly tool: string;
+}
+
+/** As much as is known of a call when it is refused. */
+export interface Attempt {
+  readonly policy: Policy;
+  readonly facts: RunFacts;
+  readonly bound?: BoundSource;
+  readonly toolName: string;
+  readonly tool?: CatalogTool;
+  readonly args?: Arguments;
+}
+
+export interface Refused extends Attempt {
+  readonly refusal: Refusal;
+}
+
+export interface Permitted extends Required<Attempt> {
+  readonly refusal?: undefined;
+  /** Set when an operator's rule demands an approver. */
+  readonly hold: { readonly rule: string | null; readonly message: string | null } | null;
+}
+
+/** Look up the name, check what is visible, check the arguments, apply the rules: all under the current policy. */
+export async function judgeCall(
+  caller: Caller,
+  route: Route | undefined,
+  request: CallRequest,
+  argumentBytes: number,
+): Promise<Permitted | Refused> {
+  const policy = await caller.policy();
+  const facts = await caller.memory.read(policy.snapshot.rules);
+  const unknown = request.refusal ?? { reason: 'unknown_tool', message: 'there is no such tool' };
+  if (!route) return { policy, facts, toolName: request.name, refusal: unknown };
+
+  const bound = await route.source.under(policy);
+  const toolName = route.tool;
+  if ('reason' in bound) return { policy, facts, toolName, bound: route.source.bound, refusal: bound };
+  const tool = bound.catalog.tools.find(({ name }) => name === toolName);
+  if (!tool || request.refusal) return { policy, facts, toolName, bound, tool, refusal: unknown };
+
+  const attempt = { policy, facts, toolName, bound, tool };
+  const seen = visibility(policy.snapshot, subjectOf(bound, tool));
+  if (!seen.visible) return { ...attempt, refusal: seen };
+
+  const args = readArguments(request.arguments, argumentBytes);
+  if ('reason' in args) return { ...attempt, refusal: args };
+  const problem = await checkArguments(tool.inputSchema, args);
+  if (problem !== null) {
+    // It quotes the server's schema.
+    return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
+  }
+
+  return applyRules(caller, { ...attempt, args });
+}
+
+export function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {
+  const { effect, reason, rule, message } = decide(call.policy.snapshot, subjectOf(call.bound, call.tool), {
+    args: call.args.value,
+    user: context.user,
+    call_source: context.callSource,
+    metadata: context.metadata,
+    run: call.facts,
+  });
+  if (effect !== 'deny') return { ...call, hold: effect === 'hold' ? { rule, message } : null };
+  return { ...call, refusal: { reason: reason ?? 'rule', rule, message: message ?? `the rule '${rule}' denies it` } };
+}
+
+function readArguments(written: string, maxBytes: number): Arguments | Refusal {
+  if (Buffer.byteLength(written) > maxBytes) {
+    return { reason: 'arguments_too_large', message: `its arguments are larger than ${maxBytes} bytes` };
+  }
+  try {
+    return parseArguments(written);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    return { reason: 'invalid_arguments', message: `the text of its arguments ${error.message}. Send them again` };
+  }
+}

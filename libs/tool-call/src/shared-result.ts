@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJson, stringifyJson } from '@toolgate/exact-json';
+import type { CallLedger, CallResult } from './call';
+
+const POLL_MS = 200;
+
+/** The stored form of the result of an approval's one dispatch. */
+export function writeSharedResult({ state, summary, content, isError, facts, failure }: CallResult): string {
+  return stringifyJson({ version: 1, result: { state, summary, content, isError, facts, failure } });
+}
+
+/** Waits for the run that spent the approval. Undefined if that run reports nothing in time. */
+export async function awaitSharedResult(
+  ledger: CallLedger,
+  approvalId: string,
+  timeoutMs: number,
+): Promise<CallResult | undefined> {
+  for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(POLL_MS)) {
+    ledger.beforeSend();
+    const text = (await ledger.approval(approvalId))?.result;
+    if (text) return (parseJson(text) as unknown as { result: CallResult }).result;
+  }
+  return undefined;
+}
