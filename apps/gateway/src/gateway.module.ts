@@ -1,0 +1,34 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { ConfigModule, ConfigService } from '@nestjs/config';
+import { ChatController } from './chat/chat.controller';
+import { ChatService } from './chat/chat.service';
+import { Traffic } from './http/traffic';
+import { ModelsController } from './models/models.controller';
+import { ModelsService } from './models/models.service';
+import type { Services } from './open-services';
+import { Runner } from './runs/runner';
+import { RunsController } from './runs/runs.controller';
+import type { Settings } from './settings';
+import { StatusController } from './status/status.controller';
+import { SERVICES, SETTINGS } from './tokens';
+
+@Module({
+  controllers: [ChatController, ModelsController, RunsController, StatusController],
+  providers: [ChatService, ModelsService, Runner, Traffic],
+})
+export class GatewayModule {
+  static on(settings: Settings, services: Services): DynamicModule {
+    return {
+      module: GatewayModule,
+      imports: [ConfigModule.forRoot({ ignoreEnvFile: true, skipProcessEnv: true, load: [() => ({ settings })] })],
+      providers: [
+        {
+          provide: SETTINGS,
+          inject: [ConfigService],
+          useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
+        },
+        { provide: SERVICES, useValue: services },
+      ],
+    };
+  }
+}

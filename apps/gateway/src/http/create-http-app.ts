@@ -1,0 +1,48 @@
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { ArgumentsHost } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { GatewayModule } from '../gateway.module';
+import type { Services } from '../open-services';
+import type { Settings } from '../settings';
+import { Exchange } from './exchange';
+import { publicError } from './public-error';
+import { Traffic } from './traffic';
+
+/** Longer than the idle limit of common load balancers, so that they are the ones to close a connection. */
+const IDLE_CONNECTION_MS = 75_000;
+
+export async function createHttpApp(settings: Settings, services: Services): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({
+    bodyLimit: settings.TOOLGATE_MAX_BODY_BYTES,
+    requestTimeout: settings.TOOLGATE_CLIENT_TIMEOUT_SECONDS * 1000,
+    keepAliveTimeout: IDLE_CONNECTION_MS,
+    return503OnClosing: false,
+    forceCloseConnections: true,
+    routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(GatewayModule.on(settings, services), adapter, {
+    logger: false,
+    bodyParser: false,
+    abortOnError: false,
+  });
+  const traffic = app.get(Traffic);
+  const fastify = adapter.getInstance();
+
+  // Bodies stay bytes: a relay forwards them, and the rest are parsed with their integers exact.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  fastify.decorateReply('exchange', null);
+  // The key is checked before the body is read.
+  fastify.addHook('onRequest', async (request, reply) => {
+    const exchange = traffic.begin(reply);
+    if (!request.routeOptions.config.open && !request.is404) await exchange.authenticate(services.snapshots);
+  });
+  app.useGlobalFilters({
+    catch(error: unknown, host: ArgumentsHost): void {
+      const reply = host.switchToHttp().getResponse<FastifyReply>();
+      Exchange.of(reply).fail(publicError(error, reply.request, settings));
+    },
+  });
+  return app;
+}

@@ -1,0 +1,22 @@
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { ToolgateError } from '@toolgate/contracts';
+
+/** How an API tells of an error. */
+export interface ErrorFormat {
+  body(error: ToolgateError): object;
+  /** The last event of a stream whose headers are already sent. */
+  event(error: ToolgateError): string;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Every other route needs a tenant's key. */
+    open?: boolean;
+    /** Default: OpenAI's. */
+    errors?: ErrorFormat;
+  }
+}
+
+export const Open = (): MethodDecorator => RouteConfig({ open: true });
+
+export const Errors = (errors: ErrorFormat): MethodDecorator => RouteConfig({ errors });

@@ -1,0 +1,115 @@
+import type { Server } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { Inject, Injectable } from '@nestjs/common';
+import { ToolgateError } from '@toolgate/contracts';
+import type { FastifyReply } from 'fastify';
+import type { Services } from '../open-services';
+import type { Settings } from '../settings';
+import { SERVICES, SETTINGS } from '../tokens';
+import { Exchange } from './exchange';
+
+/** How long clients get to close connections that were idle when the drain began, or to send a last request on them. */
+const IDLE_GRACE_MS = 500;
+/** How long requests that were cut off get to record their outcomes. */
+const CUT_OFF_GRACE_MS = 5000;
+const DRAIN_POLL_MS = 10;
+
+/** The requests under way: it admits them, keeps their streams alive, logs them and drains them. */
+@Injectable()
+export class Traffic {
+  draining = false;
+  private readonly open = new Set<Exchange>();
+  /** A run may work on after its client has left. */
+  private working = 0;
+  private readonly ticker: NodeJS.Timeout;
+
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    @Inject(SERVICES) private readonly services: Services,
+  ) {
+    const stallMs = settings.TOOLGATE_CLIENT_TIMEOUT_SECONDS * 1000;
+    const tick = (): void => this.open.forEach((exchange) => exchange.outflow?.tick(stallMs));
+    this.ticker = setInterval(tick, settings.TOOLGATE_KEEP_ALIVE_SECONDS * 500).unref();
+  }
+
+  begin(reply: FastifyReply): Exchange {
+    const exchange = Exchange.of(reply);
+    exchange.lastOnConnection = this.draining;
+    this.open.add(exchange);
+    reply.raw.on('close', () => {
+      this.open.delete(exchange);
+      if (!reply.raw.writableEnded) exchange.abort(new ToolgateError('client_closed', 'The client left.'));
+      this.log(exchange);
+    });
+    return exchange;
+  }
+
+  /** Does a request's work within its tenant's limits. */
+  async admit(exchange: Exchange, work: () => Promise<void>): Promise<void> {
+    this.working++;
+    let leave: (() => void) | undefined;
+    try {
+      const { snapshot, key } = exchange.grant;
+      const { requests_per_key_per_minute: perMinute, concurrent_runs: slots } = snapshot.limits;
+      const { limiter } = this.services;
+      const wait =
+        perMinute && (await limiter.take(JSON.stringify(['requests', snapshot.tenant, key.name]), perMinute));
+      if (wait)
+        throw limited(`This key has used its ${perMinute} requests a minute (requests_per_key_per_minute)`, wait);
+      if (slots) {
+        leave = (await limiter.enter(JSON.stringify(['runs', snapshot.tenant]), slots)) ?? undefined;
+        if (!leave) throw limited(`This tenant already has ${slots} runs under way (concurrent_runs)`, 1);
+      }
+      await work();
+    } finally {
+      leave?.();
+      this.working--;
+    }
+  }
+
+  /** Resolves once no request is left. Those that outlast TOOLGATE_DRAIN_SECONDS are cut off with a 503. */
+  async drain(server: Server): Promise<void> {
+    this.draining = true;
+    for (const exchange of this.open) exchange.lastOnConnection = true;
+    const connections = promisify(server.getConnections.bind(server));
+    await until(async () => (await connections()) === 0, IDLE_GRACE_MS);
+    server.close();
+
+    const idle = (): boolean => this.open.size === 0 && this.working === 0;
+    await until(idle, this.settings.TOOLGATE_DRAIN_SECONDS * 1000);
+    for (const exchange of this.open) exchange.abort(new ToolgateError('shutting_down', 'The gateway is stopping.'));
+    await until(idle, CUT_OFF_GRACE_MS);
+    clearInterval(this.ticker);
+  }
+
+  private log({ id, runId, reply, grantIfAny, failure, startedAt }: Exchange): void {
+    const { routeOptions, method } = reply.request;
+    const status = failure?.status ?? (reply.raw.writableEnded ? reply.raw.statusCode : 499);
+    const level = status >= 500 ? 'error' : routeOptions.config.open ? 'debug' : 'info';
+    this.services.logger[level](
+      {
+        request_id: id,
+        run_id: runId,
+        tenant: grantIfAny?.snapshot.tenant,
+        key: grantIfAny?.key.name,
+        method,
+        route: routeOptions.url,
+        status,
+        code: failure?.code,
+        err: status >= 500 ? failure : undefined,
+        duration_ms: Math.round(performance.now() - startedAt),
+      },
+      'Request ended',
+    );
+  }
+}
+
+function limited(message: string, retryAfterSeconds: number): ToolgateError {
+  return new ToolgateError('rate_limited', `${message}.`, { retryAfterSeconds });
+}
+
+async function until(holds: () => boolean | Promise<boolean>, timeoutMs: number): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  while (!(await holds()) && performance.now() < deadline) await sleep(DRAIN_POLL_MS);
+}

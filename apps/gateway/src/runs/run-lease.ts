@@ -1,0 +1,65 @@
+import { ToolgateError, type Lease, type RunScope, type RunStore } from '@toolgate/contracts';
+
+/** The part of the lease that this process trusts. The rest covers a call's way to its server. */
+const TRUSTED_SHARE = 0.9;
+
+/** The right to write one run and to send its calls, renewed until it is given up or lost. */
+export class RunLease {
+  private trustedUntil: number;
+  private loss: ToolgateError | undefined;
+  private readonly timer: NodeJS.Timeout;
+
+  /** `askedAt` is when the claim was sent, on the monotonic clock, which also runs while a process is paused. */
+  constructor(
+    private readonly store: RunStore,
+    private readonly scope: RunScope,
+    readonly lease: Lease,
+    private readonly durationMs: number,
+    askedAt: number,
+  ) {
+    this.trustedUntil = askedAt + durationMs * TRUSTED_SHARE;
+    this.timer = setInterval(() => void this.renew(), durationMs / 4).unref();
+  }
+
+  /** Throws if another process may hold the run by now. */
+  assertHeld(): void {
+    if (performance.now() > this.trustedUntil) this.lose('fenced');
+    if (this.loss) throw this.loss;
+  }
+
+  lose(how: 'fenced' | 'withdrawn'): ToolgateError {
+    this.stop();
+    return (this.loss ??=
+      how === 'withdrawn'
+        ? runWithdrawn(this.lease.run_id)
+        : new ToolgateError('run_in_progress', 'This gateway lost its lease on the run. Send the same request again.', {
+            retryAfterSeconds: 1,
+          }));
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private async renew(): Promise<void> {
+    const askedAt = performance.now();
+    try {
+      const { state } = await this.store.renew({ scope: this.scope, lease: this.lease, lease_ms: this.durationMs });
+      if (state === 'renewed') this.trustedUntil = askedAt + this.durationMs * TRUSTED_SHARE;
+      else this.lose(state);
+    } catch {
+      // The next renewal may succeed. If none does, the lease runs out here before it does in the store.
+    }
+  }
+}
+
+export function runWithdrawn(runId: string): ToolgateError {
+  return new ToolgateError('run_withdrawn', `The run ${runId} was withdrawn.`);
+}
+
+export function runNotFound(): ToolgateError {
+  return new ToolgateError(
+    'run_not_found',
+    'There is no such run for this key and user. A run is kept, for a limited time, only if it has an Idempotency-Key, waited for an approval, or hid MCP rounds before a function call.',
+  );
+}

@@ -1,0 +1,50 @@
+import type { DeltaListener, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
+import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
+import type { LoopListener, LoopResult, Prompt } from '@toolgate/tool-loop';
+import type { Assertions } from './call-context';
+
+/** A request of any model API, as its codec hands it to the runner. */
+export interface RunRequest {
+  /** The API's name, which is the default call source. */
+  readonly api: string;
+  readonly model: ModelRequest;
+  readonly sources: readonly SourceRequest[];
+  readonly functions: readonly ToolDefinition[];
+  readonly asserted: Assertions;
+  /** Whether the reply leaves the MCP rounds out, so that a follow-up needs them restored. */
+  readonly hidesRounds: boolean;
+  /** The app's cap on MCP calls. */
+  readonly maxCalls?: number;
+  /** The conversation, once the names of the tools are known. */
+  prompt(tools: readonly OfferedTool[]): Prompt;
+  /** What makes two requests the same: the body, less inline credentials and the choice to stream. */
+  identity(): unknown;
+}
+
+export interface RunStart {
+  readonly runId: string;
+  /** Seconds since 1970. A replay keeps the time of the first attempt. */
+  readonly created: number;
+  /** The sources that answered. */
+  readonly labels: readonly string[];
+  readonly tools: readonly OfferedTool[];
+}
+
+/** A run that resumes or replays tells all of it again, from its start. */
+export interface RunListener extends LoopListener {
+  /** Discovery is over. Nothing should be sent yet: an error may still set the status. */
+  start?(start: RunStart): void;
+  /** Of a streamed run: the provider has accepted a round, or the run is about to take a long time. */
+  underWay?(): void;
+  /** Of a streamed run. */
+  delta?: DeltaListener;
+}
+
+export interface RunOutcome extends RunStart, LoopResult {
+  /** Of all rounds. */
+  readonly usage: Usage | undefined;
+  readonly warnings: readonly string[];
+  readonly involvedMcp: boolean;
+  /** The id under which the app receives a call of the last round. */
+  handedId(call: ToolCallPart): string;
+}

@@ -1,0 +1,33 @@
+import { countSetting, listSetting, planeSettings, portSetting, secondsSetting } from '@toolgate/contracts';
+import { z } from 'zod';
+
+const MIB = 2 ** 20;
+
+export const settingsSchema = z.object({
+  ...planeSettings,
+  TOOLGATE_GATEWAY_PORT: portSetting(8080),
+  TOOLGATE_POLICY_URL: listSetting
+    .pipe(z.array(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })))
+    .optional(),
+  TOOLGATE_COMMANDS_FILE: z.string().optional(),
+  TOOLGATE_POLICY_MAX_AGE_SECONDS: secondsSetting(60),
+  TOOLGATE_MAX_BODY_BYTES: countSetting(32 * MIB),
+  TOOLGATE_MAX_SOURCES: countSetting(32),
+  TOOLGATE_MAX_ROUNDS: countSetting(16),
+  TOOLGATE_MAX_CALLS_PER_ROUND: countSetting(64),
+  TOOLGATE_MAX_ARGUMENT_BYTES: countSetting(MIB),
+  TOOLGATE_MAX_RESULT_CHARS: countSetting(100_000),
+  TOOLGATE_MAX_REQUEST_RESULT_CHARS: countSetting(1_000_000),
+  TOOLGATE_CALL_TIMEOUT_SECONDS: secondsSetting(60),
+  TOOLGATE_MODEL_TIMEOUT_SECONDS: secondsSetting(600),
+  TOOLGATE_MAX_MODEL_BYTES: countSetting(64 * MIB),
+  TOOLGATE_MODEL_ATTEMPTS: countSetting(3),
+  TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: countSetting(64 * MIB),
+  TOOLGATE_LEASE_SECONDS: secondsSetting(15),
+  TOOLGATE_MAX_WAIT_SECONDS: secondsSetting(3600),
+  TOOLGATE_KEEP_ALIVE_SECONDS: secondsSetting(0.5),
+  TOOLGATE_CLIENT_TIMEOUT_SECONDS: secondsSetting(60),
+  TOOLGATE_DRAIN_SECONDS: secondsSetting(30),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;

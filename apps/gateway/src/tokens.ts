@@ -1,0 +1,5 @@
+/** Injects `Settings`. */
+export const SETTINGS = Symbol('settings');
+
+/** Injects `Services`. */
+export const SERVICES = Symbol('services');
