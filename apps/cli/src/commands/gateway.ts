@@ -1,0 +1,13 @@
+import type { Environment, PolicyPlane } from '@toolgate/contracts';
+import { startGateway } from '@toolgate/gateway';
+import { explainListenError } from '../explain-listen-error';
+import type { Keep } from '../serve';
+
+export async function gateway(env: Environment, keep: Keep): Promise<void> {
+  console.log(`Gateway: ${await openGateway(env, keep)}`);
+}
+
+/** Gives the gateway's URL. Without `plane` it connects to TOOLGATE_POLICY_URL. */
+export async function openGateway(env: Environment, keep: Keep, plane?: PolicyPlane): Promise<string> {
+  return keep(await startGateway({ env, plane }).catch(explainListenError('TOOLGATE_GATEWAY_PORT'))).url;
+}

@@ -1,0 +1,24 @@
+import { chmod, mkdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { Environment } from '@toolgate/contracts';
+import { CommandError } from '../command-error';
+import { lockFolder } from './lock-folder';
+
+export const dataFolderPath = (env: Environment): string => resolve(env.TOOLGATE_DATA_DIR?.trim() || '.toolgate');
+
+/** Creates the folder if need be, closes it to other users, and locks it until this process exits. */
+export async function openDataFolder(folder: string): Promise<void> {
+  let locked: boolean;
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await chmod(folder, 0o700);
+    locked = await lockFolder(folder);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new CommandError(`TOOLGATE_DATA_DIR: ${folder} cannot be used as a folder of this user's own (${code}).`);
+  }
+  if (locked) return;
+  throw new CommandError(
+    `TOOLGATE_DATA_DIR: ${folder} is already in use by another Toolgate process. Stop it, or choose another folder.`,
+  );
+}

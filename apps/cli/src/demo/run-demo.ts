@@ -1,0 +1,87 @@
+import { startSupportDesk } from '@toolgate/support-desk';
+import type { AdminClient } from '../admin-client';
+import { DEFAULT_TENANT } from '../seeding/seed-default-tenant';
+import type { Keep } from '../serve';
+import { STAND_IN, startStandInModel } from './stand-in-model';
+
+export const DESK_LABEL = 'demo_desk';
+
+const DESK = `${DEFAULT_TENANT}/sources/${DESK_LABEL}`;
+const MODEL = `${DEFAULT_TENANT}/providers/${STAND_IN}`;
+
+/** The demo knows its own entries by these URLs, so it never touches one that an operator has pointed elsewhere. */
+const DESK_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/mcp$/;
+const MODEL_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/v1$/;
+const BASE_PATH = '/toolgate-demo';
+
+/** Which parts of the demo are running. */
+export interface Demo {
+  standIn: boolean;
+  desk: boolean;
+}
+
+interface DemoOptions {
+  firstStart: boolean;
+  /** Known by the time of the first call. */
+  gatewayUrl: () => string;
+}
+
+/**
+ * The stand-in model runs while `default` has no other provider. The support desk is registered on a first start
+ * with no provider, and runs for as long as its source is there.
+ */
+export async function runDemo(admin: AdminClient, keep: Keep, options: DemoOptions): Promise<Demo> {
+  if (!(await admin.find(DEFAULT_TENANT))) return { standIn: false, desk: false };
+  const standIn = await runStandIn(admin, keep);
+  return { standIn, desk: await runDesk(admin, keep, standIn && options.firstStart, options.gatewayUrl) };
+}
+
+async function runStandIn(admin: AdminClient, keep: Keep): Promise<boolean> {
+  const providers = await admin.list<{ name: string; base_url: string }>(`${DEFAULT_TENANT}/providers`);
+  const own = providers.find(({ name, base_url }) => name === STAND_IN && MODEL_URL.test(base_url));
+  if (providers.some((provider) => provider !== own)) {
+    if (own) await admin.send('DELETE', MODEL);
+    return false;
+  }
+  const port = MODEL_URL.exec(own?.base_url ?? '')?.[1];
+  const { url } = keep(await preferringPort(port, (port) => startStandInModel(port, BASE_PATH)));
+  // It serves one exact name, so it takes no request that is meant for a provider added later.
+  if (url !== own?.base_url) await admin.send('PUT', MODEL, { kind: 'openai', base_url: url, models: [STAND_IN] });
+  return true;
+}
+
+async function runDesk(admin: AdminClient, keep: Keep, register: boolean, gatewayUrl: () => string): Promise<boolean> {
+  const source = await admin.find<{ url: string | null }>(DESK);
+  const port = DESK_URL.exec(source?.url ?? '')?.[1];
+  if (source ? !port : !register) return false;
+
+  const trust = { issuer: 'urn:toolgate:default', jwksUrl: () => `${gatewayUrl()}/.well-known/jwks.json` };
+  const { url } = keep(await preferringPort(port, (port) => startSupportDesk({ port, basePath: BASE_PATH, trust })));
+  if (source) {
+    if (source.url !== url) await admin.send('PATCH', DESK, { url });
+    return true;
+  }
+  // The rule goes first, so that no start that is cut short leaves the source without it.
+  await admin.send('PUT', `${DEFAULT_TENANT}/rules`, {
+    rules: [
+      {
+        name: 'refunds-need-approval',
+        tools: [`${DESK_LABEL}/issue_refund`],
+        effect: 'approve',
+        message: 'A person must approve each refund.',
+      },
+    ],
+  });
+  await admin.send('PUT', DESK, { url, description: 'An example support desk.', sign_context: true });
+  return true;
+}
+
+/** The port of the last start keeps the registered URL, and with it any pending approval. */
+async function preferringPort<T>(port: string | undefined, listen: (port: number) => Promise<T>): Promise<T> {
+  try {
+    return await listen(Number(port ?? 0));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    return listen(0);
+  }
+}

@@ -1,0 +1,34 @@
+import { nextStep, type ScriptInput } from './stand-in-script';
+
+const tools = ['lookup_customer_by_email', 'create_support_ticket', 'issue_refund'].map((tool) => `desk__${tool}`);
+
+function callsFor(prompt: string, offered = tools) {
+  const messages: ScriptInput['messages'] = [{ role: 'user', content: [{ text: prompt }] }];
+  const calls = [];
+  for (;;) {
+    const step = nextStep({ messages, tools: offered });
+    if ('text' in step) return { calls, text: step.text };
+    calls.push([step.call.name.replace('desk__', ''), step.call.arguments]);
+    messages.push({ role: 'assistant' }, { role: 'tool', content: `result ${calls.length}` });
+  }
+}
+
+it.each([
+  ['Who is ben@example.com?', [['lookup_customer_by_email', { email: 'ben@example.com' }]]],
+  ['Refund 4,200 on pay_1002', [['issue_refund', { payment_id: 'pay_1002', amount: 4200 }]]],
+  ['On pay_1001, refund user7@example.com 15.', [['issue_refund', { payment_id: 'pay_1001', amount: 15 }]]],
+  [
+    'Look up a@b.co and open a ticket',
+    [
+      ['lookup_customer_by_email', { email: 'a@b.co' }],
+      ['create_support_ticket', { email: 'a@b.co', subject: 'Look up a@b.co and open a ticket' }],
+    ],
+  ],
+  ['Hello', []],
+])('follows "%s" and says that it is scripted', (prompt, calls) => {
+  expect(callsFor(prompt)).toEqual({ calls, text: expect.stringContaining('Scripted stand-in') });
+});
+
+it('calls no tool that it was not offered', () => {
+  expect(callsFor('Refund 5', tools.slice(0, 2)).calls).toEqual([]);
+});

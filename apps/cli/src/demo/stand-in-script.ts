@@ -1,0 +1,46 @@
+export interface ScriptInput {
+  messages: { role: string; content?: string | { text?: string }[] | null }[];
+  /** The names of the tools that may be called. */
+  tools: string[];
+}
+
+export type Step = { text: string } | { call: { name: string; arguments: object } };
+
+const LABEL = '[Scripted stand-in, not a language model.]';
+const HELP =
+  'With the support desk among the tools, ask me to "look up ada@example.com", ' +
+  '"open a ticket for ada@example.com" or "refund 42 on pay_1001". For a real model, set OPENAI_API_KEY.';
+
+/** Makes one call a round for each thing that the last user message asks, then reports the results. */
+export function nextStep({ messages, tools }: ScriptInput): Step {
+  const asked = messages.findLastIndex(({ role }) => role === 'user');
+  const results = messages.slice(asked + 1).flatMap((message) => (message.role === 'tool' ? textOf(message) : []));
+  const calls = Object.entries(requestedCalls(textOf(messages[asked]).slice(0, 2000))).flatMap(([tool, args]) => {
+    const name = tools.find((offered) => offered === tool || offered.endsWith(`__${tool}`));
+    return name && args ? [{ name, arguments: args }] : [];
+  });
+  const call = calls[results.length];
+  if (call) return { call };
+  return { text: `${LABEL} ${results.length > 0 ? `The tools answered: ${results.join(' ')}` : HELP}` };
+}
+
+function requestedCalls(prompt: string): Record<string, object | false> {
+  const emails = /[\w.+-]+@[\w-]+(\.[\w-]+)+/g;
+  const email = prompt.match(emails)?.[0] ?? 'ada@example.com';
+  const words = prompt.replace(emails, '');
+  const payment = /\bpay_\w+/.exec(words)?.[0] ?? 'pay_1001';
+  const amount = /\b\d[\d,]*(\.\d+)?\b/.exec(words)?.[0].replaceAll(',', '') ?? '42';
+  const ticket = /\bticket/i.test(words);
+  const refund = /\brefund/i.test(words);
+  const lookup = /\b(look|find|who is)/i.test(words) || (words !== prompt && !ticket && !refund);
+  return {
+    lookup_customer_by_email: lookup && { email },
+    create_support_ticket: ticket && { email, subject: prompt.slice(0, 200) },
+    issue_refund: refund && { payment_id: payment, amount: Number(amount) },
+  };
+}
+
+function textOf(message: ScriptInput['messages'][number] | undefined): string {
+  const content = message?.content ?? '';
+  return typeof content === 'string' ? content : content.map((part) => part.text ?? '').join(' ');
+}

@@ -1,0 +1,18 @@
+import { listSetting, type Environment, type PolicyPlane } from '@toolgate/contracts';
+import { startPolicy } from '@toolgate/policy';
+import { AdminClient } from './admin-client';
+import { explainListenError } from './explain-listen-error';
+import type { Keep } from './serve';
+
+export interface OpenPolicy {
+  url: string;
+  plane: PolicyPlane;
+  /** Acts as the first admin. */
+  admin: AdminClient;
+}
+
+export async function openPolicy(env: Environment, keep: Keep, dataDir?: string): Promise<OpenPolicy> {
+  const { url, plane } = keep(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
+  const [newestToken = ''] = listSetting.parse(env.TOOLGATE_ADMIN_TOKEN);
+  return { url, plane, admin: new AdminClient(url, newestToken) };
+}

@@ -1,0 +1,67 @@
+import { existsSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { freePort } from '@toolgate/testing';
+import { Command, Option } from 'commander';
+import { measure, type Figures } from './measure';
+import { startScript, systems, type System } from './systems';
+import { workloads } from './workloads';
+
+const choice = (flags: string, names: string[], fallback = names) => new Option(flags).choices(names).default(fallback);
+const command: Command = new Command('npm run bench --')
+  .description('Runs each system in turn against the same mock model and MCP server, and checks every answer.')
+  .addOption(choice('--systems <names...>', Object.keys(systems), ['floor', 'sdk-loop', 'embedded']))
+  .addOption(choice('--workloads <names...>', Object.keys(workloads)))
+  .option('--seconds <n>', 'how long to measure each pair', Number, 10)
+  .option('--warm-up-seconds <n>', 'how long to run each pair before that', Number, 5)
+  .option('--connections <n>', 'requests in flight', Number, 32)
+  .option('--url <url>', 'also measure the gateway with this base URL, ending in /v1')
+  .option('--pid <pids...>', "that gateway's processes")
+  .option('--header <lines...>', 'headers that it needs, as NAME:VALUE', [])
+  .option('--model-port <port>', 'a fixed port for the mock model (/v1), to configure that gateway with')
+  .option('--mcp-port <port>', 'the same for the MCP server (/mcp), which it must know as "shop"');
+const options = command.parse().opts();
+const { seconds, warmUpSeconds, connections } = options;
+if (![seconds, warmUpSeconds, connections].every((value) => value > 0)) command.error('Numbers must be above 0.');
+if (options.url && !options.pid) command.error('--url needs --pid, to count CPU.');
+for (const pid of [process.pid, ...(options.pid ?? [])]) {
+  if (!existsSync(`/proc/${pid}/stat`)) command.error(`CPU time is read from /proc, which has no process ${pid}.`);
+}
+
+const ports = [options.modelPort ?? (await freePort()), options.mcpPort ?? (await freePort())];
+const upstream = { modelUrl: `http://127.0.0.1:${ports[0]}/v1`, mcpUrl: `http://127.0.0.1:${ports[1]}/mcp` };
+const mocks = await startScript('upstream', ports);
+
+function otherGateway(): System {
+  const headers = Object.fromEntries(options.header.map((line: string) => line.split(/:\s*(.*)/, 2)));
+  return { url: options.url, headers: () => headers, pids: options.pid.map(Number), stop: async () => {} };
+}
+
+const printRow = ([workload, system, ...figures]: string[]) =>
+  console.log(workload!.padEnd(9) + system!.padEnd(11) + figures.map((figure) => figure.padStart(11)).join(''));
+
+console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}, ${connections} connections\n`);
+printRow(['workload', 'system', 'CPU ms/req', '× floor', 'req/s', 'p50 ms', 'p99 ms', 'memory MB']);
+const floor = new Map<string, Figures>();
+for (const name of [...options.systems, ...(options.url ? ['other'] : [])] as (keyof typeof systems | 'other')[]) {
+  const system = name === 'other' ? otherGateway() : await systems[name](upstream);
+  try {
+    for (const workload of options.workloads as (keyof typeof workloads)[]) {
+      const figures = await measure(system, workloads[workload], { seconds, warmUpSeconds, connections });
+      if (name === 'floor') floor.set(workload, figures);
+      const floorCpuMs = floor.get(workload)?.cpuMsPerRequest;
+      printRow([
+        workload,
+        name,
+        figures.cpuMsPerRequest.toFixed(3),
+        floorCpuMs ? (figures.cpuMsPerRequest / floorCpuMs).toFixed(1) : '-',
+        figures.requestsPerSecond.toFixed(0),
+        figures.p50Ms.toFixed(1),
+        figures.p99Ms.toFixed(1),
+        figures.memoryMb.toFixed(0),
+      ]);
+    }
+  } finally {
+    await system.stop();
+  }
+}
+await mocks.kill();

@@ -1,0 +1,74 @@
+import { equal, ok } from 'node:assert';
+import { join } from 'node:path';
+import { eventually, freePort, ServerProcess } from '@toolgate/testing';
+import { startCluster, startEmbedded, type Toolgate } from '../harness';
+import { LABEL } from './workloads';
+
+export interface Upstream {
+  modelUrl: string;
+  mcpUrl: string;
+}
+
+export interface System {
+  /** The base URL, ending in /v1. */
+  url: string;
+  headers(prompt: string): Record<string, string>;
+  /** The processes whose CPU and memory count, with their children. */
+  pids: number[];
+  /** Resolves once the work that trails the tool turn with this prompt is done. */
+  settle?(prompt: string): Promise<void>;
+  stop(): Promise<unknown>;
+}
+
+export async function startScript(name: string, args: (string | number)[]): Promise<ServerProcess> {
+  const script = new ServerProcess({
+    command: process.execPath,
+    args: [join(import.meta.dirname, `${name}.process.js`), ...args.map(String)],
+    ready: (output) => ok(output.includes('listening')),
+  });
+  await script.start();
+  return script;
+}
+
+async function baseline(name: string, { modelUrl, mcpUrl }: Upstream): Promise<System> {
+  const port = await freePort();
+  const script = await startScript(name, [port, modelUrl, mcpUrl]);
+  return { url: `http://127.0.0.1:${port}/v1`, headers: () => ({}), pids: [script.pid!], stop: () => script.kill() };
+}
+
+/** With the key check, the argument check, a CEL rule and the write-ahead audit all at work. */
+async function governed(
+  toolgate: Toolgate,
+  { modelUrl, mcpUrl }: Upstream,
+  { journalled = false, services = [] as ServerProcess[] } = {},
+): Promise<System> {
+  const tenant = await toolgate.admin.createTenant({
+    modelUrl,
+    sources: { [LABEL]: { url: mcpUrl } },
+    rules: [{ name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' }],
+  });
+  const authorization = `Bearer ${tenant.key}`;
+  const processes = [...toolgate.gateways, ...toolgate.policies].map(({ process }) => process);
+  return {
+    url: `${toolgate.gateways[0].url}/v1`,
+    headers: (prompt) => ({ authorization, ...(journalled && { 'idempotency-key': prompt }) }),
+    pids: [...new Set([...processes, ...services].map(({ pid }) => pid!))],
+    settle: (prompt) =>
+      eventually(async () => {
+        const newest = await tenant.calls({ limit: '64' });
+        equal(newest.find((call) => call.arguments.id === prompt)?.outcome, 'ok', `${prompt} is not in the log`);
+      }),
+    stop: toolgate.stop,
+  };
+}
+
+export const systems = {
+  floor: (upstream) => baseline('floor', upstream),
+  'sdk-loop': (upstream) => baseline('sdk-loop', upstream),
+  embedded: async (upstream) => governed(await startEmbedded(), upstream),
+  journalled: async (upstream) => governed(await startEmbedded(), upstream, { journalled: true }),
+  async clustered(upstream) {
+    const cluster = await startCluster({ gateways: 1, ownServices: true });
+    return governed(cluster, upstream, { services: [cluster.postgres.process!, cluster.redis.process!] });
+  },
+} satisfies Record<string, (upstream: Upstream) => Promise<System>>;

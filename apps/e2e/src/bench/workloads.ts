@@ -1,0 +1,42 @@
+export const LABEL = 'shop';
+export const CALLED_TOOL = 'get_record_7';
+export const STREAM_CHUNKS = 200;
+
+/** The mock MCP server's catalogue. */
+export const TOOLS = Array.from({ length: 20 }, (_, index) => ({
+  name: `get_record_${index}`,
+  description: `Fetches one record of kind ${index} by its id, with its status, owner and history.`,
+  inputSchema: {
+    type: 'object',
+    properties: {
+      id: { type: 'string', description: 'The id of the record.' },
+      limit: { type: 'integer', minimum: 1, maximum: 100, description: 'How many history entries to return.' },
+    },
+    required: ['id'],
+  },
+}));
+
+export interface Workload {
+  /** Each request has a prompt of its own, which must come back in its answer. */
+  request(prompt: string): object;
+  isRight(prompt: string, reply: string): boolean;
+}
+
+const chat = (prompt: string) => ({ model: 'mock', messages: [{ role: 'user', content: prompt }] });
+const answerOf = (reply: string): unknown => JSON.parse(reply).choices?.[0].message.content;
+
+export const workloads = {
+  tool: {
+    request: (prompt) => ({ ...chat(prompt), tools: [{ type: 'mcp', server_label: LABEL }] }),
+    isRight: (prompt, reply) => answerOf(reply) === `Answer: record ${prompt}`,
+  },
+  plain: {
+    request: chat,
+    isRight: (prompt, reply) => answerOf(reply) === `Answer: ${prompt}`,
+  },
+  stream: {
+    request: (prompt) => ({ ...chat(prompt), stream: true }),
+    isRight: (prompt, reply) =>
+      reply.split(`"content":"${prompt} "`).length - 1 === STREAM_CHUNKS && reply.trimEnd().endsWith('data: [DONE]'),
+  },
+} satisfies Record<string, Workload>;

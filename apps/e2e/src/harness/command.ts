@@ -1,0 +1,71 @@
+import { ok } from 'node:assert';
+import { execFile } from 'node:child_process';
+import { resolve } from 'node:path';
+import { ServerProcess } from '@toolgate/testing';
+
+export type Settings = Record<string, string | undefined>;
+
+/** Jest and the npm scripts run in the repository's root. */
+export const ROOT = process.cwd();
+export const DIST = resolve(ROOT, process.env.TOOLGATE_DIST || 'dist');
+const BUILT_COMMAND = [process.execPath, resolve(DIST, 'toolgate.js')];
+
+/** This process's environment without anything that would configure Toolgate, such as a developer's own API key. */
+export function cleanEnv(settings: Settings = {}): Settings {
+  const configures = /^(TOOLGATE_|OPENAI_|OTEL_|DATABASE_URL$|REDIS_URL$|NODE_ENV$)/;
+  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !configures.test(name))), ...settings };
+}
+
+export interface Finished {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs a program to its end. It does not throw for an exit code; the code is null if a signal ended it. */
+export function runProgram(
+  [file, ...args]: string[],
+  options: { env?: Settings; cwd?: string } = {},
+): Promise<Finished> {
+  return new Promise((done) => {
+    const limits = { timeout: 170_000, maxBuffer: 2 ** 28 };
+    const child = execFile(
+      file!,
+      args,
+      { ...limits, cwd: options.cwd, env: cleanEnv(options.env) },
+      (_, stdout, stderr) => done({ code: child.exitCode, stdout, stderr }),
+    );
+  });
+}
+
+/** Runs the built `toolgate` to its end. */
+export function runCommand(args: string[], env: Settings = {}, cwd?: string): Promise<Finished> {
+  return runProgram([...BUILT_COMMAND, ...args], { env, cwd });
+}
+
+interface CommandProcessOptions {
+  /** Read again at each start, so a test may change it between two. */
+  env: Settings;
+  /** The planes that must answer /readyz. */
+  urls: string[];
+  /** Another `toolgate` than the built one. */
+  command?: string[];
+  cwd?: string;
+}
+
+/** A serving `toolgate` process, not yet started. */
+export function commandProcess(subcommand: string, options: CommandProcessOptions): ServerProcess {
+  const [file, ...args] = options.command ?? BUILT_COMMAND;
+  return new ServerProcess({
+    command: file!,
+    args: [...args, subcommand],
+    cwd: options.cwd,
+    get env() {
+      return cleanEnv(options.env);
+    },
+    async ready(output) {
+      ok(output.includes(subcommand === 'policy' ? 'Console' : 'Gateway:'), 'has not printed its address');
+      for (const url of options.urls) ok((await fetch(`${url}/readyz`, { method: 'HEAD' })).ok, `${url} is not ready`);
+    },
+  });
+}

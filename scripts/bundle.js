@@ -1,0 +1,62 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { transform, transformFile } from '@swc/core';
+import { build } from 'esbuild';
+
+const swcOptions = { ...JSON.parse(readFileSync('.swcrc', 'utf8')), swcrc: false };
+const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
+
+/**
+ * Bundles the workspace's code and leaves npm packages external. Each dynamic import becomes a chunk, so a command
+ * loads only what it runs.
+ */
+export async function bundle(entryPoints, outdir) {
+  await build({
+    entryPoints,
+    outdir,
+    bundle: true,
+    splitting: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    keepNames: true,
+    tsconfig: 'tsconfig.base.json',
+    logLevel: 'warning',
+    plugins: [compileWithSwc(outdir)],
+  });
+}
+
+export async function writeDeclarations(source, target) {
+  const jsc = { ...swcOptions.jsc, experimental: { emitIsolatedDts: true } };
+  const { output } = await transformFile(source, { ...swcOptions, jsc });
+  writeFileSync(target, JSON.parse(output).__swc_isolated_declarations__);
+}
+
+/**
+ * esbuild alone drops the decorator metadata that NestJS needs. A worker or folder that the code names with a literal
+ * `new URL('./path', import.meta.url)` is copied next to the chunks.
+ */
+function compileWithSwc(outdir) {
+  const copied = new Map();
+  const relocate = (expression, source) => {
+    if (!existsSync(source)) return expression;
+    const name = basename(source);
+    if (!copied.has(name)) cpSync(source, join(outdir, name), { recursive: true });
+    else if (copied.get(name) !== source) throw new Error(`${source} and ${copied.get(name)} share a name`);
+    copied.set(name, source);
+    return expression.replace(/'.*?(\/?)'/, `'./${name}$1'`);
+  };
+  return {
+    name: 'swc',
+    setup(esbuild) {
+      esbuild.onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+        const text = readFileSync(path, 'utf8').replace(FILE_BESIDE_CODE, (expression, relative) =>
+          relocate(expression, resolve(dirname(path), relative)),
+        );
+        const { code } = await transform(text, { ...swcOptions, filename: path, sourceMaps: false });
+        return { contents: code, loader: 'js' };
+      });
+    },
+  };
+}
