@@ -76,10 +76,16 @@ export class Peer implements SessionOwner {
       const message = `The gateway's TOOLGATE_COMMANDS_FILE has no command '${name}' for this tenant.`;
       throw attempt.failure('denied', message, 'not_sent', undefined, 'address');
     }
-    const wire = new StdioWire(command, maxResultBytes, (reason, stderr) => {
-      const tail = this.secrets.mask(stderr).slice(-STDERR_LOGGED);
-      logger?.warn({ tenant, command: name, stderr: tail }, `A stdio server ${reason}`);
-    });
+    let wire: StdioWire;
+    try {
+      wire = new StdioWire(command, maxResultBytes, (reason, stderr) => {
+        const tail = this.secrets.mask(stderr).slice(-STDERR_LOGGED);
+        logger?.warn({ tenant, command: name, stderr: tail }, `A stdio server ${reason}`);
+      });
+    } catch (error) {
+      const { code = 'no error code' } = error as NodeJS.ErrnoException;
+      throw attempt.failure('unreachable', `The command '${name}' could not be started (${code}).`, 'not_sent');
+    }
     return negotiateStdio(wire, this, attempt);
   }
 }

@@ -33,6 +33,15 @@ export class StdioWire implements Wire {
     const inherited = Object.fromEntries(INHERITED.map((variable) => [variable, process.env[variable]]));
     // In a process group of its own, a launcher such as npx is stopped together with the server that it started.
     this.child = spawn(command, args, { cwd, env: { ...inherited, ...env }, detached: true });
+    this.gone = new Promise<string>((resolve) => {
+      this.child.on('error', (error: NodeJS.ErrnoException) => resolve(`could not be started (${error.code})`));
+      this.child.once('close', (code, signal) =>
+        resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+      );
+    }).then((reason) => {
+      if (!this.closed) onExit(reason, this.stderr);
+      this.inbox.end('unreachable', `The command '${name}' ${reason}.`);
+    });
     const { stdin, stdout, stderr } = this.child;
     // A write to a process that has died is reported through its exit.
     stdin.on('error', () => undefined);
@@ -42,15 +51,6 @@ export class StdioWire implements Wire {
       this.signalGroup('SIGKILL');
       // A descendant outside the group may hold the pipes open.
       setTimeout(() => [stdout, stderr].forEach((pipe) => pipe.destroy()), TERMINATE_AFTER_MS).unref();
-    });
-    this.gone = new Promise<string>((resolve) => {
-      this.child.on('error', (error: NodeJS.ErrnoException) => resolve(`could not be started (${error.code})`));
-      this.child.once('close', (code, signal) =>
-        resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
-      );
-    }).then((reason) => {
-      if (!this.closed) onExit(reason, this.stderr);
-      this.inbox.end('unreachable', `The command '${name}' ${reason}.`);
     });
   }
 
