@@ -1,7 +1,9 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { AccessGuard } from './access/access.guard';
+import { AuditModule } from './audit/audit.module';
 import { CoreModule, type Foundation } from './core/core.module';
+import { OAuthModule } from './oauth/oauth.module';
 import { RulesModule } from './rules/rules.module';
 import { SourcesModule } from './sources/sources.module';
 import { ProvidersModule } from './providers/providers.module';
@@ -10,7 +12,16 @@ import { TenantsModule } from './tenants/tenants.module';
 import { MembersModule } from './members/members.module';
 
 @Module({
-  imports: [RulesModule, SourcesModule, ProvidersModule, KeysModule, TenantsModule, MembersModule],
+  imports: [
+    OAuthModule,
+    AuditModule,
+    RulesModule,
+    SourcesModule,
+    ProvidersModule,
+    KeysModule,
+    TenantsModule,
+    MembersModule,
+  ],
   providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })
 export class PolicyModule {

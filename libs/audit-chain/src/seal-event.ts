@@ -39,8 +39,8 @@ type Erasable<E extends AuditEvent> = E extends unknown
     : E
   : never;
 
-/** An event as read back: its payload's fields are absent once they have been erased. */
-export type StoredEvent = Erasable<AuditEvent> & { seq: number; erased: boolean };
+/** An event as read back: its payload's fields are absent once they have been erased. `size` is in characters. */
+export type StoredEvent = Erasable<AuditEvent> & { seq: number; size: number; erased: boolean };
 
 /** Canonical JSON escapes NUL, line breaks and lone surrogates, so each part is one line that any store takes. */
 export interface SealedEvent {
@@ -82,6 +82,7 @@ export function sealEvent(event: AuditEvent): SealedEvent {
 export function openEvent({ seq, header, payload }: Pick<ChainLink, 'seq' | 'header' | 'payload'>): StoredEvent {
   const event = JSON.parse(header) as Record<string, unknown>;
   event.seq = seq;
+  event.size = header.length + (payload?.length ?? 0);
   event.erased = payload === null && event.payload_digest !== null;
   return (payload === null ? event : Object.assign(JSON.parse(payload), event)) as StoredEvent;
 }

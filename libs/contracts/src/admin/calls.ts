@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { decisionSchema, outcomeEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
 import { loggedEventSchema } from './audit';
+import { pageQuerySchema } from './page';
+import { ruleListSchema } from './rules';
 
 const optionalText = z.string().nullable();
 
@@ -66,6 +68,11 @@ export const callFilterSchema = periodSchema.extend({
   argument: z.string().optional(),
 });
 export type CallFilter = z.infer<typeof callFilterSchema>;
+
+export const callQuerySchema = callFilterSchema.extend(pageQuerySchema.shape);
+
+export const replayBodySchema = periodSchema.extend({ rules: ruleListSchema });
+export type ReplayBody = z.infer<typeof replayBodySchema>;
 
 const effect = z.enum(['allow', 'deny', 'hold']);
 

@@ -1,0 +1,12 @@
+import { Prisma } from '../database/database';
+
+/**
+ * Many values as one parameter, for `unnest`. This is far cheaper to write and to parse than an array literal or JSON.
+ * No value may hold a line break, and an empty one reads as NULL.
+ */
+export function column(
+  type: 'text' | 'uuid' | 'bigint' | 'float8',
+  values: readonly (string | number | null | undefined)[],
+): Prisma.Sql {
+  return Prisma.sql`string_to_array(${values.join('\n')}, chr(10), '')::${Prisma.raw(type)}[]`;
+}

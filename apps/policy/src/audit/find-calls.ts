@@ -1,0 +1,60 @@
+import type { CallFilter } from '@toolgate/contracts';
+import { Prisma, type Transaction } from '../database/database';
+import { filterTerms } from './call-terms';
+import { column } from './column';
+
+/** A place in the order of calls. */
+export interface Position {
+  time: number;
+  seq: number;
+}
+
+export interface CallRow extends Position {
+  seqs: number[];
+  size: number;
+}
+
+/** How many of the newest calls are read in order before the index of terms is asked. */
+const RECENT_ROWS = 5000;
+
+/**
+ * The newest `count` calls that match and come after `after`. A common value soon turns up among the newest rows,
+ * and a rare one has few entries in the index of terms, so this tries one and then the other.
+ */
+export async function findCalls(
+  tx: Transaction,
+  tenant: string,
+  filter: CallFilter,
+  after: Position | undefined,
+  count: number,
+): Promise<CallRow[]> {
+  const { all, any } = filterTerms(tenant, filter);
+  const conditions = [
+    ...(all.length > 0 ? [Prisma.sql`terms @> ${column('bigint', all)}`] : []),
+    ...(any.length > 0 ? [Prisma.sql`terms && ${column('bigint', any)}`] : []),
+  ];
+  const matches = conditions.length > 0 ? Prisma.join(conditions, ' AND ') : Prisma.sql`true`;
+  const from = filter.from ? Date.parse(filter.from) : -Number.MAX_SAFE_INTEGER;
+  const end = { time: filter.to ? Date.parse(filter.to) + 1 : Number.MAX_SAFE_INTEGER, seq: 0 };
+  const before = after && after.time < end.time ? after : end;
+  const inRange = Prisma.sql`tenant = ${tenant} AND time >= ${from}::bigint
+    AND (time, seq) < (${before.time}::bigint, ${before.seq}::bigint)`;
+  const newest = (rows: Prisma.Sql): Promise<CallRow[]> => tx.$queryRaw`
+    SELECT time::float8, seq::float8, seqs::float8[], size::float8
+    FROM (SELECT * FROM ${rows} ORDER BY time DESC, seq DESC LIMIT ${count}) page ORDER BY page.time DESC, page.seq DESC`;
+
+  await planWith(tx, 'index');
+  const recent = await newest(Prisma.sql`(
+    SELECT * FROM audit_calls WHERE ${inRange} ORDER BY time DESC, seq DESC LIMIT ${RECENT_ROWS}) c WHERE ${matches}`);
+  if (recent.length === count || conditions.length === 0) return recent;
+
+  await planWith(tx, 'bitmap');
+  return newest(Prisma.sql`(
+    SELECT tenant, time, seq, seqs, size FROM audit_calls WHERE ${matches} OFFSET 0) c WHERE ${inRange}`);
+}
+
+/** Fixes the kind of scan until the transaction ends. The planner's statistics say little of digests, or are absent. */
+export async function planWith(tx: Transaction, scan: 'index' | 'bitmap'): Promise<void> {
+  await tx.$executeRaw`SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+    set_config('enable_bitmapscan', ${scan === 'bitmap' ? 'on' : 'off'}, true)`;
+}

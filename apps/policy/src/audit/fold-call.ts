@@ -1,0 +1,97 @@
+import type { StoredEvent } from '@toolgate/audit-chain';
+import type { CallRecord } from '@toolgate/contracts';
+import { JsonError, parseArguments, type JsonObject } from '@toolgate/exact-json';
+
+type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
+
+/** `argumentsJson` spells `arguments` as the model did, with every digit. */
+export type FoldedCall = CallRecord & { argumentsJson: string };
+
+/**
+ * A call's record, from its events. It depends on which events there are, never on their order.
+ * Null until a `call` event is among them.
+ */
+export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
+  const calls = ofType(events, 'call');
+  const [first] = calls;
+  const call = best(calls, ({ nonce, decision }) => (nonce !== null ? 2 : decision === 'pending' ? 0 : 1));
+  if (!first || !call) return null;
+
+  const approvals = ofType(events, 'approval').filter(
+    ({ approval_id }) => call.approval_id === null || approval_id === call.approval_id,
+  );
+  // An approval that was granted can still expire unspent; the reverse cannot happen.
+  const verdict = best(approvals, ({ decision }) => (decision === 'approved' ? 0 : 1));
+  const decided = approvals.findLast(({ approver }) => approver !== null) ?? verdict;
+  const decision = call.decision === 'pending' && verdict ? verdict.decision : call.decision;
+
+  // Each `not_run` answers one earlier intent. An intent beyond those may have been sent.
+  const dispatches = new Set(calls.flatMap(({ nonce }) => nonce ?? [])).size;
+  const outcomes = ofType(events, 'outcome');
+  const unsent = outcomes.filter(({ outcome }) => outcome === 'not_run');
+  const maybeSent =
+    dispatches > unsent.length ||
+    (dispatches > 0 && unsent.every(({ time }) => Date.parse(time) < Date.parse(call.time)));
+  const refused = dispatches === 0 && decision !== 'allowed' && decision !== 'approved';
+  const ending = best(
+    outcomes.filter(({ outcome }) => (outcome === 'not_run' ? !maybeSent : !refused)),
+    ({ outcome }) => (outcome === 'unknown' ? 0 : outcome === 'not_run' ? 1 : 2),
+  );
+
+  const args = objectOrText(call.arguments);
+  return {
+    id: call.call_id,
+    time: first.time,
+    key: call.key,
+    user: call.user ?? null,
+    call_source: call.call_source,
+    conversation: call.conversation ?? null,
+    metadata: call.metadata ?? null,
+    run_id: call.run_id,
+    model: call.model,
+    nonce: call.nonce,
+    source: call.source,
+    inline: call.inline,
+    tool: call.tool,
+    fingerprint: call.fingerprint,
+    annotations: objectOrText(call.annotations).value,
+    arguments: args.value,
+    argumentsJson: args.text,
+    run: call.run ?? null,
+    decision,
+    rule: call.rule ?? first.rule,
+    reason: call.reason ?? first.reason,
+    approval_id: call.approval_id ?? verdict?.approval_id ?? null,
+    approver: call.approver ?? decided?.approver ?? null,
+    approval_reason: call.approval_reason ?? decided?.approval_reason ?? null,
+    policy_revision: call.policy_revision,
+    outcome: ending?.outcome ?? (maybeSent ? 'unknown' : 'not_run'),
+    result: ending?.result ?? null,
+    flags: ending?.flags ?? [],
+    duration_ms: ending?.duration_ms ?? null,
+    prompt: call.prompt ?? first.prompt ?? null,
+    erased: call.erased,
+  };
+}
+
+/** Oldest first. */
+function ofType<T extends StoredEvent['type']>(events: readonly StoredEvent[], type: T): Of<T>[] {
+  return events
+    .filter((event): event is Of<T> => event.type === type)
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time) || (a.id < b.id ? -1 : 1));
+}
+
+/** The last of those with the highest rank. */
+function best<T>(events: readonly T[], rank: (event: T) => number): T | undefined {
+  return events.reduce<T | undefined>((top, event) => (top && rank(top) > rank(event) ? top : event), undefined);
+}
+
+function objectOrText(text: string | undefined): { value: JsonObject | string | null; text: string } {
+  if (text === undefined) return { value: null, text: 'null' };
+  try {
+    return parseArguments(text);
+  } catch (error) {
+    if (error instanceof JsonError) return { value: text, text: JSON.stringify(text) };
+    throw error;
+  }
+}

@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import type { Period, ReplayResult, Rule } from '@toolgate/contracts';
+import { matchRules } from '@toolgate/decision';
+import { isJsonObject } from '@toolgate/exact-json';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { CallsService } from './calls.service';
+import type { Position } from './find-calls';
+import type { FoldedCall } from './fold-call';
+
+const PAGE_CALLS = 200;
+const MAX_EXAMPLES = 20;
+
+type Example = ReplayResult['examples'][number] & { call: FoldedCall };
+
+export type Replay = Omit<ReplayResult, 'examples'> & { examples: Example[] };
+
+/** Tries draft rules on past calls, with the function that decides live ones. It holds one page at a time. */
+@Injectable()
+export class ReplayService {
+  constructor(private readonly calls: CallsService) {}
+
+  /** Stops early once `abandoned` says so. */
+  async replay(tenant: string, rules: readonly Rule[], period: Period, abandoned: () => boolean): Promise<Replay> {
+    const result: Replay = { examined: 0, changed: 0, skipped: 0, examples: [] };
+    let after: Position | undefined;
+    do {
+      const page = await this.calls.page(tenant, period, after, PAGE_CALLS);
+      for (const call of page.calls) {
+        const tried = tryRules(rules, call);
+        result[tried ? 'examined' : 'skipped']++;
+        if (tried && tried.was.effect !== tried.draft.effect && ++result.changed <= MAX_EXAMPLES) {
+          result.examples.push(tried);
+        }
+        // A costly draft must not hold up live calls for a whole page.
+        await yieldTurn();
+      }
+      after = page.next;
+    } while (after && !abandoned());
+    return result;
+  }
+}
+
+function tryRules(rules: readonly Rule[], call: FoldedCall): Example | null {
+  const { source, tool, annotations, key, arguments: args, user, call_source, metadata, run, decision, rule } = call;
+  if (source === null || !metadata || !run || !isJsonObject(args) || !isJsonObject(annotations)) return null;
+  if (decision === 'denied' && call.reason !== 'rule') return null;
+
+  const target = { label: source, tool: { name: tool, annotations }, key };
+  const draft = matchRules(rules, target, { args, user, call_source, metadata, run });
+  // A call held with no rule was held at the app's own request.
+  const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
+  return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };
+}
