@@ -10,7 +10,6 @@ ENV NODE_ENV=production TOOLGATE_HOST=0.0.0.0 TOOLGATE_DATA_DIR=/data
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/prisma prisma
 COPY --from=build /app/dist dist
 RUN ln -s /app/dist/toolgate.js /usr/local/bin/toolgate && install -d -o node -g node -m 700 /data
 USER node

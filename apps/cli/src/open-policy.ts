@@ -2,6 +2,7 @@ import { listSetting, type Environment, type PolicyPlane } from '@toolgate/contr
 import { startPolicy } from '@toolgate/policy';
 import { AdminClient } from './admin-client';
 import { explainListenError } from './explain-listen-error';
+import { reachableUrl } from './reachable-url';
 import type { Keep } from './serve';
 
 export interface OpenPolicy {
@@ -12,7 +13,8 @@ export interface OpenPolicy {
 }
 
 export async function openPolicy(env: Environment, keep: Keep, dataDir?: string): Promise<OpenPolicy> {
-  const { url, plane } = keep(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
+  const policy = keep(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
+  const url = reachableUrl(policy.url);
   const [newestToken = ''] = listSetting.parse(env.TOOLGATE_ADMIN_TOKEN);
-  return { url, plane, admin: new AdminClient(url, newestToken) };
+  return { url, plane: policy.plane, admin: new AdminClient(url, newestToken) };
 }

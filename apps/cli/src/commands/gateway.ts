@@ -1,6 +1,7 @@
 import type { Environment, PolicyPlane } from '@toolgate/contracts';
 import { startGateway } from '@toolgate/gateway';
 import { explainListenError } from '../explain-listen-error';
+import { reachableUrl } from '../reachable-url';
 import type { Keep } from '../serve';
 
 export async function gateway(env: Environment, keep: Keep): Promise<void> {
@@ -9,5 +10,6 @@ export async function gateway(env: Environment, keep: Keep): Promise<void> {
 
 /** Gives the gateway's URL. Without `plane` it connects to TOOLGATE_POLICY_URL. */
 export async function openGateway(env: Environment, keep: Keep, plane?: PolicyPlane): Promise<string> {
-  return keep(await startGateway({ env, plane }).catch(explainListenError('TOOLGATE_GATEWAY_PORT'))).url;
+  const { url } = keep(await startGateway({ env, plane }).catch(explainListenError('TOOLGATE_GATEWAY_PORT')));
+  return reachableUrl(url);
 }
