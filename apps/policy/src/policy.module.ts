@@ -3,6 +3,7 @@ import { APP_GUARD } from '@nestjs/core';
 import { AccessGuard } from './access/access.guard';
 import { AuditModule } from './audit/audit.module';
 import { CoreModule, type Foundation } from './core/core.module';
+import { RunsModule } from './runs/runs.module';
 import { OAuthModule } from './oauth/oauth.module';
 import { RulesModule } from './rules/rules.module';
 import { SourcesModule } from './sources/sources.module';
@@ -13,6 +14,7 @@ import { MembersModule } from './members/members.module';
 
 @Module({
   imports: [
+    RunsModule,
     OAuthModule,
     AuditModule,
     RulesModule,

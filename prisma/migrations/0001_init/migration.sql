@@ -379,6 +379,3 @@ ALTER TABLE "run_entries" ADD CONSTRAINT "run_entries_run_id_fkey" FOREIGN KEY (
 
 -- AddForeignKey
 ALTER TABLE "approval_waits" ADD CONSTRAINT "approval_waits_approval_id_fkey" FOREIGN KEY ("approval_id") REFERENCES "approvals"("id") ON DELETE CASCADE ON UPDATE CASCADE;
-
--- AddForeignKey
-ALTER TABLE "webhook_deliveries" ADD CONSTRAINT "webhook_deliveries_tenant_name_fkey" FOREIGN KEY ("tenant", "name") REFERENCES "webhooks"("tenant", "name") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -67,7 +67,7 @@ it('never repeats a spend that may have run', async () => {
 });
 
 it('moves a spend on from replicas that cannot have run it', async () => {
-  await connect(healthy, answer(503, { error: 'Service Unavailable', statusCode: 503 }), healthy);
+  await connect(healthy, answer(401, {}), healthy);
   await once(replicas[0]!.server.close(), 'close');
   expect(await client.runs.commit(spending)).toEqual({ state: 'committed' });
 });

@@ -18,8 +18,7 @@ export class ReplicaFailure extends Error {
 
 interface Answer {
   result?: unknown;
-  error?: { code?: unknown; message?: unknown } | string;
-  statusCode?: number;
+  error?: { code?: unknown; message?: unknown } | null;
 }
 
 /** One process of the policy app. After a failure it counts as down until it answers again. */
@@ -66,11 +65,9 @@ export class PolicyReplica {
     if (status === 401) {
       throw this.failed(false, new ToolgateError('forbidden', 'The policy app refuses TOOLGATE_INTERNAL_TOKEN.'));
     }
-    const { code, message } = typeof answer.error === 'object' ? { ...answer.error } : {};
+    const { code, message } = answer.error ?? {};
     if (isErrorCode(code) && status !== 500 && status !== 503) throw new ToolgateError(code, String(message));
-    // This is how Fastify turns a request away, before any route, while it shuts down.
-    const draining = status === 503 && answer.statusCode === 503;
-    throw this.failed(!draining, new ToolgateError('policy_unavailable', `The policy app answered ${status}.`));
+    throw this.failed(true, new ToolgateError('policy_unavailable', `The policy app answered ${status}.`));
   }
 
   /** Resolves if the replica can read its database. Callers share one probe. */

@@ -10,3 +10,4 @@ export * from './providers';
 export * from './rules';
 export * from './sources';
 export * from './tenants';
+export * from './webhooks';

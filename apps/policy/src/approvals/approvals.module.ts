@@ -1,0 +1,16 @@
+import { Global, Module } from '@nestjs/common';
+import { WebhooksModule } from '../webhooks/webhooks.module';
+import { ApprovalContents } from './approval-contents';
+import { ApprovalReader } from './approval-reader';
+import { Approvals } from './approvals';
+import { ApprovalsController } from './approvals.controller';
+import { Holds } from './holds';
+
+@Global()
+@Module({
+  imports: [WebhooksModule],
+  controllers: [ApprovalsController],
+  providers: [ApprovalContents, ApprovalReader, Approvals, Holds],
+  exports: [Approvals, Holds],
+})
+export class ApprovalsModule {}

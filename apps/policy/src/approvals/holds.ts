@@ -1,0 +1,116 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { invalidField, newId, ToolgateError, type ApprovalState, type RunScope } from '@toolgate/contracts';
+import { AuditLog } from '../audit/audit-log';
+import type { Settings } from '../core/settings';
+import { SETTINGS } from '../core/tokens';
+import { Database, type Transaction } from '../database/database';
+import { inSeconds, NOW } from '../runs/database-clock';
+import { lookupId } from '../runs/lookup-id';
+import type { Input } from '../runs/run-operation';
+import { scopeDigest } from '../runs/scope-digest';
+import { Webhooks } from '../webhooks/webhooks';
+import { ApprovalContents } from './approval-contents';
+import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow } from './approval-row';
+
+type Hold = Input<'hold'>;
+
+/** Approvals as a gateway uses them. Nothing here can approve one. */
+@Injectable()
+export class Holds {
+  constructor(
+    private readonly database: Database,
+    private readonly contents: ApprovalContents,
+    private readonly webhooks: Webhooks,
+    private readonly log: AuditLog,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  async hold(hold: Hold): Promise<ApprovalState> {
+    const { scope, run_id, audience, digest, event } = hold;
+    if (event.tenant !== scope.tenant) throw invalidField('event', "must be the scope's tenant's");
+    const sharing = scopeDigest(scope, event.conversation, audience, digest);
+    const row = await this.database.$transaction(async (tx) => {
+      if (run_id !== null) await requireNotWithdrawn(tx, scope, run_id);
+      // Identical calls take turns, so the second finds what the first made.
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${sharing}, 0))`;
+      const found = await this.find(tx, sharing, run_id === null);
+      const row = found ?? (await this.create(tx, hold, sharing));
+      if (run_id !== null) {
+        await tx.approvalWait.createMany({ data: { approval_id: row.id, run_id }, skipDuplicates: true });
+      }
+      if (!found) await this.log.append(tx, [{ ...event, decision: 'pending', nonce: null, approval_id: row.id }]);
+      return row;
+    });
+    this.webhooks.deliverSoon();
+    return stateOf(row, null);
+  }
+
+  async states({ scope, ids }: Input<'approvals'>): Promise<ApprovalState[]> {
+    const rows = await this.database.$queryRaw<(ApprovalRow & { result: string | null })[]>`
+      SELECT ${APPROVAL_COLUMNS}, result FROM approvals
+      WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
+    return rows.map((row) => stateOf(row, row.result && this.contents.openResult(row.id, row.result)));
+  }
+
+  /** Whether every one was spent. If not, the caller must roll back. */
+  async spend(tx: Transaction, scope: RunScope, ids: readonly string[]): Promise<boolean> {
+    const spent = await tx.$executeRaw`
+      UPDATE approvals SET spent = true, open = false, status = 'approved'
+      WHERE id IN (
+          SELECT id FROM approvals WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)}
+          ORDER BY id FOR UPDATE)
+        AND ${IS_LIVE} AND (status = 'approved' OR audience = 'app')`;
+    return spent === ids.length;
+  }
+
+  /** The first result stands. */
+  async shareResult({ scope, approval_id, result }: Input<'shareResult'>): Promise<void> {
+    await this.database.approval.updateMany({
+      where: {
+        id: lookupId(approval_id),
+        scope: scopeDigest(scope),
+        spent: true,
+        result: null,
+        request: { not: null },
+      },
+      data: { result: this.contents.sealResult(approval_id, result) },
+    });
+  }
+
+  private async find(tx: Transaction, sharing: string, rejectedToo: boolean): Promise<ApprovalRow | undefined> {
+    const [row] = await tx.$queryRaw<ApprovalRow[]>`
+      SELECT ${APPROVAL_COLUMNS} FROM approvals
+      WHERE sharing = ${sharing} AND expires_at > ${NOW}
+        AND (open OR (${rejectedToo} AND status = 'rejected' AND NOT told))
+      ORDER BY seq DESC LIMIT 1 FOR UPDATE`;
+    if (row?.status === 'rejected') await tx.approval.updateMany({ where: { id: row.id }, data: { told: true } });
+    return row;
+  }
+
+  private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
+    const { scope, audience, digest, message, event } = hold;
+    const id = event.approval_id ?? newId('apr');
+    const request = this.contents.sealRequest(id, event, message);
+    const [row] = await tx.$queryRaw<[ApprovalRow]>`
+      INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
+      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},
+        ${event.inline ? null : event.source}, ${request}, ${inSeconds(this.settings.TOOLGATE_APPROVAL_TTL_SECONDS)})
+      RETURNING ${APPROVAL_COLUMNS}`;
+    if (audience === 'approver') {
+      await this.webhooks.emitJson(tx, scope.tenant, 'approval.requested', this.contents.json(row, request));
+    }
+    return row;
+  }
+}
+
+/** The lock makes a withdrawal wait, and so see the new approval. */
+async function requireNotWithdrawn(tx: Transaction, scope: RunScope, runId: string): Promise<void> {
+  const [run] = await tx.$queryRaw<{ status: string }[]>`
+    SELECT status FROM runs WHERE id = ${runId} AND scope = ${scopeDigest(scope)} FOR SHARE`;
+  if (run?.status === 'withdrawn') throw new ToolgateError('run_withdrawn', 'The run was withdrawn.');
+}
+
+function stateOf(row: ApprovalRow, result: string | null): ApprovalState {
+  const { id, audience, call_id, digest, status, approver, spent } = row;
+  return { id, audience, call_id, digest, status, approver, reason: reasonOf(row), spent, result };
+}

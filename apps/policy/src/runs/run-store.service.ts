@@ -1,0 +1,42 @@
+import { Injectable } from '@nestjs/common';
+import type { RunStore } from '@toolgate/contracts';
+import { Holds } from '../approvals/holds';
+import type { Transaction } from '../database/database';
+import { Conversations } from './conversations';
+import { RunCommits } from './run-commits';
+import { RunLeases } from './run-leases';
+import { RunViews } from './run-views';
+import { StoredResponses } from './stored-responses';
+
+/** The `RunStore` port, and which part answers each of its operations. */
+@Injectable()
+export class RunStoreService implements RunStore {
+  constructor(
+    private readonly leases: RunLeases,
+    private readonly commits: RunCommits,
+    private readonly views: RunViews,
+    private readonly holds: Holds,
+    private readonly conversations: Conversations,
+    private readonly responses: StoredResponses,
+  ) {}
+
+  claim: RunStore['claim'] = (input) => this.leases.claim(input);
+  renew: RunStore['renew'] = (input) => this.leases.renew(input);
+  journal: RunStore['journal'] = (input) => this.leases.finishedJournal(input);
+  commit: RunStore['commit'] = (input) => this.commits.commit(input);
+  view: RunStore['view'] = (input) => this.views.view(input);
+  withdraw: RunStore['withdraw'] = (input) => this.views.withdraw(input);
+  hold: RunStore['hold'] = (input) => this.holds.hold(input);
+  approvals: RunStore['approvals'] = (input) => this.holds.states(input);
+  shareResult: RunStore['shareResult'] = (input) => this.holds.shareResult(input).then(() => ({}));
+  conversation: RunStore['conversation'] = (input) => this.conversations.add(input);
+  keepResponse: RunStore['keepResponse'] = (input) => this.responses.keep(input).then(() => ({}));
+  response: RunStore['response'] = (input) => this.responses.read(input);
+
+  /** Call it before `Approvals.dropTenant`: runs are locked before approvals. */
+  async dropTenant(tx: Transaction, tenant: string): Promise<void> {
+    await tx.run.deleteMany({ where: { tenant } });
+    await tx.conversation.deleteMany({ where: { tenant } });
+    await tx.storedResponse.deleteMany({ where: { tenant } });
+  }
+}

@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import type { CallSummary, RunStatus, RunView } from '@toolgate/contracts';
+import { APPROVAL_STATUS } from '../approvals/approval-row';
+import { Approvals } from '../approvals/approvals';
+import { Database, Prisma } from '../database/database';
+import { NOW } from './database-clock';
+import { lookupId } from './lookup-id';
+import type { Input } from './run-operation';
+import { RUN_STATUS } from './run-status';
+import { appDigest, optionalScopeDigest } from './scope-digest';
+
+interface Row {
+  scope: string;
+  status: RunStatus;
+  calls: string;
+  created_at: Date;
+  expires_at: Date;
+}
+
+/** What an app may see of its runs, and do to them, without a lease. */
+@Injectable()
+export class RunViews {
+  constructor(
+    private readonly database: Database,
+    private readonly approvals: Approvals,
+  ) {}
+
+  async view(input: Input<'view'>): Promise<RunView | null> {
+    const [run] = await this.database.$queryRaw<Row[]>`
+      SELECT scope, ${RUN_STATUS} AS status, calls, created_at, expires_at FROM runs WHERE ${visibleTo(input)}`;
+    if (!run) return null;
+    return {
+      run_id: input.run_id,
+      status: run.status,
+      calls: JSON.parse(run.calls) as CallSummary[],
+      approvals: await this.database.$queryRaw<RunView['approvals']>`
+        SELECT id, call_id, ${APPROVAL_STATUS} AS status FROM approvals JOIN approval_waits ON approval_id = id
+        WHERE run_id = ${input.run_id} AND scope = ${run.scope} ORDER BY seq`,
+      created_at: run.created_at.toISOString(),
+      expires_at: run.expires_at.toISOString(),
+    };
+  }
+
+  async withdraw(input: Input<'withdraw'>): Promise<RunView | null> {
+    const ended = await this.database.$transaction(async (tx) => {
+      const [run] = await tx.$queryRaw<{ scope: string }[]>`
+        UPDATE runs SET status = 'withdrawn'
+        WHERE ${visibleTo(input)} AND status IN ('running', 'interrupted', 'awaiting_approval') RETURNING scope`;
+      if (!run) return [];
+      await tx.runEntry.deleteMany({ where: { run_id: input.run_id } });
+      return this.approvals.dropForRun(tx, run.scope, input.run_id);
+    });
+    this.approvals.announce(ended);
+    return this.view(input);
+  }
+}
+
+function visibleTo({ scope, run_id }: Input<'view'>): Prisma.Sql {
+  return Prisma.sql`id = ${lookupId(run_id)} AND app = ${appDigest(scope)}
+    AND scope = COALESCE(${optionalScopeDigest(scope)}, scope) AND expires_at > ${NOW}`;
+}

@@ -1,0 +1,64 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Egress, EgressError } from '@toolgate/egress';
+import type { Logger } from '@toolgate/telemetry';
+import { Webhook } from 'standardwebhooks';
+import { LOGGER } from '../core/tokens';
+import { Database } from '../database/database';
+import { Outbox, type Attempt, type Delivery } from './outbox';
+import { WebhookResources, type WebhookConfig } from './webhook-resources';
+
+const TIMEOUT_MS = 10_000;
+
+/** Makes one attempt, with the webhook's address, secret and allowance as they are at that moment. */
+@Injectable()
+export class WebhookSender {
+  constructor(
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+    private readonly webhooks: WebhookResources,
+    private readonly egress: Egress,
+    @Inject(LOGGER) private readonly logger: Logger,
+  ) {}
+
+  async attempt(attempt: Attempt, signal: AbortSignal): Promise<void> {
+    const delivery = await this.outbox.read(attempt);
+    if (!delivery) return;
+    const { id, tenant, name } = delivery;
+    const webhook = await this.webhooks.find(this.database, tenant, name);
+    const problem = webhook && (await this.post(delivery, webhook.config, signal));
+    if (problem === null) return this.outbox.remove(attempt);
+
+    const facts = { tenant, webhook: name, id, problem };
+    if (await this.outbox.retry(attempt)) this.logger.warn(facts, 'a webhook failed and will be tried again');
+    else this.logger.error(facts, 'a webhook failed for the last time');
+  }
+
+  /** Resolves to what went wrong, or null. */
+  private async post(delivery: Delivery, { url, secret }: WebhookConfig, signal: AbortSignal): Promise<string | null> {
+    const { id, tenant, body } = delivery;
+    const { egress: entries } = await this.database.tenant.findUniqueOrThrow({
+      where: { name: tenant },
+      select: { egress: true },
+    });
+    const now = new Date();
+    const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+      'webhook-signature': new Webhook(new Uint8Array(key), { format: 'raw' }).sign(id, now, body),
+    };
+    try {
+      const response = await this.egress.request(
+        { entries, setting: 'egress' },
+        { url, method: 'POST', headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: Infinity },
+      );
+      response.discard();
+      return response.status >= 200 && response.status < 300 ? null : `It answered ${response.status}.`;
+    } catch (error) {
+      if (error instanceof EgressError) return error.message;
+      if (signal.aborted) return 'The policy app was stopping.';
+      throw error;
+    }
+  }
+}

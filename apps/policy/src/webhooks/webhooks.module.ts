@@ -1,0 +1,15 @@
+import { Global, Module } from '@nestjs/common';
+import { Outbox } from './outbox';
+import { WebhookRelay } from './webhook-relay';
+import { WebhookResources } from './webhook-resources';
+import { WebhookSender } from './webhook-sender';
+import { Webhooks } from './webhooks';
+import { WebhooksController } from './webhooks.controller';
+
+@Global()
+@Module({
+  controllers: [WebhooksController],
+  providers: [Outbox, WebhookRelay, WebhookResources, WebhookSender, Webhooks],
+  exports: [WebhookResources, Webhooks],
+})
+export class WebhooksModule {}

@@ -1,0 +1,37 @@
+import { Injectable } from '@nestjs/common';
+import type { WebhookEvent } from '@toolgate/contracts';
+import { stringifyJson } from '@toolgate/exact-json';
+import type { Transaction } from '../database/database';
+import { Outbox } from './outbox';
+import { WebhookRelay } from './webhook-relay';
+
+/** Tells a tenant's webhooks of an event, if and only if the caller's transaction commits. */
+@Injectable()
+export class Webhooks {
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly relay: WebhookRelay,
+  ) {}
+
+  emit(tx: Transaction, tenant: string, type: WebhookEvent, data: object): Promise<void> {
+    return this.emitJson(tx, tenant, type, stringifyJson(data));
+  }
+
+  async emitJson(tx: Transaction, tenant: string, type: WebhookEvent, dataJson: string): Promise<void> {
+    const where = { tenant, settings: { path: ['events'], array_contains: [type] } };
+    const envelope = JSON.stringify({ version: 1, type, timestamp: new Date().toISOString(), tenant });
+    for (const { name } of await tx.webhook.findMany({ where, select: { name: true } })) {
+      await this.outbox.add(tx, tenant, name, `${envelope.slice(0, -1)},"data":${dataJson}}`);
+    }
+  }
+
+  /** After a commit, this saves the wait for the relay's next look at the outbox. */
+  deliverSoon(): void {
+    this.relay.wake();
+  }
+
+  async dropTenant(tx: Transaction, tenant: string): Promise<void> {
+    await tx.webhookDelivery.deleteMany({ where: { tenant } });
+    await tx.webhook.deleteMany({ where: { tenant } });
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { callEventSchema } from '../audit-event';
+import { approvalStatusSchema } from '../ports/run-store';
+import { pageQuerySchema } from './page';
+
+const optionalText = z.string().nullable();
+
+/** The facts of the held call that an approver sees. */
+export const heldCallSchema = callEventSchema.pick({
+  run_id: true,
+  key: true,
+  user: true,
+  call_source: true,
+  conversation: true,
+  metadata: true,
+  source: true,
+  inline: true,
+  tool: true,
+  arguments: true,
+  run: true,
+  rule: true,
+  prompt: true,
+});
+
+export const approvalSchema = z.object({
+  id: z.string(),
+  status: approvalStatusSchema,
+  call_id: z.string(),
+  ...heldCallSchema.shape,
+  /** Large integers keep their digits. */
+  arguments: z.record(z.string(), z.unknown()),
+  /** The very text that will be sent, for a reader whose JSON parser would round a number. */
+  arguments_text: z.string(),
+  /** The rule's message. */
+  message: optionalText,
+  approver: optionalText,
+  /** The approver's reason, or why it expired. */
+  reason: optionalText,
+  /** Whether the call has been dispatched. */
+  spent: z.boolean(),
+  created_at: z.string(),
+  decided_at: optionalText,
+  expires_at: z.string(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+export const approvalQuerySchema = pageQuerySchema.extend({ status: approvalStatusSchema.optional() });
+export type ApprovalQuery = z.infer<typeof approvalQuerySchema>;
+
+export const approvalDecisionSchema = z.strictObject({
+  approve: z.boolean('must be true or false'),
+  reason: z.string().max(2000).nullable().default(null),
+});
+export type ApprovalDecision = z.infer<typeof approvalDecisionSchema>;

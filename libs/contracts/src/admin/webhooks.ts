@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { httpUrlSchema } from './fields';
+
+export const webhookEventSchema = z.enum(['approval.requested', 'approval.decided', 'tool.changed']);
+export type WebhookEvent = z.infer<typeof webhookEventSchema>;
+
+export const webhookInputSchema = z.strictObject({
+  url: httpUrlSchema,
+  /** A Standard Webhooks secret. Required for a new webhook or a new URL. */
+  secret: z
+    .string()
+    .trim()
+    .max(1024)
+    .regex(
+      /^(\*\*\*|(whsec_)?[A-Za-z\d+/]{8,}={0,2})$/,
+      'must be whsec_ and then base64, as from `echo whsec_$(openssl rand -base64 32)`',
+    )
+    .optional(),
+  events: z
+    .array(webhookEventSchema)
+    .max(100)
+    .default([...webhookEventSchema.options]),
+});
+export type WebhookInput = z.infer<typeof webhookInputSchema>;
+
+export const webhookSchema = webhookInputSchema.extend({ name: z.string(), url: z.string(), secret: z.string() });
+export type Webhook = z.infer<typeof webhookSchema>;
