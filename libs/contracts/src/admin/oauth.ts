@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { invalidField } from '../errors';
+import { SECRET_MASK } from './fields';
 
 const printable = z
   .string()
@@ -49,14 +50,16 @@ export type SourceOAuthView = z.infer<typeof sourceOAuthViewSchema>;
  * it. Throws a 400 for fields that do not fit together.
  */
 export function settleSourceOAuth(next: SourceOAuth, previous: SourceOAuth | null, urlChanged: boolean): SourceOAuth {
-  const { client_secret, private_key, ...visible } = next;
+  const { client_secret: typed, private_key, ...visible } = next;
+  const client_secret = typed === SECRET_MASK ? undefined : typed;
+  const given = { client_secret, private_key };
   const settled: SourceOAuth = visible;
   const moved = urlChanged || next.issuer !== previous?.issuer || next.token_endpoint !== previous?.token_endpoint;
   const keep = !client_secret && !private_key && next.client_id === previous?.client_id;
   for (const field of ['client_secret', 'private_key'] as const) {
-    const kept = keep && next[field] === undefined ? previous?.[field] : undefined;
+    const kept = keep && given[field] === undefined ? previous?.[field] : undefined;
     if (kept && moved) throw invalidField(`oauth.${field}`, 'give it again when changing where it is sent');
-    const value = next[field] ?? kept;
+    const value = given[field] ?? kept;
     if (value) settled[field] = value;
   }
   const secret = settled.client_secret ?? settled.private_key;

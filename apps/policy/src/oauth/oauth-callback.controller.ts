@@ -1,0 +1,36 @@
+import { Controller, Get, Param, Query } from '@nestjs/common';
+import { z } from 'zod';
+import { Public } from '../access/access';
+import { Returns } from '../http/returns';
+import { OAuthConsent } from './oauth-consent';
+
+/** Authorization servers add parameters of their own, which RFC 6749 says to ignore. */
+const responseSchema = z.object({
+  state: z.string(),
+  code: z.string().optional(),
+  iss: z.string().optional(),
+  error: z.string().optional(),
+});
+
+/** What an authorization server, and the browser that it sends back, can reach without a token. */
+@Controller('oauth/v1/:tenant/:label')
+@Public()
+export class OAuthCallbackController {
+  constructor(private readonly consent: OAuthConsent) {}
+
+  @Get('callback')
+  @Returns(z.string(), 'Where the browser returns after consent')
+  callback(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: responseSchema }) response: z.infer<typeof responseSchema>,
+  ): Promise<string> {
+    return this.consent.callback(tenant, label, response);
+  }
+
+  @Get('client.json')
+  @Returns(z.looseObject({ client_id: z.string() }), 'The client ID metadata document for a source')
+  clientDocument(@Param('tenant') tenant: string, @Param('label') label: string): object {
+    return this.consent.clientDocument(tenant, label);
+  }
+}

@@ -1,0 +1,47 @@
+import { Controller, createParamDecorator, Delete, type ExecutionContext, Get, Param, Post } from '@nestjs/common';
+import { type OAuthConnection, oauthConnectionSchema, type OAuthStatus, oauthStatusSchema } from '@toolgate/contracts';
+import type { FastifyRequest } from 'fastify';
+import { Allow } from '../access/access';
+import type { Author } from '../changes/config-changes';
+import { CurrentAuthor } from '../changes/current-author';
+import { Returns } from '../http/returns';
+import { OAuthConsent } from './oauth-consent';
+
+const Origin = createParamDecorator((_data: unknown, context: ExecutionContext): string => {
+  const { protocol, host } = context.switchToHttp().getRequest<FastifyRequest>();
+  return `${protocol}://${host}`;
+});
+
+@Controller('admin/v1/tenants/:tenant/sources/:label/oauth')
+export class OAuthController {
+  constructor(private readonly consent: OAuthConsent) {}
+
+  @Get()
+  @Allow('operator', 'auditor')
+  @Returns(oauthStatusSchema, "The state of a source's OAuth grant")
+  status(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Origin() origin: string,
+  ): Promise<OAuthStatus> {
+    return this.consent.status(tenant, label, origin);
+  }
+
+  @Post('connect')
+  @Allow('operator')
+  @Returns(oauthConnectionSchema, 'The URL to open in a browser to connect a source')
+  connect(
+    @CurrentAuthor() author: Author,
+    @Param('label') label: string,
+    @Origin() origin: string,
+  ): Promise<OAuthConnection> {
+    return this.consent.connect(author, label, origin);
+  }
+
+  @Delete()
+  @Allow('operator')
+  @Returns(null, "Destroy a source's OAuth tokens")
+  disconnect(@CurrentAuthor() author: Author, @Param('label') label: string): Promise<void> {
+    return this.consent.disconnect(author, label);
+  }
+}
