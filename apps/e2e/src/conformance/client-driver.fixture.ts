@@ -1,0 +1,109 @@
+import { settleSourceOAuth, sourceOAuthSchema, ToolgateError } from '@toolgate/contracts';
+import { type CatalogTool, Discovery } from '@toolgate/discovery';
+import { type Allowance, Egress } from '@toolgate/egress';
+import { type JsonObject, parseArguments } from '@toolgate/exact-json';
+import { Connections, type Target, type TokenSource } from '@toolgate/mcp-transport';
+import { checkArguments } from '../../../../libs/tool-call/src/check-arguments';
+import type { Grant } from '../../../policy/src/oauth/protocol/grant';
+import { OAuthClient } from '../../../policy/src/oauth/protocol/oauth-client';
+
+/** A scenario's name and server, and the context that the suite gives with it. */
+export interface Scenario {
+  name: string;
+  url: string;
+  client_id?: string;
+  client_secret?: string;
+  private_key_pem?: string;
+  toolCalls?: { name: string; arguments: JsonObject }[];
+}
+
+const allow: Allowance = { entries: ['localhost', '127.0.0.1'], setting: 'egress' };
+const timeoutMs = 60_000;
+
+/** Lists a scenario's tools and calls each, with the code that a gateway uses. Throws the first failure. */
+export async function playScenario(scenario: Scenario): Promise<void> {
+  const { name, url } = scenario;
+  const egress = new Egress();
+  const connections = new Connections({ egress, maxResultBytes: 2 ** 20, connectTimeoutMs: timeoutMs });
+  const oauth = name.startsWith('auth/') ? { label: 'suite', token: tokenSource(egress, scenario) } : undefined;
+  const target: Target = {
+    tenant: 't',
+    kind: 'http',
+    url,
+    headers: {},
+    allow,
+    transport: 'auto',
+    sseMessagePath: null,
+    oauth,
+  };
+  // That server asks on a stream which the client does not open, so its call can only run out of time.
+  const callTimeoutMs = name.startsWith('elicitation') ? 1000 : timeoutMs;
+  const connection = connections.open(target, null);
+  try {
+    const discovery = new Discovery({ connections, timeoutMs, maxTools: 100 });
+    const { tools } = await discovery.list(target, { generation: 0, ttlSeconds: 0 });
+    const failures: unknown[] = [];
+    for (const call of scenario.toolCalls ??
+      tools.map((tool) => ({ name: tool.name, arguments: sampleArguments(tool, tools) }))) {
+      const { inputSchema } = tools.find((tool) => tool.name === call.name)!;
+      const args = parseArguments(JSON.stringify(call.arguments));
+      // Compiles the schema, where a `$ref` could be fetched. The verdict is unused: one scenario wants a null sent.
+      await checkArguments(inputSchema, args);
+      await connection
+        .callTool({
+          name: call.name,
+          argumentsText: args.text,
+          meta: () => ({}),
+          inputSchema,
+          timeoutMs: callTimeoutMs,
+        })
+        .catch((error: unknown) => failures.push(error));
+    }
+    if (failures.length > 0) throw failures[0];
+  } finally {
+    connection.close();
+    await connections.close();
+    await egress.close();
+  }
+}
+
+/** Stands in for the model. The one tool that takes a `schema` wants the other tool's schema as it was received. */
+function sampleArguments(tool: CatalogTool, tools: readonly CatalogTool[]): JsonObject {
+  const samples: JsonObject = { string: 'text', number: 2, integer: 2, boolean: true, object: {} };
+  const properties = (tool.inputSchema.properties ?? {}) as Record<string, { type: string }>;
+  if (properties.schema) return { schema: tools.find((other) => other !== tool)!.inputSchema };
+  return Object.fromEntries(Object.entries(properties).map(([name, { type }]) => [name, samples[type] ?? null]));
+}
+
+/** Stands in for the policy app's table of grants, and for an operator who connects the source whenever asked to. */
+function tokenSource(egress: Egress, { name, url, client_id, client_secret, private_key_pem }: Scenario): TokenSource {
+  const grant_type = name.includes('client-credentials') ? 'client_credentials' : 'authorization_code';
+  const given = sourceOAuthSchema.parse({ grant_type, client_id, client_secret, private_key: private_key_pem });
+  const client = new OAuthClient(egress, {
+    label: 'suite',
+    url,
+    headers: {},
+    allow,
+    oauth: settleSourceOAuth(given, null, false),
+  });
+  const urls = {
+    redirectUri: 'http://localhost/callback',
+    // Only here: another scenario would try to fetch the document from that name.
+    metadataUrl: name === 'auth/basic-cimd' ? 'https://conformance-test.local/client-metadata.json' : null,
+  };
+  let grant: Grant | null = null;
+
+  return async (rejected) => {
+    if (client.needsRenewal(grant, rejected)) grant = await client.renew(grant, rejected);
+    try {
+      return client.tokenOf(grant, rejected).access;
+    } catch (error) {
+      if (grant_type === 'client_credentials' || !(error instanceof ToolgateError)) throw error;
+    }
+    const { url: page, attempt } = await client.begin(grant, urls, 'state');
+    await egress.check(allow, page);
+    const redirect = await fetch(page, { redirect: 'manual' });
+    grant = await client.finish(attempt, Object.fromEntries(new URL(redirect.headers.get('location')!).searchParams));
+    return client.tokenOf(grant, null).access;
+  };
+}
