@@ -54,7 +54,7 @@ export function loadCommands(path: string, environment: Environment = process.en
   if (!parsed.success) {
     // A misspelt field is also a missing one; the spelling is the cause.
     const { issues } = parsed.error;
-    const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+    const issue = (issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]) as z.core.$ZodIssue;
     if (issue.code === 'unrecognized_keys') throw refuse([...issue.path, ...issue.keys.slice(0, 1)], 'unknown field');
     throw refuse(issue.path, issue.message);
   }
