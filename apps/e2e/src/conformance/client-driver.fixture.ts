@@ -1,3 +1,4 @@
+/* eslint @nx/enforce-module-boundaries: off -- the suite judges parts that their projects do not export */
 import { settleSourceOAuth, sourceOAuthSchema, ToolgateError } from '@toolgate/contracts';
 import { type CatalogTool, Discovery } from '@toolgate/discovery';
 import { type Allowance, Egress } from '@toolgate/egress';

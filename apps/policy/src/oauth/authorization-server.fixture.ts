@@ -12,7 +12,7 @@ export interface AuthorizationScript {
   metadata?: object;
   /** Merged into the source's resource metadata. */
   resource?: object;
-  expiresIn?: number;
+  wellKnown?: string;
   publicKey?: KeyObject;
   /** Runs first at the token endpoint; a reply from it is the answer. */
   onToken?: (form: Record<string, string>) => Reply | void | Promise<Reply | void>;
@@ -61,7 +61,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
         access_token: `CANARY-access-${issued}`,
         token_type: 'Bearer',
         refresh_token,
-        expires_in: script.expiresIn ?? 3600,
+        expires_in: 3600,
       },
     ];
   }
@@ -72,7 +72,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
         return [401, {}, { 'www-authenticate': `Bearer scope="read", resource_metadata="${url}/resource"` }];
       case '/resource':
         return [200, { resource: `${url}/mcp`, authorization_servers: [url], ...script.resource }];
-      case '/.well-known/oauth-authorization-server':
+      case `/.well-known/${script.wellKnown ?? 'oauth-authorization-server'}`:
         return [
           200,
           {
@@ -100,7 +100,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
       case '/token':
         return token(Object.fromEntries(new URLSearchParams(body)), authorization);
       default:
-        return [404];
+        return [302, {}, { location: '/login' }];
     }
   }
 

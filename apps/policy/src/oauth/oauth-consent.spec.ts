@@ -81,6 +81,16 @@ describe('connecting a source in a browser', () => {
     expect([status, body.error.message]).toEqual([424, expect.stringMatching(reason)]);
   });
 
+  it('finds OpenID metadata on a server that redirects unknown paths', async () => {
+    const metadata = {
+      jwks_uri: 'https://keys.test',
+      subject_types_supported: ['public'],
+      id_token_signing_alg_values_supported: ['RS256'],
+    };
+    const source = await protectedSource(policy, {}, { wellKnown: 'openid-configuration', metadata });
+    expect((await source.connect()).status).toBe(200);
+  });
+
   it("reaches no authorization server outside the tenant's egress", async () => {
     const outside = await protectedSource(policy);
     const source = await protectedSource(policy, {}, { resource: { authorization_servers: [outside.server.url] } });

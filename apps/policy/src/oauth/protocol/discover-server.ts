@@ -57,6 +57,16 @@ async function probe(egress: Egress, { url, headers, allow }: OAuthSource): Prom
   return parseChallenge(response.headers['www-authenticate']?.toString() ?? null);
 }
 
+/** Many sites redirect an unknown path to a login page. That counts as absent, so the next well-known URL is tried. */
+function metadataFetch(egress: Egress, { allow }: OAuthSource): typeof fetch {
+  const fetchFn = egress.fetchFor(allow, OAUTH_LIMITS);
+  return (input, init) =>
+    fetchFn(input, init).catch((error: unknown) => {
+      if (error instanceof EgressError && error.kind === 'redirect') return new Response(null, { status: 404 });
+      throw error;
+    });
+}
+
 /** The source's URL without the parts that may hold secrets. */
 function canonicalUrl(url: string): string {
   const { origin, pathname } = new URL(url);
@@ -83,11 +93,11 @@ export async function discoverServer(egress: Egress, source: OAuthSource): Promi
     const server = { issuer, token_endpoint, authorization_endpoint: '', response_types_supported: [] };
     return { server, resource: url, scope: undefined };
   }
-  const fetchFn = egress.fetchFor(source.allow, OAUTH_LIMITS);
+  const fetchFn = metadataFetch(egress, source);
   const { resourceMetadataUrl, scope } = await probe(egress, source);
   const described = await discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl }, fetchFn).catch(
     (error: unknown) => {
-      if (error instanceof EgressError && (resourceMetadataUrl || error.kind !== 'redirect')) throw error;
+      if (error instanceof EgressError) throw error;
       if (resourceMetadataUrl) throw refusal('the resource metadata that the source points to is missing or malformed');
       return null;
     },
