@@ -19,7 +19,12 @@ export function accessTokens(
 
   const fetchToken = async (rejected: Rejection): Promise<string> => {
     try {
-      const { token, expires_at } = await credentials.accessToken({ tenant, label: source.label, rejected });
+      const { token, expires_at } = await credentials.accessToken({
+        tenant,
+        label: source.label,
+        url: source.url ?? undefined,
+        rejected,
+      });
       held = { token, until: expires_at === null ? Infinity : Date.parse(expires_at) - EXPIRY_MARGIN_MS };
       return token;
     } finally {

@@ -7,5 +7,6 @@ export { openToolset, type Toolset, type ToolsetOptions } from './open-toolset';
 export { reportCommand } from './report-command';
 export { RunMemory } from './run-memory';
 export { writeSharedResult } from './shared-result';
+export { shownTool } from './shown-tool';
 export type { SourceRequest, ToolFilter } from './source-request';
 export type { ToolRuntime } from './tool-runtime';

@@ -12,6 +12,8 @@ export const credentialsOperations = {
     input: z.object({
       tenant: z.string(),
       label: z.string(),
+      /** Where the token will be sent. It is refused if the source has moved since the gateway's snapshot. */
+      url: z.string().optional(),
       rejected: z.object({ token: z.string(), challenge: z.string().nullable() }).nullable(),
     }),
     output: z.object({ token: z.string(), expires_at: z.string().nullable() }),
