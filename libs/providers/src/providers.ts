@@ -4,6 +4,7 @@ import type { Allowance, EgressResponse } from '@toolgate/egress';
 import { CHAT_PATH, chatAttempt } from './chat/chat-attempt';
 import { listModels } from './list-models';
 import type { Model } from './model';
+import { sdkAttempt } from './sdk/sdk-attempt';
 import { offerTools } from './tools/offer-tools';
 import { withToolCounts } from './tools/too-many-tools';
 import { Upstream, type UpstreamOptions } from './upstream';
@@ -30,7 +31,10 @@ export class Providers {
     const { provider, allow, request } = target;
     const upstream = new Upstream(provider, allow, this.options);
     const { tools, warnings } = offerTools(target.tools, upstream.address.profile);
-    const attempt = chatAttempt(upstream, request, tools);
+    const attempt =
+      provider.kind === 'openai'
+        ? chatAttempt(upstream, request, tools)
+        : sdkAttempt(provider.kind, upstream, request, tools);
     const round = withRetries(async (input, options) => {
       try {
         return await attempt(input, options);

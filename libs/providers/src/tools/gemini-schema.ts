@@ -121,7 +121,7 @@ function combine(parts: readonly JsonObject[]): JsonObject {
   );
   if (properties.size > 0) schema.properties = Object.fromEntries(properties);
   const required = [...new Set(parts.flatMap((part): Json => part.required ?? []))].filter(
-    (name) => typeof name === 'string' && properties.has(name),
+    (name): name is string => typeof name === 'string' && properties.has(name),
   );
   if (required.length > 0) schema.required = required;
   else delete schema.required;

@@ -41,6 +41,9 @@ function makeOffer(
   profile: ProviderProfile,
 ): Offer {
   const subject = `Tool '${name}' of '${source}'`;
+  if (profile.schema_profile === 'gemini' && !/^[A-Za-z_]/.test(name)) {
+    return { tool: null, warning: `${subject} is left out: Gemini needs the label to start with a letter or '_'.` };
+  }
   try {
     const { schema, losses } = adaptSchema(parameters, profile);
     return {

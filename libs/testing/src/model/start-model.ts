@@ -5,10 +5,13 @@ import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import type { ProviderKind } from '@toolgate/contracts';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
+import { anthropicDialect } from './anthropic-dialect';
 import { chatDialect } from './chat-dialect';
 import type { SchemaProfile } from './check-schema';
 import { checkTranscript, roundOf } from './check-transcript';
+import { googleDialect } from './google-dialect';
 import { Refusal, type Answer, type MockDialect, type Transcript } from './mock-dialect';
+import { responsesDialect } from './responses-dialect';
 import type { ModelScript, ModelStep, ReceivedRequest } from './script';
 
 export interface ModelOptions {
@@ -34,7 +37,10 @@ export interface ScriptedModel {
 
 const DIALECTS: Record<ProviderKind, MockDialect> = {
   openai: chatDialect,
-} as Record<ProviderKind, MockDialect>;
+  'openai-responses': responsesDialect,
+  anthropic: anthropicDialect,
+  google: googleDialect,
+};
 
 /** A model on loopback that answers from a script, and refuses what the real service of its kind refuses. */
 export async function startModel(options: ModelOptions): Promise<ScriptedModel> {

@@ -1,0 +1,48 @@
+import type { LanguageModelV3Usage } from '@ai-sdk/provider';
+import type { Dialect, Part, Round, Usage } from '@toolgate/conversation';
+import { callIds } from '../call-ids';
+import type { Upstream } from '../upstream';
+import { revealIntegers } from './exact-arguments';
+import type { SdkResult } from './fold-stream';
+
+export function resultToRound(result: SdkResult, upstream: Upstream): Round {
+  const { kind } = upstream.provider;
+  const { unified, raw } = result.finishReason;
+  if (unified === 'error') throw upstream.fault(`broke off its answer (${raw ?? 'no reason given'})`);
+
+  const idFor = callIds();
+  const parts = result.content.flatMap((part): Part[] => {
+    const options = part.providerMetadata;
+    if (part.type === 'text' || part.type === 'reasoning') return [{ type: part.type, text: part.text, options }];
+    if (part.type === 'file' && typeof part.data === 'string') {
+      return [{ type: 'file', mediaType: part.mediaType, source: { base64: part.data }, options }];
+    }
+    if (part.type !== 'tool-call' || part.providerExecuted) return [];
+    const written = revealIntegers(part.input).trim() || '{}';
+    return [{ type: 'tool-call', id: idFor(part.toolCallId), name: part.toolName, arguments: written, options }];
+  });
+  const natural = parts.some((part) => part.type === 'tool-call') ? 'tool-calls' : 'stop';
+  const stopSequence = result.providerMetadata?.anthropic?.stopSequence;
+  return {
+    turn: { role: 'assistant', parts },
+    finish: unified === 'length' || unified === 'content-filter' ? unified : natural,
+    usage: usageOf(result.usage, kind),
+    model: result.response?.modelId,
+    native: { dialect: kind, value: { stop_reason: raw, stop_sequence: stopSequence } },
+  };
+}
+
+function usageOf(
+  { inputTokens: input, outputTokens: output, raw }: LanguageModelV3Usage,
+  dialect: Dialect,
+): Usage | undefined {
+  if (input.total === undefined && output.total === undefined) return undefined;
+  return {
+    inputTokens: input.total ?? 0,
+    outputTokens: output.total ?? 0,
+    cacheReadTokens: input.cacheRead ?? 0,
+    cacheWriteTokens: input.cacheWrite ?? 0,
+    reasoningTokens: output.reasoning ?? 0,
+    native: raw && { dialect, value: raw },
+  };
+}

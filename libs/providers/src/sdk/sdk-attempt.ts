@@ -1,0 +1,75 @@
+import type { LanguageModelV3 } from '@ai-sdk/provider';
+import { ToolgateError } from '@toolgate/contracts';
+import type { Delta, Dialect, ModelRequest, ToolDefinition } from '@toolgate/conversation';
+import { stringifyJson } from '@toolgate/exact-json';
+import { cannotHonour } from '../cannot-honour';
+import type { Attempt } from '../model';
+import type { Upstream } from '../upstream';
+import { anthropicVendor } from './anthropic-vendor';
+import { callSettings, withToolChoice } from './call-settings';
+import { HeldArguments } from './exact-arguments';
+import { foldStream } from './fold-stream';
+import { googleVendor } from './google-vendor';
+import { refuseUnsupported } from './refuse-unsupported';
+import { responsesVendor } from './responses-vendor';
+import { resultToRound } from './result-to-round';
+import { SDK_BASE_URL, SdkWire } from './sdk-wire';
+import { turnsToPrompt } from './turns-to-prompt';
+
+const VENDORS = { anthropic: anthropicVendor, google: googleVendor, 'openai-responses': responsesVendor };
+
+/** Rounds through an AI SDK provider package. Only its model is used: the `ai` package downloads URLs and logs. */
+export function sdkAttempt(
+  kind: Exclude<Dialect, 'openai'>,
+  upstream: Upstream,
+  request: ModelRequest,
+  tools: readonly ToolDefinition[],
+): Attempt {
+  const vendor = VENDORS[kind];
+  const { profile } = upstream.address;
+  const common = callSettings(kind, vendor, request, tools);
+  const context = { request, profile, tools: new Map(tools.map((tool) => [tool.name, tool])) };
+  const field = request.dialect === 'openai-responses' ? 'input' : 'messages';
+  let vetted = false;
+
+  return async ({ turns, toolChoice }, { signal, headers, onAccepted, onDelta }) => {
+    const create = await vendor.load();
+    const connect = (fetcher: typeof fetch): LanguageModelV3 =>
+      create({ baseURL: SDK_BASE_URL, apiKey: 'none', fetch: fetcher }, request.model);
+    const settings = withToolChoice(common, toolChoice);
+    const held = new HeldArguments();
+    const failed = new AbortController();
+    const wire = new SdkWire(upstream, vendor, {
+      stream: request.stream,
+      signal: signal ? AbortSignal.any([signal, failed.signal]) : failed.signal,
+      headers: { ...(request.dialect === kind && request.headers), ...headers },
+      writeBody: (body) => held.restore(stringifyJson(vendor.finishBody(body, context))),
+      onAccepted,
+    });
+
+    async function deliver(delta: Delta): Promise<void> {
+      try {
+        await onDelta?.(delta);
+      } catch (error) {
+        throw (wire.failure = error);
+      }
+    }
+
+    try {
+      if (!vetted) await refuseUnsupported(connect, settings, kind, request);
+      vetted = true;
+      const call = { ...settings, prompt: turnsToPrompt(turns, { kind, images: profile.images, held, field }) };
+      const model = connect(wire.fetch);
+      const result = request.stream
+        ? await foldStream((await model.doStream(call)).stream, deliver)
+        : await model.doGenerate(call);
+      return resultToRound(result, upstream);
+    } catch (error) {
+      const cause: unknown = wire.failure ?? error;
+      failed.abort();
+      if (wire.failure !== undefined || error instanceof ToolgateError) throw cause;
+      if (wire.requests > 0) throw upstream.fault(`sent an answer that is not of kind '${kind}'`);
+      throw cannotHonour(vetted ? field : 'body', kind, (error as Error).message.slice(0, 300));
+    }
+  };
+}

@@ -1,0 +1,167 @@
+import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import { chatDialect } from './chat-dialect';
+import { demand, halves, type Answer, type Entry, type MockDialect } from './mock-dialect';
+import { typedEvent } from './server-sent-event';
+
+interface Item {
+  type?: string;
+  role?: string;
+  call_id: string;
+  name: string;
+  arguments: string;
+  output: string | { text?: string }[];
+  encrypted_content?: string;
+}
+
+interface Body {
+  model: string;
+  stream?: boolean;
+  input: string | Item[];
+  tools?: { type: string; name: string; parameters?: unknown; strict?: boolean }[];
+  tool_choice?: string | { name?: string };
+}
+
+interface Output {
+  readonly item: JsonObject;
+  /** What differs in the item when it is announced. */
+  readonly blank: JsonObject;
+  readonly events: [type: string, data: JsonObject][];
+}
+
+/** The Responses API of an account that stores nothing. As there, a function is strict unless it says otherwise. */
+export const responsesDialect: MockDialect = {
+  basePath: '/v1',
+  route: /^\/responses$/,
+
+  read(request) {
+    const { model, stream = false, input, tools = [], tool_choice: choice } = request.body as Body;
+    demand(!('previous_response_id' in request.body), 'The previous response was not found.');
+    demand(
+      tools.every(({ type }) => type === 'function'),
+      'This mock has only function tools.',
+    );
+    const name = typeof choice === 'object' ? choice.name : undefined;
+    return {
+      model,
+      stream,
+      tools: tools.map((tool) => ({ name: tool.name, schema: tool.parameters, strict: tool.strict ?? true })),
+      chosen: choice ? [name ?? []].flat() : undefined,
+      entries: typeof input === 'string' ? [{ type: 'user' }] : entries(input),
+    };
+  },
+
+  seal: ({ reasoning, signature }) => (reasoning === undefined ? undefined : signature),
+
+  whole: (answer) => stringifyJson(response(answer)),
+
+  events(answer) {
+    const final = response(answer);
+    const events: Output['events'] = [
+      ['response.created', { response: { ...final, status: 'in_progress', output: [], usage: null } }],
+      ...outputs(answer).flatMap(({ item, blank, events: own }, index): Output['events'] => [
+        ['response.output_item.added', { output_index: index, item: { ...item, ...blank } }],
+        ...own.map(([type, data]): [string, JsonObject] => [type, { output_index: index, item_id: item.id, ...data }]),
+        ['response.output_item.done', { output_index: index, item }],
+      ]),
+      [answer.finish === 'length' ? 'response.incomplete' : 'response.completed', { response: final }],
+    ];
+    const written = events.map(([type, data], index) => typedEvent(type, { sequence_number: index, ...data }));
+    return { opening: written.slice(0, -1), closing: written.slice(-1) };
+  },
+
+  error: (refusal) => chatDialect.error(refusal),
+  errorEvent: (message) => typedEvent('error', { code: 'server_error', message, param: null }),
+  models: (names) => chatDialect.models(names),
+};
+
+/** A run of items from the model is one turn. */
+function entries(items: Item[]): Entry[] {
+  const found: Entry[] = [];
+  let turn: { type: 'assistant'; calls: { id: string; name: string }[]; seal?: string } | undefined;
+  for (const { type, role, call_id: id, name, output, ...item } of items) {
+    demand(type !== 'item_reference', 'The item was not found: items are not stored.');
+    if (type === 'function_call_output') {
+      const text = typeof output === 'string' ? output : output.flatMap((part) => part.text ?? []).join('\n');
+      found.push({ type: 'result', id, text });
+    } else if (role && role !== 'assistant') {
+      found.push({ type: 'user' });
+    } else {
+      if (!turn || found.at(-1) !== turn) found.push((turn = { type: 'assistant', calls: [] }));
+      if (type === 'reasoning') turn.seal = item.encrypted_content;
+      if (type !== 'function_call') continue;
+      demand(isJsonObject(JSON.parse(item.arguments)), 'The arguments of a call must be a JSON object, as text.');
+      turn.calls.push({ id, name });
+    }
+  }
+  return found;
+}
+
+function outputs({ id, reasoning, signature, chunks, calls }: Answer): Output[] {
+  const found: Output[] = [];
+  if (reasoning !== undefined) {
+    const part = { type: 'summary_text', text: reasoning };
+    const at = { summary_index: 0 };
+    found.push({
+      item: { type: 'reasoning', id: `rs_${id}`, summary: [part], encrypted_content: signature },
+      blank: { summary: [], encrypted_content: null },
+      events: [
+        ['response.reasoning_summary_part.added', { ...at, part: { ...part, text: '' } }],
+        ...deltas('response.reasoning_summary_text.delta', halves(reasoning), at),
+        ['response.reasoning_summary_part.done', { ...at, part }],
+      ],
+    });
+  }
+  if (chunks.length > 0) {
+    const part = { type: 'output_text', text: chunks.join(''), annotations: [] };
+    const at = { content_index: 0 };
+    found.push({
+      item: { type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content: [part] },
+      blank: { status: 'in_progress', content: [] },
+      events: [
+        ['response.content_part.added', { ...at, part: { ...part, text: '' } }],
+        ...deltas('response.output_text.delta', chunks, at),
+        ['response.content_part.done', { ...at, part }],
+      ],
+    });
+  }
+  calls.forEach(({ id: callId, name, arguments: text }, index) =>
+    found.push({
+      item: {
+        type: 'function_call',
+        id: `fc_${id}_${index}`,
+        call_id: callId,
+        name,
+        arguments: text,
+        status: 'completed',
+      },
+      blank: { status: 'in_progress', arguments: '' },
+      events: deltas('response.function_call_arguments.delta', halves(text), {}),
+    }),
+  );
+  return found;
+}
+
+function deltas(type: string, pieces: readonly string[], at: JsonObject): Output['events'] {
+  return pieces.map((delta) => [type, { ...at, delta }]);
+}
+
+function response(answer: Answer): JsonObject {
+  const { id, model, finish, usage } = answer;
+  return {
+    id: `resp_${id}`,
+    object: 'response',
+    created_at: 1_700_000_000,
+    model,
+    status: finish === 'length' ? 'incomplete' : 'completed',
+    incomplete_details: finish === 'length' ? { reason: 'max_output_tokens' } : null,
+    error: null,
+    output: outputs(answer).map(({ item }) => item),
+    usage: {
+      input_tokens: usage.input,
+      input_tokens_details: { cached_tokens: usage.cached },
+      output_tokens: usage.output,
+      output_tokens_details: { reasoning_tokens: usage.reasoning },
+      total_tokens: usage.input + usage.output,
+    },
+  };
+}
