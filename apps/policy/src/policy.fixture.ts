@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment, Role } from '@toolgate/contracts';
-import type { Egress } from '@toolgate/egress';
+import { Egress } from '@toolgate/egress';
 import { startPostgres, startRedis } from '@toolgate/testing';
 import { Database } from './database/database';
 import { EmbeddedPostgres } from './database/embedded-postgres';
@@ -43,6 +43,12 @@ export interface TestPolicyOptions {
   egress?: Egress;
 }
 
+/** No test asks a real name server. */
+async function resolveOffline(host: string): Promise<string[]> {
+  if (host === 'localhost') return ['127.0.0.1'];
+  throw Object.assign(new Error('no such host'), { code: 'ENOTFOUND' });
+}
+
 export const newSecretKey = (): string => randomBytes(32).toString('base64');
 
 /** A data folder that skips PGlite's slow first initialisation, by copying an empty database kept between runs. */
@@ -74,13 +80,14 @@ export async function startTestPolicy(options: TestPolicyOptions = {}): Promise<
     ...(services && { DATABASE_URL: services[0].url, REDIS_URL: services[1].url }),
     ...options.env,
   };
+  const egress = options.egress ?? new Egress({ resolve: resolveOffline });
   const ownDir = env.DATABASE_URL || options.dataDir ? undefined : await newDataDir();
   const cleanUp = async () => {
     await Promise.all(services?.map((service) => service.stop()) ?? []);
     if (ownDir) rmSync(ownDir, { recursive: true, force: true });
   };
   try {
-    const opened = await openPolicy({ env, dataDir: options.dataDir ?? ownDir, egress: options.egress });
+    const opened = await openPolicy({ env, dataDir: options.dataDir ?? ownDir, egress });
     const running = await listen(opened);
     return {
       ...running,

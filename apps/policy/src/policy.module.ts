@@ -11,9 +11,13 @@ import { ProvidersModule } from './providers/providers.module';
 import { KeysModule } from './keys/keys.module';
 import { TenantsModule } from './tenants/tenants.module';
 import { MembersModule } from './members/members.module';
+import { DocumentModule } from './document/document.module';
+import { InternalModule } from './internal/internal.module';
 
 @Module({
   imports: [
+    DocumentModule,
+    InternalModule,
     RunsModule,
     OAuthModule,
     AuditModule,

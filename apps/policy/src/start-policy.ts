@@ -1,9 +1,13 @@
-import type { AddressInfo } from 'node:net';
-import { isIPv6 } from 'node:net';
+import { isIPv6, type AddressInfo } from 'node:net';
+import type { PolicyPlane } from '@toolgate/contracts';
+import { serveOpenApi } from './http/serve-openapi';
+import { LocalPlane } from './internal/local-plane';
 import { openPolicy, type OpenPolicy, type PolicyOptions } from './open-policy';
 
 export interface RunningPolicy {
   url: string;
+  /** For a gateway in the same process. */
+  plane: PolicyPlane;
   close: () => Promise<void>;
 }
 
@@ -14,11 +18,12 @@ export async function startPolicy(options: PolicyOptions): Promise<RunningPolicy
 export async function listen({ app, settings, close }: OpenPolicy): Promise<RunningPolicy> {
   const host = settings.TOOLGATE_HOST;
   try {
+    serveOpenApi(app);
     await app.listen(settings.TOOLGATE_POLICY_PORT, host);
   } catch (error) {
     await close();
     throw error;
   }
   const { port } = app.getHttpServer().address() as AddressInfo;
-  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, close };
+  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, plane: app.get(LocalPlane), close };
 }

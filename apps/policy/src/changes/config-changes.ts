@@ -29,6 +29,8 @@ export interface Change {
   tenant: string;
   /** The revision that this change becomes if anything is recorded. */
   revision: number;
+  /** What has been recorded so far. */
+  edits: readonly Edit[];
   record(edit: Edit): void;
 }
 
@@ -65,7 +67,7 @@ export class ConfigChanges {
         const revision = await nextRevision(tx);
         if (!options.createsTenant && tenant !== ALL_TENANTS) await requireLive(tx, tenant);
         const edits: Edit[] = [];
-        const result = await work({ tx, tenant, revision, record: (edit) => edits.push(edit) });
+        const result = await work({ tx, tenant, revision, edits, record: (edit) => edits.push(edit) });
         if (options.dryRun) throw new Rollback(result);
         if (edits.length === 0) return { result, revision: null };
 

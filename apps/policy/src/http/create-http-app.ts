@@ -8,11 +8,15 @@ import type { MemberRequest } from '../access/access';
 import { requireInternalToken } from '../access/bearer-token';
 import type { Settings } from '../core/settings';
 import { InputPipe } from './input.pipe';
+import { NoQueryGuard } from './no-query.guard';
 import { publicError } from './public-error';
 import { readJsonBody } from './read-json-body';
 import { VersionedInterceptor } from './versioned';
 
 const REQUEST_TIMEOUT_MS = 60_000;
+
+/** How long open requests, such as a slow export, may hold up closing. */
+const DRAIN_MS = 15_000;
 
 /** Builds the providers and the HTTP server, and starts neither. */
 export async function createHttpApp(
@@ -33,10 +37,12 @@ export async function createHttpApp(
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, readJsonBody);
   admitLargeInternalBodies(fastify, settings);
   logRequests(fastify, logger);
+  drainOnClose(fastify);
 
   const options = { logger: false as const, abortOnError: false, bodyParser: false };
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
   return app
+    .useGlobalGuards(new NoQueryGuard())
     .useGlobalPipes(new InputPipe())
     .useGlobalInterceptors(new VersionedInterceptor())
     .useGlobalFilters({
@@ -74,6 +80,17 @@ function logRequests(fastify: FastifyInstance, logger: Logger): void {
       status: reply.statusCode,
     };
     logger[route?.startsWith('/admin/') ? 'info' : 'debug']({ ...line, ms: Math.round(reply.elapsedTime) }, 'request');
+    done();
+  });
+}
+
+/** Node closes only the connections that are idle at the moment of closing, and waits for the rest to time out. */
+function drainOnClose(fastify: FastifyInstance): void {
+  fastify.addHook('preClose', (done) => {
+    const { server } = fastify;
+    const sweep = setInterval(() => server.closeIdleConnections(), 50).unref();
+    const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();
+    server.once('close', () => [sweep, cutOff].forEach(clearTimeout));
     done();
   });
 }

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Refreshed, SourceInput } from '@toolgate/contracts';
+import { Approvals } from '../approvals/approvals';
 import type { Author, Change } from '../changes/config-changes';
+import { OAuthGrants } from '../oauth/oauth-grants';
 import { NamedResources } from '../resources/named-resources';
 import { ResourceSupport } from '../resources/resource-support';
 import type { SourceConfig } from './open-source';
@@ -9,7 +11,11 @@ import { sourceKind } from './source-kind';
 
 @Injectable()
 export class Sources extends NamedResources<SourceInput, SourceConfig> {
-  constructor(support: ResourceSupport) {
+  constructor(
+    support: ResourceSupport,
+    private readonly approvals: Approvals,
+    private readonly grants: OAuthGrants,
+  ) {
     super(sourceKind, support);
   }
 
@@ -35,6 +41,8 @@ export class Sources extends NamedResources<SourceInput, SourceConfig> {
     if (differs('url', 'command', 'oauth', 'pin')) await dropDiscovery(change, label);
     if (!before) return;
 
+    if (differs('url', 'command')) await this.approvals.dropForSource(tx, tenant, label);
+    if (differs('url', 'oauth')) await this.grants.drop(tx, tenant, label);
     if (differs('pin')) {
       await tx.pin.deleteMany({ where: { tenant, source: label } });
       await tx.source.updateMany({ where: { tenant, name: label }, data: { pinned: false } });

@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Param, Patch, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Put, Query } from '@nestjs/common';
 import {
   mergePatchSchema,
   pageQuerySchema,
@@ -18,6 +18,7 @@ import { Allow, AllowAnyMember, CurrentMember, MissingTenantToo } from '../acces
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
 import type { Versioned } from '../http/versioned';
+import { TenantDeletion } from './tenant-deletion';
 import { Tenants } from './tenants';
 
 const listQuerySchema = pageQuerySchema.extend({ deleted: z.stringbool().default(false) });
@@ -25,7 +26,10 @@ type ListQuery = z.infer<typeof listQuerySchema>;
 
 @Controller('admin/v1/tenants')
 export class TenantsController {
-  constructor(private readonly tenants: Tenants) {}
+  constructor(
+    private readonly tenants: Tenants,
+    private readonly deletion: TenantDeletion,
+  ) {}
 
   @Get()
   @AllowAnyMember()
@@ -63,5 +67,12 @@ export class TenantsController {
     @Body({ schema: mergePatchSchema }) patch: MergePatch,
   ): Promise<Versioned<Tenant>> {
     return this.tenants.patch(author, patch);
+  }
+
+  @Delete(':tenant')
+  @Allow('admin')
+  @Returns(null, 'Delete a tenant. Its log stays readable, and its name is not reused.')
+  delete(@CurrentAuthor() author: RequestAuthor): Promise<void> {
+    return this.deletion.delete(author);
   }
 }

@@ -11,3 +11,4 @@ export * from './rules';
 export * from './sources';
 export * from './tenants';
 export * from './webhooks';
+export * from './config-document';

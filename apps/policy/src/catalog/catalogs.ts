@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import {
+  ruleListSchema,
+  ToolgateError,
+  type PageQuery,
+  type Rule,
+  type SourceCheck,
+  type SourcePolicy,
+  type SourceTools,
+} from '@toolgate/contracts';
+import { Database } from '../database/database';
+import { notFound } from '../http/not-found';
+import { cursorPosition, toPage } from '../http/paging';
+import { SecretBox } from '../secrets/secret-box';
+import { ACCEPTED_PINS, sourcePolicy } from '../sources/open-source';
+import { describeTool } from './describe-tool';
+import type { CatalogReport } from './listed-tool';
+import { Pins } from './pins';
+import { SourceLister, type Listing } from './source-lister';
+import { StdioReports } from './stdio-reports';
+
+/** What sources list: as gateways report it, and as an operator asks for it. */
+@Injectable()
+export class Catalogs {
+  constructor(
+    private readonly database: Database,
+    private readonly secretBox: SecretBox,
+    private readonly lister: SourceLister,
+    private readonly pins: Pins,
+    private readonly stdioReports: StdioReports,
+  ) {}
+
+  async report(report: CatalogReport): Promise<{ pins: string[] | null }> {
+    const { tenant, label, tools, error } = report;
+    const pins = error === null ? await this.pins.observe(tenant, label, tools) : null;
+    await this.stdioReports.store(report);
+    return { pins };
+  }
+
+  async tools(tenant: string, label: string, query: PageQuery): Promise<SourceTools> {
+    const offset = Number(cursorPosition(query, /^\d{1,9}$/) ?? 0);
+    const { listing, source, rules } = await this.discover(tenant, label);
+    if (!listing.ok) {
+      const message = `Error retrieving tool list from MCP server: '${label}'. Reason: ${listing.message}`;
+      throw new ToolgateError(listing.code, message);
+    }
+    const rows = await this.database.pin.findMany({ where: { tenant, source: label, accepted: true } });
+    const accepted = new Map(rows.map((row) => [JSON.parse(row.tool) as string, row]));
+    const page = toPage(
+      listing.tools.slice(offset),
+      query,
+      () => String(offset + query.limit),
+      (tool) => describeTool(tool, source, { rules }, accepted.get(tool.name)),
+    );
+    return { ...page, warnings: listing.warnings };
+  }
+
+  async check(tenant: string, label: string): Promise<SourceCheck> {
+    const started = performance.now();
+    const { listing } = await this.discover(tenant, label);
+    const duration_ms = Math.round(performance.now() - started);
+    if (!listing.ok) {
+      return { ok: false, step: listing.step, message: listing.message, tools: null, warnings: [], duration_ms };
+    }
+    const tools = listing.tools.length;
+    const message = `It lists ${tools} ${tools === 1 ? 'tool' : 'tools'}.`;
+    return { ok: true, step: null, message, tools, warnings: listing.warnings, duration_ms };
+  }
+
+  /** Counts as a discovery: it sets a pinned source's first pins, and notices its changes. */
+  private async discover(
+    tenant: string,
+    label: string,
+  ): Promise<{ listing: Listing; source: SourcePolicy; rules: Rule[] }> {
+    const row = await this.database.source.findFirst({
+      where: { tenant, name: label },
+      include: { ...ACCEPTED_PINS, owner: true },
+    });
+    if (!row) throw notFound('source', label);
+    const source = sourcePolicy(this.secretBox, row);
+    const listing = await this.lister.list(tenant, source, row.owner.egress);
+    const pins = listing.ok ? await this.pins.observe(tenant, label, listing.tools) : source.pins;
+    return { listing, source: { ...source, pins }, rules: ruleListSchema.parse(row.owner.rules) };
+  }
+}

@@ -1,0 +1,113 @@
+import { Injectable } from '@nestjs/common';
+import { SECRET_MASK, ToolgateError, type ConfigDiff, type ConfigDocument } from '@toolgate/contracts';
+import { ConfigChanges, type Change, type Edit } from '../changes/config-changes';
+import type { RequestAuthor } from '../changes/current-author';
+import { Database, type Transaction } from '../database/database';
+import { requireMatch, Versioned } from '../http/versioned';
+import { Providers } from '../providers/providers';
+import type { NamedResources, Stored } from '../resources/named-resources';
+import { requireValidRules } from '../rules/require-valid-rules';
+import { Rules } from '../rules/rules';
+import { Sources } from '../sources/sources';
+import { WebhookResources } from '../webhooks/webhook-resources';
+
+type SectionName = 'providers' | 'sources' | 'webhooks';
+type Resources = NamedResources<unknown, object>;
+
+/** A tenant's providers, sources, rules and webhooks as one document. Its ETag is the tenant's revision. */
+@Injectable()
+export class ConfigDocuments {
+  private readonly sections: [SectionName, Resources][];
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: ConfigChanges,
+    private readonly rules: Rules,
+    providers: Providers,
+    sources: Sources,
+    webhooks: WebhookResources,
+  ) {
+    this.sections = Object.entries({ providers, sources, webhooks }) as unknown as [SectionName, Resources][];
+  }
+
+  export(tenant: string): Promise<Versioned<object>> {
+    const read = async (tx: Transaction): Promise<Versioned<object>> => {
+      const document: Record<string, unknown> = { version: 1 };
+      for (const [section, resources] of this.sections) {
+        const all = await resources.all(tx, tenant);
+        document[section] = Object.fromEntries(all.map(({ name, config }) => [name, exported(resources, config)]));
+      }
+      return new Versioned({ ...document, ...(await this.rules.get(tenant, tx)).body }, await revisionOf(tx, tenant));
+    };
+    return this.database.$transaction(read, { isolationLevel: 'RepeatableRead' });
+  }
+
+  /** All or nothing. A dry run does the same work and rolls it back. */
+  async apply(author: RequestAuthor, document: ConfigDocument, dryRun: boolean): Promise<ConfigDiff> {
+    if (document.rules) requireValidRules(document.rules);
+    await this.vet(author.tenant, document);
+    const work = async (change: Change): Promise<readonly Edit[]> => {
+      requireMatch(author.ifMatch, await revisionOf(change.tx, change.tenant));
+      await this.write(change, document);
+      return change.edits;
+    };
+    const edits = await this.changes.apply(author, work, { dryRun });
+    const changes = edits.map(({ before = null, after = null, ...edit }) => ({ ...edit, before, after }));
+    return { dry_run: dryRun, changes: changes as ConfigDiff['changes'] };
+  }
+
+  private async vet(tenant: string, document: ConfigDocument): Promise<void> {
+    for (const [section, resources] of this.sections) {
+      const stored = await byName(resources, this.database, tenant);
+      const verdicts = await Promise.allSettled(
+        Object.entries<unknown>(document[section] ?? {}).map(([name, input]) =>
+          resources.vet(tenant, input, stored.get(name) ?? null).catch(within(section, name)),
+        ),
+      );
+      for (const verdict of verdicts) if (verdict.status === 'rejected') throw verdict.reason;
+    }
+  }
+
+  private async write(change: Change, document: ConfigDocument): Promise<void> {
+    for (const [section, resources] of this.sections) {
+      const wanted = document[section];
+      if (!wanted) continue;
+      const stored = await byName(resources, change.tx, change.tenant);
+      for (const [name, input] of Object.entries<unknown>(wanted)) {
+        await resources.write(change, name, input, stored.get(name) ?? null).catch(within(section, name));
+        stored.delete(name);
+      }
+      for (const unwanted of stored.values()) await resources.remove(change, unwanted);
+    }
+    if (document.rules) await this.rules.write(change, document.rules);
+  }
+}
+
+async function revisionOf(tx: Transaction, name: string): Promise<number> {
+  return (await tx.tenant.findUniqueOrThrow({ where: { name }, select: { revision: true } })).revision;
+}
+
+async function byName(resources: Resources, tx: Transaction, tenant: string): Promise<Map<string, Stored<object>>> {
+  return new Map((await resources.all(tx, tenant)).map((stored) => [stored.name, stored]));
+}
+
+/** Leaves out the fields that hold nothing but secrets. Applying the document keeps those. */
+function exported({ spec }: Resources, config: object): object {
+  const isMasked = (value: unknown): boolean =>
+    value === SECRET_MASK || (typeof value === 'object' && Object.values(value ?? {}).includes(SECRET_MASK));
+  const fields = Object.entries(spec.view(config));
+  return Object.fromEntries(fields.filter(([field, value]) => !(spec.keptFields.includes(field) && isMasked(value))));
+}
+
+/** Names a field by its place in the document. */
+function within(section: string, name: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof ToolgateError) || error.param === null) throw error;
+    const param = `${section}.${name}.${error.param}`;
+    throw new ToolgateError(
+      error.code,
+      error.message.replace(`'${error.param}'`, () => `'${param}'`),
+      { param },
+    );
+  };
+}

@@ -1,0 +1,33 @@
+import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
+import { configDiffSchema, configDocumentSchema, type ConfigDiff, type ConfigDocument } from '@toolgate/contracts';
+import { z } from 'zod';
+import { Allow } from '../access/access';
+import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
+import { Returns } from '../http/returns';
+import type { Versioned } from '../http/versioned';
+import { ConfigDocuments } from './config-documents';
+
+const applyQuerySchema = z.strictObject({ dry_run: z.stringbool().default(false) });
+
+@Controller('admin/v1/tenants/:tenant/config')
+export class DocumentController {
+  constructor(private readonly documents: ConfigDocuments) {}
+
+  @Get()
+  @Allow('operator', 'auditor')
+  @Returns(configDocumentSchema, 'Export providers, sources, rules and webhooks, without secrets')
+  export(@Param('tenant') tenant: string): Promise<Versioned<object>> {
+    return this.documents.export(tenant);
+  }
+
+  @Put()
+  @Allow('operator')
+  @Returns(configDiffSchema, 'Make the tenant match a document, all or nothing')
+  apply(
+    @CurrentAuthor() author: RequestAuthor,
+    @Body({ schema: configDocumentSchema }) document: ConfigDocument,
+    @Query({ schema: applyQuerySchema }) query: { dry_run: boolean },
+  ): Promise<ConfigDiff> {
+    return this.documents.apply(author, document, query.dry_run);
+  }
+}

@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import { ruleListSchema, type KeyPolicy, type PolicyFeed, type Snapshot } from '@toolgate/contracts';
+import { Catalogs } from '../catalog/catalogs';
+import { Database, type Transaction } from '../database/database';
+import type { Key as KeyRow } from '../generated/client';
+import { keyView } from '../keys/key-view';
+import { Providers } from '../providers/providers';
+import { SecretBox } from '../secrets/secret-box';
+import { ACCEPTED_PINS, sourcePolicy } from '../sources/open-source';
+import { tenantView } from '../tenants/tenant-view';
+
+type Changes = Awaited<ReturnType<PolicyFeed['changes']>>;
+
+@Injectable()
+export class Feed implements PolicyFeed {
+  constructor(
+    private readonly database: Database,
+    private readonly secretBox: SecretBox,
+    private readonly providers: Providers,
+    private readonly catalogs: Catalogs,
+  ) {}
+
+  /** One statement, so both answers are of one moment. A gateway that is ahead has outlived a restored backup. */
+  changes: PolicyFeed['changes'] = async ({ since }) => {
+    const [changes] = await this.database.$queryRaw<[Changes]>`
+      SELECT i.revision, ARRAY(
+        SELECT name FROM tenants
+        WHERE revision > CASE WHEN ${since}::float8 > i.revision THEN 0 ELSE ${since}::float8 END::int) AS tenants
+      FROM installation i`;
+    return changes;
+  };
+
+  /** An unknown key costs one indexed read and no transaction. */
+  snapshot: PolicyFeed['snapshot'] = async ({ key_hash }) => {
+    if (!/^[0-9a-f]{64}$/.test(key_hash) || (await this.database.key.count({ where: { hash: key_hash } })) === 0) {
+      return null;
+    }
+    return this.database.$transaction((tx) => this.read(tx, key_hash), { isolationLevel: 'RepeatableRead' });
+  };
+
+  reportCatalog: PolicyFeed['reportCatalog'] = (report) => this.catalogs.report(report);
+
+  private async read(tx: Transaction, hash: string): Promise<Snapshot | null> {
+    const row = await tx.tenant.findFirst({
+      where: { keys: { some: { hash } } },
+      include: {
+        keys: { orderBy: { id: 'asc' } },
+        providers: { orderBy: { name: 'asc' } },
+        sources: { orderBy: { name: 'asc' }, include: ACCEPTED_PINS },
+      },
+    });
+    if (!row) return null;
+    const { name, retention_days: _days, ...settings } = tenantView(row);
+    return {
+      version: 1,
+      tenant: name,
+      revision: row.revision,
+      ...settings,
+      keys: row.keys.map(keyPolicy),
+      providers: row.providers.map((provider) => ({ name: provider.name, ...this.providers.open(provider).config })),
+      sources: row.sources.map((source) => sourcePolicy(this.secretBox, source)),
+      rules: ruleListSchema.parse(row.rules),
+    };
+  }
+}
+
+function keyPolicy(row: KeyRow): KeyPolicy {
+  const { created_at: _created, ...key } = keyView(row);
+  return { ...key, hash: row.hash };
+}

@@ -1,0 +1,59 @@
+import { Injectable } from '@nestjs/common';
+import {
+  internalOperations,
+  type AuditSink,
+  type Credentials,
+  type Operations,
+  type PolicyFeed,
+  type PolicyPlane,
+  type Port,
+  type RunStore,
+} from '@toolgate/contracts';
+import { AuditLog } from '../audit/audit-log';
+import { publicError } from '../http/public-error';
+import { NoticeBus } from '../notices/notice-bus';
+import { OAuthGrants } from '../oauth/oauth-grants';
+import { RunStoreService } from '../runs/run-store.service';
+import { SigningKeys } from '../signing/signing-keys';
+import { Feed } from './feed';
+
+export type Operation = (input: unknown) => Promise<unknown>;
+
+/** What an embedded gateway calls directly and `/internal/v1` serves, so that both fail with the same errors. */
+@Injectable()
+export class LocalPlane implements PolicyPlane {
+  readonly feed: PolicyFeed;
+  readonly credentials: Credentials;
+  readonly runs: RunStore;
+  readonly audit: AuditSink;
+
+  constructor(
+    feed: Feed,
+    grants: OAuthGrants,
+    signingKeys: SigningKeys,
+    runs: RunStoreService,
+    auditLog: AuditLog,
+    readonly notices: NoticeBus,
+  ) {
+    this.feed = withPublicErrors(internalOperations.feed, feed);
+    this.runs = withPublicErrors(internalOperations.runs, runs);
+    this.credentials = withPublicErrors(internalOperations.credentials, {
+      accessToken: (input) => grants.accessToken(input),
+      contextKeys: () => signingKeys.contextKeys(),
+    });
+    this.audit = auditLog;
+  }
+}
+
+function withPublicErrors<T extends Operations>(operations: T, port: Port<T>): Port<T> {
+  const guard =
+    (name: string): Operation =>
+    async (input) => {
+      try {
+        return await (port[name] as Operation).call(port, input);
+      } catch (error) {
+        throw publicError(error);
+      }
+    };
+  return Object.fromEntries(Object.keys(operations).map((name) => [name, guard(name)])) as Port<T>;
+}

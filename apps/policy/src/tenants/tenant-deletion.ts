@@ -1,0 +1,35 @@
+import { Injectable } from '@nestjs/common';
+import { Approvals } from '../approvals/approvals';
+import { ConfigChanges } from '../changes/config-changes';
+import type { RequestAuthor } from '../changes/current-author';
+import { requireMatch } from '../http/versioned';
+import { OAuthGrants } from '../oauth/oauth-grants';
+import { RunStoreService } from '../runs/run-store.service';
+import { Webhooks } from '../webhooks/webhooks';
+import { tenantView } from './tenant-view';
+
+@Injectable()
+export class TenantDeletion {
+  constructor(
+    private readonly changes: ConfigChanges,
+    private readonly runs: RunStoreService,
+    private readonly approvals: Approvals,
+    private readonly webhooks: Webhooks,
+    private readonly grants: OAuthGrants,
+  ) {}
+
+  /** Revokes the keys and destroys all that is encrypted. The log stays, and so do the grants that let it be read. */
+  delete(author: RequestAuthor): Promise<void> {
+    return this.changes.apply(author, async (change) => {
+      const { tx, tenant } = change;
+      const row = await tx.tenant.update({ where: { name: tenant }, data: { deleted_at: new Date() } });
+      requireMatch(author.ifMatch, row.settings_revision);
+      for (const owner of [this.runs, this.approvals, this.webhooks, this.grants]) await owner.dropTenant(tx, tenant);
+      const where = { tenant };
+      await tx.key.deleteMany({ where });
+      await tx.provider.deleteMany({ where });
+      await tx.source.deleteMany({ where });
+      change.record({ action: 'delete', kind: 'tenant', name: tenant, before: tenantView(row) });
+    });
+  }
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { nameSchema } from './fields';
+import { providerInputSchema } from './providers';
+import { ruleListSchema } from './rules';
+import { sourceInputSchema } from './sources';
+import { webhookInputSchema } from './webhooks';
+
+const MAX_ENTRIES = 1000;
+
+const section = <T>(entry: z.ZodType<T>): z.ZodOptional<z.ZodType<Record<string, T>>> =>
+  z
+    .record(nameSchema, entry, {
+      error: (issue) => (issue.code === 'invalid_type' ? 'must map names to settings; {} for none' : undefined),
+    })
+    .refine((entries) => Object.keys(entries).length <= MAX_ENTRIES, `must hold at most ${MAX_ENTRIES} entries`)
+    .optional();
+
+/** A section that is given is made to match, so what it omits is deleted. A section that is left out is left alone. */
+export const configDocumentSchema = z.strictObject({
+  version: z.literal(1, 'must be 1').default(1),
+  providers: section(providerInputSchema),
+  sources: section(sourceInputSchema),
+  rules: ruleListSchema.optional(),
+  webhooks: section(webhookInputSchema),
+});
+export type ConfigDocument = z.infer<typeof configDocumentSchema>;
+
+export const configDiffSchema = z.object({
+  dry_run: z.boolean(),
+  changes: z.array(
+    z.object({
+      action: z.enum(['create', 'update', 'delete']),
+      kind: z.enum(['provider', 'source', 'rules', 'webhook']),
+      name: z.string(),
+      before: z.record(z.string(), z.unknown()).nullable(),
+      /** Its `replaced` names the encrypted fields that changed, since masks hide that. */
+      after: z.record(z.string(), z.unknown()).nullable(),
+    }),
+  ),
+});
+export type ConfigDiff = z.infer<typeof configDiffSchema>;
