@@ -51,13 +51,19 @@ afterEach(async () => {
 it.each([
   ['cuts the connection', cut],
   ['never answers', silent],
-  ['has lost its database', answer(500, { error: { code: 'internal_error', message: 'x' } })],
+  ['has lost its database', answer(503, { error: { code: 'policy_unavailable', message: 'x' } })],
   ['is replaced by a proxy page', (response: ServerResponse) => response.writeHead(502).end('<html>')],
 ])('reads from the next replica when one %s, and then passes it over', async (_, behave) => {
   await connect(behave, healthy);
   expect(await client.feed.changes({ since: null })).toEqual(RESULTS.changes);
   for (let i = 0; i < 4; i++) await client.runs.commit(spending);
   expect(replicas[0]!.seen).toEqual(['changes']);
+});
+
+it('goes on using a replica that fails one operation', async () => {
+  await connect(answer(500, { error: { code: 'internal_error', message: 'x' } }));
+  for (let i = 0; i < 2; i++) await expect(client.feed.snapshot({ key_hash: 'a' })).rejects.toMatchObject(unavailable);
+  expect(replicas[0]!.seen).toEqual(['snapshot', 'snapshot']);
 });
 
 it('never repeats a spend that may have run', async () => {

@@ -66,7 +66,9 @@ export class PolicyReplica {
       throw this.failed(false, new ToolgateError('forbidden', 'The policy app refuses TOOLGATE_INTERNAL_TOKEN.'));
     }
     const { code, message } = answer.error ?? {};
-    if (isErrorCode(code) && status !== 500 && status !== 503) throw new ToolgateError(code, String(message));
+    // A fault in one tenant's data says nothing about the replica.
+    if (code === 'internal_error') throw new ReplicaFailure(true, new ToolgateError(code, String(message)));
+    if (isErrorCode(code) && status !== 503) throw new ToolgateError(code, String(message));
     throw this.failed(true, new ToolgateError('policy_unavailable', `The policy app answered ${status}.`));
   }
 

@@ -43,10 +43,10 @@ export class Outbox {
       VALUES (${id}, ${tenant}, ${name}, ${this.box.seal(body, contextOf(id))}, ${NOW}, ${NOW})`;
   }
 
-  /** Leases what is due. A leased delivery stays among its webhook's oldest, and so counts against that webhook. */
+  /** Leases what is due. A leased delivery becomes its webhook's oldest, and so counts against that webhook. */
   lease(limit: number): Promise<Attempt[]> {
     return this.database.$queryRaw<Attempt[]>`
-      UPDATE webhook_deliveries SET leased_until = ${inSeconds(LEASE_SECONDS)} WHERE id = ANY (ARRAY(
+      UPDATE webhook_deliveries SET leased_until = ${inSeconds(LEASE_SECONDS)}, due_at = 'epoch' WHERE id = ANY (ARRAY(
         SELECT id FROM webhook_deliveries WHERE leased_until <= ${NOW} AND due_at <= ${NOW} AND id IN (
           SELECT oldest.id FROM (SELECT DISTINCT tenant, name FROM webhook_deliveries WHERE due_at <= ${STATEMENT_START}) webhook,
             LATERAL (SELECT id FROM webhook_deliveries WHERE tenant = webhook.tenant AND name = webhook.name

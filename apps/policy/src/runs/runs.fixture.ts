@@ -1,0 +1,90 @@
+import { newId, type CallEvent, type Lease, type RunScope, type RunStore } from '@toolgate/contracts';
+import { describeWithServices } from '@toolgate/testing';
+import { callEvent, HELD } from '../audit/events.fixture';
+import { startTestPolicy, type TestPolicy } from '../policy.fixture';
+import type { Input } from './run-operation';
+import { RunStoreService } from './run-store.service';
+
+export const PAST = new Date(0);
+
+/** One app of a new tenant, acting on the store as a gateway would. */
+export class TestApp {
+  readonly store: RunStore;
+  readonly path: string;
+
+  constructor(
+    readonly policy: TestPolicy,
+    readonly scope: RunScope,
+  ) {
+    this.store = policy.app.get(RunStoreService);
+    this.path = `/tenants/${scope.tenant}`;
+  }
+
+  static async on(policy: TestPolicy): Promise<TestApp> {
+    return new TestApp(policy, { tenant: await policy.tenant(), key: 'desk-app', user: null });
+  }
+
+  /** Every scope that differs from this one in one part. */
+  async strangers(): Promise<TestApp[]> {
+    const parts = [{ tenant: await this.policy.tenant() }, { key: 'other' }, { user: '' }, { user: 'null' }];
+    return parts.map((part) => new TestApp(this.policy, { ...this.scope, ...part }));
+  }
+
+  claim(fields: Partial<Input<'claim'>> = {}) {
+    const fresh = {
+      run_id: newId('run'),
+      resume: false,
+      idempotency_key: null,
+      request_digest: 'd',
+      lease_ms: 600_000,
+    };
+    return this.store.claim({ scope: this.scope, ...fresh, ...fields });
+  }
+
+  async start(fields: Partial<Input<'claim'>> = {}): Promise<Lease> {
+    const claimed = await this.claim(fields);
+    if (claimed.state !== 'claimed') throw new Error(`The run is ${claimed.state}`);
+    return claimed.lease;
+  }
+
+  async commit(lease: Lease | null, fields: Partial<Input<'commit'>> = {}): Promise<string> {
+    const empty = { entries: [], events: [], spend: [], calls: null, release: null };
+    return (await this.store.commit({ scope: this.scope, lease, ...empty, ...fields })).state;
+  }
+
+  hold(fields: Partial<Input<'hold'>> = {}, facts: Partial<CallEvent> = {}) {
+    const event = callEvent(this.scope.tenant, { ...HELD, approval_id: null, ...facts });
+    const held = { run_id: null, audience: 'approver', digest: newId('digest'), message: null, event } as const;
+    return this.store.hold({ scope: this.scope, ...held, ...fields });
+  }
+
+  async approval(id: string) {
+    return (await this.store.approvals({ scope: this.scope, ids: [id] }))[0];
+  }
+
+  decide(id: string, approve: boolean, reason?: string) {
+    return this.policy.admin('POST', `${this.path}/approvals/${id}/decision`, { approve, reason });
+  }
+
+  async call(id: string) {
+    return (await this.policy.admin('GET', `${this.path}/calls/${id}`)).body;
+  }
+}
+
+/** Runs a suite on the embedded database, then on Postgres and Redis. Each test gets an app of a new tenant. */
+export function describeOnBothDatabases(suite: (app: () => TestApp) => void): void {
+  const on = (services: boolean) => () => {
+    let policy: TestPolicy;
+    let app: TestApp;
+    beforeAll(async () => void (policy = await startTestPolicy({ services })), 180_000);
+    beforeEach(async () => void (app = await TestApp.on(policy)));
+    afterAll(() => policy.close());
+    suite(() => app);
+  };
+  describe('embedded', on(false));
+  describeWithServices('on Postgres', on(true));
+}
+
+export function times<T>(count: number, act: (index: number) => Promise<T>): Promise<T[]> {
+  return Promise.all(Array.from({ length: count }, (_, index) => act(index)));
+}
