@@ -1,6 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import type { Dialect, ModelRequest, ModelSettings } from '@toolgate/conversation';
-import { cannotHonour } from '../cannot-honour';
+import { cannotHonour, matters } from '../cannot-honour';
 import type { CallSettings } from './call-settings';
 
 /** The SDK's names that differ from ours. */
@@ -33,8 +33,9 @@ export async function refuseUnsupported(
       const setting = SETTINGS[warning.feature] ?? (warning.feature as keyof ModelSettings);
       // A limit above the model's own is lowered to it, which cannot change the answer.
       if (setting === 'maxOutputTokens') continue;
-      const field =
-        setting in request.settings ? (request.fieldNames[setting] ?? setting) : TOOL_FIELDS[warning.feature];
+      const field = matters(request.settings, setting)
+        ? (request.fieldNames[setting] ?? setting)
+        : TOOL_FIELDS[warning.feature];
       if (field) throw cannotHonour(field, kind, `the model '${request.model}' does not take it as given.`);
     }
   }

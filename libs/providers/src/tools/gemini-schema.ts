@@ -44,7 +44,8 @@ class Conversion {
     if (nesting > MAX_NESTING) this.budget = -1;
     if (--this.budget < 0 || !isJsonObject(schema)) return {};
     const child = (each: Json | undefined): JsonObject => this.convert(each, open, nesting + 1);
-    const { type, properties, required, $ref, allOf } = schema;
+    const { type, properties, $ref } = schema;
+    const allOf = Array.isArray(schema.allOf) ? schema.allOf : [];
 
     const own: JsonObject = {};
     const types = [...new Set([type].flat())].filter((name): name is string => TYPES.has(name));
@@ -53,7 +54,7 @@ class Conversion {
     for (const keyword of COPIED) if (schema[keyword] !== undefined) own[keyword] = schema[keyword];
     if (admitsNull(schema)) own.nullable = true;
     describeValues(own, schema);
-    if (Array.isArray(required)) own.required = required;
+    own.required = [schema, ...allOf].flatMap((each) => (isJsonObject(each) && each.required) || []);
     this.budget -= stringifyJson([own, type, $ref]).length;
 
     const named = Object.entries(isJsonObject(properties) ? properties : {});
@@ -65,7 +66,7 @@ class Conversion {
     const items = [schema.prefixItems ?? [], schema.items ?? []].flat();
     if (items.length > 0) own.items = items.length === 1 ? child(items[0]) : { anyOf: items.map(child) };
 
-    const parts = Array.isArray(allOf) ? allOf.map(child) : [];
+    const parts = allOf.map(child);
     if ($ref !== undefined) parts.push(this.inline($ref, open, nesting));
     const union = schema.anyOf ?? schema.oneOf;
     if (Array.isArray(union)) {
