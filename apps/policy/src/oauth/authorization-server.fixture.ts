@@ -11,7 +11,7 @@ export interface AuthorizationScript {
   /** Merged into the authorization server's metadata. */
   metadata?: object;
   /** Merged into the source's resource metadata. */
-  resource?: object;
+  resource?: { resource?: string; authorization_servers?: string[] };
   wellKnown?: string;
   publicKey?: KeyObject;
   /** Runs first at the token endpoint; a reply from it is the answer. */
@@ -41,7 +41,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
         )
       : form.client_id?.startsWith('https://') || authorization === `Basic ${btoa(`app:${CLIENT_SECRET}`)}`;
     if (!known) return [401, { error: 'invalid_client' }];
-    if (form.resource !== `${url}/mcp`) return [400, { error: 'invalid_target' }];
+    if (form.resource !== (script.resource?.resource ?? `${url}/mcp`)) return [400, { error: 'invalid_target' }];
     const asked = codes.get(form.code ?? '');
     codes.delete(form.code ?? '');
     const challenge = createHash('sha256')

@@ -9,7 +9,7 @@ import { LEASE_SECONDS, OAuthStore, type StoredSource } from './oauth-store';
 import { type Grant, isPast, type Rejection, type Tokens } from './protocol/grant';
 import { OAuthClient } from './protocol/oauth-client';
 
-type TokenRequest = Parameters<Credentials['accessToken']>[0] & { url?: string };
+type TokenRequest = Parameters<Credentials['accessToken']>[0];
 type AccessToken = Awaited<ReturnType<Credentials['accessToken']>>;
 
 const POLL_MS = 100;
