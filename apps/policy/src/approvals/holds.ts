@@ -38,7 +38,10 @@ export class Holds {
       if (run_id !== null) {
         await tx.approvalWait.createMany({ data: { approval_id: row.id, run_id }, skipDuplicates: true });
       }
-      if (!found) await this.log.append(tx, [{ ...event, decision: 'pending', nonce: null, approval_id: row.id }]);
+      if (found) return found;
+      await this.log.append(tx, [
+        { ...event, id: newId('evt'), decision: 'pending', nonce: null, approval_id: row.id },
+      ]);
       return row;
     });
     this.webhooks.deliverSoon();
@@ -89,7 +92,7 @@ export class Holds {
 
   private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
     const { scope, audience, digest, message, event } = hold;
-    const id = event.approval_id ?? newId('apr');
+    const id = newId('apr');
     const request = this.contents.sealRequest(id, event, message);
     const [row] = await tx.$queryRaw<[ApprovalRow]>`
       INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
