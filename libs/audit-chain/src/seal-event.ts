@@ -51,6 +51,7 @@ export interface SealedEvent {
 
 export interface ChainLink extends SealedEvent {
   seq: number;
+  prev: string;
   hash: string;
 }
 

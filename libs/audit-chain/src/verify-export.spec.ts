@@ -48,7 +48,7 @@ function exported(events: AuditEvent[], signed = events.length) {
   const lines = events.map((event, index) => {
     const sealed = sealEvent(event);
     hashes.push(linkHash(hashes[index]!, index + 1, sealed.header));
-    return exportLine({ ...sealed, seq: index + 1, hash: hashes[index + 1]! }, hashes[index]!).trimEnd();
+    return exportLine({ ...sealed, seq: index + 1, prev: hashes[index]!, hash: hashes[index + 1]! }).trimEnd();
   });
   const head = { tenant: 'acme', seq: signed, hash: hashes[signed]!, time: envelope.time };
   const checkpoint = JSON.stringify(signCheckpoint(head, key.secret));

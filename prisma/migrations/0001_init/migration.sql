@@ -4,6 +4,7 @@ CREATE TABLE "audit_events" (
     "seq" BIGINT NOT NULL,
     "ref" UUID NOT NULL,
     "header" TEXT NOT NULL,
+    "prev" TEXT NOT NULL,
     "hash" TEXT NOT NULL,
     "stored_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 

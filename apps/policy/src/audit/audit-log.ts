@@ -76,7 +76,7 @@ export class AuditLog {
       const prev = ends.get(entry.tenant) as Head;
       const head = { seq: prev.seq + 1, hash: linkHash(prev.hash, prev.seq + 1, entry.header) };
       ends.set(entry.tenant, head);
-      return { ...entry, ...head };
+      return { ...entry, ...head, prev: prev.hash };
     });
     const of = (field: keyof (typeof links)[number]): (string | number | null)[] => links.map((link) => link[field]);
     const expected = [...starts.values()].map(({ hash }) => hash);
@@ -84,8 +84,9 @@ export class AuditLog {
     const inserted = await sql.$executeRaw`
       WITH links AS (
         SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
-          ${column('text', of('header'))}, ${column('text', of('hash'))}, ${column('text', of('salt'))},
-          ${column('text', of('payload'))}) l (tenant, seq, ref, header, hash, salt, payload)
+          ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
+          ${column('text', of('salt'))}, ${column('text', of('payload'))})
+          l (tenant, seq, ref, header, prev, hash, salt, payload)
         WHERE (
           SELECT count(${LOCK_CHAIN}) > 0 AND bool_and(t.hash = coalesce(
             (SELECT hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1), ${GENESIS}))
@@ -93,7 +94,8 @@ export class AuditLog {
       ), payloads AS (
         INSERT INTO audit_payloads (tenant, seq, salt, payload)
         SELECT tenant, seq, salt, payload FROM links WHERE payload IS NOT NULL)
-      INSERT INTO audit_events (tenant, seq, ref, header, hash) SELECT tenant, seq, ref, header, hash FROM links`;
+      INSERT INTO audit_events (tenant, seq, ref, header, prev, hash)
+      SELECT tenant, seq, ref, header, prev, hash FROM links`;
     if (inserted === 0) return false;
 
     for (const [tenant, head] of ends) {

@@ -23,7 +23,7 @@ describeWithServices(
       one = await startTestPolicy({ env });
       two = await startTestPolicy({ env: one.env });
     };
-    const stop = () => Promise.all([one.close(), two.close()]);
+    const stop = () => Promise.all([one?.close(), two?.close()]);
     const enqueue = async (tenant: string, events: unknown) => {
       await redis.hincrby(AUDIT_BACKLOG_KEY, tenant, 100);
       await queue.add('events', { events, bytes: { [tenant]: 100 } });
@@ -43,8 +43,8 @@ describeWithServices(
 
     afterAll(async () => {
       await stop();
-      await queue.close();
-      redis.disconnect();
+      await queue?.close();
+      redis?.disconnect();
       await Promise.all([postgres.stop(), server.stop()]);
     });
 

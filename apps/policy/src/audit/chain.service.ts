@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { exportLine, GENESIS, signCheckpoint, type StoredEvent } from '@toolgate/audit-chain';
+import { exportLine, signCheckpoint, type StoredEvent } from '@toolgate/audit-chain';
 import type { Checkpoint, ExportQuery, Page, PageQuery } from '@toolgate/contracts';
 import { Database } from '../database/database';
 import { cursorPosition, toPage } from '../http/paging';
@@ -45,15 +45,11 @@ export class ChainService {
 
   private async *chunks(tenant: string, format: ExportQuery['format'], end: number): AsyncIterable<string> {
     if (format === 'csv') yield CSV_HEADER;
-    let prev = GENESIS;
     let sawErased = false;
     for (let at = 0; at < end;) {
       const through = Math.min(at + EXPORT_PAGE, end);
       const links = await readLinks(this.database, tenant, at, through);
-      yield format === 'csv'
-        ? csvRows(links)
-        : links.map((link, index) => exportLine(link, links[index - 1]?.hash ?? prev)).join('');
-      prev = links.at(-1)?.hash ?? prev;
+      yield format === 'csv' ? csvRows(links) : links.map(exportLine).join('');
       at = links.at(-1)?.seq ?? through;
       sawErased ||= links.some(({ payload, header }) => payload === null && !header.includes('"payload_digest":null'));
       if (at < end || !sawErased) continue;
