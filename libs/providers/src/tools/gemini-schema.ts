@@ -54,7 +54,9 @@ class Conversion {
     for (const keyword of COPIED) if (schema[keyword] !== undefined) own[keyword] = schema[keyword];
     if (admitsNull(schema)) own.nullable = true;
     describeValues(own, schema);
-    own.required = [schema, ...allOf].flatMap((each) => (isJsonObject(each) && each.required) || []);
+    own.required = [schema, ...allOf].flatMap((each) =>
+      isJsonObject(each) && Array.isArray(each.required) ? each.required : [],
+    );
     this.budget -= stringifyJson([own, type, $ref]).length;
 
     const named = Object.entries(isJsonObject(properties) ? properties : {});
