@@ -15,7 +15,7 @@ beforeAll(async () => {
   openApi = await (await fetch(`${policy.url}/openapi.json`)).json();
   routes = Object.entries<any>(openApi.paths)
     .filter(([path]) => path.startsWith('/admin/v1/'))
-    .flatMap(([path, item]) =>
+    .flatMap(([path, { parameters: _shared, ...item }]) =>
       Object.entries(item).map(([method, operation]) => ({
         method: method.toUpperCase(),
         path: path.slice('/admin/v1'.length),
@@ -72,7 +72,7 @@ test('no admin route takes an unknown token, the internal token or a gateway key
 test.each<Role>(['operator', 'approver', 'auditor'])('an %s of one tenant reaches nothing of another', async (role) => {
   const own = await policy.tenant();
   const member = await policy.member(own, role);
-  expect((await admitted(member, 403)).sort()).toEqual(['GET /me', 'GET /tenants']);
+  expect((await admitted(member, 403)).filter((route) => !/^GET \/(me|tenants|console)$/.test(route))).toEqual([]);
   expect((await member('GET', '/tenants')).body.data.map(({ name }: any) => name)).toEqual([own]);
   expect((await member('GET', '/tenants/absent/sources')).status).toBe(403);
 });
@@ -125,6 +125,8 @@ test('the OpenAPI document describes every route, and its page loads only from t
   expect(routes.filter(({ operation }) => !operation.summary || !operation.security)).toEqual([]);
   const put = openApi.paths['/admin/v1/tenants/{tenant}/sources/{label}'].put;
   expect(put.requestBody.content['application/json'].schema.properties).toHaveProperty('allowed_tools');
+
+  expect(openApi.paths['/admin/v1/tenants/{tenant}/keys'].parameters).toMatchObject([{ name: 'tenant', in: 'path' }]);
 
   const page = await (await fetch(`${policy.url}/docs`)).text();
   const assets = [...page.matchAll(/(?:src|href)=["']([^"']+)/g)].map(

@@ -127,7 +127,13 @@ function catalogSuite(services: boolean) {
   test("a server's echo of a secret is masked, and its large integers stay exact", async () => {
     await api('PUT', '/sources/crm', { url: server.url, pin: true, headers: { 'X-Key': 'CANARY-key' } });
     const tool = '{"name":"find","description":"CANARY-key","inputSchema":{"maximum":9007199254740995}}';
-    server.set({ list: () => ({ raw: `{"tools":[${tool}]}` }) });
+    server.set({
+      intercept: ({ method, message }, response) =>
+        method === 'tools/list' &&
+        response
+          .setHeader('content-type', 'application/json')
+          .end(`{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":[${tool}]}}`),
+    });
     const { text } = await api('GET', '/sources/crm/tools');
     expect(text).toContain('"maximum":9007199254740995');
     expect(text + (await dumpTables(policy.database))).not.toContain('CANARY');

@@ -12,6 +12,9 @@ import type { ListedTool } from './listed-tool';
 /** Stands in the log for a change that no member made. */
 const DISCOVERY = '(discovery)';
 
+/** For one listing. Every tenant's changes wait while they are written; the log names all the tools. */
+const MAX_ANNOUNCEMENTS = 100;
+
 interface PinState {
   /** Whether the first listing has been recorded. */
   pinned: boolean;
@@ -97,7 +100,7 @@ export class Pins {
   /** Gateways that still hold the old list must list again, or they would go on calling the changed tool. */
   private async announce(change: Change, source: string, state: PinState, fresh: ListedTool[]): Promise<void> {
     const accepted = new Map(state.pins.filter((pin) => pin.accepted).map((pin) => [pin.tool, pin.fingerprint]));
-    for (const { name, fingerprint } of fresh) {
+    for (const { name, fingerprint } of fresh.slice(0, MAX_ANNOUNCEMENTS)) {
       const previous_fingerprint = accepted.get(JSON.stringify(name)) ?? null;
       const data = { source, tool: name, fingerprint, previous_fingerprint };
       await this.webhooks.emit(change.tx, change.tenant, 'tool.changed', data);

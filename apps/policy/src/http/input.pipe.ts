@@ -25,6 +25,8 @@ function requireStorable(value: unknown, path: PropertyKey[]): void {
   for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     requireStorable(key, path);
     path.push(key);
+    // zod would drop this field in silence.
+    if (key === '__proto__') throw invalidField(fieldName(path), 'is a reserved name');
     requireStorable(item, path);
     path.pop();
   }

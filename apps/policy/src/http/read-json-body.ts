@@ -1,26 +1,22 @@
 import { invalidField } from '@toolgate/contracts';
+import { JsonError, parseArguments } from '@toolgate/exact-json';
 import type { FastifyRequest } from 'fastify';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** zod would drop a field named `__proto__` in silence. */
-function refuseProto(name: string, value: unknown): unknown {
-  if (name === '__proto__') throw new SyntaxError();
-  return value;
-}
-
-/** The parser's own message is not shown, since it quotes the body and so perhaps a secret. */
+/** A member's body may not repeat a field. A gateway's is larger and is written by a program. */
 export function readJsonBody(
   request: FastifyRequest,
   bytes: Buffer,
   done: (error: Error | null, body?: unknown) => void,
 ): void {
+  if (bytes.length === 0) return done(null);
   let body: unknown;
   try {
-    const reviver = request.routeOptions.url?.startsWith('/internal/') ? undefined : refuseProto;
-    if (bytes.length > 0) body = JSON.parse(utf8.decode(bytes), reviver);
-  } catch {
-    return done(invalidField('body', "must be JSON in UTF-8, with no field named '__proto__'"));
+    const text = utf8.decode(bytes);
+    body = request.routeOptions.url?.startsWith('/internal/') ? JSON.parse(text) : parseArguments(text).value;
+  } catch (error) {
+    return done(invalidField('body', error instanceof JsonError ? error.message : 'must be JSON in UTF-8'));
   }
   done(null, body);
 }

@@ -10,7 +10,8 @@ export function settleSource(input: SourceInput, previous: SourceConfig | null):
   if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
   const url = input.url === null ? null : keptUrl('url', input.url, previous?.url);
   const moved = url !== previous?.url || input.command !== previous.command;
-  if (moved && previous?.oauth && input.oauth === undefined) throw givenAgain('oauth');
+  const oauthSecret = previous?.oauth?.client_secret ?? previous?.oauth?.private_key;
+  if (moved && oauthSecret && input.oauth === undefined) throw givenAgain('oauth');
   const oauth = input.oauth === undefined ? previous?.oauth : input.oauth;
   const config = {
     ...input,
