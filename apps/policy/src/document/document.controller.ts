@@ -8,6 +8,7 @@ import type { Versioned } from '../http/versioned';
 import { ConfigDocuments } from './config-documents';
 
 const applyQuerySchema = z.strictObject({ dry_run: z.stringbool().default(false) });
+type ApplyQuery = z.infer<typeof applyQuerySchema>;
 
 @Controller('admin/v1/tenants/:tenant/config')
 export class DocumentController {
@@ -26,7 +27,7 @@ export class DocumentController {
   apply(
     @CurrentAuthor() author: RequestAuthor,
     @Body({ schema: configDocumentSchema }) document: ConfigDocument,
-    @Query({ schema: applyQuerySchema }) query: { dry_run: boolean },
+    @Query({ schema: applyQuerySchema }) query: ApplyQuery,
   ): Promise<ConfigDiff> {
     return this.documents.apply(author, document, query.dry_run);
   }
