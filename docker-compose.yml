@@ -73,6 +73,8 @@ services:
       TOOLGATE_ADMIN_TOKEN: ${TOOLGATE_ADMIN_TOKEN:?see docs/deployment.md}
       TOOLGATE_INTERNAL_TOKEN: ${TOOLGATE_INTERNAL_TOKEN:?see docs/deployment.md}
       TOOLGATE_SECRET_KEY: ${TOOLGATE_SECRET_KEY:?see docs/deployment.md}
+      TOOLGATE_GATEWAY_URL: http://gateway-1:8080
+      TOOLGATE_GATEWAY_PUBLIC_URL: http://127.0.0.1:8080
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
     ports: ['127.0.0.1:8081:8081']

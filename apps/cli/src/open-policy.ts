@@ -8,6 +8,7 @@ import type { Keep } from './serve';
 export interface OpenPolicy {
   url: string;
   plane: PolicyPlane;
+  useGateway: (url: string) => void;
   /** Acts as the first admin. */
   admin: AdminClient;
 }
@@ -16,5 +17,5 @@ export async function openPolicy(env: Environment, keep: Keep, dataDir?: string)
   const policy = keep(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
   const url = reachableUrl(policy.url);
   const [newestToken = ''] = listSetting.parse(env.TOOLGATE_ADMIN_TOKEN);
-  return { url, plane: policy.plane, admin: new AdminClient(url, newestToken) };
+  return { url, plane: policy.plane, useGateway: policy.useGateway, admin: new AdminClient(url, newestToken) };
 }

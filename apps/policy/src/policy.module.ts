@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { AccessGuard } from './access/access.guard';
 import { AuditModule } from './audit/audit.module';
+import { ConsoleModule } from './console/console.module';
 import { CoreModule, type Foundation } from './core/core.module';
 import { RunsModule } from './runs/runs.module';
 import { OAuthModule } from './oauth/oauth.module';
@@ -27,6 +28,7 @@ import { InternalModule } from './internal/internal.module';
     KeysModule,
     TenantsModule,
     MembersModule,
+    ConsoleModule,
   ],
   providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })

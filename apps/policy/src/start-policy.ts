@@ -2,10 +2,13 @@ import { isIPv6, type AddressInfo } from 'node:net';
 import type { PolicyPlane } from '@toolgate/contracts';
 import { serveOpenApi } from './http/serve-openapi';
 import { LocalPlane } from './internal/local-plane';
+import { GatewayAddress } from './console/gateway-address';
 import { openPolicy, type OpenPolicy, type PolicyOptions } from './open-policy';
 
 export interface RunningPolicy {
   url: string;
+  /** Tells the console where a gateway in the same process listens. */
+  useGateway: (url: string) => void;
   /** For a gateway in the same process. */
   plane: PolicyPlane;
   close: () => Promise<void>;
@@ -25,5 +28,6 @@ export async function listen({ app, settings, close }: OpenPolicy): Promise<Runn
     throw error;
   }
   const { port } = app.getHttpServer().address() as AddressInfo;
-  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, plane: app.get(LocalPlane), close };
+  const useGateway = (url: string): void => void (app.get(GatewayAddress).local = url);
+  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, plane: app.get(LocalPlane), useGateway, close };
 }

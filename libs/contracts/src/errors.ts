@@ -20,6 +20,7 @@ const STATUS_BY_CODE = {
   discovery_failed: 424,
   oauth_required: 424,
   oauth_failed: 424,
+  gateway_failed: 424,
   rate_limited: 429,
   client_closed: 499,
   internal_error: 500,

@@ -4,8 +4,10 @@ import { explainListenError } from '../explain-listen-error';
 import { reachableUrl } from '../reachable-url';
 import type { Keep } from '../serve';
 
-export async function gateway(env: Environment, keep: Keep): Promise<void> {
-  console.log(`Gateway: ${await openGateway(env, keep)}`);
+export async function gateway(env: Environment, keep: Keep): Promise<string> {
+  const url = await openGateway(env, keep);
+  console.log(`Gateway: ${url}`);
+  return url;
 }
 
 /** Gives the gateway's URL. Without `plane` it connects to TOOLGATE_POLICY_URL. */

@@ -15,7 +15,8 @@ import { policy } from './policy';
 
 export async function start(env: Environment, keep: Keep): Promise<void> {
   if (!isClustered(env)) return startEmbedded(env, keep);
-  await gateway({ ...env, TOOLGATE_POLICY_URL: await policy(env, keep) }, keep);
+  const { url, useGateway } = await policy(env, keep);
+  useGateway(await gateway({ ...env, TOOLGATE_POLICY_URL: url }, keep));
 }
 
 async function startEmbedded(given: Environment, keep: Keep): Promise<void> {
@@ -27,12 +28,13 @@ async function startEmbedded(given: Environment, keep: Keep): Promise<void> {
   const marker = join(folder, 'first-start.json');
   const firstStart = !existsSync(marker);
 
-  const { url: policyUrl, plane, admin } = await openPolicy(env, keep, folder);
+  const { url: policyUrl, plane, admin, useGateway } = await openPolicy(env, keep, folder);
   const key = firstStart ? await seedDefaultTenant(admin) : null;
   if (provider) await seedProvider(admin, provider);
   let gatewayUrl = '';
   const demo = await runDemo(admin, keep, { firstStart, gatewayUrl: () => gatewayUrl });
   gatewayUrl = await openGateway(env, keep, plane);
+  useGateway(gatewayUrl);
 
   let adminToken = firstStart ? secrets.admin_token : `(in ${secretsPath(folder)})`;
   if (env.TOOLGATE_ADMIN_TOKEN !== secrets.admin_token) adminToken = '(from TOOLGATE_ADMIN_TOKEN)';

@@ -14,13 +14,18 @@ const secretKeys = listSetting.pipe(
   z.array(z.string().regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64, as from `openssl rand -base64 32`')),
 );
 
+const baseUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
+  .regex(/^[^?#@]*$/, 'must have no user-info, query or fragment')
+  .optional();
+
 const settingsSchema = z.object({
   ...planeSettings,
   TOOLGATE_POLICY_PORT: portSetting(8081),
-  TOOLGATE_POLICY_PUBLIC_URL: z
-    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
-    .regex(/^[^?#@]*$/, 'must have no user-info, query or fragment')
-    .optional(),
+  TOOLGATE_POLICY_PUBLIC_URL: baseUrl,
+  TOOLGATE_GATEWAY_PORT: portSetting(8080),
+  TOOLGATE_GATEWAY_URL: baseUrl,
+  TOOLGATE_GATEWAY_PUBLIC_URL: baseUrl,
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a postgres:// URL')

@@ -12,3 +12,4 @@ export * from './sources';
 export * from './tenants';
 export * from './webhooks';
 export * from './config-document';
+export * from './console';

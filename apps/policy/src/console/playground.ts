@@ -1,0 +1,96 @@
+import { Injectable } from '@nestjs/common';
+import {
+  invalidField,
+  playgroundAnswerSchema,
+  ToolgateError,
+  type PlaygroundAnswer,
+  type PlaygroundInput,
+} from '@toolgate/contracts';
+import { Egress, EgressError } from '@toolgate/egress';
+import { z } from 'zod';
+import { hashToken } from '../access/bearer-token';
+import { Database } from '../database/database';
+import { GatewayAddress } from './gateway-address';
+
+const TIMEOUT_MS = 600_000;
+const MAX_ANSWER_BYTES = 8 * 2 ** 20;
+
+const answerSchema = z.union([
+  z.object({ error: z.object({ message: z.string() }) }),
+  z.object({
+    choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })),
+    toolgate: playgroundAnswerSchema.pick({ status: true, approvals: true, warnings: true }).optional(),
+  }),
+]);
+
+/**
+ * Sends one chat completion to the gateway for the console, whose pages may talk to no other origin. A member chooses
+ * no address, path or header name, and gains nothing that the key does not give.
+ */
+@Injectable()
+export class Playground {
+  constructor(
+    private readonly database: Database,
+    private readonly egress: Egress,
+    private readonly gateway: GatewayAddress,
+  ) {}
+
+  async send(tenant: string, input: PlaygroundInput, signal: AbortSignal): Promise<PlaygroundAnswer> {
+    if ((await this.database.key.count({ where: { tenant, hash: hashToken(input.key) } })) === 0) {
+      throw invalidField('key', `is not a key of the tenant '${tenant}'`);
+    }
+    const { status, runId, text } = await this.post(input, signal).catch((cause: unknown) => {
+      if (!(cause instanceof EgressError)) throw cause;
+      throw this.noGateway(cause.message);
+    });
+    const answer = readAnswer(text);
+    if (!answer) throw this.noGateway(`HTTP ${status}, and not a chat completion`);
+    if ('error' in answer) {
+      throw new ToolgateError('gateway_failed', `The gateway answered ${status}: ${answer.error.message}`);
+    }
+    const summary = answer.toolgate ?? { status: 'completed', approvals: [], warnings: [] };
+    return { run_id: runId, text: answer.choices[0]?.message.content ?? null, ...summary };
+  }
+
+  private async post(
+    { key, model, prompt, sources, user, conversation, run_id }: PlaygroundInput,
+    signal: AbortSignal,
+  ): Promise<{ status: number; runId: string; text: string }> {
+    const tools = sources.length > 0 ? sources.map((server_label) => ({ type: 'mcp', server_label })) : undefined;
+    const response = await this.egress.request(
+      { entries: [new URL(this.gateway.url).host], setting: 'egress' },
+      {
+        url: `${this.gateway.url}/v1/chat/completions`,
+        method: 'POST',
+        headers: {
+          authorization: `Bearer ${key}`,
+          'content-type': 'application/json',
+          'x-toolgate-call-source': 'playground',
+          ...(conversation && { 'x-toolgate-conversation': conversation }),
+          ...(run_id && { 'x-toolgate-run': run_id }),
+        },
+        body: JSON.stringify({ model, messages: [{ role: 'user', content: prompt }], tools, user }),
+        signal,
+        timeoutMs: TIMEOUT_MS,
+        maxBytes: MAX_ANSWER_BYTES,
+      },
+    );
+    return { status: response.status, runId: String(response.headers['x-toolgate-run']), text: await response.text() };
+  }
+
+  private noGateway(reason: string): ToolgateError {
+    const advice = 'Check that it runs, and that TOOLGATE_GATEWAY_URL names it.';
+    return new ToolgateError(
+      'gateway_failed',
+      `No answer from a gateway at ${this.gateway.url} (${reason}). ${advice}`,
+    );
+  }
+}
+
+function readAnswer(text: string): z.infer<typeof answerSchema> | null {
+  try {
+    return answerSchema.parse(JSON.parse(text));
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { nameSchema } from './fields';
+
+export const consoleSettingsSchema = z.object({
+  /** Where apps reach the gateway, without `/v1`. */
+  gateway_url: z.string(),
+});
+export type ConsoleSettings = z.infer<typeof consoleSettingsSchema>;
+
+const headerToken = z.string().regex(/^[\w-]{1,128}$/, 'must be 1 to 128 letters, digits, underscores or hyphens');
+
+export const playgroundInputSchema = z.strictObject({
+  /** A key of the tenant. */
+  key: z.string().trim().min(1, 'must not be empty').max(200),
+  model: z.string().trim().min(1, 'must not be empty').max(256),
+  prompt: z.string().min(1, 'must not be empty').max(100_000),
+  /** Labels of registered sources. */
+  sources: z.array(nameSchema).max(100).default([]),
+  user: z.string().max(256).optional(),
+  conversation: headerToken.optional(),
+  /** Resumes this run. The other fields must be as they were. */
+  run_id: headerToken.optional(),
+});
+export type PlaygroundInput = z.infer<typeof playgroundInputSchema>;
+
+export const playgroundAnswerSchema = z.object({
+  run_id: z.string(),
+  status: z.enum(['completed', 'awaiting_approval', 'round_limit']),
+  text: z.string().nullable(),
+  approvals: z.array(z.object({ id: z.string(), call_id: z.string() })),
+  warnings: z.array(z.string()),
+});
+export type PlaygroundAnswer = z.infer<typeof playgroundAnswerSchema>;
