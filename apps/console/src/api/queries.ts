@@ -1,0 +1,89 @@
+import { notifications } from '@mantine/notifications';
+import {
+  QueryClient,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import type { Page } from '@toolgate/contracts';
+import { onTokenChange } from '../session/token';
+import { readVersioned, send, type Versioned } from './request';
+
+/** How often a view of what others are doing asks again. */
+export const LIVE_MS = 3000;
+const PAGE_SIZE = '50';
+
+// 'always', because a browser that is offline still reaches loopback.
+export const queryClient = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+});
+onTokenChange(() => queryClient.clear());
+
+interface Timing {
+  refetchInterval?: number | false;
+  refetchOnWindowFocus?: boolean;
+  refetchOnReconnect?: boolean;
+  enabled?: boolean;
+}
+
+export function useRead<T>(path: string, timing?: Timing): UseQueryResult<T> {
+  return useQuery({ queryKey: ['read', path], queryFn: () => send<T>('GET', path), ...timing });
+}
+
+/** What an editor starts from. It is read afresh on opening, and does not move under a draft. */
+export function useEditable<T>(path: string): UseQueryResult<Versioned<T>> {
+  return useQuery({ queryKey: ['edit', path], queryFn: () => readVersioned<T>(path), gcTime: 0, staleTime: Infinity });
+}
+
+/** Joins every page of a list into one. */
+export async function readAll<P extends Page<unknown>>(path: string): Promise<P> {
+  const first = `${path}${path.includes('?') ? '&' : '?'}limit=1000`;
+  let all = await send<P>('GET', first);
+  while (all.next_cursor !== null) {
+    const page = await send<P>('GET', `${first}&cursor=${encodeURIComponent(all.next_cursor)}`);
+    all = { ...page, data: [...all.data, ...page.data] };
+  }
+  return all;
+}
+
+export function useAll<T, P extends Page<T> = Page<T>>(path: string, timing?: Timing): UseQueryResult<P> {
+  return useQuery({ queryKey: ['all', path], queryFn: () => readAll<P>(path), ...timing });
+}
+
+/** A long list, which grows by a page on demand. */
+export function usePages<T>(
+  path: string,
+  filters: Record<string, string> = {},
+  timing?: Timing,
+): UseInfiniteQueryResult<T[]> {
+  return useInfiniteQuery({
+    queryKey: ['pages', path, filters],
+    queryFn: ({ pageParam: cursor }) =>
+      send<Page<T>>(
+        'GET',
+        `${path}?${new URLSearchParams({ ...filters, limit: PAGE_SIZE, ...(cursor && { cursor }) })}`,
+      ),
+    initialPageParam: '',
+    getNextPageParam: (page) => page.next_cursor,
+    select: ({ pages }) => pages.flatMap((page) => page.data),
+    ...timing,
+  });
+}
+
+/** Changes something, and then has every view read its data again. `done` is announced. */
+export function useChange<Input = void, Result = unknown>(
+  change: (input: Input) => Promise<Result>,
+  done?: string | ((result: Result) => string),
+): UseMutationResult<Result, Error, Input> {
+  return useMutation({
+    mutationFn: change,
+    onSuccess: (result) => {
+      const message = typeof done === 'function' ? done(result) : done;
+      if (message) notifications.show({ message, role: 'status', color: 'teal', withCloseButton: false });
+      void queryClient.invalidateQueries();
+    },
+  });
+}

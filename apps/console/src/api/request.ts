@@ -1,0 +1,71 @@
+import type { ErrorBody } from '@toolgate/contracts';
+import { parseJson } from '@toolgate/exact-json';
+import { readToken, storeToken } from '../session/token';
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** 0 if no answer came. */
+    readonly status: number,
+    /** The field at fault, such as `rules[0].when`. */
+    readonly param: string | null = null,
+  ) {
+    super(message);
+  }
+}
+
+/** A stored thing, and the version to name when changing it. */
+export interface Versioned<T> {
+  value: T;
+  etag: string | null;
+}
+
+interface Options {
+  body?: unknown;
+  etag?: string | null;
+  /** In place of the signed-in member's. */
+  token?: string;
+}
+
+/** Calls the admin API. `path` starts after `/admin/v1`. A token that is no longer good signs the member out. */
+export async function request(method: string, path: string, { body, etag, token }: Options = {}): Promise<Response> {
+  const stored = readToken();
+  const response = await fetch(`/admin/v1${path}`, {
+    method,
+    headers: {
+      authorization: `Bearer ${token ?? stored}`,
+      ...(body !== undefined && { 'content-type': 'application/json' }),
+      ...(etag && { 'if-match': etag }),
+    },
+    body: JSON.stringify(body),
+  }).catch(() => {
+    throw new ApiError('Toolgate does not answer. Check that it is running, then try again.', 0);
+  });
+  if (response.ok) return response;
+  const { status } = response;
+  if (status === 401 && token === undefined && stored === readToken()) storeToken(null);
+  if (status === 412) {
+    throw new ApiError('Someone else changed this after you opened it. Reload the page to see their version.', status);
+  }
+  const { error } = (await response.json().catch(() => ({}))) as Partial<ErrorBody>;
+  throw new ApiError(error?.message ?? `The server answered ${status}. Try again.`, status, error?.param);
+}
+
+export async function send<T>(method: string, path: string, options?: Options): Promise<T> {
+  const response = await request(method, path, options);
+  return (response.status === 204 ? undefined : readJson(await response.text())) as T;
+}
+
+export async function readVersioned<T>(path: string): Promise<Versioned<T>> {
+  const response = await request('GET', path);
+  return { value: readJson(await response.text()) as T, etag: response.headers.get('etag') };
+}
+
+/** A call whose arguments nest past the exact parser's limit must not take the rest of its page with it. */
+function readJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return JSON.parse(text);
+  }
+}

@@ -1,0 +1,100 @@
+import { Anchor, Button, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
+import type { Approval } from '@toolgate/contracts';
+import { stringifyJson } from '@toolgate/exact-json';
+import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useChange } from '../api/queries';
+import { send } from '../api/request';
+import { useSession } from '../session/session';
+import { indentJson } from '../text/indent-json';
+import { Facts } from '../ui/facts';
+import { Notice, Problem } from '../ui/notice';
+import { Block, Mono, ToolName } from '../ui/revealed';
+import { Status, Tag } from '../ui/tag';
+import { Time } from '../ui/time';
+
+export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
+  const { home, may } = useSession();
+  const { status, run, metadata } = approval;
+  const pending = status === 'pending';
+  return (
+    <Paper component="article" aria-label={`${approval.source}/${approval.tool}`} p="md">
+      <Stack gap="sm">
+        <Group gap="xs">
+          <Title order={2} className="subject">
+            <ToolName of={approval} />
+          </Title>
+          <Status of={status} />
+          {approval.inline && <Tag tone="wait">inline server</Tag>}
+          {status === 'approved' && <Tag>{approval.spent ? 'sent' : 'not sent yet'}</Tag>}
+          <Text c="dimmed" size="xs" ml="auto">
+            <Time of={approval.created_at} />
+          </Text>
+        </Group>
+        {pending && run.tainted && (
+          <Notice tone="wait">An untrusted result has entered this run, and may have steered the model.</Notice>
+        )}
+        <div className="columns">
+          <Block text={indentJson(approval.arguments_text)} />
+          <Facts
+            of={{
+              User: approval.user ?? 'Not given',
+              Key: `${approval.key}, from ${approval.call_source}`,
+              Rule: approval.rule ?? 'None: the app asked for approval',
+              Message: approval.message,
+              Prompt: approval.prompt,
+              Metadata: Object.keys(metadata).length > 0 && <Mono text={stringifyJson(metadata)} />,
+              'Earlier calls': run.called.length > 0 ? <Mono text={run.called.join(' → ')} /> : 'None',
+              Run: may('read') && (
+                <Anchor
+                  component={Link}
+                  to={`${home}/audit/runs/${encodeURIComponent(approval.run_id)}`}
+                  underline="always"
+                >
+                  See the whole run
+                </Anchor>
+              ),
+              Expires: pending && <Time of={approval.expires_at} />,
+              'Decided by': approval.approver,
+              Reason: approval.reason,
+            }}
+          />
+        </div>
+        {pending &&
+          (may('decide') ? <Decide id={approval.id} /> : <Text c="dimmed">It waits for an approver or an admin.</Text>)}
+      </Stack>
+    </Paper>
+  );
+}
+
+/** Not a form, so that Enter in the reason decides nothing. */
+function Decide({ id }: { id: string }): ReactNode {
+  const path = `${useSession().api}/approvals/${encodeURIComponent(id)}/decision`;
+  const [reason, setReason] = useState('');
+  const decide = useChange(
+    (approve: boolean) => send<Approval>('POST', path, { body: { approve, reason: reason.trim() || null } }),
+    ({ status }) => (status === 'approved' ? 'Approved. The call is sent when its run resumes.' : 'Rejected.'),
+  );
+  const busy = decide.isPending || decide.isSuccess;
+  return (
+    <>
+      <Problem error={decide.error} />
+      <Group gap="xs" align="flex-end">
+        <TextInput
+          label="Reason"
+          placeholder="Kept in the log"
+          flex="100 1 16rem"
+          maxLength={2000}
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+        />
+        <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={() => decide.mutate(false)}>
+          Reject
+        </Button>
+        <Button flex="1 0 auto" disabled={busy} onClick={() => decide.mutate(true)}>
+          Approve
+        </Button>
+      </Group>
+    </>
+  );
+}

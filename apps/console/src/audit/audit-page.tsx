@@ -1,0 +1,59 @@
+import { Button, Menu } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { request } from '../api/request';
+import { useSession } from '../session/session';
+import { Problem } from '../ui/notice';
+import { Page } from '../ui/page';
+import { UrlTabs } from '../ui/url-tabs';
+import { Calls } from './calls';
+import { Changes } from './changes';
+
+const EXPORTS = [
+  { label: 'Whole log, as JSON lines', path: 'export?format=jsonl', file: 'audit.jsonl' },
+  { label: 'Whole log, as CSV', path: 'export?format=csv', file: 'audit.csv' },
+  { label: 'Signed checkpoint', path: 'checkpoint', file: 'checkpoint.json' },
+  { label: 'Public key', path: 'public-key', file: 'public-key.json' },
+];
+
+/** A plain link could not carry the token. */
+async function download(path: string, name: string): Promise<void> {
+  const href = URL.createObjectURL(await (await request('GET', path)).blob());
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function AuditPage(): ReactNode {
+  const { api, tenant } = useSession();
+  const save = useMutation({
+    mutationFn: ({ path, file }: (typeof EXPORTS)[number]) => download(`${api}/audit/${path}`, `${tenant}-${file}`),
+  });
+  const menu = (
+    <Menu position="bottom-end" withInitialFocusPlaceholder={false}>
+      <Menu.Target>
+        <Button variant="default" leftSection={<Download size={16} />} loading={save.isPending}>
+          Export
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown>
+        {EXPORTS.map((choice) => (
+          <Menu.Item key={choice.file} onClick={() => save.mutate(choice)}>
+            {choice.label}
+          </Menu.Item>
+        ))}
+      </Menu.Dropdown>
+    </Menu>
+  );
+  return (
+    <Page title="Audit" intro="Every call and every change, newest first." actions={menu}>
+      <Problem error={save.error} />
+      <UrlTabs
+        tabs={[
+          { id: 'calls', label: 'Calls', content: <Calls /> },
+          { id: 'changes', label: 'Configuration changes', content: <Changes api={api} /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,84 @@
+import { Anchor, Group, Stack, Title } from '@mantine/core';
+import type { CallStory } from '@toolgate/contracts';
+import { stringifyJson } from '@toolgate/exact-json';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useRead } from '../api/queries';
+import { More } from '../form/form';
+import { useSession } from '../session/session';
+import { duration, plural } from '../text/format';
+import { showJson } from '../text/indent-json';
+import { Facts } from '../ui/facts';
+import { Loaded } from '../ui/loaded';
+import { Notice } from '../ui/notice';
+import { Block, Mono, ToolName } from '../ui/revealed';
+import { Status, Tag } from '../ui/tag';
+import { Time } from '../ui/time';
+import { argumentsBlock } from './arguments-text';
+
+export function CallDetail({ id }: { id: string }): ReactNode {
+  const { api, home } = useSession();
+  return (
+    <Loaded query={useRead<CallStory>(`${api}/calls/${encodeURIComponent(id)}`)}>
+      {(call) => (
+        <Stack>
+          <Group gap="xs">
+            <b>
+              <ToolName of={call} />
+            </b>
+            <Status of={call.decision} />
+            <Status of={call.outcome} />
+            {call.inline && <Tag tone="wait">inline server</Tag>}
+          </Group>
+          {call.outcome === 'unknown' && (
+            <Notice tone="wait">
+              No answer is recorded, so it may have run. Look for its call ID or nonce in the server's own log.
+            </Notice>
+          )}
+          <Title order={3}>Arguments</Title>
+          <Block text={argumentsBlock(call)} />
+          {call.result && (
+            <>
+              <Title order={3}>Result ({plural(call.result.size, 'byte')}; the log keeps its start)</Title>
+              <Block text={call.result.excerpt} />
+            </>
+          )}
+          <Facts
+            of={{
+              Time: <Time of={call.time} />,
+              Took: duration(call.duration_ms),
+              Rule: call.rule,
+              Reason: call.reason !== 'rule' && call.reason,
+              Approver: call.approver,
+              "Approver's reason": call.approval_reason,
+              User: call.user,
+              Key: call.key,
+              'Call source': call.call_source,
+              Model: call.model,
+              Prompt: call.prompt,
+              Metadata: Object.keys(call.metadata ?? {}).length > 0 && <Mono text={stringifyJson(call.metadata)} />,
+              Flags: [...call.flags, ...(call.run?.tainted ? ['tainted run'] : [])].join(', '),
+              Run: (
+                <Anchor
+                  component={Link}
+                  to={`${home}/audit/runs/${encodeURIComponent(call.run_id)}`}
+                  underline="always"
+                >
+                  See the whole run
+                </Anchor>
+              ),
+              Conversation: call.conversation,
+              'Policy revision': String(call.policy_revision),
+              'Call ID': <Mono text={call.id} />,
+              Nonce: call.nonce && <Mono text={call.nonce} />,
+              Fingerprint: call.fingerprint && <Mono text={call.fingerprint} />,
+            }}
+          />
+          <More label={`${plural(call.events.length, 'event')} in the chain`}>
+            <Block text={showJson(call.events)} />
+          </More>
+        </Stack>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,51 @@
+import { Group, Paper, Text } from '@mantine/core';
+import type { ChangeRecord } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { usePages } from '../api/queries';
+import { More } from '../form/form';
+import { JsonDiff } from '../ui/json-diff';
+import { Loaded, ShowOlder } from '../ui/loaded';
+import { Empty } from '../ui/page';
+import { Mono, Revealed } from '../ui/revealed';
+import { Tag, type Tone } from '../ui/tag';
+import { Time } from '../ui/time';
+
+const TONES: Record<string, Tone> = { create: 'good', update: 'info', delete: 'bad' };
+
+/** `api` is a tenant's path. */
+export function Changes({ api }: { api: string }): ReactNode {
+  const changes = usePages<ChangeRecord>(`${api}/changes`);
+  return (
+    <>
+      <Loaded query={changes}>
+        {(rows) =>
+          rows.length === 0 ? (
+            <Empty title="No changes yet" intro="Each one is recorded here, with who made it." />
+          ) : (
+            <Paper component="ul" className="rows" aria-label="Changes">
+              {rows.map(({ id, action, kind, name, member, time, policy_revision, before, after }) => (
+                <li key={id}>
+                  <Group gap="xs" mb={4}>
+                    <Tag tone={TONES[action]}>{action}</Tag>
+                    <Text>
+                      {kind} <Mono text={name} /> by <Revealed text={member} />
+                    </Text>
+                    <Text c="dimmed" size="xs" ml="auto">
+                      Revision {policy_revision} · <Time of={time} />
+                    </Text>
+                  </Group>
+                  {(before ?? after) !== null && (
+                    <More label="What changed">
+                      <JsonDiff before={before} after={after} />
+                    </More>
+                  )}
+                </li>
+              ))}
+            </Paper>
+          )
+        }
+      </Loaded>
+      <ShowOlder query={changes} />
+    </>
+  );
+}

@@ -1,0 +1,93 @@
+import { Button, Fieldset, Group, Stack } from '@mantine/core';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useChange } from '../api/queries';
+import { Problem } from '../ui/notice';
+import { DraftContext, type Draft } from './draft';
+
+/** Gives its fields their draft. A refusal is shown at the field that it names, or else below them all. */
+export function Fields({
+  draft,
+  readOnly,
+  children,
+}: {
+  draft: Draft;
+  readOnly?: boolean;
+  children: ReactNode;
+}): ReactNode {
+  const fields = useRef<HTMLFieldSetElement>(null);
+  const [unplaced, setUnplaced] = useState<Error | null>(null);
+  useEffect(() => {
+    const input = fields.current?.querySelector<HTMLElement>('[aria-invalid=true]');
+    input?.closest('details')?.setAttribute('open', '');
+    input?.focus();
+    const position = /\(at position (\d+)\)$/.exec(draft.error?.message ?? '')?.[1];
+    if (position && input instanceof HTMLTextAreaElement) input.setSelectionRange(+position, +position + 1);
+    setUnplaced(input ? null : draft.error);
+  }, [draft.error]);
+  return (
+    <DraftContext value={draft}>
+      <Fieldset ref={fields} variant="unstyled" disabled={readOnly} miw={0}>
+        <Stack>
+          {children}
+          <Problem error={unplaced} />
+        </Stack>
+      </Fieldset>
+    </DraftContext>
+  );
+}
+
+interface Props<T> {
+  initial: T;
+  /** The button's text. */
+  submit: string;
+  save: (value: T) => Promise<unknown>;
+  /** Announced after saving. */
+  done?: string;
+  readOnly?: boolean;
+  /** More buttons. */
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Form<T extends object>({
+  initial,
+  submit,
+  save,
+  done,
+  readOnly,
+  actions,
+  children,
+}: Props<T>): ReactNode {
+  const [value, update] = useState<object>(initial);
+  const change = useChange(save, done);
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        change.mutate(value as T);
+      }}
+    >
+      <Fields draft={{ value, update, error: change.error }} readOnly={readOnly}>
+        {children}
+      </Fields>
+      <Group justify="flex-end" mt="lg" gap="xs">
+        {actions}
+        {!readOnly && (
+          <Button type="submit" loading={change.isPending}>
+            {submit}
+          </Button>
+        )}
+      </Group>
+    </form>
+  );
+}
+
+/** Fields that most people can leave alone. */
+export function More({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <details>
+      <summary>{label}</summary>
+      <Stack mt="sm">{children}</Stack>
+    </details>
+  );
+}

@@ -1,0 +1,109 @@
+import { Anchor, Text } from '@mantine/core';
+import type { Overview } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useSession } from '../session/session';
+import { useSourceLabels } from '../sources/use-source-labels';
+import { duration } from '../text/format';
+import { DataTable, type Column } from '../ui/data-table';
+import { Panel } from '../ui/page';
+import { ToolName } from '../ui/revealed';
+import { Tag } from '../ui/tag';
+import { Time } from '../ui/time';
+
+type Tool = Overview['slowest'][number];
+type Seen = Overview['sources'][number];
+
+const SHOWN_TOOLS = 5;
+
+function TopTools({
+  title,
+  none,
+  tools,
+  columns,
+}: {
+  title: string;
+  none: string;
+  tools: Tool[];
+  columns: Column<Tool>[];
+}): ReactNode {
+  const { home } = useSession();
+  const link = ({ source, tool }: Tool): ReactNode => (
+    <Anchor component={Link} to={`${home}/audit?${new URLSearchParams({ source, tool })}`}>
+      <ToolName of={{ source, tool }} />
+    </Anchor>
+  );
+  return (
+    <Panel title={title}>
+      {tools.length === 0 ? (
+        <Text c="dimmed">{none}</Text>
+      ) : (
+        <DataTable
+          label={title}
+          rows={tools.slice(0, SHOWN_TOOLS)}
+          columns={[{ title: 'Tool', cell: link }, ...columns]}
+          idOf={({ source, tool }) => `${source}/${tool}`}
+          minWidth={0}
+        />
+      )}
+    </Panel>
+  );
+}
+
+export function SlowestTools({ tools }: { tools: Tool[] }): ReactNode {
+  const columns: Column<Tool>[] = [
+    { title: 'Mean', kind: 'figure', cell: ({ mean_ms }) => duration(mean_ms) },
+    { title: 'Longest', kind: 'figure', cell: ({ max_ms }) => duration(max_ms) },
+  ];
+  return <TopTools title="Slowest tools" none="No call was sent in this period." tools={tools} columns={columns} />;
+}
+
+export function FailingTools({ tools }: { tools: Tool[] }): ReactNode {
+  const columns: Column<Tool>[] = [
+    { title: 'Failures', kind: 'figure', cell: ({ failures }) => failures.toLocaleString() },
+    { title: 'Calls', kind: 'figure', cell: ({ calls }) => calls.toLocaleString() },
+  ];
+  return <TopTools title="Most failing tools" none="No call failed in this period." tools={tools} columns={columns} />;
+}
+
+function health(seen: Seen | undefined): ReactNode {
+  if (!seen) return <Tag>no calls</Tag>;
+  if (seen.last_outcome === 'failed' || seen.last_outcome === 'unknown')
+    return <Tag tone="bad">last call unanswered</Tag>;
+  return seen.failures > 0 ? <Tag tone="wait">answering again</Tag> : <Tag tone="good">answering</Tag>;
+}
+
+export function SourceHealth({ seen }: { seen: Seen[] }): ReactNode {
+  const { home } = useSession();
+  const registered = useSourceLabels();
+  const labels = new Set([...seen.map(({ source }) => source), ...registered]);
+  const rows = [...labels].map((label) => ({ label, figures: seen.find(({ source }) => source === label) }));
+  const name = (label: string): ReactNode =>
+    registered.includes(label) ? (
+      <Anchor component={Link} to={`${home}/sources/${label}`}>
+        {label}
+      </Anchor>
+    ) : (
+      `${label} (not registered)`
+    );
+  return (
+    <Panel title="Source health">
+      {rows.length === 0 ? (
+        <Text c="dimmed">There is no source yet. An operator can add one under Sources.</Text>
+      ) : (
+        <DataTable
+          label="Source health"
+          rows={rows}
+          idOf={({ label }) => label}
+          columns={[
+            { title: 'Source', cell: ({ label }) => name(label) },
+            { title: 'State', cell: ({ figures }) => health(figures) },
+            { title: 'Last call', cell: ({ figures }) => figures && <Time of={figures.last_time} /> },
+            { title: 'Calls sent', kind: 'figure', cell: ({ figures }) => (figures?.calls ?? 0).toLocaleString() },
+            { title: 'Unanswered', kind: 'figure', cell: ({ figures }) => (figures?.failures ?? 0).toLocaleString() },
+          ]}
+        />
+      )}
+    </Panel>
+  );
+}

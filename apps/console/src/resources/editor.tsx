@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import { useEditable } from '../api/queries';
+import { send } from '../api/request';
+import { Form } from '../form/form';
+import { Loaded } from '../ui/loaded';
+import { mergePatchBetween } from './merge-patch-between';
+
+interface Props {
+  path: string;
+  readOnly: boolean;
+  onSaved?: () => void;
+  children: ReactNode;
+}
+
+/** Reads a thing and saves it back, unless someone else has changed it in between. */
+export function Editor({ path, readOnly, onSaved, children }: Props): ReactNode {
+  return (
+    <Loaded query={useEditable<object>(path)}>
+      {({ value, etag }) => {
+        const save = (draft: object): Promise<unknown> =>
+          'id' in value
+            ? send('PATCH', path, { etag, body: mergePatchBetween(value, draft) })
+            : send('PUT', path, { etag, body: draft });
+        return (
+          <Form
+            key={etag}
+            initial={value}
+            submit="Save"
+            done="Saved."
+            readOnly={readOnly}
+            save={(draft) => save(draft).then(onSaved)}
+          >
+            {children}
+          </Form>
+        );
+      }}
+    </Loaded>
+  );
+}

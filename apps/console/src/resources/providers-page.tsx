@@ -1,0 +1,55 @@
+import type { Provider, ProviderKind } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { ChoiceField, ListField, NumberField, SecretField, TextField } from '../form/fields';
+import { More } from '../form/form';
+import { useSession } from '../session/session';
+import { Mono } from '../ui/revealed';
+import { ResourcePage } from './resource-page';
+
+const KINDS: Record<ProviderKind, string> = {
+  openai: 'OpenAI-compatible',
+  'openai-responses': 'OpenAI Responses',
+  anthropic: 'Anthropic',
+  google: 'Google',
+};
+
+const fields = (isNew: boolean): ReactNode => (
+  <>
+    {isNew && <TextField name="name" label="Name" placeholder="openai" required data-autofocus />}
+    <ChoiceField name="kind" label="Kind" data={Object.entries(KINDS).map(([value, label]) => ({ value, label }))} />
+    <TextField name="base_url" label="Base URL" description="Leave it empty for the vendor's own." />
+    <SecretField name="api_key" label="API key" description="Stored encrypted, and never shown again." />
+    <ListField name="models" label="Models" description="The model names that go to this provider. * is a wildcard." />
+    <More label="More settings">
+      <TextField
+        name="options.api_key_header"
+        label="Key header"
+        description="Send the key in this header, such as Azure's api-key."
+      />
+      <NumberField name="options.max_tools" label="Most tools in a request" />
+      <NumberField name="options.max_description_length" label="Longest tool description" />
+    </More>
+  </>
+);
+
+export function ProvidersPage(): ReactNode {
+  const { api, may } = useSession();
+  return (
+    <ResourcePage<Provider>
+      title="Providers"
+      noun="provider"
+      intro="Where requests go, by the model that they name."
+      advice="Add one with its API key. Until then the gateway has no model to call."
+      path={`${api}/providers`}
+      mayChange={may('configure')}
+      columns={[
+        { title: 'Kind', cell: ({ kind }) => KINDS[kind] },
+        { title: 'Base URL', cell: ({ base_url }) => <Mono text={base_url} /> },
+        { title: 'Models', cell: ({ models }) => <Mono text={models.join(', ')} /> },
+      ]}
+      blank={() => ({ kind: 'openai', models: ['*'] })}
+      fields={fields}
+      removal={{ verb: 'Delete', consequence: 'Its API key is destroyed, and requests for its models fail.' }}
+    />
+  );
+}

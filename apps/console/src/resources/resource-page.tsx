@@ -1,0 +1,123 @@
+import { Button, Group, Modal, Paper } from '@mantine/core';
+import { Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useAll } from '../api/queries';
+import { send } from '../api/request';
+import { Form } from '../form/form';
+import { Confirm } from '../ui/confirm';
+import { DataTable, type Column } from '../ui/data-table';
+import { Loaded } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { createNamed } from './create-named';
+import { Editor } from './editor';
+
+interface Item {
+  name: string;
+  /** Present when the server names the thing. */
+  id?: string;
+}
+
+interface Props<T> {
+  title: string;
+  intro: string;
+  /** What to do when there is none. */
+  advice: string;
+  noun: string;
+  /** Of the list, in the API. */
+  path: string;
+  mayChange: boolean;
+  columns: Column<T>[];
+  blank: () => object;
+  fields: (isNew: boolean) => ReactNode;
+  removal: { verb: string; consequence: string; grave?: boolean };
+  /** For things that are made by POST, with a secret: shows the answer, this once. */
+  reveal?: (created: T) => ReactNode;
+  children?: ReactNode;
+}
+
+/** A list of stored things, with dialogs to add, edit and remove one. */
+export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
+  const { title, intro, advice, noun, path, mayChange, columns, blank, fields, removal, reveal, children } = props;
+  const list = useAll<T>(path);
+  const [dialog, setDialog] = useState<{ title: string; editing?: T; created?: T } | null>(null);
+  const close = (): void => setDialog(null);
+  const pathOf = (item: T): string => `${path}/${encodeURIComponent(item.id ?? item.name)}`;
+
+  const create = async (body: object): Promise<void> => {
+    if (!reveal) return createNamed(path, 'name', body).then(close);
+    setDialog({ title: `Your new ${noun}`, created: await send<T>('POST', path, { body }) });
+  };
+  const add = mayChange && (
+    <Button leftSection={<Plus size={16} />} onClick={() => setDialog({ title: `Add a ${noun}` })}>
+      Add {noun}
+    </Button>
+  );
+  const open = mayChange ? 'Edit' : 'View';
+  const actions = (item: T): ReactNode => (
+    <Group gap="xs" justify="flex-end" wrap="nowrap">
+      <Button
+        variant="default"
+        size="xs"
+        aria-label={`${open} ${item.name}`}
+        onClick={() => setDialog({ title: `${open} ${item.name}`, editing: item })}
+      >
+        {open}
+      </Button>
+      {mayChange && <Confirm {...removal} size="xs" name={item.name} act={() => send('DELETE', pathOf(item))} />}
+    </Group>
+  );
+
+  return (
+    <Page title={title} intro={intro} actions={add}>
+      <Loaded query={list}>
+        {({ data }) =>
+          data.length === 0 ? (
+            <Empty title={`No ${noun}s yet`} intro={mayChange ? advice : 'An operator can add one.'} />
+          ) : (
+            <Paper>
+              <DataTable
+                label={title}
+                rows={data}
+                idOf={pathOf}
+                columns={[
+                  { title: 'Name', cell: ({ name }) => <b>{name}</b> },
+                  ...columns,
+                  { title: 'Actions', kind: 'actions', cell: actions },
+                ]}
+              />
+            </Paper>
+          )
+        }
+      </Loaded>
+      {children}
+      <Modal
+        opened={dialog !== null}
+        onClose={close}
+        title={dialog?.title}
+        closeOnClickOutside={false}
+        transitionProps={{ exitDuration: 0 }}
+      >
+        {dialog?.created ? (
+          <>
+            {reveal?.(dialog.created)}
+            <Group justify="flex-end" mt="lg">
+              <Button autoFocus onClick={close}>
+                Done
+              </Button>
+            </Group>
+          </>
+        ) : dialog?.editing ? (
+          <Editor path={pathOf(dialog.editing)} readOnly={!mayChange} onSaved={close}>
+            {fields(false)}
+          </Editor>
+        ) : (
+          dialog && (
+            <Form initial={blank()} submit={`Create ${noun}`} save={create}>
+              {fields(true)}
+            </Form>
+          )
+        )}
+      </Modal>
+    </Page>
+  );
+}

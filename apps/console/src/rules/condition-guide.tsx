@@ -1,0 +1,26 @@
+import { Paper, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { More } from '../form/form';
+import { Facts } from '../ui/facts';
+import { Mono } from '../ui/revealed';
+
+const EXAMPLES = {
+  'An argument': 'args.amount > 1000',
+  'One that may be absent': 'has(args.amount) && args.amount > 1000',
+  'The user or the key': 'user == null || key.name == "public-bot"',
+  'Where it came from': 'call_source == "web-chat" && metadata.plan != "team"',
+  'After an untrusted result': 'run.tainted',
+  'Without an earlier call': '!("desk/lookup_customer" in run.called)',
+  "The server's own hint": '!has(tool.annotations.readOnlyHint) || !tool.annotations.readOnlyHint',
+};
+
+export function ConditionGuide(): ReactNode {
+  return (
+    <More label="How to write a condition">
+      <Paper p="md">
+        <Text mb="sm">A condition is written in CEL. A deny with no condition also hides the tool from the model.</Text>
+        <Facts of={Object.fromEntries(Object.entries(EXAMPLES).map(([name, text]) => [name, <Mono text={text} />]))} />
+      </Paper>
+    </More>
+  );
+}

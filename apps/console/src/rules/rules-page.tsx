@@ -1,0 +1,117 @@
+import { Button, NativeSelect, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { ReplayResult, Rule, RuleSet } from '@toolgate/contracts';
+import { Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useChange, useEditable } from '../api/queries';
+import { send, type Versioned } from '../api/request';
+import { Fields } from '../form/form';
+import { useSession } from '../session/session';
+import { hoursAgo, plural } from '../text/format';
+import { LeaveGuard } from '../ui/leave-guard';
+import { Loaded } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { SaveBar } from '../ui/save-bar';
+import { ConditionGuide } from './condition-guide';
+import { Replay } from './replay';
+import { RuleFields } from './rule-fields';
+import { useToolPatterns } from './use-tool-patterns';
+
+const BLANK: Rule = { name: '', tools: [], when: null, effect: 'approve', message: null };
+
+const PERIODS = [
+  { value: '24', label: 'Last 24 hours' },
+  { value: '168', label: 'Last 7 days' },
+  { value: '720', label: 'Last 30 days' },
+];
+
+export function RulesPage(): ReactNode {
+  const stored = useEditable<RuleSet>(`${useSession().api}/rules`);
+  return (
+    <Page
+      title="Rules"
+      intro="Deny a call, or hold it for an approver. Deny wins in any order, and a condition that fails counts as matched."
+    >
+      <Loaded query={stored}>{(rules) => <RuleEditor key={rules.etag} stored={rules} />}</Loaded>
+    </Page>
+  );
+}
+
+function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
+  const { api, may } = useSession();
+  const mayChange = may('configure');
+  const [draft, setDraft] = useState(stored.value);
+  const [hours, setHours] = useState('168');
+  const patterns = useToolPatterns();
+  const save = useChange(
+    () => send('PUT', `${api}/rules`, { body: draft, etag: stored.etag }),
+    'The rules are in force.',
+  );
+  const replay = useMutation({
+    mutationFn: () =>
+      send<ReplayResult>('POST', `${api}/rules/replay`, { body: { ...draft, from: hoursAgo(Number(hours)) } }),
+  });
+
+  /** A replay or an error describes the draft as it was, so any edit clears it. */
+  const update = (change: (rules: RuleSet) => object): void => {
+    setDraft((current) => change(current) as RuleSet);
+    replay.reset();
+    save.reset();
+  };
+  const changed = JSON.stringify(draft) !== JSON.stringify(stored.value);
+
+  return (
+    <>
+      <Fields draft={{ value: draft, update, error: save.error ?? replay.error }} readOnly={!mayChange}>
+        {draft.rules.length === 0 && (
+          <Empty
+            title="No rules"
+            intro="Every allowed tool runs at once. A rule can hold a refund over a limit for an approver, or deny it."
+          />
+        )}
+        {draft.rules.map((_, index) => (
+          <RuleFields
+            key={index}
+            index={index}
+            patterns={patterns}
+            onRemove={mayChange ? () => update(({ rules }) => ({ rules: rules.toSpliced(index, 1) })) : undefined}
+          />
+        ))}
+      </Fields>
+      {mayChange ? (
+        <>
+          <Button
+            variant="default"
+            mr="auto"
+            leftSection={<Plus size={16} />}
+            onClick={() => update(({ rules }) => ({ rules: [...rules, BLANK] }))}
+          >
+            Add rule
+          </Button>
+          <ConditionGuide />
+          {replay.data && <Replay result={replay.data} />}
+          <SaveBar summary={plural(draft.rules.length, 'rule')} changed={changed}>
+            <NativeSelect
+              aria-label="Calls to replay"
+              data={PERIODS}
+              value={hours}
+              onChange={(event) => {
+                setHours(event.target.value);
+                replay.reset();
+              }}
+            />
+            <Button variant="default" loading={replay.isPending} onClick={() => replay.mutate()}>
+              Replay draft
+            </Button>
+            <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate()}>
+              Save rules
+            </Button>
+          </SaveBar>
+        </>
+      ) : (
+        <Text c="dimmed">Only an operator can change these.</Text>
+      )}
+      {changed && <LeaveGuard />}
+    </>
+  );
+}

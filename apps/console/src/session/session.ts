@@ -1,0 +1,34 @@
+import type { Member, Role } from '@toolgate/contracts';
+import { createContext, use } from 'react';
+
+/** Besides admins, who may do all. The API enforces them; the console only leaves out what it would refuse. */
+const ROLES = {
+  administer: [],
+  configure: ['operator'],
+  read: ['operator', 'auditor'],
+  decide: ['approver'],
+  'see approvals': ['operator', 'auditor', 'approver'],
+} satisfies Record<string, Role[]>;
+
+export type Ability = keyof typeof ROLES;
+
+export interface Session {
+  member: Member;
+  tenant: string;
+  /** `/tenants/NAME`, to start API paths with. */
+  api: string;
+  /** `/t/NAME`, to start links with. */
+  home: string;
+  may: (ability: Ability) => boolean;
+}
+
+export function sessionIn(tenant: string, member: Member): Session {
+  const held = member.grants.filter((grant) => ['*', tenant].includes(grant.tenant)).map(({ role }) => role);
+  const name = encodeURIComponent(tenant);
+  const may = (ability: Ability): boolean => ['admin' as const, ...ROLES[ability]].some((role) => held.includes(role));
+  return { member, tenant, api: `/tenants/${name}`, home: `/t/${name}`, may };
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export const useSession = (): Session => use(SessionContext) as Session;

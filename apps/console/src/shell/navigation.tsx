@@ -1,0 +1,63 @@
+import { NativeSelect, NavLink, Stack, Text } from '@mantine/core';
+import type { Approval, Page } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { NavLink as RouterLink, useLocation, useNavigate } from 'react-router';
+import { LIVE_MS, useRead } from '../api/queries';
+import { sessionIn, useSession } from '../session/session';
+import { Tag } from '../ui/tag';
+import { sectionPath, sectionsOf } from './sections';
+
+export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
+  const session = useSession();
+  const { tenant, member, home } = session;
+  const { pathname } = useLocation();
+  const navigate = useNavigate();
+  const sections = sectionsOf(session);
+
+  /** Stays in the same section, if the member may see it there. */
+  const switchTo = (name: string): void => {
+    const there = sessionIn(name, member);
+    const same = sectionsOf(there).find((section) => pathname.startsWith(`${home}${sectionPath(section, '')}`));
+    void navigate(same ? sectionPath(same, there.home) : there.home);
+  };
+
+  return (
+    <Stack className="navigation" gap="md">
+      {tenant !== '' && (
+        <NativeSelect
+          label="Tenant"
+          size="xs"
+          data={[...new Set([...tenants, tenant])]}
+          value={tenant}
+          onChange={(event) => switchTo(event.target.value)}
+        />
+      )}
+      {[...new Set(sections.map(({ group }) => group))].map((group) => (
+        <div key={group}>
+          <Text size="xs" c="dimmed" fw={550} px="sm" mb={4}>
+            {group}
+          </Text>
+          {sections
+            .filter((section) => section.group === group)
+            .map((section) => (
+              <NavLink
+                key={section.label}
+                component={RouterLink}
+                to={sectionPath(section, home)}
+                label={section.label}
+                leftSection={<section.icon size={16} />}
+                rightSection={section.label === 'Approvals' && tenants.includes(tenant) ? <Waiting /> : undefined}
+              />
+            ))}
+        </div>
+      ))}
+    </Stack>
+  );
+}
+
+function Waiting(): ReactNode {
+  const path = `${useSession().api}/approvals?status=pending&limit=9`;
+  const { data: page } = useRead<Page<Approval>>(path, { refetchInterval: LIVE_MS });
+  if (!page?.data.length) return null;
+  return <Tag tone="wait">{`${page.data.length}${page.next_cursor ? '+' : ''} waiting`}</Tag>;
+}

@@ -1,0 +1,56 @@
+import {
+  Building2,
+  Cpu,
+  FlaskConical,
+  KeyRound,
+  LayoutDashboard,
+  Plug,
+  Scale,
+  ScrollText,
+  UserCheck,
+  Users,
+  Webhook,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ComponentType } from 'react';
+import { ApprovalsPage } from '../approvals/approvals-page';
+import { AuditPage } from '../audit/audit-page';
+import { OverviewPage } from '../overview/overview-page';
+import { PlaygroundPage } from '../playground/playground-page';
+import { KeysPage } from '../resources/keys-page';
+import { MembersPage } from '../resources/members-page';
+import { ProvidersPage } from '../resources/providers-page';
+import { TenantsPage } from '../resources/tenants-page';
+import { WebhooksPage } from '../resources/webhooks-page';
+import { RulesPage } from '../rules/rules-page';
+import type { Ability, Session } from '../session/session';
+import { SourcesPage } from '../sources/sources-page';
+
+export interface Section {
+  group: 'Activity' | 'Configuration' | 'Administration';
+  label: string;
+  icon: LucideIcon;
+  needs: Ability;
+  page: ComponentType;
+}
+
+export const SECTIONS: Section[] = [
+  { group: 'Activity', label: 'Overview', icon: LayoutDashboard, needs: 'read', page: OverviewPage },
+  { group: 'Activity', label: 'Approvals', icon: UserCheck, needs: 'see approvals', page: ApprovalsPage },
+  { group: 'Activity', label: 'Audit', icon: ScrollText, needs: 'read', page: AuditPage },
+  { group: 'Activity', label: 'Playground', icon: FlaskConical, needs: 'configure', page: PlaygroundPage },
+  { group: 'Configuration', label: 'Sources', icon: Plug, needs: 'read', page: SourcesPage },
+  { group: 'Configuration', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
+  { group: 'Configuration', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },
+  { group: 'Configuration', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
+  { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
+  { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
+  { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
+];
+
+/** Administration belongs to no tenant. */
+export const sectionPath = ({ group, label }: Section, home: string): string =>
+  `${group === 'Administration' ? '' : home}/${label.toLowerCase()}`;
+
+export const sectionsOf = ({ tenant, may }: Session): Section[] =>
+  SECTIONS.filter(({ group, needs }) => may(needs) && (tenant !== '' || group === 'Administration'));

@@ -1,0 +1,116 @@
+import {
+  ActionIcon,
+  AppShell,
+  Burger,
+  Button,
+  Container,
+  Group,
+  Text,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from '@mantine/core';
+import { useDisclosure, useDidUpdate, useMediaQuery } from '@mantine/hooks';
+import type { Member, TenantSummary } from '@toolgate/contracts';
+import { LogOut, Moon, Sun } from 'lucide-react';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { Outlet, ScrollRestoration, useLocation, useParams } from 'react-router';
+import { useAll, useRead } from '../api/queries';
+import { SessionContext, sessionIn } from '../session/session';
+import { SignIn } from '../session/sign-in';
+import { storeToken, useToken } from '../session/token';
+import { Loaded } from '../ui/loaded';
+import { Brand } from './brand';
+import { Navigation } from './navigation';
+
+const LAST_TENANT = 'toolgate.tenant';
+
+/** Signing in leaves the address as it is, so a link leads where it points. */
+export function Shell(): ReactNode {
+  return useToken() === null ? <SignIn /> : <SignedIn />;
+}
+
+function SignedIn(): ReactNode {
+  const member = useRead<Member>('/me');
+  const tenants = useAll<TenantSummary>('/tenants');
+  if (member.data && tenants.data)
+    return <Frame member={member.data} tenants={tenants.data.data.map(({ name }) => name)} />;
+  return (
+    <Container component="main" size="sm" p="xl">
+      <Loaded query={member}>{() => <Loaded query={tenants}>{() => null}</Loaded>}</Loaded>
+    </Container>
+  );
+}
+
+function Frame({ member, tenants }: { member: Member; tenants: string[] }): ReactNode {
+  const usual = [localStorage.getItem(LAST_TENANT), 'default', tenants[0]].find(
+    (name) => name && tenants.includes(name),
+  );
+  const tenant = useParams().tenant ?? usual ?? '';
+  useEffect(() => localStorage.setItem(LAST_TENANT, tenant), [tenant]);
+
+  const [menuOpen, menu] = useDisclosure();
+  const wide = useMediaQuery('(min-width: 48em)', true, { getInitialValueInEffect: false });
+  const main = useRef<HTMLElement>(null);
+  useDidUpdate(() => {
+    menu.close();
+    main.current?.focus({ preventScroll: true });
+  }, [useLocation().pathname]);
+
+  const { setColorScheme } = useMantineColorScheme({ keepTransitions: true });
+  const other = useComputedColorScheme() === 'dark' ? 'light' : 'dark';
+
+  return (
+    <SessionContext value={sessionIn(tenant, member)}>
+      <Button className="skip" onClick={() => main.current?.focus()}>
+        Skip to the page
+      </Button>
+      <AppShell
+        header={{ height: 52 }}
+        navbar={{ width: 224, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
+        padding={{ base: 'sm', sm: 'lg' }}
+      >
+        <AppShell.Header>
+          <Group h="100%" px="md" gap="xs" wrap="nowrap">
+            <Burger
+              opened={menuOpen}
+              onClick={menu.toggle}
+              hiddenFrom="sm"
+              size="sm"
+              aria-label="Menu"
+              aria-expanded={menuOpen}
+            />
+            <Brand />
+            <Text ml="auto" c="dimmed" truncate>
+              {member.name}
+            </Text>
+            <ActionIcon
+              variant="default"
+              size="lg"
+              aria-label={`Switch to ${other}`}
+              title={`Switch to ${other}`}
+              onClick={() => setColorScheme(other)}
+            >
+              {other === 'dark' ? <Moon size={16} /> : <Sun size={16} />}
+            </ActionIcon>
+            <ActionIcon
+              variant="default"
+              size="lg"
+              aria-label="Sign out"
+              title="Sign out"
+              onClick={() => storeToken(null)}
+            >
+              <LogOut size={16} />
+            </ActionIcon>
+          </Group>
+        </AppShell.Header>
+        <AppShell.Navbar p="sm" inert={!wide && !menuOpen} style={{ overflowY: 'auto' }}>
+          <Navigation tenants={tenants} />
+        </AppShell.Navbar>
+        <AppShell.Main ref={main} tabIndex={-1} style={{ outline: 'none' }}>
+          <Outlet key={tenant} />
+        </AppShell.Main>
+      </AppShell>
+      <ScrollRestoration />
+    </SessionContext>
+  );
+}

@@ -1,0 +1,167 @@
+import { SimpleGrid, Stack, Switch, Title } from '@mantine/core';
+import type { SourceOAuth } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { useField } from '../form/draft';
+import {
+  ChoiceField,
+  LimitField,
+  ListField,
+  LongTextField,
+  NumberField,
+  SecretField,
+  SwitchField,
+  TextField,
+} from '../form/fields';
+import { More } from '../form/form';
+import { PairsField } from '../form/rows';
+
+const url = <TextField name="url" label="URL" placeholder="https://example.com/mcp" data-autofocus />;
+const command = (
+  <TextField
+    name="command"
+    label="Command"
+    description="In place of a URL: a name in the gateway's TOOLGATE_COMMANDS_FILE."
+  />
+);
+const pin = (
+  <SwitchField
+    name="pin"
+    label="Pin definitions"
+    description="A tool that is new or has changed stays hidden until you accept it."
+  />
+);
+const untrusted = (
+  <SwitchField
+    name="untrusted"
+    label="Untrusted results"
+    description="They are fenced off as data, and set run.tainted for rules."
+  />
+);
+
+export function NewSourceFields(): ReactNode {
+  return (
+    <>
+      {url}
+      <TextField
+        name="label"
+        label="Label"
+        description="Apps and rules name the source by it."
+        placeholder="desk"
+        required
+      />
+      <CredentialFields />
+      {pin}
+      {untrusted}
+      <More label="Run a local command instead">{command}</More>
+    </>
+  );
+}
+
+export function SourceFields(): ReactNode {
+  const aivax = useField<string>('meta_style').value === 'aivax';
+  return (
+    <SimpleGrid cols={{ base: 1, md: 2 }} spacing="xl">
+      <Stack>
+        <Title order={2}>Connection</Title>
+        {url}
+        {command}
+        <LongTextField name="description" label="Description" description="Put in front of each tool's description." />
+        <CredentialFields />
+        <ChoiceField name="transport" label="Transport" data={['auto', 'streamable-http', 'stateless-http', 'sse']} />
+        <TextField name="sse_message_path" label="SSE message path" placeholder="The one that the server announces" />
+        <ChoiceField
+          name="session"
+          label="Sessions"
+          data={[
+            { value: 'run', label: 'One for each run' },
+            { value: 'conversation', label: 'One for each conversation' },
+            { value: 'shared', label: 'One for all users' },
+          ]}
+        />
+        <NumberField
+          name="discovery_ttl_seconds"
+          label="Seconds to cache the tool list"
+          placeholder="The server's hint, or 600"
+        />
+      </Stack>
+      <Stack>
+        <Title order={2}>Policy</Title>
+        <LimitField
+          name="allowed_tools"
+          all="Allow every tool"
+          label="Allowed tools"
+          description="Names, with * as wildcard."
+        />
+        <ListField name="denied_tools" label="Denied tools" description="Hidden even if allowed." />
+        <ListField
+          name="retry_safe_tools"
+          label="Tools that are safe to retry"
+          description="Any other is sent at most once."
+        />
+        <ListField name="redact" label="Redact from results" description="RE2 patterns." />
+        {pin}
+        {untrusted}
+        <SwitchField
+          name="sign_context"
+          label="Sign the context"
+          description="Each call carries a JWT with its user and approver."
+        />
+        <ChoiceField name="meta_style" label="Style of _meta" data={['toolgate', 'aivax']} />
+        {aivax && <SecretField name="hook_key" label="Hook key" />}
+      </Stack>
+    </SimpleGrid>
+  );
+}
+
+function CredentialFields(): ReactNode {
+  const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
+  const machine = oauth?.grant_type === 'client_credentials';
+  const kept = 'Empty keeps what is stored.';
+  return (
+    <>
+      <PairsField
+        name="headers"
+        label="Headers"
+        noun="header"
+        description="Such as Authorization. Values are stored encrypted, and never shown."
+        secret
+      />
+      <Switch
+        label="Use OAuth"
+        checked={Boolean(oauth)}
+        error={error}
+        onChange={(event) => set(event.target.checked ? { grant_type: 'authorization_code' } : null)}
+      />
+      {oauth && (
+        <>
+          <ChoiceField
+            name="oauth.grant_type"
+            label="Grant"
+            data={[
+              { value: 'authorization_code', label: 'A person consents in the browser' },
+              { value: 'client_credentials', label: 'Client credentials' },
+            ]}
+          />
+          <TextField
+            name="oauth.client_id"
+            label="Client ID"
+            placeholder={machine ? '' : 'Toolgate registers itself'}
+          />
+          <SecretField name="oauth.client_secret" label="Client secret" description={kept} />
+          <More label="More OAuth settings">
+            <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
+            <TextField name="oauth.issuer" label="Issuer" placeholder="The first that the server names" />
+            <TextField name="oauth.token_endpoint" label="Token endpoint" description="For client credentials only." />
+            <LongTextField
+              name="oauth.private_key"
+              label="Private key"
+              description={`PEM, in place of a secret. ${kept}`}
+              spellCheck={false}
+            />
+            <TextField name="oauth.key_id" label="Key ID" />
+          </More>
+        </>
+      )}
+    </>
+  );
+}

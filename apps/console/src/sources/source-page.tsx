@@ -1,0 +1,95 @@
+import { Button, Paper } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { Source, SourceCheck } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import { useChange, useEditable } from '../api/queries';
+import { send } from '../api/request';
+import { Editor } from '../resources/editor';
+import { useSession } from '../session/session';
+import { duration } from '../text/format';
+import { Confirm } from '../ui/confirm';
+import { Loaded } from '../ui/loaded';
+import { Notice, Problem } from '../ui/notice';
+import { Page } from '../ui/page';
+import { Mono, Revealed } from '../ui/revealed';
+import { UrlTabs } from '../ui/url-tabs';
+import { OAuthGate } from './oauth-gate';
+import { SourceFields } from './source-fields';
+import { SourceTools } from './source-tools';
+
+export function SourcePage(): ReactNode {
+  const { api, home, may } = useSession();
+  const { label = '' } = useParams();
+  const navigate = useNavigate();
+  const path = `${api}/sources/${encodeURIComponent(label)}`;
+  const source = useEditable<Source>(path);
+  const check = useMutation({ mutationFn: () => send<SourceCheck>('POST', `${path}/check`) });
+  const refresh = useChange(() => send('POST', `${path}/refresh`), 'Every gateway will list the tools again.');
+
+  const remove = async (): Promise<void> => {
+    await send('DELETE', path, { etag: source.data?.etag });
+    await navigate(`${home}/sources`, { flushSync: true });
+  };
+  const actions = source.data && (
+    <>
+      <Button variant="default" loading={check.isPending} onClick={() => check.mutate()}>
+        Check connection
+      </Button>
+      {may('configure') && (
+        <>
+          <Button variant="default" loading={refresh.isPending} onClick={() => refresh.mutate()}>
+            Refresh tools
+          </Button>
+          <Confirm
+            verb="Delete"
+            name={label}
+            consequence="Its credentials are destroyed and its waiting approvals expire. Requests that name it fail."
+            act={remove}
+          />
+        </>
+      )}
+    </>
+  );
+  const { url, command } = source.data?.value ?? {};
+
+  return (
+    <Page title={label} intro={source.data && <Mono text={url ?? `command ${command}`} />} actions={actions}>
+      <Problem error={check.error ?? refresh.error} />
+      {check.data && (
+        <Notice tone={check.data.ok ? 'good' : 'bad'}>
+          <b>
+            {check.data.ok
+              ? `Connected in ${duration(check.data.duration_ms)}.`
+              : `The ${check.data.step} step failed.`}
+          </b>{' '}
+          <Revealed text={check.data.message} />
+        </Notice>
+      )}
+      <Loaded query={source}>
+        {(stored) => {
+          const tools = <SourceTools path={path} source={stored} />;
+          const settings = (
+            <Paper p="lg">
+              <Editor path={path} readOnly={!may('configure')}>
+                <SourceFields />
+              </Editor>
+            </Paper>
+          );
+          return (
+            <UrlTabs
+              tabs={[
+                {
+                  id: 'tools',
+                  label: 'Tools',
+                  content: stored.value.oauth ? <OAuthGate path={path}>{tools}</OAuthGate> : tools,
+                },
+                { id: 'settings', label: 'Settings', content: settings },
+              ]}
+            />
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,86 @@
+import { Anchor, Button, Group, Modal, Paper } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import type { Source } from '@toolgate/contracts';
+import { Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
+import { useAll } from '../api/queries';
+import { Form } from '../form/form';
+import { createNamed } from '../resources/create-named';
+import { useSession } from '../session/session';
+import { cut } from '../text/format';
+import { DataTable, type Column } from '../ui/data-table';
+import { Loaded } from '../ui/loaded';
+import { Empty, Page } from '../ui/page';
+import { Mono } from '../ui/revealed';
+import { Tag } from '../ui/tag';
+import { NewSourceFields } from './source-fields';
+
+const columns: Column<Source>[] = [
+  {
+    title: 'Label',
+    cell: ({ label }) => (
+      <Anchor component={Link} to={label} fw={600}>
+        {label}
+      </Anchor>
+    ),
+  },
+  { title: 'Address', cell: ({ url, command }) => <Mono text={url ?? `command ${command}`} /> },
+  {
+    title: 'Allowed tools',
+    cell: ({ allowed_tools: names }) =>
+      names?.length ? <Mono text={cut(names.join(', '), 90)} /> : names ? 'None' : 'All',
+  },
+  {
+    title: 'Settings',
+    cell: ({ oauth, pin, untrusted, sign_context }) => (
+      <Group gap={4}>
+        {oauth && <Tag>OAuth</Tag>}
+        {pin && <Tag>pinned</Tag>}
+        {sign_context && <Tag>signed context</Tag>}
+        {untrusted && <Tag tone="wait">untrusted</Tag>}
+      </Group>
+    ),
+  },
+];
+
+export function SourcesPage(): ReactNode {
+  const { api, may } = useSession();
+  const navigate = useNavigate();
+  const [adding, { open, close }] = useDisclosure();
+  const create = async (source: { label: string }): Promise<void> => {
+    await createNamed(`${api}/sources`, 'label', source);
+    await navigate(source.label.trim());
+  };
+  const advice = 'Add an MCP server by its URL. You will see its tools at once, and can tick the ones to allow.';
+  return (
+    <Page
+      title="Sources"
+      intro="The MCP servers whose tools models may use."
+      actions={
+        may('configure') && (
+          <Button leftSection={<Plus size={16} />} onClick={open}>
+            Add source
+          </Button>
+        )
+      }
+    >
+      <Loaded query={useAll<Source>(`${api}/sources`)}>
+        {({ data }) =>
+          data.length === 0 ? (
+            <Empty title="No sources yet" intro={may('configure') ? advice : 'An operator can add one.'} />
+          ) : (
+            <Paper>
+              <DataTable label="Sources" rows={data} columns={columns} idOf={({ label }) => label} />
+            </Paper>
+          )
+        }
+      </Loaded>
+      <Modal opened={adding} onClose={close} title="Add a source" closeOnClickOutside={false}>
+        <Form initial={{ label: '' }} submit="Add and list tools" save={create}>
+          <NewSourceFields />
+        </Form>
+      </Modal>
+    </Page>
+  );
+}

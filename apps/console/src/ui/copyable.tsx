@@ -1,0 +1,25 @@
+import { Button, Group, Stack, Text } from '@mantine/core';
+import { useClipboard } from '@mantine/hooks';
+import { Check, Copy } from 'lucide-react';
+import type { ReactNode } from 'react';
+
+export function Copyable({ label, text }: { label: string; text: string }): ReactNode {
+  const { copy, copied, error } = useClipboard();
+  return (
+    <Stack gap={4} role="group" aria-label={label}>
+      <Group justify="space-between">
+        <Text fw={500}>{label}</Text>
+        <Button
+          variant="default"
+          size="compact-xs"
+          leftSection={copied ? <Check size={12} /> : <Copy size={12} />}
+          onClick={() => copy(text)}
+        >
+          {copied ? 'Copied' : 'Copy'}
+        </Button>
+      </Group>
+      <pre className="block">{text}</pre>
+      {error && <Text role="alert">The browser refused to copy. Select the text and copy it by hand.</Text>}
+    </Stack>
+  );
+}
