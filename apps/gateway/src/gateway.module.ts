@@ -6,6 +6,8 @@ import { Traffic } from './http/traffic';
 import { ModelsController } from './models/models.controller';
 import { ModelsService } from './models/models.service';
 import type { Services } from './open-services';
+import { ResponsesController } from './responses/responses.controller';
+import { ResponsesService } from './responses/responses.service';
 import { Runner } from './runs/runner';
 import { RunsController } from './runs/runs.controller';
 import type { Settings } from './settings';
@@ -13,8 +15,8 @@ import { StatusController } from './status/status.controller';
 import { SERVICES, SETTINGS } from './tokens';
 
 @Module({
-  controllers: [ChatController, ModelsController, RunsController, StatusController],
-  providers: [ChatService, ModelsService, Runner, Traffic],
+  controllers: [ChatController, ModelsController, ResponsesController, RunsController, StatusController],
+  providers: [ChatService, ModelsService, ResponsesService, Runner, Traffic],
 })
 export class GatewayModule {
   static on(settings: Settings, services: Services): DynamicModule {

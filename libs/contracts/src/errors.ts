@@ -2,6 +2,7 @@ import type { z } from 'zod';
 
 const STATUS_BY_CODE = {
   invalid_request: 400,
+  previous_response_not_found: 400,
   invalid_api_key: 401,
   forbidden: 403,
   egress_denied: 403,

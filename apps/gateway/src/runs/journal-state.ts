@@ -21,6 +21,8 @@ export interface RoundEntry {
   readonly type: 'round';
   readonly step: number;
   readonly round: Round;
+  /** When it ended, in seconds since 1970. */
+  readonly time: number;
 }
 
 /** A call's intent is entered as the result that it has if its answer is lost. A later entry replaces that. */
@@ -37,6 +39,8 @@ export type Entry = StartEntry | RoundEntry | CallEntry;
 /** The fold of a run's entries. An entry that is applied twice, or late, changes nothing. */
 export class JournalState {
   start: StartEntry | undefined;
+  /** When the latest round ended. */
+  answered = 0;
   readonly rounds = new Map<number, Round>();
   readonly calls = new Map<string, CallEntry>();
 
@@ -51,6 +55,7 @@ export class JournalState {
   }
 
   apply(entry: Entry): void {
+    if (entry.type === 'round') this.answered = Math.max(this.answered, entry.time);
     if (entry.type === 'start') this.start ??= entry;
     else if (entry.type === 'round') this.rounds.set(entry.step, entry.round);
     else if (certainty(entry.state) >= certainty(this.call(entry.step, entry.part))) {

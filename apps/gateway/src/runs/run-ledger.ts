@@ -22,7 +22,7 @@ export class RunLedger {
     private readonly scope: RunScope,
   ) {}
 
-  forCall(place: Place | null): CallLedger {
+  forCall(place: Place | null, onSend?: () => void): CallLedger {
     const { scope } = this;
     const { runs } = this.services.plane;
     let spent: readonly string[] = [];
@@ -42,6 +42,7 @@ export class RunLedger {
       beforeSend: () => {
         place?.journal.assertHeld();
         this.exchange.dispatched = true;
+        onSend?.();
       },
       settle: (event, result) => {
         this.writes.push(this.settle(place, event, result));

@@ -1,6 +1,7 @@
+import type { RunFacts } from '@toolgate/contracts';
 import type { DeltaListener, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
 import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
-import type { LoopListener, LoopResult, Prompt } from '@toolgate/tool-loop';
+import type { LoopCall, LoopListener, LoopResult, Prompt } from '@toolgate/tool-loop';
 import type { Assertions } from './call-context';
 
 /** A request of any model API, as its codec hands it to the runner. */
@@ -15,6 +16,8 @@ export interface RunRequest {
   readonly hidesRounds: boolean;
   /** The app's cap on MCP calls. */
   readonly maxCalls?: number;
+  /** What rules see as `run` at the start. Only from the gateway's own records, never from the app. */
+  readonly facts?: RunFacts;
   /** The conversation, once the names of the tools are known. */
   prompt(tools: readonly OfferedTool[]): Prompt;
   /** What makes two requests the same: the body, less inline credentials and the choice to stream. */
@@ -36,11 +39,15 @@ export interface RunListener extends LoopListener {
   start?(start: RunStart): void;
   /** Of a streamed run: the provider has accepted a round, or the run is about to take a long time. */
   underWay?(): void;
+  /** A call is leaving for its server, or waits for the run that sent it. May be told more than once. */
+  sending?(call: LoopCall): void;
   /** Of a streamed run. */
   delta?: DeltaListener;
 }
 
 export interface RunOutcome extends RunStart, LoopResult {
+  /** When the model last answered, in seconds since 1970. A replay keeps it. */
+  readonly answered: number;
   /** Of all rounds. */
   readonly usage: Usage | undefined;
   readonly warnings: readonly string[];

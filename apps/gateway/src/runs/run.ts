@@ -80,6 +80,7 @@ export class Run implements LoopPorts {
         ...begun,
         ...result,
         warnings,
+        answered: journal.state.answered || start.created,
         usage: result.steps.reduce<Usage | undefined>((sum, { round }) => addUsage(sum, round?.usage), undefined),
         involvedMcp: request.sources.length > 0 || exchange.grant.key.attach.length > 0,
         handedId: (call) => (restorable ? handedId(journal.runId, result, call) : call.id),
@@ -105,22 +106,24 @@ export class Run implements LoopPorts {
       onDelta: stream ? listener.delta?.bind(listener) : undefined,
       onAccepted: () => listener.underWay?.(),
     });
-    journal.add({ type: 'round', step, round });
+    journal.add({ type: 'round', step, round, time: Math.floor(Date.now() / 1000) });
     return round;
   }
 
-  async call({ step, part, refusal, appAnswer }: LoopCall): Promise<CallState> {
+  async call(call: LoopCall): Promise<CallState> {
+    const { step, part, refusal, appAnswer } = call;
     const { journal, request, listener } = this.parts;
     const recorded = journal.state.call(step, part.id);
     if (recorded?.state === 'settled') this.caller.memory.recall(recorded.facts);
     if (recorded && (recorded.state === 'settled' || journal.finished)) return recorded;
 
-    if (request.model.stream) listener.underWay?.();
+    // An answer may prove to be forged, which is a 400.
+    if (request.model.stream && !appAnswer) listener.underWay?.();
     const approvalId = recorded?.approval.audience === 'approver' ? recorded.approval.id : undefined;
     const place = { journal, step, part: part.id };
     const state = await (this.toolset as Toolset).call(
       { name: part.name, arguments: part.arguments, refusal, appAnswer, approvalId, signal: this.callSignal() },
-      this.ledger.forCall(place),
+      this.ledger.forCall(place, () => listener.sending?.(call)),
     );
     if (journal.state.call(step, part.id)?.summary !== state.summary) journal.add(entryOf(place, state));
     return state;
@@ -128,8 +131,9 @@ export class Run implements LoopPorts {
 
   /** The lease is given up for the wait, so that a gateway that dies meanwhile holds nobody back. */
   async awaitApprovers(approvalIds: string[]): Promise<boolean> {
-    const { services, exchange, journal } = this.parts;
+    const { services, exchange, journal, request, listener } = this.parts;
     if (this.parts.mayWait() <= 0) return false;
+    if (request.model.stream) listener.underWay?.();
     await this.ledger.flush();
     await journal.release('awaiting_approval');
     const scope = scopeOf(exchange, this.caller.context);
@@ -157,6 +161,7 @@ export class Run implements LoopPorts {
     const prompt = request.prompt(tools);
     const scope = scopeOf(exchange, context);
     this.turns = await restoreRounds(prompt.turns, { store: services.plane.runs, scope, memory, warnings });
+    if (request.facts) memory.recall(request.facts);
     if (tools.length > 0 && prompt.turns.some(isFenced)) memory.recall({ called: [], tainted: true });
     this.model = services.providers.open({
       provider,

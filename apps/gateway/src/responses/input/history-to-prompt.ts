@@ -1,0 +1,56 @@
+import { invalidField } from '@toolgate/contracts';
+import { callsOf, type ToolCallPart, type ToolResultPart, type Turn } from '@toolgate/conversation';
+import { nameTools } from '@toolgate/naming';
+import type { AppAnswer, OfferedTool } from '@toolgate/tool-call';
+import type { Prompt } from '@toolgate/tool-loop';
+import { readItemId } from '../item-id';
+import type { History } from './group-rounds';
+import { pastResult } from './past-result';
+import { roundToTurn, type ToolNamer } from './round-to-turn';
+
+export interface ItemAnswer extends AppAnswer {
+  /** The id of the `mcp_approval_request`, which begins with the approval's. */
+  readonly requestId: string;
+}
+
+/** An answer only names an approval. The guarded call checks that it was made for that very call, and spends it. */
+export function historyToPrompt({ entries, due }: History, tools: readonly OfferedTool[]): Omit<Prompt, 'toolChoice'> {
+  const nameOf = toolNamer(tools);
+  const turns: Turn[] = [];
+  const answered: { part: ToolCallPart; appAnswer: ItemAnswer }[] = [];
+  let answeredAt = 0;
+
+  for (const entry of entries) {
+    if (entry.role !== 'round') {
+      turns.push(entry);
+      continue;
+    }
+    if (answered[0]) throw invalidField('input', 'an approval request cannot be answered once the model has gone on');
+    const turn = roundToTurn(entry, nameOf);
+    const parts = callsOf(turn);
+    // Results that waited for an answer come last, in this request and in all that follow it.
+    const results: ToolResultPart[] = [];
+    const lateResults: ToolResultPart[] = [];
+    entry.calls.forEach((call, index) => {
+      const part = parts[index] as ToolCallPart;
+      const { answer } = call;
+      if (!answer || !due.has(call)) return void (answer ? lateResults : results).push(pastResult(call, part.id));
+      const { approval_request_id: id, approve, reason } = answer;
+      answered.push({ part, appAnswer: { approvalId: readItemId(id)?.prefix ?? id, requestId: id, approve, reason } });
+    });
+    if (turn.parts.length > 0) turns.push(turn);
+    if (results.length + lateResults.length > 0) turns.push({ role: 'tool', parts: [...results, ...lateResults] });
+    answeredAt = turns.length;
+  }
+  if (answered.length === 0) return { turns };
+  return { turns: turns.slice(0, answeredAt), answered: { calls: answered, then: turns.slice(answeredAt) } };
+}
+
+/** A tool that is not offered any more keeps the name that it most likely had. One of no server has only its own. */
+function toolNamer(tools: readonly OfferedTool[]): ToolNamer {
+  let names: Map<string, string> | undefined;
+  return (label, tool) => {
+    names ??= new Map(tools.map((each) => [`${each.label}/${each.tool}`, each.definition.name]));
+    return label ? (names.get(`${label}/${tool}`) ?? (nameTools([{ label, tool }])[0] as string)) : tool;
+  };
+}

@@ -1,0 +1,60 @@
+import type { Part, Turn, VendorOptions } from '@toolgate/conversation';
+import { turnsToChatMessages } from '@toolgate/providers';
+import { readItemId } from '../item-id';
+import { readRoundState, type RoundState } from '../round-state';
+import { contentParts } from './content-schema';
+import type { PastRound } from './group-rounds';
+import type { ItemOf } from './parse-items';
+
+/** The longest id that OpenAI takes for a call. */
+const MAX_CALL_ID_LENGTH = 40;
+
+/** The model's name for a server's tool. */
+export type ToolNamer = (label: string, tool: string) => string;
+
+/** The turn as the model wrote it, as far as its items tell. Its calls are in the order of the round's. */
+export function roundToTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {
+  let state: RoundState = {};
+  const parts = said.flatMap((item): Part[] => {
+    if (item.type === 'message') return messageParts(item);
+    const own = readRoundState(item.encrypted_content ?? '');
+    if (own?.calls) state = own;
+    return reasoningParts(item, own);
+  });
+  if (state.text) parts.push({ type: 'text', text: state.text });
+
+  const signatures = new Map(state.calls?.map(({ id, signature }) => [id, signature]));
+  for (const { item } of calls) {
+    const call = { type: 'tool-call', arguments: item.arguments } as const;
+    if (item.type === 'function_call') {
+      parts.push({ ...call, id: item.call_id, name: item.name, options: signed(signatures.get(item.call_id)) });
+    } else {
+      const written = state.calls?.[readItemId(item.id)?.index ?? -1];
+      const id = written?.id ?? item.id.slice(-MAX_CALL_ID_LENGTH);
+      parts.push({ ...call, id, name: nameOf(item.server_label, item.name), options: signed(written?.signature) });
+    }
+  }
+  if (!state.chat) return { role: 'assistant', parts };
+  const [message] = turnsToChatMessages([
+    { role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') },
+  ]);
+  return { role: 'assistant', parts, native: { dialect: 'openai', value: { ...state.chat, ...message } } };
+}
+
+function messageParts({ content, phase, extra_content }: ItemOf<'message'>): Part[] {
+  const options = phase ? { openai: { phase } } : signed(extra_content?.google.thought_signature);
+  return contentParts(content).map((part) => (options && part.type === 'text' ? { ...part, options } : part));
+}
+
+function reasoningParts(item: ItemOf<'reasoning'>, state: RoundState | undefined): Part[] {
+  if (state?.reasoning) return state.reasoning.map((part) => ({ type: 'reasoning', ...part }));
+  const text = ((item.content?.length ? item.content : item.summary) ?? []).map((part) => part.text).join('\n\n');
+  if (item.encrypted_content && !state) {
+    return [{ type: 'reasoning', text, options: { openai: { reasoningEncryptedContent: item.encrypted_content } } }];
+  }
+  return text ? [{ type: 'reasoning', text }] : [];
+}
+
+function signed(thoughtSignature: string | undefined): VendorOptions | undefined {
+  return thoughtSignature ? { google: { thoughtSignature } } : undefined;
+}

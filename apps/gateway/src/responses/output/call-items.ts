@@ -1,0 +1,106 @@
+import type { ToolCallPart } from '@toolgate/conversation';
+import type { JsonObject } from '@toolgate/exact-json';
+import { qualifiedName } from '@toolgate/naming';
+import type { CallResult, CallState } from '@toolgate/tool-call';
+import type { RunOutcome, RunStart } from '../../runs/run-request';
+import type { OutputItems } from './output-items';
+
+/**
+ * Writes the calls of one step in the model's order, whichever ends first. Until a call is sent or settled, it is not
+ * known whether it becomes an `mcp_call`, an approval request or nothing, so the calls after it wait their turn.
+ */
+export class CallItems {
+  private readonly states = new Map<ToolCallPart, CallState | 'sent' | 'declined'>();
+  private next = 0;
+  private isOpen = false;
+
+  /** `requestIds` are those of the approval requests that these calls answer. */
+  constructor(
+    private readonly output: OutputItems,
+    private readonly idFor: (prefix: string, index: number) => string,
+    private readonly run: RunStart,
+    private readonly parts: readonly ToolCallPart[],
+    private readonly requestIds: readonly string[] = [],
+  ) {}
+
+  update(part: ToolCallPart, state: CallState | 'sent' | 'declined'): void {
+    this.states.set(part, state);
+    while (this.writeCall()) this.next++;
+  }
+
+  /** The app is given something to do only once no approver is awaited. */
+  finish({ status, functionCalls }: RunOutcome, cutShort: boolean): void {
+    const handed = new Set(functionCalls);
+    for (; this.next < this.parts.length; this.next++) {
+      if (this.writeCall() || status === 'awaiting_approval') continue;
+      const part = this.parts[this.next] as ToolCallPart;
+      const state = this.states.get(part);
+      if (handed.has(part)) {
+        this.writeFunctionCall(part, cutShort ? 'incomplete' : 'completed');
+      } else if (typeof state === 'object' && state.state === 'held') {
+        const id = this.idFor(state.approval.id, this.next);
+        this.output.open({ id, type: 'mcp_approval_request', ...this.toolOf(part), arguments: part.arguments });
+        this.output.close();
+      }
+    }
+  }
+
+  /** Writes as much of the next `mcp_call` as is known. True once there is no more to it. */
+  private writeCall(): boolean {
+    const { output } = this;
+    const part = this.parts[this.next];
+    const state = part && this.states.get(part);
+    if (state === 'declined') return true;
+    if (!state || (state !== 'sent' && state.state === 'held')) return false;
+    if (!this.isOpen) {
+      output.open({
+        id: this.idFor('mcp', this.next),
+        type: 'mcp_call',
+        status: 'in_progress',
+        ...this.toolOf(part),
+        arguments: '',
+        approval_request_id: this.requestIds[this.next] ?? null,
+        output: null,
+        error: null,
+      });
+      void output.tell('mcp_call.in_progress');
+      void output.tell('mcp_call_arguments.delta', { delta: part.arguments });
+      void output.tell('mcp_call_arguments.done', { arguments: part.arguments });
+    }
+    this.isOpen = state === 'sent';
+    if (state === 'sent') return false;
+    const status = state.isError ? 'failed' : 'completed';
+    void output.tell(`mcp_call.${status}`);
+    output.close({ status, arguments: part.arguments, ...resultFields(state) });
+    return true;
+  }
+
+  private writeFunctionCall({ id: call_id, name, arguments: written }: ToolCallPart, status: string): void {
+    const { output } = this;
+    const id = this.idFor('fc', this.next);
+    output.open({ id, type: 'function_call', status: 'in_progress', call_id, name, arguments: '' });
+    void output.tell('function_call_arguments.delta', { delta: written });
+    void output.tell('function_call_arguments.done', { name, arguments: written });
+    output.close({ status, arguments: written });
+  }
+
+  /** A hidden tool is shown like one that does not exist. A name that fits no server has an empty label. */
+  private toolOf({ name }: ToolCallPart): { server_label: string; name: string } {
+    const offered = this.run.tools.find(({ definition }) => definition.name === name);
+    if (offered) return { server_label: offered.label, name: offered.tool };
+    const label = this.run.labels.find((each) => name.startsWith(qualifiedName(each, '')));
+    return { server_label: label ?? '', name: label ? name.slice(qualifiedName(label, '').length) : name };
+  }
+}
+
+/** The item holds what the model read, fence included, so that a later request gives it the same. */
+function resultFields({ content, isError, failure }: CallResult): JsonObject {
+  const text = content
+    .map((part) => (part.type === 'text' ? part.text : `[${part.mediaType}: left out, as this holds only text]`))
+    .join('\n');
+  if (!isError) return { output: text };
+  if (!failure) return { error: { type: 'mcp_tool_execution_error', content: [{ type: 'text', text }] } };
+  return {
+    error: { type: failure.kind === 'rpc' ? 'mcp_protocol_error' : 'http_error', code: failure.code, message: text },
+  };
+}
