@@ -33,6 +33,13 @@ const HEADER_FIELDS = {
   erasure: null,
 } as const;
 
+const SORTED_HEADER_FIELDS = new Map(
+  Object.entries(HEADER_FIELDS).map(([type, fields]) => [
+    type,
+    fields && new Set([...fields, 'payload_digest'].sort()),
+  ]),
+);
+
 type Erasable<E extends AuditEvent> = E extends unknown
   ? (typeof HEADER_FIELDS)[E['type']] extends readonly (infer Kept extends keyof E)[]
     ? Pick<E, Kept> & Partial<E>
@@ -65,19 +72,19 @@ export const linkHash = (prev: string, seq: number, header: string): string =>
 
 /** Splits an event into header and payload. The salt is erased with the payload, so no guess at it can be tested. */
 export function sealEvent(event: AuditEvent): SealedEvent {
-  const kept: readonly string[] | null = HEADER_FIELDS[event.type];
+  const kept = SORTED_HEADER_FIELDS.get(event.type);
   if (!kept) return { header: canonicalJson({ ...event, payload_digest: null }), salt: null, payload: null };
 
-  const header: Record<string, unknown> = {};
-  const rest = Object.create(null) as Record<string, unknown>;
-  for (const [field, value] of Object.entries(event)) {
-    // A definition is stored once, under the fingerprint that the header holds.
-    if (field !== 'definition') (kept.includes(field) ? header : rest)[field] = value;
-  }
+  const fields = event as unknown as Record<string, unknown>;
+  // A definition is stored once, under the fingerprint that the header holds.
+  const rest = Object.keys(fields).filter((field) => !kept.has(field) && field !== 'definition');
   const salt = nanoid();
-  const payload = canonicalJson(rest);
-  header.payload_digest = payloadDigest(salt, payload);
-  return { header: canonicalJson(header), salt, payload };
+  const payload = canonicalJson(Object.fromEntries(rest.map((field) => [field, fields[field]])));
+
+  // Header fields hold no objects, so with them in order the native writer gives the canonical form.
+  const header: Record<string, unknown> = {};
+  for (const field of kept) header[field] = field === 'payload_digest' ? payloadDigest(salt, payload) : fields[field];
+  return { header: JSON.stringify(header), salt, payload };
 }
 
 export function openEvent({ seq, header, payload }: Pick<ChainLink, 'seq' | 'header' | 'payload'>): StoredEvent {

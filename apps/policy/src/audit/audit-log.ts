@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { GENESIS, linkHash, sealEvent, type AuditEvent, type SealedEvent } from '@toolgate/audit-chain';
+import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type SealedEvent } from '@toolgate/audit-chain';
 import { ToolgateError } from '@toolgate/contracts';
 import { Database, Prisma, type Transaction } from '../database/database';
 import { column } from './column';
@@ -7,10 +7,12 @@ import { Definitions, type Definition } from './definitions';
 import { Projector } from './projector';
 import { EMPTY_HEAD, type Head } from './read-chain';
 import { refOf } from './ref-of';
+import { PREPARED } from './statement-name';
 
 interface Entry extends SealedEvent {
   tenant: string;
   ref: string;
+  event: AuditEvent;
 }
 
 /** Held until commit. Every writer takes its tenants' locks in name order, so none can deadlock. */
@@ -52,7 +54,7 @@ export class AuditLog {
     const refs = entries.map(({ ref }) => ref);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
     for (let attempt = 0; attempt < 2; attempt++) {
-      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`
+      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${Prisma.raw(PREPARED)}
         SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
           ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
             WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored
@@ -76,12 +78,14 @@ export class AuditLog {
       const prev = ends.get(entry.tenant) as Head;
       const head = { seq: prev.seq + 1, hash: linkHash(prev.hash, prev.seq + 1, entry.header) };
       ends.set(entry.tenant, head);
-      return { ...entry, ...head, prev: prev.hash };
+      const { tenant, ref, event, header, salt, payload } = entry;
+      return { tenant, ref, event, header, salt, payload, seq: head.seq, prev: prev.hash, hash: head.hash };
     });
-    const of = (field: keyof (typeof links)[number]): (string | number | null)[] => links.map((link) => link[field]);
+    const of = (field: keyof ChainLink | 'tenant' | 'ref'): (string | number | null)[] =>
+      links.map((link) => link[field]);
     const expected = [...starts.values()].map(({ hash }) => hash);
 
-    const inserted = await sql.$executeRaw`
+    const inserted = await sql.$executeRaw`${Prisma.raw(PREPARED)}
       WITH links AS (
         SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
           ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
@@ -98,6 +102,7 @@ export class AuditLog {
       SELECT tenant, seq, ref, header, prev, hash FROM links`;
     if (inserted === 0) return false;
 
+    for (const link of links) this.projector.recent.add(link, link.event);
     for (const [tenant, head] of ends) {
       this.heads.set(tenant, head);
       this.projector.grew(tenant, (starts.get(tenant) as Head).seq, head.seq);
@@ -121,7 +126,7 @@ function toEntries(events: readonly AuditEvent[]): Entry[] {
   const entries = new Map<string, Entry>();
   for (const event of events) {
     const ref = refOf(event.tenant, event.id);
-    if (!entries.has(ref)) entries.set(ref, { tenant: event.tenant, ref, ...sealEvent(event) });
+    if (!entries.has(ref)) entries.set(ref, { tenant: event.tenant, ref, event, ...sealEvent(event) });
   }
   return [...entries.values()];
 }

@@ -99,6 +99,14 @@ onBothDatabases((policy) => {
     expect(await forever.ids({ user: 'MARK' })).toHaveLength(1);
   });
 
+  it('indexes nothing erased, though the erasure came before any read', async () => {
+    const log = await newLog(policy(), { retention_days: 1 });
+    await log.write(callEvent(log.tenant));
+    await sweep(inDays(2));
+    expect(await log.ids({ user: 'ann' })).toEqual([]);
+    expect(await log.ids()).toHaveLength(1);
+  });
+
   it('reads an export only as it is taken, and it verifies though retention ran meanwhile', async () => {
     const log = await newLog(policy(), { retention_days: 1 });
     await log.write(...Array.from({ length: 1100 }, () => callEvent(log.tenant)));
@@ -110,5 +118,6 @@ onBothDatabases((policy) => {
     }
     const result = await verifyExport(text.split('\n'), checkpoint, (await log.get('audit/public-key')).text);
     expect(result).toMatchObject({ ok: true, verified: 1101, erased: 601, unverified: 2 });
+    expect(await log.ids({ user: 'ann' })).toEqual([]);
   }, 120_000);
 });

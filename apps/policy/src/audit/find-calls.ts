@@ -17,6 +17,9 @@ export interface CallRow extends Position {
 /** How many of the newest calls are read in order before the index of terms is asked. */
 const RECENT_ROWS = 5000;
 
+/** With this many matches among those, reading on in order is the cheaper way. */
+const COMMON_MATCHES = 25;
+
 /**
  * The newest `count` calls that match and come after `after`. A common value soon turns up among the newest rows,
  * and a rare one has few entries in the index of terms, so this tries one and then the other.
@@ -44,9 +47,16 @@ export async function findCalls(
     FROM (SELECT * FROM ${rows} ORDER BY time DESC, seq DESC LIMIT ${count}) page ORDER BY page.time DESC, page.seq DESC`;
 
   await planWith(tx, 'index');
-  const recent = await newest(Prisma.sql`(
-    SELECT * FROM audit_calls WHERE ${inRange} ORDER BY time DESC, seq DESC LIMIT ${RECENT_ROWS}) c WHERE ${matches}`);
-  if (recent.length === count || conditions.length === 0) return recent;
+  const amongNewest = (rows: number): Promise<CallRow[]> =>
+    newest(Prisma.sql`(
+      SELECT * FROM audit_calls WHERE ${inRange} ORDER BY time DESC, seq DESC LIMIT ${rows}) c WHERE ${matches}`);
+  let recent = await amongNewest(RECENT_ROWS);
+  if (conditions.length === 0) return recent;
+  // At this rate the page soon fills, while the index would give tens of thousands of rows to sort.
+  if (recent.length < count && recent.length >= COMMON_MATCHES) {
+    recent = await amongNewest(Math.ceil((2 * RECENT_ROWS * count) / recent.length));
+  }
+  if (recent.length === count) return recent;
 
   await planWith(tx, 'bitmap');
   return newest(Prisma.sql`(

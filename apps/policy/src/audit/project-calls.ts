@@ -6,7 +6,7 @@ import { foldCall } from './fold-call';
 import { readEvents } from './read-chain';
 import { refOf } from './ref-of';
 
-/** Writes the row of each call that `events` touch, from these and the call's earlier events. */
+/** Writes the row of each call that `events` touch, from these and the call's earlier events. Of two copies, the later counts. */
 export async function projectCalls(tx: Transaction, tenant: string, events: readonly StoredEvent[]): Promise<void> {
   const calls = new Map<string, Map<number, StoredEvent>>();
   const add = (event: StoredEvent): void => {

@@ -6,6 +6,7 @@ import { LOGGER } from '../core/tokens';
 import { column } from './column';
 import { projectCalls } from './project-calls';
 import { readLinks } from './read-chain';
+import { RecentEvents } from './recent-events';
 
 /** Events to a transaction: enough that a call's intent and outcome mostly make one insert, and few enough to be brief. */
 const STEP = 256;
@@ -19,13 +20,14 @@ export class Projector implements OnApplicationShutdown {
   /** By tenant, the last of the work that is queued in this process. */
   private readonly queued = new Map<string, Promise<void>>();
   private closed = false;
+  readonly recent = new RecentEvents();
 
   constructor(
     private readonly database: Database,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  /** Starts a step in the background whenever a chain has grown by one. */
+  /** Works in the background each time that a chain has grown by a step. */
   grew(tenant: string, from: number, to: number): void {
     if (Math.floor(from / STEP) === Math.floor(to / STEP) || this.queued.has(tenant) || this.closed) return;
     this.enqueue(tenant, STEP / 2).catch((err: unknown) =>
@@ -69,19 +71,22 @@ export class Projector implements OnApplicationShutdown {
     if (done >= head) return done;
 
     const events: StoredEvent[] = [];
-    const touched: StoredEvent[] = [];
-    for (const link of await readLinks(tx, tenant, done, done + STEP)) {
-      const event = openEvent(link);
+    const erased: StoredEvent[] = [];
+    const through = Math.min(done + STEP, head);
+    const recent = this.recent.take(tenant, done, through);
+    // What is in memory may have been rolled back. If its last hash is in the chain, so is all before it.
+    const committed = recent && (await tx.auditEvent.count({ where: { tenant, seq: through, hash: recent.hash } })) > 0;
+    for (const event of committed ? recent.events : (await readLinks(tx, tenant, done, through)).map(openEvent)) {
       events.push(event);
       if (event.type !== 'erasure') continue;
       // Folding these calls again drops the terms that came from their payloads.
-      touched.push(...(await readLinks(tx, tenant, event.from_seq - 1, event.through_seq)).map(openEvent));
+      erased.push(...(await readLinks(tx, tenant, event.from_seq - 1, event.through_seq)).map(openEvent));
       break;
     }
-    await projectCalls(tx, tenant, [...touched, ...events]);
+    await projectCalls(tx, tenant, [...events, ...erased]);
 
     // Rows are missing only if someone deleted them, which an export shows. The rest stays readable.
-    const position = events.at(-1)?.seq ?? Math.min(done + STEP, head);
+    const position = events.at(-1)?.seq ?? through;
     const entries = events.filter((event) => !('call_id' in event));
     const types = entries.map(({ type }) => type);
     const seqs = entries.map(({ seq }) => seq);
