@@ -43,7 +43,7 @@ export class AdminClient {
     const items: T[] = [];
     const query = new URLSearchParams({ limit: '1000' });
     for (;;) {
-      const page = await this.send<{ data: T[]; next_cursor: string | null }>('GET', `${path}?${query}`);
+      const page = await this.send<{ data: T[]; next_cursor: string | null }>('GET', `${path}?${query.toString()}`);
       items.push(...page.data);
       if (page.next_cursor === null) return items;
       query.set('cursor', page.next_cursor);
