@@ -161,7 +161,7 @@ describe('bad input', () => {
     ['x-toolgate-wait', {}, { 'x-toolgate-wait': 'soon' }],
     ['x-toolgate-include', {}, { 'x-toolgate-include': 'everything' }],
     ['tool_choice', { tool_choice: fn('depot__teleport') }],
-  ])('names %s and sends nothing (%#)', async (param, body, headers) => {
+  ])('names %s and sends nothing (%#)', async (param, body, headers = {}) => {
     const scene = await openScene(toolgate);
     const response = await post(scene, typeof body === 'string' ? body : { ...BODY, tools: [DEPOT], ...body }, headers);
     expect([response.status, await response.json()]).toMatchObject([

@@ -13,7 +13,7 @@ describeInBothModes('the boundary', (toolgate) => {
     ["the key's patterns", { key: { tools: ['depot/peek'] } }],
     ['a deny rule', { rules: [{ name: 'no', tools: ['depot/book', '*/purge'], effect: 'deny' }] }],
     ['the request', {}, { allowed_tools: ['peek'] }],
-  ])('refuses and logs a call to a tool hidden by %s', async (_, setup, entry) => {
+  ])('refuses and logs a call to a tool hidden by %s', async (_, setup, entry = {}) => {
     const { ask, model, server, tenant } = await openScene(toolgate, { ...setup, script: callingAll('depot') });
     await ask({ tools: [{ ...DEPOT, ...entry }] });
     expect(model.requests[0]!.tools).toEqual(['depot__peek']);
