@@ -11,8 +11,8 @@ const stateSchema = z.object({
   reasoning: z.array(z.object({ text: z.string(), options: z.record(z.string(), object).optional() })).optional(),
   /** Text that was kept out of a structured answer. */
   text: z.string().optional(),
-  /** The provider's id and Gemini's signature for each call of the round. */
-  calls: z.array(z.object({ id: z.string().min(1), signature: z.string().optional() })).optional(),
+  /** Gemini's thought signatures, each after the id of its call. */
+  signatures: z.array(z.tuple([z.string(), z.string()])).optional(),
   /** What a Chat Completions message had beside its text and calls. */
   chat: object.optional(),
 });
@@ -52,18 +52,20 @@ export function signedReasoning(parts: readonly ReasoningPart[]): RoundState['re
   });
 }
 
-/** Set only for a round whose calls a provider would not take back from their items alone. */
+/** What a round with calls would lose in its items, if anything. */
 export function callState(turn: Turn, textWithheld: boolean): RoundState | undefined {
-  const calls = callsOf(turn).map(({ id, options }) => ({ id, signature: thoughtSignature(options) }));
-  if (calls.length === 0) return undefined;
-  const message = turn.native?.dialect === 'openai' ? turn.native.value : undefined;
-  const extras = Object.entries(message ?? {}).filter(([name, value]) => value && !PLAIN_CHAT_FIELDS.has(name));
-  const needed =
-    extras.length > 0 ||
-    calls.some(({ signature }) => signature) ||
-    turn.parts.some(({ type, options }) => type === 'reasoning' && options?.anthropic);
-  if (!needed) return undefined;
-  return { calls, text: textWithheld ? textOf(turn.parts) : undefined, chat: message && Object.fromEntries(extras) };
+  const signatures = callsOf(turn).flatMap(({ id, options }): [string, string][] => {
+    const signature = thoughtSignature(options);
+    return signature ? [[id, signature]] : [];
+  });
+  const extras = Object.entries(turn.native?.dialect === 'openai' ? turn.native.value : {}).filter(
+    ([name, value]) => value && !PLAIN_CHAT_FIELDS.has(name),
+  );
+  const state: RoundState = {};
+  if (signatures.length > 0) state.signatures = signatures;
+  if (extras.length > 0) state.chat = Object.fromEntries(extras);
+  if (textWithheld && textOf(turn.parts)) state.text = textOf(turn.parts);
+  return Object.keys(state).length > 0 ? state : undefined;
 }
 
 export function thoughtSignature(options: Turn['options']): string | undefined {

@@ -16,7 +16,7 @@ const itemSchema = z.discriminatedUnion(
       id: id.nullish(),
       role: z.enum(['user', 'assistant', 'system', 'developer']),
       content: contentSchema,
-      phase: z.enum(['commentary', 'final_answer']).nullish(),
+      phase: z.string().nullish(),
       extra_content: z.object({ google: z.object({ thought_signature: z.string() }) }).nullish(),
     }),
     z.object({

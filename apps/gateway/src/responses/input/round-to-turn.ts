@@ -18,21 +18,21 @@ export function roundToTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn
   const parts = said.flatMap((item): Part[] => {
     if (item.type === 'message') return messageParts(item);
     const own = readRoundState(item.encrypted_content ?? '');
-    if (own?.calls) state = own;
+    state = { ...state, ...own };
     return reasoningParts(item, own);
   });
   if (state.text) parts.push({ type: 'text', text: state.text });
 
-  const signatures = new Map(state.calls?.map(({ id, signature }) => [id, signature]));
+  const signatures = new Map(state.signatures);
   for (const { item } of calls) {
-    const call = { type: 'tool-call', arguments: item.arguments } as const;
-    if (item.type === 'function_call') {
-      parts.push({ ...call, id: item.call_id, name: item.name, options: signed(signatures.get(item.call_id)) });
-    } else {
-      const written = state.calls?.[readItemId(item.id)?.index ?? -1];
-      const id = written?.id ?? item.id.slice(-MAX_CALL_ID_LENGTH);
-      parts.push({ ...call, id, name: nameOf(item.server_label, item.name), options: signed(written?.signature) });
-    }
+    const { id, name } =
+      item.type === 'function_call'
+        ? { id: item.call_id, name: item.name }
+        : {
+            id: readItemId(item.id)?.callId ?? item.id.slice(-MAX_CALL_ID_LENGTH),
+            name: nameOf(item.server_label, item.name),
+          };
+    parts.push({ type: 'tool-call', id, name, arguments: item.arguments, options: signed(signatures.get(id)) });
   }
   if (!state.chat) return { role: 'assistant', parts };
   const [message] = turnsToChatMessages([

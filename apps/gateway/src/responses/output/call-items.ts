@@ -3,6 +3,7 @@ import type { JsonObject } from '@toolgate/exact-json';
 import { qualifiedName } from '@toolgate/naming';
 import type { CallResult, CallState } from '@toolgate/tool-call';
 import type { RunOutcome, RunStart } from '../../runs/run-request';
+import type { ItemIds } from '../item-id';
 import type { OutputItems } from './output-items';
 
 /**
@@ -17,7 +18,7 @@ export class CallItems {
   /** `requestIds` are those of the approval requests that these calls answer. */
   constructor(
     private readonly output: OutputItems,
-    private readonly idFor: (prefix: string, index: number) => string,
+    private readonly idFor: ItemIds,
     private readonly run: RunStart,
     private readonly parts: readonly ToolCallPart[],
     private readonly requestIds: readonly string[] = [],
@@ -38,7 +39,7 @@ export class CallItems {
       if (handed.has(part)) {
         this.writeFunctionCall(part, cutShort ? 'incomplete' : 'completed');
       } else if (typeof state === 'object' && state.state === 'held') {
-        const id = this.idFor(state.approval.id, this.next);
+        const id = this.idFor(state.approval.id, this.next, part.id);
         this.output.open({ id, type: 'mcp_approval_request', ...this.toolOf(part), arguments: part.arguments });
         this.output.close();
       }
@@ -54,7 +55,7 @@ export class CallItems {
     if (!state || (state !== 'sent' && state.state === 'held')) return false;
     if (!this.isOpen) {
       output.open({
-        id: this.idFor('mcp', this.next),
+        id: this.idFor('mcp', this.next, part.id),
         type: 'mcp_call',
         status: 'in_progress',
         ...this.toolOf(part),

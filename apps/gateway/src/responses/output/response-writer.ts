@@ -9,7 +9,7 @@ import { deltasOf } from '../../runs/replay-deltas';
 import type { RunListener, RunOutcome, RunStart } from '../../runs/run-request';
 import { awaitingSentence } from '../../runs/run-summary';
 import type { ItemAnswer } from '../input/history-to-prompt';
-import { itemId, responseId, WAITING_PREFIX } from '../item-id';
+import { itemIds, WAITING_PREFIX } from '../item-id';
 import type { ResponseRequest } from '../response-request';
 import { CallItems } from './call-items';
 import { MessageItem } from './message-item';
@@ -58,13 +58,13 @@ export class ResponseWriter implements RunListener {
     if (!round) {
       const parts = calls.map(({ part }) => part);
       const requestIds = calls.map(({ appAnswer }) => (appAnswer as ItemAnswer).requestId);
-      this.calls = new CallItems(this.output, this.idsOf(0), this.run, parts, requestIds);
+      this.calls = new CallItems(this.output, itemIds(this.run.runId, 0), this.run, parts, requestIds);
       return;
     }
     if (!this.request.model.stream) for (const delta of deltasOf(round)) void this.delta(delta);
     this.speech().end(round);
     this.spoken = undefined;
-    this.calls = new CallItems(this.output, this.idsOf(this.step++), this.run, callsOf(round.turn));
+    this.calls = new CallItems(this.output, itemIds(this.run.runId, this.step++), this.run, callsOf(round.turn));
   }
 
   sending({ part, appAnswer }: LoopCall): void {
@@ -89,7 +89,7 @@ export class ResponseWriter implements RunListener {
     if (outcome.status === 'awaiting_approval') {
       // A client would parse text as the structured answer, and fail before the app has seen the run's id.
       const kind = this.request.model.settings.responseFormat ? 'refusal' : 'output_text';
-      const message = new MessageItem(this.output, this.idsOf(0)(WAITING_PREFIX, 0), kind);
+      const message = new MessageItem(this.output, itemIds(this.run.runId, 0)(WAITING_PREFIX, 0), kind);
       void message.add(awaitingSentence(outcome));
       message.close();
     }
@@ -106,7 +106,12 @@ export class ResponseWriter implements RunListener {
     const labels = new Set([...this.request.tools.sources.map(({ label }) => label), ...run.labels]);
     [...labels].forEach((label, index) => {
       const listed = run.labels.includes(label);
-      output.open({ id: this.idsOf(0)('mcpl', index), type: 'mcp_list_tools', server_label: label, tools: [] });
+      output.open({
+        id: itemIds(this.run.runId, 0)('mcpl', index),
+        type: 'mcp_list_tools',
+        server_label: label,
+        tools: [],
+      });
       void output.tell('mcp_list_tools.in_progress');
       void output.tell(`mcp_list_tools.${listed ? 'completed' : 'failed'}`);
       output.close({
@@ -121,11 +126,7 @@ export class ResponseWriter implements RunListener {
     this.underWay();
     const { model, tools } = this.request;
     const withholds = model.settings.responseFormat !== undefined && this.run.tools.length + tools.functions.length > 0;
-    return (this.spoken = new SpokenItems(this.output, this.idsOf(this.step), withholds));
-  }
-
-  private idsOf(step: number): (prefix: string, index: number) => string {
-    return (prefix, index) => itemId({ prefix, responseId: responseId(this.run.runId), step, index });
+    return (this.spoken = new SpokenItems(this.output, itemIds(this.run.runId, this.step), withholds));
   }
 
   /** The documented event is flat, but the official clients throw only for one with an `error` inside. */

@@ -1,4 +1,5 @@
 import { callsOf, textOf, type Delta, type Round } from '@toolgate/conversation';
+import type { ItemIds } from '../item-id';
 import { callState, thoughtSignature } from '../round-state';
 import { MessageItem } from './message-item';
 import type { OutputItems } from './output-items';
@@ -12,7 +13,7 @@ export class SpokenItems {
   /** A structured answer must be the only text, so with `withholds` text waits until its round proves to have no calls. */
   constructor(
     private readonly output: OutputItems,
-    private readonly idFor: (prefix: string, index: number) => string,
+    private readonly idFor: ItemIds,
     private readonly withholds: boolean,
   ) {}
 
