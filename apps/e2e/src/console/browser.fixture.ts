@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import axe from 'axe-core';
+import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
+import { startEmbedded, type Embedded } from '../harness';
+
+const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+  .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)))
+  .find(existsSync);
+
+/** No name resolves, so the browser reaches nothing but loopback. */
+const FLAGS = ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+const PATIENCE_MS = 30_000;
+
+export interface Visit {
+  page: Page;
+  /** Follows a link of the menu. */
+  go(section: string): Promise<void>;
+  press(button: string): Promise<void>;
+  fill(label: string, value: string): Promise<void>;
+  /** Waits until the text is on show. */
+  sees(text: string | RegExp): Promise<void>;
+  /** Runs steps that provoke this HTTP status, which the browser would count as an error. */
+  refused(status: number, steps: () => Promise<unknown>): Promise<void>;
+  /** Fails on a serious finding of axe, in light or dark. With CONSOLE_SCREENSHOTS, saves both in that folder. */
+  inspect(name: string): Promise<void>;
+}
+
+export interface Rig {
+  toolgate: Embedded;
+  /** Opens a path of the console in a new profile, and signs in. An error in the browser's console fails the test. */
+  visit(path: string, token: string | null, options?: BrowserContextOptions): Promise<Visit>;
+}
+
+/** A suite with `toolgate start` and Chromium. Without Chromium it is skipped with a warning, or fails under CI=true. */
+export function describeInBrowser(name: string, suite: (rig: Rig) => void): void {
+  if (!executablePath) {
+    const reason = `"${name}" needs chromium on PATH`;
+    if (process.env.CI === 'true') return it(name, () => Promise.reject(new Error(reason)));
+    const rule = '!'.repeat(80);
+    process.stderr.write(`\n${rule}\nSKIPPED: ${reason}.\n${rule}\n\n`);
+  }
+  (executablePath ? describe : describe.skip)(name, () => {
+    const rig = {} as Rig;
+    const errors: string[] = [];
+    let browser: Browser | undefined;
+    beforeAll(async () => {
+      rig.toolgate = await startEmbedded();
+      browser = await chromium.launch({ executablePath, args: FLAGS });
+    }, 120_000);
+    afterEach(async () => {
+      const found = errors.splice(0);
+      await Promise.all(browser?.contexts().map((context) => context.close()) ?? []);
+      expect(found).toEqual([]);
+    });
+    afterAll(() => Promise.all([browser?.close(), rig.toolgate?.stop()]));
+
+    rig.visit = async (path, token, options) => {
+      const viewport = { width: 1280, height: 800 };
+      const context = await browser!.newContext({ viewport, locale: 'en-US', reducedMotion: 'reduce', ...options });
+      context.setDefaultTimeout(PATIENCE_MS);
+      await context.addInitScript({ content: axe.source });
+      const visit = visitOn(await context.newPage(), errors);
+      await visit.page.goto(`${rig.toolgate.admin.url}${path}`);
+      if (token !== null) {
+        await visit.fill('Member token', token);
+        await visit.page.keyboard.press('Enter');
+        await visit.page.getByRole('button', { name: 'Sign out' }).waitFor();
+      }
+      return visit;
+    };
+    suite(rig);
+  });
+}
+
+function visitOn(page: Page, errors: string[]): Visit {
+  let expected: number | null = null;
+  page.on('pageerror', (error) => errors.push(error.message));
+  page.on('console', (message) => {
+    const text = message.text();
+    if (message.type() === 'error' && !text.includes(`status of ${expected} `))
+      errors.push(`${text} ${message.location().url}`);
+  });
+  return {
+    page,
+    async go(section) {
+      await page.getByRole('navigation').getByRole('link', { name: section }).click();
+      await page.getByRole('heading', { level: 1, name: section }).waitFor();
+    },
+    press: (name) => page.getByRole('button', { name, exact: true }).click(),
+    // A required field's label ends in an asterisk.
+    fill: (label, value) =>
+      page
+        .getByLabel(new RegExp(`^${label}( \\*)?$`))
+        .and(page.locator('input, textarea'))
+        .last()
+        .fill(value),
+    sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+    async refused(status, steps) {
+      expected = status;
+      await steps();
+      expected = null;
+    },
+    inspect: (name) => inspect(page, name),
+  };
+}
+
+async function inspect(page: Page, name: string): Promise<void> {
+  await page.locator('[aria-busy=true], [data-loading]').first().waitFor({ state: 'detached' });
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    await page.evaluate('Promise.allSettled(document.getAnimations().map((animation) => animation.finished))');
+    const folder = process.env.CONSOLE_SCREENSHOTS;
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    // Only colours differ between the two.
+    const options = {
+      preload: false,
+      resultTypes: ['violations'],
+      ...(colorScheme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] }),
+    };
+    const violations = await page.evaluate<axe.Result[]>(
+      `axe.run(${JSON.stringify(options)}).then((found) => found.violations)`,
+    );
+    const serious = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${name}, ${colorScheme}, ${id}: ${html} ${failureSummary}`),
+      );
+    expect(serious).toEqual([]);
+  }
+  expect(await page.evaluate('document.documentElement.scrollWidth - innerWidth')).toBeLessThanOrEqual(0);
+}
