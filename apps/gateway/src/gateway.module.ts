@@ -3,6 +3,10 @@ import { ConfigModule, ConfigService } from '@nestjs/config';
 import { ChatController } from './chat/chat.controller';
 import { ChatService } from './chat/chat.service';
 import { Traffic } from './http/traffic';
+import { McpController } from './mcp/mcp.controller';
+import { McpService } from './mcp/mcp.service';
+import { MessagesController } from './messages/messages.controller';
+import { MessagesService } from './messages/messages.service';
 import { ModelsController } from './models/models.controller';
 import { ModelsService } from './models/models.service';
 import type { Services } from './open-services';
@@ -15,8 +19,16 @@ import { StatusController } from './status/status.controller';
 import { SERVICES, SETTINGS } from './tokens';
 
 @Module({
-  controllers: [ChatController, ModelsController, ResponsesController, RunsController, StatusController],
-  providers: [ChatService, ModelsService, ResponsesService, Runner, Traffic],
+  controllers: [
+    ChatController,
+    McpController,
+    MessagesController,
+    ModelsController,
+    ResponsesController,
+    RunsController,
+    StatusController,
+  ],
+  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService, Runner, Traffic],
 })
 export class GatewayModule {
   static on(settings: Settings, services: Services): DynamicModule {

@@ -3,6 +3,15 @@ import { z } from 'zod';
 
 const MIB = 2 ** 20;
 
+const hostName = z
+  .string()
+  .regex(/^(\*|[\w.-]+|\[[\da-f:.]+\])$/i, "must be '*', or host names with no scheme or port");
+
+const origin = z
+  .string()
+  .regex(/^[a-z][\w+.-]*:\/\/[^/?#@*\s]+\/?$/i, 'must be origins, such as https://app.example.com')
+  .transform((text) => text.toLowerCase().replace(/(?<=^https:.*):443\/?$|(?<=^http:.*):80\/?$|\/$/, ''));
+
 export const settingsSchema = z.object({
   ...planeSettings,
   TOOLGATE_GATEWAY_PORT: portSetting(8080),
@@ -10,6 +19,8 @@ export const settingsSchema = z.object({
     .pipe(z.array(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })))
     .optional(),
   TOOLGATE_COMMANDS_FILE: z.string().optional(),
+  TOOLGATE_MCP_ALLOWED_HOSTS: listSetting.pipe(z.array(hostName)).optional(),
+  TOOLGATE_MCP_ALLOWED_ORIGINS: listSetting.pipe(z.array(origin)).optional(),
   TOOLGATE_POLICY_MAX_AGE_SECONDS: secondsSetting(60),
   TOOLGATE_MAX_BODY_BYTES: countSetting(32 * MIB),
   TOOLGATE_MAX_SOURCES: countSetting(32),

@@ -41,7 +41,7 @@ export function outline(text: string): Outline {
   return found;
 }
 
-function closingQuote(text: string, opening: number): number {
+export function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
     let backslashes = 0;
     while (text.charAt(at - 1 - backslashes) === '\\') backslashes++;

@@ -1,1 +1,1 @@
-export { nameTools, qualifiedName, type ToolRef } from './name-tools';
+export { mayOwnName, nameTools, qualifiedName, type ToolRef } from './name-tools';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { nameTools, qualifiedName, type ToolRef } from './index';
+import { mayOwnName, nameTools, qualifiedName, type ToolRef } from './index';
 
 const LEGAL = /^[a-zA-Z0-9_-]{1,64}$/;
 const named = (...pairs: [string, string][]) => nameTools(pairs.map(([label, tool]) => ({ label, tool })));
@@ -69,5 +69,21 @@ describe('nameTools', () => {
       }),
       { seed: 5, numRuns: 150 },
     );
+  });
+});
+
+describe('mayOwnName', () => {
+  it('holds for the source of every name', () => {
+    const label = fc.stringMatching(/^[a_]{1,64}$/, { size: 'max' });
+    const tool = fc.stringMatching(/^[a_.]{1,70}$/, { size: 'max' });
+    const holds = fc.property(fc.array(fc.record({ label, tool })), (tools) =>
+      nameTools(tools).every((name, index) => mayOwnName(tools[index]!.label, name)),
+    );
+    fc.assert(holds, { seed: 3 });
+  });
+
+  it('rules out other sources', () => {
+    const owners = ['a', 'a__b', 'ab', 'b'].filter((label) => mayOwnName(label, 'a__b__c'));
+    expect(owners).toEqual(['a', 'a__b']);
   });
 });

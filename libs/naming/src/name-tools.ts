@@ -34,6 +34,12 @@ export function nameTools(tools: readonly ToolRef[]): string[] {
   return new Set(names).size === names.length ? names : settleClashes(tools, names);
 }
 
+/** False only if no tool of the source `label` can have this name. */
+export function mayOwnName(label: string, name: string): boolean {
+  const shortened = label.length > MIN_LABEL_LENGTH && name.at(-SUFFIX_LENGTH - 1) === '_';
+  return name.startsWith(shortened ? label.slice(0, MIN_LABEL_LENGTH) : qualifiedName(label, ''));
+}
+
 /** A server can name a tool after another's suffixed name. That name stays with its owner, and the rest move on. */
 function settleClashes(tools: readonly ToolRef[], names: string[]): string[] {
   const claims = tools.map((ref, index) => ({ ref, index, id: identity(ref), wish: names[index] as string }));

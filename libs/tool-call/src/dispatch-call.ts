@@ -6,6 +6,7 @@ import type { CallLedger, CallRequest } from './call';
 import { MAY_HAVE_RUN } from './call-result';
 import type { Caller } from './caller';
 import { applyRules, type Permitted, type Route } from './judge-call';
+import { shownProgress } from './shown-progress';
 import type { ToolRuntime } from './tool-runtime';
 
 export interface Answer {
@@ -40,7 +41,12 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       argumentsText: call.args.text,
       inputSchema: call.tool.inputSchema,
       signal: request.signal,
-      onProgress: request.onProgress,
+      onProgress:
+        request.onProgress &&
+        ((params) => {
+          const shown = shownProgress(params, call.bound);
+          if (shown) request.onProgress?.(shown);
+        }),
       timeoutMs: runtime.limits.callTimeoutMs,
       meta: async () => {
         sent = false;

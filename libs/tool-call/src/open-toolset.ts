@@ -27,17 +27,19 @@ export interface ToolsetOptions {
   readonly frozen?: readonly OfferedTool[];
   /** Use the server's own names. For a single source. */
   readonly unprefixed?: boolean;
+  /** False leaves out the sources that the key attaches. */
+  readonly attach?: boolean;
 }
 
 export async function openToolset(
   runtime: ToolRuntime,
   caller: Caller,
   requests: readonly SourceRequest[],
-  { frozen = [], unprefixed = false }: ToolsetOptions = {},
+  { frozen = [], unprefixed = false, attach = true }: ToolsetOptions = {},
 ): Promise<Toolset> {
   const policy = await caller.policy();
   const warnings: string[] = [];
-  const sources = (await bindSources(runtime, policy, requests, warnings)).map(
+  const sources = (await bindSources(runtime, policy, requests, attach ? policy.key.attach : [], warnings)).map(
     (bound) => new OpenSource(runtime, caller, bound),
   );
 

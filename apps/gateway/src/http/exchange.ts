@@ -70,12 +70,16 @@ export class Exchange {
     return (this.reply.request.body as Buffer | undefined) ?? Buffer.alloc(0);
   }
 
-  readJson(): JsonObject {
+  readText(): string {
     if ((this.header('content-encoding') ?? 'identity') !== 'identity') {
       throw new ToolgateError('unsupported_media_type', 'Compressed request bodies are not accepted.');
     }
+    return utf8.decode(this.bytes);
+  }
+
+  readJson(): JsonObject {
     try {
-      const body = parseJson(utf8.decode(this.bytes));
+      const body = parseJson(this.readText());
       if (isJsonObject(body)) return body;
     } catch (error) {
       throw error instanceof JsonError ? invalidField('body', `it ${error.message}`) : error;
@@ -115,6 +119,7 @@ export class Exchange {
     if (this.outflow) return this.outflow.end(this.errors.event(error));
 
     const headers: Record<string, string> = {};
+    if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';
     if (error.retryAfterSeconds !== undefined) headers['retry-after'] = String(Math.ceil(error.retryAfterSeconds));
     if (this.dispatched || error.code === 'idempotency_conflict' || error.code === 'run_withdrawn') {
       headers['x-should-retry'] = 'false';

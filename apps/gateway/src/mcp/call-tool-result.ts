@@ -1,0 +1,37 @@
+import { AnnotationsSchema } from '@modelcontextprotocol/sdk/types.js';
+import type { FilePart, TextPart } from '@toolgate/conversation';
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import type { CallState } from '@toolgate/tool-call';
+
+/** How a call stands, as the result of `tools/call`. A client would throw away a result that is not well-formed. */
+export function callToolResult(state: CallState, legacy: boolean): JsonObject & { _meta: JsonObject } {
+  const _meta = { 'toolgate/call': state.summary };
+  if (state.state === 'held') {
+    const { id } = state.approval;
+    const text = `The call has not run: it is waiting for approval ${id}. Once an approver has decided, make the same call again with the same arguments.`;
+    return { content: [{ type: 'text', text }], isError: true, _meta: { ..._meta, 'toolgate/approval_id': id } };
+  }
+
+  const { content, structuredContent: data } = state.toMcp?.() ?? { content: state.content.map(blockOf) };
+  return {
+    content: (content as JsonObject[]).map(withSoundAnnotations),
+    // Before 2026-07-28 it had to be an object.
+    structuredContent: legacy && data !== undefined && !isJsonObject(data) ? { result: data } : data,
+    isError: state.isError,
+    _meta,
+  };
+}
+
+function withSoundAnnotations(block: JsonObject): JsonObject {
+  const sound = block.annotations === undefined || AnnotationsSchema.safeParse(block.annotations).success;
+  return sound ? block : { ...block, annotations: undefined };
+}
+
+/** For the gateway's own words, and for a result that another request received. */
+function blockOf(part: TextPart | FilePart): JsonObject {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  const [type] = part.mediaType.split('/');
+  return (type === 'image' || type === 'audio') && 'base64' in part.source
+    ? { type, data: part.source.base64, mimeType: part.mediaType }
+    : { type: 'text', text: `[A file of type ${part.mediaType} is left out.]` };
+}

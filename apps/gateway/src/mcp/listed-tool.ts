@@ -1,0 +1,41 @@
+import { remember } from '@toolgate/decision';
+import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import type { OfferedTool } from '@toolgate/tool-call';
+import { z } from 'zod';
+
+const text = z.string().optional().catch(undefined);
+const hint = z.boolean().optional().catch(undefined);
+const annotationsSchema = z
+  .looseObject({ title: text, readOnlyHint: hint, destructiveHint: hint, idempotentHint: hint, openWorldHint: hint })
+  .optional()
+  .catch(undefined);
+
+/**
+ * Only what a fingerprint covers is listed, less `outputSchema`: a client would hold a result to it after cleaning.
+ * Clients refuse a whole list over one malformed tool, so each field is given the shape that they demand.
+ */
+export const listedTool = remember(({ definition, listed }: OfferedTool): object => ({
+  name: definition.name,
+  title: text.parse(listed.title),
+  description: definition.description,
+  inputSchema: objectSchema(definition.parameters),
+  annotations: annotationsSchema.parse(listed.annotations),
+}));
+
+function objectSchema(schema: JsonObject): JsonObject {
+  const { $schema, properties, required } = schema;
+  return {
+    ...schema,
+    $schema: text.parse($schema),
+    type: 'object',
+    properties: isJsonObject(properties)
+      ? Object.fromEntries(Object.entries(properties).map(([name, property]) => [name, spelledOut(property)]))
+      : undefined,
+    required: Array.isArray(required) ? required.filter((name) => typeof name === 'string') : undefined,
+  };
+}
+
+function spelledOut(schema: Json | undefined): JsonObject {
+  if (isJsonObject(schema)) return schema;
+  return schema === false ? { not: {} } : {};
+}
