@@ -5,4 +5,6 @@ export type { Model, RoundOptions } from './model';
 export { pickProvider } from './pick-provider';
 export { ProviderError } from './provider-error';
 export { Providers, type ProvidersOptions } from './providers';
+export { replayableArguments } from './replayable-arguments';
+export { fileNote, isViewable, NOT_SHOWN } from './result-content';
 export { withCalls } from './with-calls';

@@ -45,13 +45,13 @@ export class Providers {
     return { warnings, round: (input, options = {}) => round(input, options) };
   }
 
-  /** Sends a Chat Completions body as it is, once: no call can have run, so the app's own client may retry. */
+  /** Sends a Chat Completions or Messages body as it is, once: no call can have run, so the app's own client may retry. */
   async relay(
     exchange: Destination & { body: Buffer; signal?: AbortSignal; headers?: Readonly<Record<string, string>> },
   ): Promise<EgressResponse> {
     const upstream = new Upstream(exchange.provider, exchange.allow, this.options);
     try {
-      return await upstream.send(CHAT_PATH, exchange);
+      return await upstream.send(exchange.provider.kind === 'anthropic' ? '/messages' : CHAT_PATH, exchange);
     } catch (error) {
       throw upstream.explain(error, exchange.signal);
     }

@@ -1,15 +1,19 @@
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import type { Policy } from './caller';
-import type { SourceRequest } from './source-request';
+import { fieldOf, type SourceRequest } from './source-request';
 
 /** The registered source that a request names, or null for an inline one. Throws if the request may not name it. */
 export function resolveSource({ snapshot, key }: Policy, request: SourceRequest): SourcePolicy | null {
-  const { label, param } = request;
+  const { label } = request;
   if (request.url === undefined) {
     const named = snapshot.sources.find((source) => source.label === label);
-    if (!named) throw invalidField(`${param}.server_url`, `required, since '${label}' is not a registered source`);
+    if (!named)
+      throw invalidField(fieldOf(request, 'server_url'), `required, since '${label}' is not a registered source`);
     if (named.command !== null && request.headers) {
-      throw invalidField(`${param}.headers`, `'${label}' is a local command, which takes no headers or authorization`);
+      throw invalidField(
+        fieldOf(request, 'headers'),
+        `'${label}' is a local command, which takes no headers or authorization`,
+      );
     }
     return named;
   }
@@ -20,7 +24,10 @@ export function resolveSource({ snapshot, key }: Policy, request: SourceRequest)
   const match = same.length === 1 ? same[0] : same.find((source) => source.label === label);
   if (match) return match;
   if (same.length > 1) {
-    throw invalidField(`${param}.server_label`, 'several registered sources have this URL; use the label of one');
+    throw invalidField(
+      fieldOf(request, 'server_label'),
+      'several registered sources have this URL; use the label of one',
+    );
   }
   if (neighbours.length > 0) {
     throw denied(
@@ -37,9 +44,9 @@ export function resolveSource({ snapshot, key }: Policy, request: SourceRequest)
   return null;
 }
 
-function denied({ label, param }: SourceRequest, why: string): ToolgateError {
-  return new ToolgateError('source_denied', `MCP server '${label}' is denied: ${why}.`, {
-    param: `${param}.server_url`,
+function denied(request: SourceRequest, why: string): ToolgateError {
+  return new ToolgateError('source_denied', `MCP server '${request.label}' is denied: ${why}.`, {
+    param: fieldOf(request, 'server_url'),
   });
 }
 

@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, parseInput } from '@toolgate/contracts';
 import { pickProvider } from '@toolgate/providers';
 import type { Exchange } from '../http/exchange';
+import { relay } from '../http/relay';
 import { Traffic } from '../http/traffic';
 import type { Services } from '../open-services';
 import { HANDED_PREFIX } from '../runs/handed-calls';
@@ -10,7 +11,6 @@ import { SERVICES } from '../tokens';
 import { chatCompletion } from './chat-completion';
 import { chatEnvelopeSchema, isMcpEntry, parseChatRequest } from './chat-request';
 import { ChatStream } from './chat-stream';
-import { relayChat } from './relay-chat';
 
 @Injectable()
 export class ChatService {
@@ -28,7 +28,7 @@ export class ChatService {
       const withMessages = includesMessages(exchange);
       if (!involvesMcp && !needsJournal(exchange)) {
         const provider = pickProvider(exchange.grant.snapshot, envelope.model);
-        if (provider.kind === 'openai') return relayChat(this.services.providers, provider, exchange);
+        if (provider.kind === 'openai') return relay(this.services.providers, provider, exchange);
       }
 
       const { request, includeUsage } = parseChatRequest(body, envelope, involvesMcp);

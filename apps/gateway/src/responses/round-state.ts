@@ -2,9 +2,9 @@ import { invalidField } from '@toolgate/contracts';
 import { callsOf, textOf, type ReasoningPart, type Turn } from '@toolgate/conversation';
 import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
+import { extraChatFields, thoughtSignature, withoutItemIds } from '../runs/provider-state';
 
 const VERSION = 'tg1.';
-const PLAIN_CHAT_FIELDS = new Set(['role', 'content', 'tool_calls', 'refusal', 'annotations']);
 
 const object = z.custom<JsonObject>(isJsonObject);
 const stateSchema = z.object({
@@ -38,18 +38,9 @@ export function readRoundState(content: string): RoundState | undefined {
   }
 }
 
-/**
- * OpenAI gives one part for each summary of an item, and the last has the content. Its id is left out, since OpenAI
- * would then demand the ids of the items that follow.
- */
 export function signedReasoning(parts: readonly ReasoningPart[]): RoundState['reasoning'] {
   if (!parts.some(({ options }) => options)) return undefined;
-  return parts.flatMap(({ text, options }, index) => {
-    if (!options?.openai) return [{ text, options }];
-    const { itemId, reasoningEncryptedContent } = options.openai;
-    if (itemId && parts[index + 1]?.options?.openai?.itemId === itemId) return [];
-    return [{ text, options: { openai: { reasoningEncryptedContent } } }];
-  });
+  return withoutItemIds(parts).map(({ text, options }) => ({ text, options }));
 }
 
 /** What a round with calls would lose in its items, if anything. */
@@ -58,17 +49,10 @@ export function callState(turn: Turn, textWithheld: boolean): RoundState | undef
     const signature = thoughtSignature(options);
     return signature ? [[id, signature]] : [];
   });
-  const extras = Object.entries(turn.native?.dialect === 'openai' ? turn.native.value : {}).filter(
-    ([name, value]) => value && !PLAIN_CHAT_FIELDS.has(name),
-  );
+  const extras = extraChatFields(turn);
   const state: RoundState = {};
   if (signatures.length > 0) state.signatures = signatures;
   if (extras.length > 0) state.chat = Object.fromEntries(extras);
   if (textWithheld && textOf(turn.parts)) state.text = textOf(turn.parts);
   return Object.keys(state).length > 0 ? state : undefined;
-}
-
-export function thoughtSignature(options: Turn['options']): string | undefined {
-  const signature = options?.google?.thoughtSignature;
-  return typeof signature === 'string' ? signature : undefined;
 }

@@ -18,6 +18,8 @@ export interface RunRequest {
   readonly maxCalls?: number;
   /** What rules see as `run` at the start. Only from the gateway's own records, never from the app. */
   readonly facts?: RunFacts;
+  /** What the model is offered, if not the functions and then the MCP tools. */
+  readonly toolList?: (tools: readonly OfferedTool[]) => ToolDefinition[];
   /** The conversation, once the names of the tools are known. */
   prompt(tools: readonly OfferedTool[]): Prompt;
   /** What makes two requests the same: the body, less inline credentials and the choice to stream. */

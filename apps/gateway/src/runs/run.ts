@@ -167,7 +167,7 @@ export class Run implements LoopPorts {
       provider,
       allow: { entries: exchange.grant.snapshot.egress, setting: 'egress' },
       request: request.model,
-      tools: [...request.functions, ...definitions],
+      tools: request.toolList?.(tools) ?? [...request.functions, ...definitions],
     });
 
     const start: StartEntry = frozen ?? {

@@ -24,8 +24,10 @@ export class Runner {
 
   async run(exchange: Exchange, request: RunRequest, listener: RunListener): Promise<RunOutcome> {
     const { services, settings } = this;
-    if (request.sources.length > settings.TOOLGATE_MAX_SOURCES) {
-      throw invalidField('tools', `at most ${settings.TOOLGATE_MAX_SOURCES} MCP servers (TOOLGATE_MAX_SOURCES)`);
+    const excess = request.sources[settings.TOOLGATE_MAX_SOURCES];
+    if (excess) {
+      const list = excess.param.replace(/\[\d+\]$/, '');
+      throw invalidField(list, `at most ${settings.TOOLGATE_MAX_SOURCES} MCP servers (TOOLGATE_MAX_SOURCES)`);
     }
     const context = callContext(exchange, request.api, request.asserted);
     const headers = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);

@@ -19,7 +19,7 @@ interface Body {
   max_tokens?: number;
   stream?: boolean;
   messages: { role: string; content: string | Block[] }[];
-  tools?: { name: string; input_schema?: JsonObject }[];
+  tools?: { type?: string | null; name: string; input_schema?: JsonObject }[];
   tool_choice?: { type: string; name?: string };
 }
 
@@ -47,8 +47,11 @@ export const anthropicDialect: MockDialect = {
     return {
       model,
       stream,
-      // This provider takes an object with no `properties`.
-      tools: tools.map(({ name, input_schema: schema }) => ({ name, schema: { properties: {}, ...schema } })),
+      // This provider takes an object with no `properties`. Tools that it defines itself have no schema.
+      tools: tools.map(({ type, name, input_schema: schema }) => ({
+        name,
+        schema: (type ?? 'custom') === 'custom' ? { properties: {}, ...schema } : undefined,
+      })),
       chosen: choice && (choice.name ? [choice.name] : []),
       entries: messages.flatMap(({ role, content }) => entries(role, blocksOf(content))),
     };

@@ -1,12 +1,12 @@
 import { invalidField } from '@toolgate/contracts';
 import { callsOf, type ToolCallPart, type ToolResultPart, type Turn } from '@toolgate/conversation';
-import { nameTools } from '@toolgate/naming';
 import type { AppAnswer, OfferedTool } from '@toolgate/tool-call';
 import type { Prompt } from '@toolgate/tool-loop';
+import { toolNamer } from '../../runs/tool-namer';
 import { readItemId } from '../item-id';
 import type { History } from './group-rounds';
 import { pastResult } from './past-result';
-import { roundToTurn, type ToolNamer } from './round-to-turn';
+import { roundToTurn } from './round-to-turn';
 
 export interface ItemAnswer extends AppAnswer {
   /** The id of the `mcp_approval_request`, which begins with the approval's. */
@@ -44,13 +44,4 @@ export function historyToPrompt({ entries, due }: History, tools: readonly Offer
   }
   if (answered.length === 0) return { turns };
   return { turns: turns.slice(0, answeredAt), answered: { calls: answered, then: turns.slice(answeredAt) } };
-}
-
-/** A tool that is not offered any more keeps the name that it most likely had. One of no server has only its own. */
-function toolNamer(tools: readonly OfferedTool[]): ToolNamer {
-  let names: Map<string, string> | undefined;
-  return (label, tool) => {
-    names ??= new Map(tools.map((each) => [`${each.label}/${each.tool}`, each.definition.name]));
-    return label ? (names.get(`${label}/${tool}`) ?? (nameTools([{ label, tool }])[0] as string)) : tool;
-  };
 }

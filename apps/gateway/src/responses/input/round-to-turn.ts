@@ -1,5 +1,6 @@
 import type { Part, Turn, VendorOptions } from '@toolgate/conversation';
 import { turnsToChatMessages } from '@toolgate/providers';
+import type { ToolNamer } from '../../runs/tool-namer';
 import { readItemId } from '../item-id';
 import { readRoundState, type RoundState } from '../round-state';
 import { contentParts } from './content-schema';
@@ -8,9 +9,6 @@ import type { ItemOf } from './parse-items';
 
 /** The longest id that OpenAI takes for a call. */
 const MAX_CALL_ID_LENGTH = 40;
-
-/** The model's name for a server's tool. */
-export type ToolNamer = (label: string, tool: string) => string;
 
 /** The turn as the model wrote it, as far as its items tell. Its calls are in the order of the round's. */
 export function roundToTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {

@@ -1,6 +1,7 @@
 import { callsOf, textOf, type Delta, type Round } from '@toolgate/conversation';
 import type { ItemIds } from '../item-id';
-import { callState, thoughtSignature } from '../round-state';
+import { thoughtSignature } from '../../runs/provider-state';
+import { callState } from '../round-state';
 import { MessageItem } from './message-item';
 import type { OutputItems } from './output-items';
 import { ReasoningItem } from './reasoning-item';

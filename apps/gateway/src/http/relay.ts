@@ -1,16 +1,22 @@
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError } from '@toolgate/egress';
 import type { Providers } from '@toolgate/providers';
-import type { Exchange } from '../http/exchange';
+import type { Exchange } from './exchange';
 
-const PASSED_HEADERS = /^(content-type$|cache-control$|x-ratelimit-|openai-(processing-ms|version|model)$)/;
+const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|openai-(processing-ms|version|model)$)/;
 
 /** Forwards the body as it came and the answer as it comes. */
-export async function relayChat(providers: Providers, provider: ProviderPolicy, exchange: Exchange): Promise<void> {
+export async function relay(
+  providers: Providers,
+  provider: ProviderPolicy,
+  exchange: Exchange,
+  sent?: Readonly<Record<string, string>>,
+): Promise<void> {
   const response = await providers.relay({
     provider,
     allow: { entries: exchange.grant.snapshot.egress, setting: 'egress' },
     body: exchange.bytes,
+    headers: sent,
     signal: exchange.signal,
   });
   const headers: Record<string, string | string[]> = {};

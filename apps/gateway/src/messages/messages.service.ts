@@ -1,0 +1,53 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { parseInput } from '@toolgate/contracts';
+import { pickProvider } from '@toolgate/providers';
+import type { Exchange } from '../http/exchange';
+import { relay } from '../http/relay';
+import { Traffic } from '../http/traffic';
+import type { Services } from '../open-services';
+import { Runner } from '../runs/runner';
+import { SERVICES } from '../tokens';
+import { messageEnvelopeSchema, parseMessageRequest } from './input/message-request';
+import { needsRun } from './input/needs-run';
+import { MessageStream } from './output/message-stream';
+import { wholeMessage } from './output/whole-message';
+
+@Injectable()
+export class MessagesService {
+  constructor(
+    @Inject(SERVICES) private readonly services: Services,
+    private readonly traffic: Traffic,
+    private readonly runner: Runner,
+  ) {}
+
+  answer(exchange: Exchange): Promise<void> {
+    // The name under which Anthropic's clients look for it.
+    exchange.reply.raw.setHeader('request-id', exchange.id);
+    return this.traffic.admit(exchange, async () => {
+      const body = exchange.readJson();
+      const envelope = parseInput(messageEnvelopeSchema, body);
+      const provider = pickProvider(exchange.grant.snapshot, envelope.model);
+      const headers = providerHeaders(exchange);
+      if (provider.kind === 'anthropic' && !needsRun(exchange, envelope)) {
+        return relay(this.services.providers, provider, exchange, headers);
+      }
+
+      const request = parseMessageRequest(body, envelope, provider.kind, headers);
+      if (!request.model.stream) {
+        return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
+      }
+      const stream = new MessageStream(exchange, request);
+      stream.finish(await this.runner.run(exchange, request, stream));
+    });
+  }
+}
+
+/** The `mcp-client` betas are the gateway's to serve. */
+function providerHeaders(exchange: Exchange): Record<string, string> {
+  const betas = exchange
+    .header('anthropic-beta')
+    ?.split(',')
+    .map((beta) => beta.trim())
+    .filter((beta) => beta !== '' && !/^mcp-client-/i.test(beta));
+  return betas?.length ? { 'anthropic-beta': betas.join(',') } : {};
+}

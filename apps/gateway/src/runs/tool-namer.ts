@@ -1,0 +1,14 @@
+import { nameTools } from '@toolgate/naming';
+import type { OfferedTool } from '@toolgate/tool-call';
+
+/** The model's name for a server's tool. */
+export type ToolNamer = (label: string, tool: string) => string;
+
+/** A tool that is not offered any more keeps the name that it most likely had. One of no server has only its own. */
+export function toolNamer(tools: readonly OfferedTool[]): ToolNamer {
+  let names: Map<string, string> | undefined;
+  return (label, tool) => {
+    names ??= new Map(tools.map((each) => [`${each.label}/${each.tool}`, each.definition.name]));
+    return label ? (names.get(`${label}/${tool}`) ?? (nameTools([{ label, tool }])[0] as string)) : tool;
+  };
+}
