@@ -1,12 +1,20 @@
+import type { ErrorBody } from '@toolgate/contracts';
 import { CommandError } from './command-error';
+import { parseAnswer } from './remote/parse-answer';
+import { printable } from './terminal/printable';
+
+/** How long the policy app may take to begin an answer. */
+const ANSWER_SECONDS = 120;
 
 /** The admin API refused a request. */
 export class AdminError extends CommandError {
   constructor(
     readonly status: number,
     message: string,
+    /** The field at fault. */
+    readonly param: string | null = null,
   ) {
-    super(message);
+    super(printable(message));
   }
 }
 
@@ -15,17 +23,51 @@ export class AdminClient {
   constructor(
     private readonly policyUrl: string,
     private readonly token: string,
+    /** Where the token came from, to say when it is refused. */
+    private readonly tokenOrigin = 'TOOLGATE_ADMIN_TOKEN',
   ) {}
 
-  async send<T = unknown>(method: string, path: string, body?: object): Promise<T> {
+  async send<T = unknown>(method: string, path: string, body?: object, ifMatch?: string): Promise<T> {
+    return this.read<T>(await this.request(method, path, body, ifMatch));
+  }
+
+  /** A successful answer whose body is still to be read. */
+  async request(method: string, path: string, body?: object, ifMatch?: string): Promise<Response> {
+    const waiting = new AbortController();
+    const timer = setTimeout(() => waiting.abort(), ANSWER_SECONDS * 1000);
     const response = await fetch(`${this.policyUrl}/admin/v1${path}`, {
       method,
-      headers: { authorization: `Bearer ${this.token}`, ...(body && { 'content-type': 'application/json' }) },
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        ...(body && { 'content-type': 'application/json' }),
+        ...(ifMatch && { 'if-match': ifMatch }),
+      },
       body: body && JSON.stringify(body),
-    });
-    const answer: unknown = response.status === 204 ? undefined : await response.json();
-    if (response.ok) return answer as T;
-    throw new AdminError(response.status, (answer as { error: { message: string } }).error.message);
+      redirect: 'manual',
+      signal: waiting.signal,
+    })
+      .catch((error: Error) => {
+        const cause = error.cause as NodeJS.ErrnoException | undefined;
+        const why = waiting.signal.aborted ? `waited ${ANSWER_SECONDS} s` : (cause?.code ?? cause?.message);
+        const advice = 'Is it running? Name another with --url or TOOLGATE_POLICY_URL.';
+        throw new CommandError(`The policy app at ${this.policyUrl} does not answer (${why}). ${advice}`);
+      })
+      .finally(() => clearTimeout(timer));
+    if (response.ok) return response;
+
+    const { error } = (await this.read<Partial<ErrorBody> | null>(response)) ?? {};
+    if (typeof error?.message !== 'string') throw this.notTheApi(response);
+    const refused = response.status === 401 ? `${this.policyUrl} refused the token from ${this.tokenOrigin}: ` : '';
+    throw new AdminError(response.status, refused + error.message, error.param);
+  }
+
+  /** An integer that a double cannot hold is a `bigint`. */
+  async read<T>(response: Response): Promise<T> {
+    try {
+      return (response.status === 204 ? undefined : parseAnswer(await response.text())) as T;
+    } catch {
+      throw this.notTheApi(response);
+    }
   }
 
   /** Null if there is no such thing. */
@@ -48,5 +90,9 @@ export class AdminClient {
       if (page.next_cursor === null) return items;
       query.set('cursor', page.next_cursor);
     }
+  }
+
+  private notTheApi({ status }: Response): CommandError {
+    return new CommandError(`${this.policyUrl} gave an answer (HTTP ${status}) that is not the admin API's.`);
   }
 }

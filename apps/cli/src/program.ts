@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { USAGE } from './command-error';
 import type { VerifyOptions } from './commands/verify-audit';
+import { addAuditDownloads, addRemoteCommands } from './remote/add-commands';
 import { serve } from './serve';
 
 /** Each action imports its own code, so that `--help` is quick and a gateway never loads the database client. */
@@ -27,6 +28,8 @@ export function createProgram(): Command {
     .description('run the policy app; needs DATABASE_URL, REDIS_URL, both tokens and TOOLGATE_SECRET_KEY')
     .action(async () => serve((await import('./commands/policy')).policy));
 
+  addRemoteCommands(program);
+
   program
     .command('secrets')
     .description('manage the encryption of stored secrets')
@@ -34,9 +37,9 @@ export function createProgram(): Command {
     .description('re-encrypt under the newest TOOLGATE_SECRET_KEY, or under a new key if the key was generated')
     .action(async () => (await import('./commands/rotate-secrets')).rotate(process.env));
 
-  program
-    .command('audit')
-    .description('work with the audit log')
+  const audit = program.command('audit').description('work with the audit log');
+  addAuditDownloads(audit);
+  audit
     .command('verify')
     .description('check an export offline; exits 0 if it verifies, 1 if it does not, 2 if a file cannot be read')
     .argument('<export>', 'an export in JSONL')

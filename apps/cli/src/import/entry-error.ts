@@ -1,0 +1,4 @@
+/** Why one server cannot be imported. The others still can. */
+export class EntryError extends Error {
+  override readonly name = 'EntryError';
+}

@@ -1,0 +1,57 @@
+import { writeFile } from 'node:fs/promises';
+import type { SourceInput } from '@toolgate/contracts';
+import { CommandError, USAGE } from '../command-error';
+import { connect, type RemoteOptions } from '../remote/connect';
+import { fieldRefusal } from '../remote/field-refusal';
+import { printableYaml } from '../terminal/printable-yaml';
+import { readUserFile } from '../user-file/read-user-file';
+import { commandsFile } from './commands-file';
+import { planImport, type Planned } from './plan-import';
+import { reportImport } from './report-import';
+
+export type ImportOptions = RemoteOptions & { dryRun?: boolean; commandsFile?: string };
+
+export async function importServers(filePath: string, options: ImportOptions): Promise<void> {
+  const file = await readUserFile(filePath);
+  const { admin, tenant, path } = await connect(options);
+  const current = await admin.request('GET', `${path}/config`);
+  const { sources } = await admin.read<{ sources: Record<string, SourceInput> }>(current);
+  const plan = planImport(file, sources, process.env);
+
+  // The document deletes what it omits, so If-Match protects a source that someone adds meanwhile.
+  const put = async (dryRun: boolean): Promise<void> => {
+    const added = plan.filter(({ status }) => status === 'added').map(({ label, source }) => [label, source] as const);
+    if (added.length === 0) return;
+    const document = { sources: { ...sources, ...Object.fromEntries(added) } };
+    await admin.send('PUT', `${path}/config?dry_run=${dryRun}`, document, current.headers.get('etag') ?? undefined);
+  };
+  await failRefused(plan, () => put(true));
+  if (!options.dryRun) {
+    const commands = commandsFile(plan, tenant, 'with values');
+    if (commands && options.commandsFile) await writeNewFile(options.commandsFile, printableYaml(commands));
+    await put(false);
+  }
+  if (plan.some(({ status }) => status === 'failed')) process.exitCode = 1;
+  reportImport(plan, tenant, options);
+}
+
+/** Marks each server that the policy app refuses, until it takes the rest. */
+async function failRefused(plan: Planned[], attempt: () => Promise<void>): Promise<void> {
+  try {
+    await attempt();
+  } catch (error) {
+    const { field = '', message } = fieldRefusal(error) ?? {};
+    const [, label, within] = /^sources\.([\w-]+)\.(.*)/.exec(field) ?? [];
+    const refused = plan.find((server) => server.status === 'added' && server.label === label);
+    if (!refused) throw error;
+    Object.assign(refused, { status: 'failed', reason: `${within}: ${message}`, notes: [], command: undefined });
+    await failRefused(plan, attempt);
+  }
+}
+
+async function writeNewFile(path: string, text: string): Promise<void> {
+  await writeFile(path, text, { flag: 'wx', mode: 0o600 }).catch(({ code }: NodeJS.ErrnoException) => {
+    const problem = code === 'EEXIST' ? 'exists, and is never overwritten' : `cannot be written (${code})`;
+    throw new CommandError(`--commands-file: ${path} ${problem}. Nothing was imported.`, USAGE);
+  });
+}

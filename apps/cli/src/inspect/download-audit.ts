@@ -1,0 +1,27 @@
+import { CommandError } from '../command-error';
+import { connect, type RemoteOptions } from '../remote/connect';
+import { printable } from '../terminal/printable';
+import { writeOutput } from '../terminal/write-output';
+
+export type DownloadOptions = RemoteOptions & { output?: string; format?: string };
+
+/** Streams one of the routes under `audit/`. A file or pipe gets it unaltered, so that it verifies. */
+export async function downloadAudit(route: string, options: DownloadOptions): Promise<void> {
+  const { admin, path } = await connect(options);
+  const query = options.format ? `?format=${options.format}` : '';
+  const response = await admin.request('GET', `${path}/audit/${route}${query}`);
+  const forTerminal = options.output === undefined && process.stdout.isTTY;
+  await writeOutput(textOf(response, forTerminal), options.output);
+}
+
+async function* textOf({ body }: Response, forTerminal: boolean): AsyncGenerator<string> {
+  let last = '\n';
+  try {
+    for await (last of body?.pipeThrough(new TextDecoderStream('utf-8', { ignoreBOM: true })) ?? []) {
+      yield forTerminal ? last.replace(/[^\r\n]+|\r(?!\n)/g, printable) : last;
+    }
+  } catch {
+    throw new CommandError('The connection to the policy app broke, so the download is incomplete.');
+  }
+  if (!last.endsWith('\n')) yield '\n';
+}

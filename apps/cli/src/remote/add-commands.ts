@@ -1,0 +1,122 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { ApplyOptions } from '../config-file/apply';
+import type { ExportOptions } from '../config-file/export-config';
+import type { ImportOptions } from '../import/import-servers';
+import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
+import type { CallsOptions } from '../inspect/calls';
+import type { DownloadOptions } from '../inspect/download-audit';
+import { endOnClosedPipe } from '../terminal/print';
+import type { RemoteOptions } from './connect';
+
+/** The subcommands that call the admin API. */
+export function addRemoteCommands(program: Command): void {
+  addConfiguration(program);
+  addCalls(program);
+  addApprovals(program.command('approvals').description('list and decide held calls'));
+  remote(program.command('sources').description('work with registered MCP servers'), 'check')
+    .description('connect to a source, and say which step fails: address, TLS, auth, handshake or listing')
+    .argument('<label>', "the source's label")
+    .action(async (label: string, options: RemoteOptions) =>
+      (await import('../inspect/check-source')).checkSource(label, options),
+    );
+}
+
+export function addAuditDownloads(audit: Command): void {
+  const download = (name: string, description: string): Command =>
+    remote(audit, name)
+      .description(description)
+      .option('-o, --output <file>', 'write to this file')
+      .action(async (options: DownloadOptions) =>
+        (await import('../inspect/download-audit')).downloadAudit(name, options),
+      );
+  download('export', 'print every event, oldest first').addOption(
+    new Option('--format <format>', 'default: jsonl').choices(['jsonl', 'csv']).conflicts('json'),
+  );
+  download('checkpoint', 'print the signed head of the chain');
+  download('public-key', 'print the key that verifies checkpoints');
+}
+
+function addConfiguration(program: Command): void {
+  remote(program, 'apply', "default: the file's tenant, else 'default'")
+    .description('make a tenant match a file, all or nothing')
+    .argument('<file>', 'YAML or JSON, with ${NAME} for environment variables')
+    .option('--dry-run', 'print the changes and make none')
+    .action(async (file: string, options: ApplyOptions) => (await import('../config-file/apply')).apply(file, options));
+  remote(program, 'export')
+    .description("print a tenant's configuration as a file for apply, without secrets")
+    .option('-o, --output <file>', 'write to this file; JSON if its name ends in .json')
+    .action(async (options: ExportOptions) => (await import('../config-file/export-config')).exportConfig(options));
+  remote(program, 'import')
+    .description('add the MCP servers of Claude, Cursor or VS Code as sources')
+    .argument('<file>', 'JSON with mcpServers or servers')
+    .option('--dry-run', 'print what would be added and add nothing')
+    .option('--commands-file <file>', 'write the stdio servers to this new file, instead of printing them')
+    .action(async (file: string, options: ImportOptions) =>
+      (await import('../import/import-servers')).importServers(file, options),
+    );
+}
+
+function addCalls(program: Command): void {
+  paged(remote(program, 'calls'))
+    .description('list tool calls, newest first, or show one')
+    .argument('[id]', 'the call to show in full')
+    .option('--source <label>', 'to this source')
+    .option('--tool <name>', "to this tool, by the server's own name")
+    .option('--user <user>', 'for this acting user')
+    .option('--key <name>', 'made with this key')
+    .option('--decision <decision>', 'allowed, denied, pending, approved, rejected or expired')
+    .option('--outcome <outcome>', 'ok, tool_error, failed, unknown or not_run')
+    .option('--run-id <id>', 'in this run')
+    .option('--conversation <id>', 'in this conversation')
+    .option('--approver <name>', 'decided by this member')
+    .option('--argument <value>', 'with this whole value anywhere in the arguments')
+    .option('--from <time>', 'at or after an RFC 3339 time, or a day in UTC such as 2026-01-31')
+    .option('--to <time>', 'at or before such a time or day')
+    .action(async (id: string | undefined, options: CallsOptions) =>
+      (await import('../inspect/calls')).calls(id, options),
+    );
+}
+
+function addApprovals(approvals: Command): void {
+  const load = (): Promise<typeof import('../inspect/approvals')> => import('../inspect/approvals');
+  const statuses = ['pending', 'approved', 'rejected', 'expired', 'all'];
+  paged(withRemoteOptions(approvals.command('list', { isDefault: true })))
+    .description('list approvals, newest first (the default)')
+    .addOption(new Option('--status <status>', 'which ones').choices(statuses).default('pending'))
+    .action(async (options: ApprovalsOptions) => (await load()).listApprovals(options));
+  remote(approvals, 'show')
+    .description('show a held call in full, with its exact arguments')
+    .argument('<id>', "the approval's id")
+    .action(async (id: string, options: RemoteOptions) => (await load()).showApproval(id, options));
+  for (const verb of ['approve', 'reject']) {
+    remote(approvals, verb)
+      .description(`${verb} a held call`)
+      .argument('<id>', "the approval's id")
+      .option('--reason <text>', 'kept in the audit log')
+      .action(async (id: string, options: DecisionOptions) => (await load()).decide(id, verb === 'approve', options));
+  }
+}
+
+function remote(parent: Command, name: string, tenantHelp?: string): Command {
+  return withRemoteOptions(parent.command(name), tenantHelp);
+}
+
+function withRemoteOptions(command: Command, tenantHelp = "default: 'default'"): Command {
+  return command
+    .option('--url <url>', 'the policy app; default: TOOLGATE_POLICY_URL, else that of `toolgate start`')
+    .option('--token <token>', "a member's token; default: TOOLGATE_ADMIN_TOKEN, else the data folder's")
+    .option('--tenant <name>', tenantHelp)
+    .option('--json', 'print JSON')
+    .hook('preAction', endOnClosedPipe);
+}
+
+function paged(command: Command): Command {
+  return command
+    .option('--limit <count>', 'the most to list; default: 50', positiveCount)
+    .option('--cursor <cursor>', 'go on where an earlier list ended');
+}
+
+function positiveCount(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
