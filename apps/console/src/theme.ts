@@ -1,10 +1,15 @@
 import { createTheme, type CSSVariablesResolver } from '@mantine/core';
 
 const fontFamily = 'Inter, system-ui, sans-serif';
-const closeButtonProps = { 'aria-label': 'Close' };
+const dialog = {
+  closeButtonProps: { 'aria-label': 'Close' },
+  overlayProps: { backgroundOpacity: 0.4 },
+  styles: { title: { fontWeight: 600 } },
+};
 
 export const theme = createTheme({
   fontFamily,
+  fontFamilyMonospace: 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace',
   primaryColor: 'indigo',
   primaryShade: 8,
   defaultRadius: 'md',
@@ -33,8 +38,9 @@ export const theme = createTheme({
     Text: { defaultProps: { size: 'sm' } },
     Anchor: { defaultProps: { size: 'sm' } },
     Paper: { defaultProps: { withBorder: true } },
-    Modal: { defaultProps: { closeButtonProps, size: 'lg' } },
-    Drawer: { defaultProps: { closeButtonProps, size: 'xl', position: 'right' } },
+    Notification: { defaultProps: { withBorder: true } },
+    Modal: { defaultProps: { ...dialog, size: 'lg' } },
+    Drawer: { defaultProps: { ...dialog, size: 'xl', position: 'right' } },
   },
 });
 

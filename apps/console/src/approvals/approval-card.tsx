@@ -1,7 +1,7 @@
 import { Anchor, Button, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
 import type { Approval } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
-import { useState, type ReactNode } from 'react';
+import { useState, type MouseEvent, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useChange } from '../api/queries';
 import { send } from '../api/request';
@@ -39,7 +39,8 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           <Facts
             of={{
               User: approval.user ?? 'Not given',
-              Key: `${approval.key}, from ${approval.call_source}`,
+              Key: approval.key,
+              'Call source': approval.call_source,
               Rule: approval.rule ?? 'None: the app asked for approval',
               Message: approval.message,
               Prompt: approval.prompt,
@@ -75,6 +76,8 @@ function Decide({ id }: { id: string }): ReactNode {
     (approve: boolean) => send<Approval>('POST', path, { body: { approve, reason: reason.trim() || null } }),
     ({ status }) => (status === 'approved' ? 'Approved. The call is sent when its run resumes.' : 'Rejected.'),
   );
+  // The second click of a double click could land on the next call's button.
+  const onClick = (approve: boolean) => (event: MouseEvent) => event.detail < 2 && decide.mutate(approve);
   const busy = decide.isPending || decide.isSuccess;
   return (
     <>
@@ -88,10 +91,10 @@ function Decide({ id }: { id: string }): ReactNode {
           value={reason}
           onChange={(event) => setReason(event.target.value)}
         />
-        <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={() => decide.mutate(false)}>
+        <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={onClick(false)}>
           Reject
         </Button>
-        <Button flex="1 0 auto" disabled={busy} onClick={() => decide.mutate(true)}>
+        <Button flex="1 0 auto" disabled={busy} onClick={onClick(true)}>
           Approve
         </Button>
       </Group>

@@ -39,7 +39,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
           <Block text={argumentsBlock(call)} />
           {call.result && (
             <>
-              <Title order={3}>Result ({plural(call.result.size, 'byte')}; the log keeps its start)</Title>
+              <Title order={3}>Start of the result ({plural(call.result.size, 'byte')} in all)</Title>
               <Block text={call.result.excerpt} />
             </>
           )}

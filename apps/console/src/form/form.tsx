@@ -26,7 +26,7 @@ export function Fields({
   }, [draft.error]);
   return (
     <DraftContext value={draft}>
-      <Fieldset ref={fields} variant="unstyled" disabled={readOnly} miw={0}>
+      <Fieldset ref={fields} variant="unstyled" disabled={readOnly} miw={0} m={0}>
         <Stack>
           {children}
           <Problem error={unplaced} />

@@ -147,7 +147,13 @@ function CredentialFields(): ReactNode {
             label="Client ID"
             placeholder={machine ? '' : 'Toolgate registers itself'}
           />
-          <SecretField name="oauth.client_secret" label="Client secret" description={kept} />
+          <TextField
+            name="oauth.client_secret"
+            label="Client secret"
+            description={kept}
+            type="password"
+            autoComplete="new-password"
+          />
           <More label="More OAuth settings">
             <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
             <TextField name="oauth.issuer" label="Issuer" placeholder="The first that the server names" />

@@ -1,10 +1,12 @@
 import { Button, Group, Modal, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useBeforeUnload, useBlocker } from 'react-router';
+import { createPath, useBeforeUnload, useBlocker } from 'react-router';
 
 /** While it is rendered, leaving the page asks first. */
 export function LeaveGuard(): ReactNode {
-  const blocker = useBlocker(({ currentLocation, nextLocation }) => currentLocation.pathname !== nextLocation.pathname);
+  const blocker = useBlocker(
+    ({ currentLocation, nextLocation }) => createPath(currentLocation) !== createPath(nextLocation),
+  );
   useBeforeUnload((event) => event.preventDefault());
   return (
     <Modal

@@ -10,7 +10,7 @@ export function UrlTabs({ tabs }: { tabs: { id: string; label: string; content: 
     <Tabs value={chosen?.id} onChange={(view) => setParams(view ? { view } : {})} keepMounted={false}>
       <Tabs.List mb="md">
         {tabs.map(({ id, label }) => (
-          <Tabs.Tab key={id} value={id}>
+          <Tabs.Tab key={id} value={id} px="sm">
             {label}
           </Tabs.Tab>
         ))}

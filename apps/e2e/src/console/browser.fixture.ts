@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { eventually } from '@toolgate/testing';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import { startEmbedded, type Embedded } from '../harness';
@@ -110,7 +111,9 @@ async function inspect(page: Page, name: string): Promise<void> {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
-    await page.evaluate('Promise.allSettled(document.getAnimations().map((animation) => animation.finished))');
+    // Colours are judged once they have settled. Those inside a closed <details> never do.
+    const settling = 'document.getAnimations().some(({ effect }) => effect.target.checkVisibility())';
+    await eventually(async () => expect(await page.evaluate(settling)).toBe(false), { timeoutMs: PATIENCE_MS });
     const folder = process.env.CONSOLE_SCREENSHOTS;
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
     // Only colours differ between the two.

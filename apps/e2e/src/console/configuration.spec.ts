@@ -114,8 +114,14 @@ describeInBrowser('configuration in the console', (rig) => {
     await press('Delete staging');
     expect(await page.getByRole('button', { name: 'Delete', exact: true }).isDisabled()).toBe(true);
     await fill('Type staging to confirm', 'staging');
-    await press('Delete');
-    await page.getByRole('region', { name: 'Logs of deleted tenants' }).getByRole('link', { name: 'staging' }).click();
+    // The menu is still asking after that tenant's approvals.
+    await refused(404, async () => {
+      await press('Delete');
+      await page
+        .getByRole('region', { name: 'Logs of deleted tenants' })
+        .getByRole('link', { name: 'staging' })
+        .click();
+    });
     await sees('No calls yet');
   }, 180_000);
 

@@ -56,6 +56,15 @@ describeInBrowser('the console, from a first start', (rig) => {
     await sees('The tools answered: Refund sent.');
 
     await go('Rules');
+    await page.getByText('How to write a condition').click();
+    const examples = (await page.getByRole('definition').allInnerTexts()).map((when) => ({
+      name: when,
+      tools: ['*/*'],
+      when,
+      effect: 'deny',
+    }));
+    expect(examples.length).toBeGreaterThan(0);
+    await admin.post('/tenants/default/rules/replay', { rules: examples });
     await press('Add rule');
     await fill('Name', 'large-refunds');
     await fill('Tools', 'billing/issue_refund');
