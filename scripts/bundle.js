@@ -20,7 +20,6 @@ export async function bundle(entryPoints, outdir) {
     platform: 'node',
     format: 'esm',
     target: 'node20',
-    keepNames: true,
     tsconfig: 'tsconfig.base.json',
     logLevel: 'warning',
     plugins: [compileWithSwc(outdir)],

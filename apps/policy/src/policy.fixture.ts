@@ -1,14 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment, Role } from '@toolgate/contracts';
 import { Egress } from '@toolgate/egress';
-import { startPostgres, startRedis } from '@toolgate/testing';
+import { seedDataFolder, startPostgres, startRedis } from '@toolgate/testing';
 import { Database } from './database/database';
-import { EmbeddedPostgres } from './database/embedded-postgres';
 import { listen, type RunningPolicy } from './start-policy';
 import { openPolicy } from './open-policy';
 
@@ -51,20 +49,9 @@ async function resolveOffline(host: string): Promise<string[]> {
 
 export const newSecretKey = (): string => randomBytes(32).toString('base64');
 
-/** A data folder that skips PGlite's slow first initialisation, by copying an empty database kept between runs. */
 export async function newDataDir(): Promise<string> {
-  const modules = fileURLToPath(new URL('../../../node_modules', import.meta.url));
-  const { version } = JSON.parse(readFileSync(join(modules, '@electric-sql/pglite/package.json'), 'utf8'));
-  const template = join(modules, '.cache', `toolgate-pglite-${version}`);
-  if (!existsSync(template)) {
-    mkdirSync(join(modules, '.cache'), { recursive: true });
-    const draft = mkdtempSync(template);
-    await (await EmbeddedPostgres.start(draft)).stop();
-    if (existsSync(template)) rmSync(draft, { recursive: true });
-    else renameSync(draft, template);
-  }
   const dataDir = mkdtempSync(join(tmpdir(), 'toolgate-policy-'));
-  cpSync(template, dataDir, { recursive: true });
+  await seedDataFolder(dataDir);
   return dataDir;
 }
 

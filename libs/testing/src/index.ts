@@ -8,3 +8,4 @@ export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
 export * from './mcp-server';
 export * from './model';
+export { seedDataFolder } from './services/seed-data-folder';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort, temporaryFolder } from '@toolgate/testing';
+import { freePort, seedDataFolder, temporaryFolder } from '@toolgate/testing';
 import { Admin } from './admin';
 import { commandProcess, type Settings } from './command';
 import type { Toolgate } from './toolgate';
@@ -29,6 +29,7 @@ export async function startEmbedded(options: EmbeddedOptions = {}): Promise<Embe
   const folder = temporaryFolder('embedded');
   const env = { ...(await embeddedSettings(join(folder.path, 'data'))), ...options.env };
   const dataDir = env.TOOLGATE_DATA_DIR!;
+  if (!options.env?.TOOLGATE_DATA_DIR && !options.command) await seedDataFolder(dataDir);
   const gatewayUrl = `http://127.0.0.1:${env.TOOLGATE_GATEWAY_PORT}`;
   const policyUrl = `http://127.0.0.1:${env.TOOLGATE_POLICY_PORT}`;
   const process = commandProcess('start', { ...options, env, urls: [gatewayUrl, policyUrl] });

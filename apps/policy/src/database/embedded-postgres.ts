@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { Worker } from 'node:worker_threads';
@@ -25,7 +25,11 @@ export class EmbeddedPostgres {
   static async start(dataDir: string): Promise<EmbeddedPostgres> {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     const workerData = { folder: join(dataDir, 'database') };
-    const worker = new Worker(new URL('./pglite.worker.js', import.meta.url), { workerData, execArgv: [] });
+    const options = { workerData, execArgv: [] };
+    if (!existsSync(workerData.folder)) {
+      await once(new Worker(new URL('./pglite-init.worker.js', import.meta.url), options), 'exit');
+    }
+    const worker = new Worker(new URL('./pglite.worker.js', import.meta.url), options);
     await once(worker, 'message');
     return new EmbeddedPostgres(worker);
   }
