@@ -56,7 +56,8 @@ export class AdminClient {
     if (response.ok) return response;
 
     const { error } = (await this.read<Partial<ErrorBody> | null>(response)) ?? {};
-    if (typeof error?.message !== 'string') throw this.notTheApi(response);
+    // An error with a `type` is a gateway's.
+    if (typeof error?.message !== 'string' || 'type' in error) throw this.notTheApi(response);
     const refused = response.status === 401 ? `${this.policyUrl} refused the token from ${this.tokenOrigin}: ` : '';
     throw new AdminError(response.status, refused + error.message, error.param);
   }
@@ -93,6 +94,8 @@ export class AdminClient {
   }
 
   private notTheApi({ status }: Response): CommandError {
-    return new CommandError(`${this.policyUrl} gave an answer (HTTP ${status}) that is not the admin API's.`);
+    return new CommandError(
+      `${this.policyUrl} gave an answer (HTTP ${status}) that is not the admin API's. Is it the policy app?`,
+    );
   }
 }

@@ -21,6 +21,7 @@ describe('a configuration file', () => {
   it.each([
     ['a byte order mark', `\ufeff${YAML}`, 'f.yaml'],
     ['CRLF', YAML.replaceAll('\n', '\r\n'), 'f.yaml'],
+    ['its version in quotes', `version: '1'\n${YAML}`, 'f.yaml'],
     ['CR', YAML.replaceAll('\n', '\r'), 'f.yml'],
     ['comments and document marks', `# Ours\n---\n${YAML}# End\n...\n`, 'f.yaml'],
     ['JSON with tabs', `\t${JSON_TEXT}`, 'f.json'],
@@ -73,6 +74,8 @@ describe('a configuration file', () => {
     ['sources:\n\tcrm:\n\t\turl: x', 'line 2: is indented with a tab'],
     [`${YAML}---\nrules: []`, 'line 8: a second document'],
     [`a0: &a0 x\n${bomb}`, 'too large once its aliases'],
+    [source('\u00a0pin: true'), 'line 4: has a no-break space'],
+    [source('pin:\u00a0true'), 'line 4: has a no-break space'],
     ['sources: &a { crm: *a }', 'holds itself'],
     [`rules: ${'['.repeat(5000)}${']'.repeat(5000)}`, 'nested too deeply'],
     [rule('tools: [*]'), 'line 4: a value that starts with *'],

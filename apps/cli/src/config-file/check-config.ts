@@ -6,13 +6,14 @@ import {
   type ConfigDocument,
 } from '@toolgate/contracts';
 import { isJsonObject, type Json } from '@toolgate/exact-json';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { FileError, type Problem } from '../user-file/file-error';
 import type { UserFile } from '../user-file/parse-user-file';
 import { mapValues } from './map-values';
 import type { Variables } from './variables';
 
 const configFileSchema = configDocumentSchema.extend({
+  version: z.preprocess((version) => (version === '1' ? 1 : version), configDocumentSchema.shape.version).default(1),
   tenant: nameSchema.optional(),
   /** The tenant's own settings, for when it does not exist yet. */
   create_with: tenantInputSchema.omit({ name: true }).prefault({}),

@@ -1,7 +1,6 @@
 import { invalidField, SECRET_MASK, ToolgateError, type ConfigDocument, type TenantInput } from '@toolgate/contracts';
 import { checkRule, redactPatternProblem } from '@toolgate/decision';
 import { Egress, egressEntryProblem, EgressError, outboundHeaderProblem } from '@toolgate/egress';
-import type { Json } from '@toolgate/exact-json';
 import type { Change } from './describe-changes';
 import { mapValues } from './map-values';
 
@@ -48,7 +47,7 @@ function requireSound(settings: TenantInput, { rules = [], ...sections }: Config
   for (const [name, { secret }] of Object.entries(sections.webhooks ?? {})) {
     refuse(`webhooks.${name}.secret`, secret === undefined && 'is required for a new webhook');
   }
-  mapValues(sections as Json, (value, field) => {
+  mapValues(sections, (value, field) => {
     const isMasked = typeof value === 'string' && /^\*{3}$|^https?:\/\/(\*{3}@|\S*\?\*{3}$)/.test(value);
     refuse(field, isMasked && `${SECRET_MASK} keeps a stored secret, and a new tenant has none`);
     return value;

@@ -30,7 +30,7 @@ export async function printList<Row>(listing: Listing<Row>, options: ListOptions
     const fields = { ...listing.filters, cursor, limit: String(Math.min(limit - data.length, MAX_PAGE)) };
     const query = new URLSearchParams();
     for (const [name, value] of Object.entries(fields)) if (value !== undefined) query.set(name, value);
-    const page = await admin.send<Page<Row>>('GET', `${path}/${listing.route}?${query}`);
+    const page = await admin.send<Page<Row>>('GET', `${path}/${listing.route}?${query.toString()}`);
     data.push(...page.data);
     cursor = page.next_cursor ?? undefined;
   } while (cursor !== undefined && data.length < limit);

@@ -12,7 +12,7 @@ import type { RemoteOptions } from './connect';
 export function addRemoteCommands(program: Command): void {
   addConfiguration(program);
   addCalls(program);
-  addApprovals(program.command('approvals').description('list and decide held calls'));
+  addApprovals(remote(program, 'approvals').description('list and decide held calls'));
   remote(program.command('sources').description('work with registered MCP servers'), 'check')
     .description('connect to a source, and say which step fails: address, TLS, auth, handshake or listing')
     .argument('<label>', "the source's label")
@@ -77,32 +77,35 @@ function addCalls(program: Command): void {
     );
 }
 
+/** The shared options sit on `approvals` itself, so that they may come before or after a subcommand. */
 function addApprovals(approvals: Command): void {
   const load = (): Promise<typeof import('../inspect/approvals')> => import('../inspect/approvals');
   const statuses = ['pending', 'approved', 'rejected', 'expired', 'all'];
-  paged(withRemoteOptions(approvals.command('list', { isDefault: true })))
-    .description('list approvals, newest first (the default)')
+  approvals.configureHelp({ showGlobalOptions: true });
+  paged(approvals.command('list', { isDefault: true }))
+    .description('list approvals, newest first (the default); takes --status, --limit and --cursor')
     .addOption(new Option('--status <status>', 'which ones').choices(statuses).default('pending'))
-    .action(async (options: ApprovalsOptions) => (await load()).listApprovals(options));
-  remote(approvals, 'show')
+    .action(async (_, list: Command) => (await load()).listApprovals(list.optsWithGlobals<ApprovalsOptions>()));
+  approvals
+    .command('show')
     .description('show a held call in full, with its exact arguments')
     .argument('<id>', "the approval's id")
-    .action(async (id: string, options: RemoteOptions) => (await load()).showApproval(id, options));
+    .action(async (id: string) => (await load()).showApproval(id, approvals.opts<RemoteOptions>()));
   for (const verb of ['approve', 'reject']) {
-    remote(approvals, verb)
+    approvals
+      .command(verb)
       .description(`${verb} a held call`)
       .argument('<id>', "the approval's id")
       .option('--reason <text>', 'kept in the audit log')
-      .action(async (id: string, options: DecisionOptions) => (await load()).decide(id, verb === 'approve', options));
+      .action(async (id: string, _, decision: Command) =>
+        (await load()).decide(id, verb === 'approve', decision.optsWithGlobals<DecisionOptions>()),
+      );
   }
 }
 
-function remote(parent: Command, name: string, tenantHelp?: string): Command {
-  return withRemoteOptions(parent.command(name), tenantHelp);
-}
-
-function withRemoteOptions(command: Command, tenantHelp = "default: 'default'"): Command {
-  return command
+function remote(parent: Command, name: string, tenantHelp = "default: 'default'"): Command {
+  return parent
+    .command(name)
     .option('--url <url>', 'the policy app; default: TOOLGATE_POLICY_URL, else that of `toolgate start`')
     .option('--token <token>', "a member's token; default: TOOLGATE_ADMIN_TOKEN, else the data folder's")
     .option('--tenant <name>', tenantHelp)

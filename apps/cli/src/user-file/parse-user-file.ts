@@ -44,6 +44,9 @@ export function parseUserFile(path: string, bytes: Uint8Array): UserFile {
   const refuse: Refuse = (message, offset, field) => new FileError(path, [{ line: lineAt(offset), field, message }]);
 
   const isJson = /\.jsonc?$/i.test(path) || (!/\.ya?ml$/i.test(path) && /^\s*[{/]/.test(text));
+  const pasted = text.search(/^ *([\w-]+:)?\u00a0/m);
+  if (pasted !== -1) throw refuse('has a no-break space, as text pasted from a page may; type a plain one', pasted);
+
   const options = { schema: 'core', stringKeys: true, uniqueKeys: false, prettyErrors: false };
   const document = parseDocument(isJson ? jsonAsYaml(text, refuse) : text, options);
   const error = document.errors.find(({ code }) => code === 'TAB_AS_INDENT') ?? document.errors[0];

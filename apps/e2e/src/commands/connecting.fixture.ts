@@ -24,6 +24,7 @@ export function describeConnecting(shell: Shell): void {
       const cases: [string[], object, number, string][] = [
         [['--url', stopped.url], {}, 1, 'does not answer (ECONNREFUSED)'],
         [['--url', other.url], {}, 1, "(HTTP 502) that is not the admin API's"],
+        [['--url', shell.toolgate.gateways[0].url], {}, 1, 'Is it the policy app?'],
         [['--token', 'not-a-token'], {}, 1, 'refused the token from --token'],
         [['--token', 'not-a-token\nx'], {}, 2, '--token: must be printable'],
         [[], { TOOLGATE_DATA_DIR: 'elsewhere' }, 2, 'set TOOLGATE_ADMIN_TOKEN'],

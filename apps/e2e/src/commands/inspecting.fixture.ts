@@ -24,7 +24,7 @@ export function describeInspecting(shell: Shell): void {
       const list = await output('approvals', '--token', token);
       expect(list).toMatch(new RegExp(`^HELD .*\n.*${second.id} .*\n.*${first.id} +pending +depot/book +ann +hold `));
       expect(await output('approvals', 'show', first.id)).toMatch(/^arguments .*12345678901234567891.*\\u009b\\u202e/m);
-      expect(await output('approvals', 'approve', first.id, '--token', token)).toContain('is approved');
+      expect(await output('approvals', '--token', token, 'approve', first.id)).toContain('is approved');
       const rejected = await output('approvals', 'reject', second.id, '--reason', 'Too much.', '--json');
       expect(JSON.parse(rejected)).toMatchObject({ status: 'rejected', arguments: { note: '\x1b[2J\u009b\u202e' } });
       expect((await shell.run(['approvals', 'approve', second.id, '--tenant', tenant.name])).code).toBe(1);
