@@ -9,6 +9,7 @@ import { MessagesController } from './messages/messages.controller';
 import { MessagesService } from './messages/messages.service';
 import { ModelsController } from './models/models.controller';
 import { ModelsService } from './models/models.service';
+import { MetricsController } from './observe/metrics.controller';
 import type { Services } from './open-services';
 import { ResponsesController } from './responses/responses.controller';
 import { ResponsesService } from './responses/responses.service';
@@ -22,6 +23,7 @@ import { SERVICES, SETTINGS } from './tokens';
   controllers: [
     ChatController,
     McpController,
+    MetricsController,
     MessagesController,
     ModelsController,
     ResponsesController,

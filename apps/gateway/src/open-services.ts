@@ -3,14 +3,17 @@ import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections, loadCommands } from '@toolgate/mcp-transport';
 import { Providers } from '@toolgate/providers';
-import type { Logger } from '@toolgate/telemetry';
+import { openTelemetry, type Logger, type Telemetry } from '@toolgate/telemetry';
 import { CallMeta, reportCommand, type ToolRuntime } from '@toolgate/tool-call';
+import { Observer } from './observe/observer';
 import { BatchedAudit, connectPlane, MemoryLimiter, Snapshots, type PlaneConnection } from './plane';
 import type { Settings } from './settings';
 
 /** What the routes stand on. It is opened before they serve, and closed after their last request. */
 export interface Services {
   readonly logger: Logger;
+  readonly telemetry: Telemetry;
+  readonly observer: Observer;
   readonly plane: PolicyPlane;
   readonly snapshots: Snapshots;
   readonly audit: BatchedAudit;
@@ -23,6 +26,8 @@ export interface Services {
 
 export async function openServices(settings: Settings, logger: Logger, embedded?: PolicyPlane): Promise<Services> {
   const commands = settings.TOOLGATE_COMMANDS_FILE ? loadCommands(settings.TOOLGATE_COMMANDS_FILE) : undefined;
+  const telemetry = await openTelemetry('gateway', settings, logger);
+  const { metrics } = telemetry;
   const link = embedded ? inProcess(embedded) : overNetwork(settings, logger);
   const { plane, limiter } = link;
   const egress = new Egress();
@@ -36,7 +41,12 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   });
   const tools: ToolRuntime = {
     connections,
-    discovery: new Discovery({ connections, timeoutMs: listingMs, maxTools: settings.TOOLGATE_MAX_TOOLS_PER_SOURCE }),
+    discovery: new Discovery({
+      connections,
+      timeoutMs: listingMs,
+      maxTools: settings.TOOLGATE_MAX_TOOLS_PER_SOURCE,
+      onListing: metrics.timed('discovery_listing', "Readings of a server's tool list", ['outcome']),
+    }),
     callMeta: new CallMeta({ contextKeys: (input) => plane.credentials.contextKeys(input) }),
     feed: plane.feed,
     credentials: plane.credentials,
@@ -61,6 +71,8 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
     maxAgeSeconds: settings.TOOLGATE_POLICY_MAX_AGE_SECONDS,
     logger,
   });
+  metrics.gauge('snapshot_age_seconds', 'Time since policy was last confirmed', () => snapshots.ageSeconds());
+  metrics.gauge('audit_backlog_bytes', 'Bytes of audit events that are not durable yet', () => audit.backlogBytes());
   const unsubscribe = plane.notices.subscribe((notice) => {
     if (notice.type !== 'catalog_wanted' || !commands?.allows(notice.command, notice.tenant)) return;
     reportCommand(tools, notice.tenant, notice.label, notice.command).catch((err: unknown) =>
@@ -72,6 +84,8 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   await snapshots.start();
   return {
     logger,
+    telemetry,
+    observer: new Observer(telemetry),
     plane,
     snapshots,
     audit,
@@ -83,7 +97,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
       unsubscribe();
       snapshots.close();
       await Promise.all([audit.close(), connections.close()]);
-      await Promise.all([egress.close(), link.close()]);
+      await Promise.all([egress.close(), link.close(), telemetry.tracing?.close()]);
     },
   };
 }

@@ -18,6 +18,7 @@ export const settingsSchema = z.object({
   TOOLGATE_POLICY_URL: listSetting
     .pipe(z.array(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })))
     .optional(),
+  TOOLGATE_ADMIN_TOKEN: listSetting.optional(),
   TOOLGATE_COMMANDS_FILE: z.string().optional(),
   TOOLGATE_MCP_ALLOWED_HOSTS: listSetting.pipe(z.array(hostName)).optional(),
   TOOLGATE_MCP_ALLOWED_ORIGINS: listSetting.pipe(z.array(origin)).optional(),

@@ -1,7 +1,7 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment } from '@toolgate/contracts';
 import { Egress } from '@toolgate/egress';
-import { createLogger } from '@toolgate/telemetry';
+import { createLogger, openTelemetry } from '@toolgate/telemetry';
 import { connectRedis } from './core/connect-redis';
 import { readSettings, type Settings } from './core/settings';
 import { openDatabase } from './database/open-database';
@@ -29,7 +29,8 @@ export interface OpenPolicy {
 export async function openPolicy({ env, dataDir, egress = new Egress() }: PolicyOptions): Promise<OpenPolicy> {
   const settings = readSettings(env);
   const logger = createLogger('policy', settings.TOOLGATE_LOG_LEVEL);
-  const closers: (() => unknown)[] = [() => egress.close()];
+  const telemetry = await openTelemetry('policy', settings, logger);
+  const closers: (() => unknown)[] = [() => telemetry.tracing?.close(), () => egress.close()];
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= closeInReverse(closers));
   try {
@@ -39,8 +40,8 @@ export async function openPolicy({ env, dataDir, egress = new Egress() }: Policy
     await checkSecretKey(database, secretBox);
     const redis = settings.REDIS_URL ? await connectRedis(settings.REDIS_URL, logger) : null;
     closers.push(() => redis?.disconnect());
-    const foundation = { settings, logger, database, secretBox, redis, egress };
-    const app = await createHttpApp(PolicyModule.on(foundation), settings, logger);
+    const foundation = { settings, logger, metrics: telemetry.metrics, database, secretBox, redis, egress };
+    const app = await createHttpApp(PolicyModule.on(foundation), settings, logger, telemetry);
     closers.push(() => app.close());
     return { app, settings, close };
   } catch (error) {

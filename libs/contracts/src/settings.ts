@@ -35,12 +35,19 @@ export const listSetting = z
   .transform((text) => text.split(',').flatMap((item) => item.trim() || []))
   .pipe(z.array(z.string()).min(1, 'must hold at least one value'));
 
+const endpoint = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional();
+
 /** Settings that both planes read. */
 export const planeSettings = {
   TOOLGATE_HOST: z.string().default('127.0.0.1'),
   TOOLGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
   TOOLGATE_INTERNAL_TOKEN: listSetting.optional(),
+  TOOLGATE_METRICS_TOKEN: listSetting.optional(),
+  OTEL_EXPORTER_OTLP_ENDPOINT: endpoint,
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: endpoint,
+  OTEL_EXPORTER_OTLP_PROTOCOL: z.string().optional(),
+  OTEL_SDK_DISABLED: z.string().optional(),
   TOOLGATE_DISCOVERY_TIMEOUT_SECONDS: secondsSetting(10),
   TOOLGATE_MAX_TOOLS_PER_SOURCE: countSetting(2000),
   TOOLGATE_MAX_RESULT_BYTES: countSetting(16 * 2 ** 20),

@@ -16,6 +16,8 @@ export interface DiscoveryOptions {
   maxTools: number;
   /** Of all cached lists, as JSON text; default 64 MiB. */
   maxCacheBytes?: number;
+  /** Told of each listing that the cache did not save. */
+  onListing?: (seconds: number, outcome: 'ok' | 'error') => void;
 }
 
 export interface Freshness {
@@ -63,12 +65,14 @@ export class Discovery {
     const shared = this.underWay.get(key);
     if (shared && now - shared.startedAt < maxAgeMs) return shared.catalog;
 
-    const { connections, timeoutMs } = this.options;
+    const { connections, timeoutMs, onListing } = this.options;
     const catalog = connections
       .list(target, timeoutMs, (lister) => this.read(lister, key, now, ttlSeconds === null))
       .finally(() => {
         if (this.underWay.get(key)?.catalog === catalog) this.underWay.delete(key);
       });
+    const tell = (outcome: 'ok' | 'error') => (): void => onListing?.((performance.now() - now) / 1000, outcome);
+    catalog.then(tell('ok'), tell('error'));
     this.underWay.set(key, { startedAt: now, catalog });
     return catalog;
   }

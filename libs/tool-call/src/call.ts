@@ -29,6 +29,8 @@ export interface CallRequest {
   readonly appAnswer?: AppAnswer;
   /** Cancels the call, also after it was sent. */
   readonly signal?: AbortSignal;
+  /** Passed on to the server, in `_meta`. */
+  readonly traceparent?: string;
   readonly onProgress?: (params: JsonObject) => void;
 }
 

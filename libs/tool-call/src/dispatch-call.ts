@@ -61,7 +61,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
           approver: intent.approver,
         });
         await confirm(dispatch, intent);
-        return meta;
+        return request.traceparent ? { ...meta, traceparent: request.traceparent } : meta;
       },
       beforeSend: () => {
         ledger.beforeSend();

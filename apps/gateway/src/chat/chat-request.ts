@@ -20,14 +20,14 @@ export const chatEnvelopeSchema = z.object({
 });
 type ChatEnvelope = z.infer<typeof chatEnvelopeSchema>;
 
-const runFieldsSchema = z.object({
+export const runFieldsSchema = z.object({
   n: z.literal(1, 'must be 1 when the gateway runs the loop').nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   tool_choice: chatToolChoiceSchema.nullish(),
 });
 
 const toolName = z.string().min(1);
-const appToolSchema = z.discriminatedUnion(
+export const appToolSchema = z.discriminatedUnion(
   'type',
   [
     z.object({

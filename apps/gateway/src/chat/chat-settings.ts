@@ -5,7 +5,7 @@ import { z } from 'zod';
 
 const number = z.number().nullish();
 
-const sharedSchema = z.object({
+export const sharedSchema = z.object({
   max_completion_tokens: number,
   max_tokens: number,
   temperature: number,

@@ -28,7 +28,7 @@ export class ChatService {
       const withMessages = includesMessages(exchange);
       if (!involvesMcp && !needsJournal(exchange)) {
         const provider = pickProvider(exchange.grant.snapshot, envelope.model);
-        if (provider.kind === 'openai') return relay(this.services.providers, provider, exchange);
+        if (provider.kind === 'openai') return relay(this.services, provider, envelope.model, exchange);
       }
 
       const { request, includeUsage } = parseChatRequest(body, envelope, involvesMcp);

@@ -4,6 +4,7 @@ import type { ArgumentsHost } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { GatewayModule } from '../gateway.module';
 import type { Services } from '../open-services';
+import { serveOpenApi } from '../openapi/serve-openapi';
 import type { Settings } from '../settings';
 import { Exchange } from './exchange';
 import { publicError } from './public-error';
@@ -44,5 +45,6 @@ export async function createHttpApp(settings: Settings, services: Services): Pro
       Exchange.of(reply).fail(publicError(error, reply.request, settings));
     },
   });
+  serveOpenApi(app);
   return app;
 }

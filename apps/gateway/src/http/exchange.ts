@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { invalidField, newId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, JsonError, parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import type { Span } from '@toolgate/telemetry';
 import type { FastifyReply } from 'fastify';
 import { openAiErrors } from '../openai/openai-errors';
 import type { Grant, Snapshots } from '../plane';
@@ -29,6 +30,7 @@ export class Exchange {
   failure: ToolgateError | undefined;
   outflow: Outflow | undefined;
   grantIfAny: Grant | undefined;
+  span: Span | undefined;
   private controller: AbortController | undefined;
 
   constructor(readonly reply: FastifyReply) {

@@ -1,41 +1,56 @@
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
-import { EgressError } from '@toolgate/egress';
-import type { Providers } from '@toolgate/providers';
+import { EgressError, type EgressResponse } from '@toolgate/egress';
+import type { RoundFacts } from '../observe/observer';
+import { relayedUsage } from '../observe/relayed-usage';
+import type { Services } from '../open-services';
 import type { Exchange } from './exchange';
 
 const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|openai-(processing-ms|version|model)$)/;
+/** Of a stream, the chunks that are searched for its usage. */
+const LAST_CHUNKS = 4;
 
 /** Forwards the body as it came and the answer as it comes. */
 export async function relay(
-  providers: Providers,
+  { providers, observer }: Services,
   provider: ProviderPolicy,
+  model: string,
   exchange: Exchange,
   sent?: Readonly<Record<string, string>>,
 ): Promise<void> {
-  const response = await providers.relay({
-    provider,
-    allow: { entries: exchange.grant.snapshot.egress, setting: 'egress' },
-    body: exchange.bytes,
-    headers: sent,
-    signal: exchange.signal,
+  await observer.round(exchange, provider, model, async (trace) => {
+    const response = await providers.relay({
+      provider,
+      allow: { entries: exchange.grant.snapshot.egress, setting: 'egress' },
+      body: exchange.bytes,
+      headers: trace ? { ...sent, ...trace } : sent,
+      signal: exchange.signal,
+    });
+    return passOn(response, provider, exchange);
   });
+}
+
+async function passOn(response: EgressResponse, provider: ProviderPolicy, exchange: Exchange): Promise<RoundFacts> {
   const headers: Record<string, string | string[]> = {};
   for (const [name, value] of Object.entries(response.headers)) {
     if (value !== undefined && PASSED_HEADERS.test(name)) headers[name] = value;
   }
 
+  const chunks: Buffer[] = [];
   try {
     if (String(headers['content-type']).startsWith('text/event-stream')) {
       const outflow = exchange.flow(response.status, { ...headers, 'x-accel-buffering': 'no' });
-      await response.read((chunk) => outflow.write(chunk));
+      await response.read((chunk) => {
+        if (chunks.push(chunk) > LAST_CHUNKS) chunks.shift();
+        return outflow.write(chunk);
+      });
       outflow.end();
     } else {
       // Read whole, so that an answer that breaks off is still an error with a status.
-      const chunks: Buffer[] = [];
       await response.read((chunk) => void chunks.push(chunk));
       const body = Buffer.concat(chunks);
       exchange.flow(response.status, { ...headers, 'content-length': String(body.length) }).end(body);
     }
+    return { usage: relayedUsage(chunks.slice(-LAST_CHUNKS)) };
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
     // Ends the event that was cut, so that the error is one of its own.

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
+import { requestSpanEnding, startRequestSpan } from '@toolgate/telemetry';
 import type { FastifyReply } from 'fastify';
 import type { Services } from '../open-services';
 import type { Settings } from '../settings';
@@ -15,7 +16,7 @@ const IDLE_GRACE_MS = 500;
 const CUT_OFF_GRACE_MS = 5000;
 const DRAIN_POLL_MS = 10;
 
-/** The requests under way: it admits them, keeps their streams alive, logs them and drains them. */
+/** The requests under way: it admits them, keeps their streams alive, reports them and drains them. */
 @Injectable()
 export class Traffic {
   draining = false;
@@ -31,16 +32,19 @@ export class Traffic {
     const stallMs = settings.TOOLGATE_CLIENT_TIMEOUT_SECONDS * 1000;
     const tick = (): void => this.open.forEach((exchange) => exchange.outflow?.tick(stallMs));
     this.ticker = setInterval(tick, settings.TOOLGATE_KEEP_ALIVE_SECONDS * 500).unref();
+    services.telemetry.metrics.gauge('http_requests_open', 'Requests under way', () => this.open.size);
   }
 
   begin(reply: FastifyReply): Exchange {
     const exchange = Exchange.of(reply);
     exchange.lastOnConnection = this.draining;
+    const { tracing } = this.services.telemetry;
+    if (tracing && !reply.request.routeOptions.config.open) exchange.span = startRequestSpan(tracing, reply.request);
     this.open.add(exchange);
     reply.raw.on('close', () => {
       this.open.delete(exchange);
       if (!reply.raw.writableEnded) exchange.abort(new ToolgateError('client_closed', 'The client left.'));
-      this.log(exchange);
+      this.report(exchange);
     });
     return exchange;
   }
@@ -83,14 +87,25 @@ export class Traffic {
     clearInterval(this.ticker);
   }
 
-  private log({ id, runId, reply, grantIfAny, failure, startedAt }: Exchange): void {
+  private report({ id, runId, reply, grantIfAny, failure, startedAt, span }: Exchange): void {
     const { routeOptions, method } = reply.request;
     const status = failure?.status ?? (reply.raw.writableEnded ? reply.raw.statusCode : 499);
+    const elapsedMs = performance.now() - startedAt;
+    this.services.telemetry.metrics.request(method, routeOptions.url, status, elapsedMs / 1000);
+    span?.end(
+      requestSpanEnding(status, {
+        'toolgate.request_id': id,
+        'toolgate.run_id': runId,
+        'toolgate.tenant': grantIfAny?.snapshot.tenant,
+        'toolgate.error_code': failure?.code,
+      }),
+    );
     const level = status >= 500 ? 'error' : routeOptions.config.open ? 'debug' : 'info';
     this.services.logger[level](
       {
         request_id: id,
         run_id: runId,
+        trace_id: span?.traceparent.split('-')[1],
         tenant: grantIfAny?.snapshot.tenant,
         key: grantIfAny?.key.name,
         method,
@@ -98,7 +113,7 @@ export class Traffic {
         status,
         code: failure?.code,
         err: status >= 500 ? failure : undefined,
-        duration_ms: Math.round(performance.now() - startedAt),
+        duration_ms: Math.round(elapsedMs),
       },
       'Request ended',
     );

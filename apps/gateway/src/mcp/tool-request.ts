@@ -3,6 +3,7 @@ import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contra
 import { keyReaches } from '@toolgate/decision';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { mayOwnName } from '@toolgate/naming';
+import type { Span } from '@toolgate/telemetry';
 import { openToolset, type Caller, type CallRequest, type CallState, type Toolset } from '@toolgate/tool-call';
 import type { Exchange } from '../http/exchange';
 import type { Services } from '../open-services';
@@ -70,9 +71,13 @@ export class ToolRequest {
     try {
       const offered = toolset.tools.find(({ definition }) => definition.name === name);
       if (offered && !legacy) checkMirroredHeaders(exchange, offered.definition.parameters, argumentsText);
-      const token = isJsonObject(params._meta) ? params._meta.progressToken : undefined;
+      const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
       const onProgress = token === undefined ? undefined : progressSender(exchange, token);
-      const state = await this.settle(toolset, { name, arguments: argumentsText, signal: exchange.signal, onProgress });
+      const state = await this.settle(
+        toolset,
+        { name, arguments: argumentsText, signal: exchange.signal, onProgress },
+        typeof traceparent === 'string' ? traceparent : exchange.span,
+      );
       if (offered || state.summary.decision !== 'denied') return callToolResult(state, legacy);
       throw this.noSuchTool(name, toolset);
     } finally {
@@ -92,7 +97,7 @@ export class ToolRequest {
   }
 
   /** Makes the call, waits for an approver as long as the request allows, and has it all on record. */
-  private async settle(toolset: Toolset, request: CallRequest): Promise<CallState> {
+  private async settle(toolset: Toolset, request: CallRequest, parent: Span | string | undefined): Promise<CallState> {
     const { services, exchange } = this;
     const scope = scopeOf(exchange, this.caller.context);
     const ledger = new RunLedger(services, exchange, scope);
@@ -101,11 +106,11 @@ export class ToolRequest {
     // A slow answer becomes a stream, whose comments keep proxies from cutting it.
     const slow = setTimeout(() => exchange.events, this.settings.TOOLGATE_KEEP_ALIVE_SECONDS * 1000);
     try {
-      const state = await toolset.call(request, ledger.forCall(null));
+      const state = await services.observer.call(parent, toolset, request, ledger.forCall(null));
       if (state.state !== 'held' || mayWait() <= 0) return state;
       const approvalId = state.approval.id;
       if (!(await awaitDecision(services.plane, scope, [approvalId], mayWait))) return state;
-      return await toolset.call({ ...request, approvalId }, ledger.forCall(null));
+      return await services.observer.call(parent, toolset, { ...request, approvalId }, ledger.forCall(null));
     } finally {
       clearTimeout(slow);
       await ledger.flush();

@@ -29,7 +29,14 @@ export class MessagesService {
       const provider = pickProvider(exchange.grant.snapshot, envelope.model);
       const headers = providerHeaders(exchange);
       if (provider.kind === 'anthropic' && !needsRun(exchange, envelope)) {
-        return relay(this.services.providers, provider, exchange, headers);
+        const version = exchange.header('anthropic-version');
+        return relay(
+          this.services,
+          provider,
+          envelope.model,
+          exchange,
+          version ? { ...headers, 'anthropic-version': version } : headers,
+        );
       }
 
       const request = parseMessageRequest(body, envelope, provider.kind, headers);

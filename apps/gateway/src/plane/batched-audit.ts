@@ -54,6 +54,11 @@ export class BatchedAudit implements AuditSink {
     return this.enqueue(events, true).catch((error: unknown) => this.reportLost(events, error));
   }
 
+  /** Of all tenants' events that wait here. */
+  backlogBytes(): number {
+    return [...this.backlog.values()].reduce((sum, bytes) => sum + bytes, 0);
+  }
+
   /** Stores what is waiting, and gives a sink that is down a few seconds to return. */
   async close(): Promise<void> {
     const deadline = performance.now() + CLOSE_DEADLINE_MS;

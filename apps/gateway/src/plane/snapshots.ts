@@ -64,6 +64,11 @@ export class Snapshots {
     return performance.now() < this.confirmedUntil;
   }
 
+  /** Since policy was last confirmed; infinite before the first time. */
+  ageSeconds(): number {
+    return (performance.now() - this.confirmedUntil) / 1000 + this.options.maxAgeSeconds;
+  }
+
   /** Throws or rejects with `invalid_api_key` or `policy_unavailable`. Synchronous when warm. */
   authenticate(rawKey: string): Grant | Promise<Grant> {
     return this.grantFor(digest('sha256', rawKey));

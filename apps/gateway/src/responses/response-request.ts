@@ -37,7 +37,7 @@ const ownFields = {
   top_logprobs: z.literal(0, NO_LOGPROBS).nullish(),
 };
 
-const bodySchema = z.object({
+export const bodySchema = z.object({
   ...ownFields,
   ...settingFields,
   include: z.array(z.string().refine((name) => name !== 'message.output_text.logprobs', NO_LOGPROBS)).nullish(),

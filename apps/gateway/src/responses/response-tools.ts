@@ -14,7 +14,7 @@ const commonSchema = z.object({
   allowed_callers: z.tuple([z.literal('direct', "must be 'direct'")], "must be ['direct']").nullish(),
 });
 
-const functionSchema = z.object({
+export const functionSchema = z.object({
   name: z.string().min(1),
   description: z.string().nullish(),
   parameters: z.custom<JsonObject>(isJsonObject, 'must be a JSON Schema object').nullish(),

@@ -7,7 +7,7 @@ import type { Exchange } from '../http/exchange';
 const MAX_METADATA_PAIRS = 64;
 
 const name = z.string().max(512).nullish();
-const assertedSchema = z.object({
+export const assertedSchema = z.object({
   user: name,
   safety_identifier: name,
   metadata: z.record(z.string().max(128), z.string().max(4096)).nullish(),

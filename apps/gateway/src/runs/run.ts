@@ -92,7 +92,7 @@ export class Run implements LoopPorts {
   }
 
   async round(step: number, input: RoundInput): Promise<Round> {
-    const { request, listener, journal, exchange } = this.parts;
+    const { services, request, listener, journal, exchange, provider } = this.parts;
     const { stream } = request.model;
     const recorded = journal.state.rounds.get(step);
     if (recorded) {
@@ -101,18 +101,21 @@ export class Run implements LoopPorts {
     }
     exchange.signal.throwIfAborted();
     journal.assertHeld();
-    const round = await (this.model as Model).round(input, {
-      signal: exchange.signal,
-      onDelta: stream ? listener.delta?.bind(listener) : undefined,
-      onAccepted: () => listener.underWay?.(),
-    });
+    const round = await services.observer.round(exchange, provider, request.model.model, (headers) =>
+      (this.model as Model).round(input, {
+        headers,
+        signal: exchange.signal,
+        onDelta: stream ? listener.delta?.bind(listener) : undefined,
+        onAccepted: () => listener.underWay?.(),
+      }),
+    );
     journal.add({ type: 'round', step, round, time: Math.floor(Date.now() / 1000) });
     return round;
   }
 
   async call(call: LoopCall): Promise<CallState> {
     const { step, part, refusal, appAnswer } = call;
-    const { journal, request, listener } = this.parts;
+    const { services, exchange, journal, request, listener } = this.parts;
     const recorded = journal.state.call(step, part.id);
     if (recorded?.state === 'settled') this.caller.memory.recall(recorded.facts);
     if (recorded && (recorded.state === 'settled' || journal.finished)) return recorded;
@@ -121,7 +124,9 @@ export class Run implements LoopPorts {
     if (request.model.stream && !appAnswer) listener.underWay?.();
     const approvalId = recorded?.approval.audience === 'approver' ? recorded.approval.id : undefined;
     const place = { journal, step, part: part.id };
-    const state = await (this.toolset as Toolset).call(
+    const state = await services.observer.call(
+      exchange.span,
+      this.toolset as Toolset,
       { name: part.name, arguments: part.arguments, refusal, appAnswer, approvalId, signal: this.callSignal() },
       this.ledger.forCall(place, () => listener.sending?.(call)),
     );

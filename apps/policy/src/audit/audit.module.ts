@@ -9,6 +9,7 @@ import { ChainService } from './chain.service';
 import { Definitions } from './definitions';
 import { OverviewService } from './overview.service';
 import { Projector } from './projector';
+import { QueueGauges } from './queue-gauges';
 import { ReplayService } from './replay.service';
 import { Retention } from './retention';
 
@@ -16,6 +17,7 @@ import { Retention } from './retention';
 @Module({
   controllers: [CallsController, ChainController],
   providers: [
+    QueueGauges,
     AuditLog,
     AuditWorker,
     CallsService,

@@ -1,7 +1,7 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { Egress } from '@toolgate/egress';
-import type { Logger } from '@toolgate/telemetry';
+import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { ConfigChanges } from '../changes/config-changes';
 import { Database } from '../database/database';
@@ -9,6 +9,7 @@ import { NoticeBus } from '../notices/notice-bus';
 import { ResourceSupport } from '../resources/resource-support';
 import { SecretBox } from '../secrets/secret-box';
 import { HealthController } from './health.controller';
+import { MetricsController } from './metrics.controller';
 import type { Settings } from './settings';
 import { LOGGER, REDIS, SETTINGS } from './tokens';
 
@@ -16,6 +17,7 @@ import { LOGGER, REDIS, SETTINGS } from './tokens';
 export interface Foundation {
   settings: Settings;
   logger: Logger;
+  metrics: Metrics;
   database: Database;
   secretBox: SecretBox;
   redis: Redis | null;
@@ -24,12 +26,12 @@ export interface Foundation {
 
 @Module({})
 export class CoreModule {
-  static on({ settings, logger, database, secretBox, redis, egress }: Foundation): DynamicModule {
+  static on({ settings, logger, metrics, database, secretBox, redis, egress }: Foundation): DynamicModule {
     return {
       module: CoreModule,
       global: true,
       imports: [ConfigModule.forRoot({ ignoreEnvFile: true, skipProcessEnv: true, load: [() => ({ settings })] })],
-      controllers: [HealthController],
+      controllers: [HealthController, MetricsController],
       providers: [
         {
           provide: SETTINGS,
@@ -37,6 +39,7 @@ export class CoreModule {
           useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
         },
         { provide: LOGGER, useValue: logger },
+        { provide: Metrics, useValue: metrics },
         { provide: REDIS, useValue: redis },
         { provide: Database, useFactory: () => database },
         { provide: SecretBox, useValue: secretBox },
@@ -45,7 +48,18 @@ export class CoreModule {
         ConfigChanges,
         ResourceSupport,
       ],
-      exports: [SETTINGS, LOGGER, REDIS, Database, SecretBox, Egress, NoticeBus, ConfigChanges, ResourceSupport],
+      exports: [
+        SETTINGS,
+        LOGGER,
+        Metrics,
+        REDIS,
+        Database,
+        SecretBox,
+        Egress,
+        NoticeBus,
+        ConfigChanges,
+        ResourceSupport,
+      ],
     };
   }
 }

@@ -2,13 +2,14 @@ import type { ArgumentsHost, DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { newId, type ErrorBody } from '@toolgate/contracts';
-import type { Logger } from '@toolgate/telemetry';
+import type { Logger, Telemetry } from '@toolgate/telemetry';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { MemberRequest } from '../access/access';
 import { requireInternalToken } from '../access/bearer-token';
 import type { Settings } from '../core/settings';
 import { InputPipe } from './input.pipe';
 import { NoQueryGuard } from './no-query.guard';
+import { observeRequests } from './observe-requests';
 import { publicError } from './public-error';
 import { readJsonBody } from './read-json-body';
 import { VersionedInterceptor } from './versioned';
@@ -23,6 +24,7 @@ export async function createHttpApp(
   module: DynamicModule,
   settings: Settings,
   logger: Logger,
+  telemetry: Telemetry,
 ): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
     bodyLimit: settings.TOOLGATE_ADMIN_MAX_BODY_BYTES,
@@ -37,6 +39,7 @@ export async function createHttpApp(
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, readJsonBody);
   admitLargeInternalBodies(fastify, settings);
   logRequests(fastify, logger);
+  observeRequests(fastify, telemetry);
   drainOnClose(fastify);
 
   const options = { logger: false as const, abortOnError: false, bodyParser: false };

@@ -57,7 +57,7 @@ const approvalStateSchema = z.object({
 });
 export type ApprovalState = z.infer<typeof approvalStateSchema>;
 
-const runViewSchema = z.object({
+export const runViewSchema = z.object({
   run_id: z.string(),
   status: runStatusSchema,
   calls: z.array(callSummarySchema),

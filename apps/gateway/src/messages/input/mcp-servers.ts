@@ -8,7 +8,7 @@ import { cacheControlSchema } from './content-blocks';
 const FIELD_NAMES = { server_label: 'name', server_url: 'url', headers: 'authorization_token' };
 
 const serverName = z.string().min(1).max(128);
-const serverSchema = z.strictObject({
+export const serverSchema = z.strictObject({
   type: z.literal('url').optional(),
   name: serverName,
   url: serverUrlSchema.nullish(),
@@ -23,7 +23,7 @@ const configSchema = z.strictObject({
   enabled: z.boolean().nullish(),
   defer_loading: z.literal(false, 'is not supported: the gateway has no tool search').nullish(),
 });
-const toolsetSchema = z.strictObject({
+export const toolsetSchema = z.strictObject({
   type: z.literal('mcp_toolset'),
   mcp_server_name: serverName,
   default_config: configSchema.nullish(),

@@ -22,7 +22,7 @@ export const messageEnvelopeSchema = z.object({
 });
 export type MessageEnvelope = z.infer<typeof messageEnvelopeSchema>;
 
-const runFieldsSchema = z.object({
+export const runFieldsSchema = z.object({
   tool_choice: messageToolChoiceSchema.nullish(),
   metadata: z.looseObject({ user_id: z.string().max(512).nullish() }).nullish(),
 });

@@ -10,7 +10,7 @@ const formatSchema = z.object({
   schema: z.custom<JsonObject>(isJsonObject, 'must be a JSON Schema object'),
 });
 
-const sharedSchema = z.object({
+export const sharedSchema = z.object({
   max_tokens: z.int('must be a whole number of tokens').min(0),
   temperature: number,
   top_p: number,

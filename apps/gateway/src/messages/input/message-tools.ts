@@ -12,7 +12,7 @@ const DEFINED_BY_ANTHROPIC = /^(bash|text_editor|memory|computer)_\d+$/;
 
 const name = z.string().min(1).max(256);
 const definedSchema = z.object({ name, defer_loading: notBuilt });
-const customSchema = z.strictObject({
+export const customSchema = z.strictObject({
   type: z.literal('custom').nullish(),
   name,
   description: z.string().nullish(),

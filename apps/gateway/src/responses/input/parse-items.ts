@@ -8,7 +8,7 @@ const texts = z.array(z.object({ text: z.string() })).nullish();
 const mcpCall = { server_label: z.string(), name: z.string(), arguments: z.string() };
 
 /** Output items come back with fields that say nothing to a model, so unknown ones are dropped. */
-const itemSchema = z.discriminatedUnion(
+export const itemSchema = z.discriminatedUnion(
   'type',
   [
     z.object({

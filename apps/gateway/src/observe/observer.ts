@@ -1,0 +1,124 @@
+import { ToolgateError, type ProviderKind, type ProviderPolicy } from '@toolgate/contracts';
+import type { Round } from '@toolgate/conversation';
+import type { Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
+import type { CallLedger, CallRequest, CallState, Toolset } from '@toolgate/tool-call';
+import type { Exchange } from '../http/exchange';
+
+/** The names that the GenAI conventions give. */
+const PROVIDER_NAMES: Record<ProviderKind, string> = {
+  openai: 'openai',
+  'openai-responses': 'openai',
+  anthropic: 'anthropic',
+  google: 'gcp.gemini',
+};
+
+/** As much as is known of a round: a relay knows little. */
+export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
+  readonly usage: { readonly inputTokens: number; readonly outputTokens: number } | undefined;
+};
+
+/** Counts, times and traces model rounds and tool calls. */
+export class Observer {
+  private readonly rounds: Recorder;
+  private readonly tokens: Recorder;
+  private readonly calls: Recorder;
+
+  constructor(private readonly telemetry: Telemetry) {
+    const { metrics } = telemetry;
+    this.rounds = metrics.timed('model_round', 'Model rounds', ['provider_kind', 'outcome']);
+    this.tokens = metrics.counter('model_tokens', 'Tokens, as providers report them', ['provider_kind', 'type']);
+    this.calls = metrics.timed('tool_call', 'Tool calls', ['decision', 'outcome']);
+  }
+
+  /** `ask` is given the headers that carry the trace to the provider. */
+  async round<T extends RoundFacts>(
+    exchange: Exchange,
+    { kind }: ProviderPolicy,
+    model: string,
+    ask: (headers: Record<string, string> | undefined) => Promise<T>,
+  ): Promise<T> {
+    const started = performance.now();
+    const span = this.telemetry.tracing?.start('client', `chat ${model}`, exchange.span, {
+      'gen_ai.operation.name': 'chat',
+      'gen_ai.provider.name': PROVIDER_NAMES[kind],
+      'gen_ai.request.model': model,
+    });
+    try {
+      const round = await ask(span && { traceparent: span.traceparent });
+      this.rounds(secondsSince(started), kind, 'ok');
+      if (round.usage) {
+        this.tokens(countable(round.usage.inputTokens), kind, 'input');
+        this.tokens(countable(round.usage.outputTokens), kind, 'output');
+      }
+      span?.end(roundEnding(round));
+      return round;
+    } catch (error) {
+      this.rounds(secondsSince(started), kind, exchange.signal.aborted ? 'cancelled' : 'error');
+      span?.end({ error: codeOf(error) });
+      throw error;
+    }
+  }
+
+  async call(
+    parent: Span | string | undefined,
+    toolset: Toolset,
+    request: CallRequest,
+    ledger: CallLedger,
+  ): Promise<CallState> {
+    const started = performance.now();
+    const span = this.telemetry.tracing?.start('client', 'tools/call', parent, {
+      'gen_ai.operation.name': 'execute_tool',
+      'mcp.method.name': 'tools/call',
+    });
+    try {
+      const state = await toolset.call(span ? { ...request, traceparent: span.traceparent } : request, ledger);
+      this.calls(secondsSince(started), state.summary.decision, state.summary.outcome);
+      span?.end(callEnding(state));
+      return state;
+    } catch (error) {
+      this.calls(secondsSince(started), 'none', 'interrupted');
+      span?.end({ error: codeOf(error) });
+      throw error;
+    }
+  }
+}
+
+function roundEnding({ model, finish, usage }: RoundFacts): SpanEnding {
+  return {
+    attributes: {
+      'gen_ai.response.model': model,
+      'gen_ai.response.finish_reasons': finish && [finish.replace('-', '_')],
+      'gen_ai.usage.input_tokens': usage?.inputTokens,
+      'gen_ai.usage.output_tokens': usage?.outputTokens,
+    },
+  };
+}
+
+function callEnding({ summary: { id, source, tool, decision, outcome } }: CallState): SpanEnding {
+  // A name that no source has is the model's own text.
+  const known = source === null ? undefined : tool;
+  return {
+    name: known && `tools/call ${known}`,
+    attributes: {
+      'gen_ai.tool.name': known,
+      'gen_ai.tool.call.id': id,
+      'toolgate.source': source,
+      'toolgate.decision': decision,
+      'toolgate.outcome': outcome,
+    },
+    error: outcome === 'ok' || outcome === 'not_run' ? undefined : outcome,
+  };
+}
+
+/** A provider may report anything, and a counter takes only what makes it grow. */
+function countable(tokens: number): number {
+  return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : 0;
+}
+
+function secondsSince(started: number): number {
+  return (performance.now() - started) / 1000;
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof ToolgateError ? error.code : 'internal_error';
+}

@@ -1,0 +1,61 @@
+import type { OpenAPIObject } from '@nestjs/swagger';
+import { z } from 'zod';
+import { openAiError } from './reply-bodies';
+import { HEADERS, ROUTES, type Route } from './routes';
+
+const TEXT = { type: 'string' };
+const SECURITY = { key: [{ key: [] }, { keyHeader: [] }], metrics: [{ metricsToken: [] }], open: [] };
+
+export function gatewayDocument(): OpenAPIObject {
+  const paths: Record<string, object> = {};
+  for (const [name, route] of Object.entries(ROUTES)) {
+    const [method, path] = name.split(' ') as [string, string];
+    paths[path] = { ...paths[path], [method]: operation(path, route) };
+  }
+  return {
+    openapi: '3.1.0',
+    info: {
+      title: 'Toolgate gateway',
+      description: "The model APIs follow their vendors' references. This lists what the gateway reads and adds.",
+      version: '1',
+    },
+    paths,
+    components: {
+      securitySchemes: {
+        key: { type: 'http', scheme: 'bearer', description: "A tenant's key" },
+        keyHeader: { type: 'apiKey', in: 'header', name: 'x-api-key', description: "A tenant's key" },
+        metricsToken: { type: 'http', scheme: 'bearer', description: 'The metrics, admin or internal token' },
+      },
+    },
+  };
+}
+
+function operation(path: string, { summary, access, headers = [], byUser, body, reply, error }: Route): object {
+  const success = reply ? json(reply) : { 'text/plain': {} };
+  return {
+    summary,
+    security: SECURITY[access ?? 'key'],
+    parameters: [
+      ...(path.match(/(?<=\{)\w+/g) ?? []).map((name) => ({ name, in: 'path', required: true, schema: TEXT })),
+      ...(byUser ? [{ name: 'user', in: 'query', description: 'The user whom it must belong to', schema: TEXT }] : []),
+      ...headers.map((name) => ({ name, in: 'header', description: HEADERS[name], schema: TEXT })),
+    ],
+    requestBody: body && { required: true, content: json(body) },
+    responses: {
+      200: { description: 'Success', content: body ? { ...success, 'text/event-stream': {} } : success },
+      default: { description: 'An error', content: json(error ?? openAiError) },
+    },
+  };
+}
+
+function json(schema: z.ZodType): object {
+  const { $schema, ...described } = z.toJSONSchema(schema, {
+    io: 'input',
+    unrepresentable: 'any',
+    // For an empty tuple zod writes an empty `prefixItems`, which JSON Schema forbids.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.prefixItems?.length === 0) delete jsonSchema.prefixItems;
+    },
+  });
+  return { 'application/json': { schema: described } };
+}

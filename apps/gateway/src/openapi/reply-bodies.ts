@@ -1,0 +1,73 @@
+import { callSummarySchema, runViewSchema } from '@toolgate/contracts';
+import { z } from 'zod';
+import type { RunSummary } from '../runs/run-summary';
+
+// A reply has its vendor's shape. These name its main fields, and all that the gateway adds.
+
+const typed = z.looseObject({ type: z.string() });
+const counts = z.looseObject({}).describe('Summed over all rounds');
+
+const summary = z.object({
+  run_id: z.string(),
+  status: z.enum(['completed', 'awaiting_approval', 'round_limit']),
+  calls: z.array(callSummarySchema),
+  approvals: z.array(z.object({ id: z.string(), call_id: z.string() })),
+  warnings: z.array(z.string()),
+}) satisfies z.ZodType<RunSummary>;
+
+export const chatCompletion = z.looseObject({
+  id: z.string(),
+  object: z.literal('chat.completion'),
+  choices: z.array(z.looseObject({ message: z.looseObject({ role: z.string() }), finish_reason: z.string() })),
+  usage: counts.optional(),
+  toolgate: summary.extend({ messages: z.array(z.looseObject({ role: z.string() })).optional() }).optional(),
+});
+
+export const response = z.looseObject({
+  id: z.string(),
+  object: z.literal('response'),
+  status: z.string(),
+  output: z.array(typed),
+  usage: counts.nullish(),
+  toolgate: summary.optional(),
+});
+
+export const message = z.looseObject({
+  id: z.string(),
+  type: z.literal('message'),
+  content: z.array(typed),
+  stop_reason: z.string(),
+  usage: counts,
+  toolgate: summary.optional(),
+});
+
+export const deleted = z.looseObject({ id: z.string(), deleted: z.literal(true) });
+export const model = z.object({ id: z.string(), object: z.literal('model'), created: z.int(), owned_by: z.string() });
+export const models = z.object({ object: z.literal('list'), data: z.array(model) });
+export const run = runViewSchema.extend({ id: z.string() });
+export const health = z.object({ status: z.literal('ok') });
+export const keySet = z.object({ keys: z.array(z.record(z.string(), z.string())) });
+
+const rpcEnvelope = { jsonrpc: z.literal('2.0'), id: z.union([z.string(), z.int(), z.null()]) };
+const rpcFailure = z.looseObject({ code: z.int(), message: z.string() });
+
+export const rpcAnswer = z.object({
+  ...rpcEnvelope,
+  result: z.looseObject({}).optional(),
+  error: rpcFailure.optional(),
+});
+export const rpcError = z.object({ ...rpcEnvelope, error: rpcFailure });
+
+export const openAiError = z.object({
+  error: z.looseObject({
+    message: z.string(),
+    type: z.string(),
+    code: z.string().nullable(),
+    param: z.string().nullable(),
+  }),
+});
+
+export const anthropicError = z.looseObject({
+  type: z.literal('error'),
+  error: z.looseObject({ type: z.string(), message: z.string() }),
+});

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { appToolSchema, chatEnvelopeSchema, runFieldsSchema as chatRunFields } from '../chat/chat-request';
+import { sharedSchema as chatSettings } from '../chat/chat-settings';
+import { serverSchema, toolsetSchema } from '../messages/input/mcp-servers';
+import { messageEnvelopeSchema, runFieldsSchema as messageRunFields } from '../messages/input/message-request';
+import { messageSchema, systemSchema } from '../messages/input/message-schema';
+import { sharedSchema as messageSettings } from '../messages/input/message-settings';
+import { customSchema } from '../messages/input/message-tools';
+import { mcpEntrySchema } from '../openai/mcp-entry';
+import { itemSchema } from '../responses/input/parse-items';
+import { bodySchema as responseFields } from '../responses/response-request';
+import { functionSchema } from '../responses/response-tools';
+import { assertedSchema } from '../runs/call-context';
+
+// Each API checks a body piece by piece, so that a long history is not copied. These put the pieces together.
+
+const asserted = assertedSchema.pick({ user: true, safety_identifier: true, metadata: true }).shape;
+
+export const chatBody = z.looseObject({
+  ...chatEnvelopeSchema.shape,
+  ...chatRunFields.shape,
+  ...chatSettings.shape,
+  ...asserted,
+  messages: z.array(z.looseObject({ role: z.string() })).min(1),
+  tools: z.array(z.union([mcpEntrySchema, appToolSchema])).nullish(),
+});
+
+export const responseBody = z.looseObject({
+  ...responseFields.shape,
+  ...asserted,
+  input: z.union([z.string(), z.array(itemSchema)]).nullish(),
+  tools: z.array(z.union([mcpEntrySchema, functionSchema.extend({ type: z.literal('function') })])).nullish(),
+});
+
+export const messageBody = z.looseObject({
+  ...messageEnvelopeSchema.shape,
+  ...messageRunFields.shape,
+  ...messageSettings.shape,
+  system: systemSchema.nullish(),
+  messages: z.array(messageSchema).min(1),
+  mcp_servers: z.array(serverSchema).nullish(),
+  tools: z.array(z.union([toolsetSchema, customSchema])).nullish(),
+});
+
+export const rpcBody = z.looseObject({
+  jsonrpc: z.literal('2.0'),
+  id: z.union([z.string(), z.int()]).optional(),
+  method: z.string(),
+  params: z.looseObject({}).optional(),
+});
