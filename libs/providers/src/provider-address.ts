@@ -9,6 +9,8 @@ export interface ProviderAddress {
   /** Without its `?`. */
   readonly query: string;
   readonly headers: Readonly<Record<string, string>>;
+  /** Headers that a relayed request may replace. */
+  readonly defaults: Readonly<Record<string, string>>;
   /** Longest first, so that masking one cannot break up another. */
   readonly secrets: readonly string[];
 }
@@ -32,7 +34,7 @@ function derive(provider: ProviderPolicy): ProviderAddress {
   const path = url.pathname.replace(/\/+$/, '');
 
   const headers: Record<string, string> = { 'content-type': 'application/json' };
-  if (kind === 'anthropic') headers['anthropic-version'] = '2023-06-01';
+  const defaults: Record<string, string> = kind === 'anthropic' ? { 'anthropic-version': '2023-06-01' } : {};
   if (key && profile.api_key_header) headers[profile.api_key_header.toLowerCase()] = key;
   else if (key) headers.authorization = `Bearer ${key}`;
 
@@ -43,5 +45,5 @@ function derive(provider: ProviderPolicy): ProviderAddress {
 
   // Anthropic's and Google's own clients take a bare origin and add the version themselves.
   const version = { anthropic: '/v1', google: '/v1beta', openai: '', 'openai-responses': '' }[kind];
-  return { profile, base: url.origin + (path || version), query, headers, secrets };
+  return { profile, base: url.origin + (path || version), query, headers, defaults, secrets };
 }

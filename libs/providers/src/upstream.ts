@@ -35,11 +35,11 @@ export class Upstream {
 
   /** `path` follows the base URL and may have a query. Anything but a 2xx is thrown; pass that through `explain`. */
   async send(path: string, { body, headers, signal, timeoutMs }: Exchange): Promise<EgressResponse> {
-    const { base, query, headers: own } = this.address;
+    const { base, query, headers: own, defaults } = this.address;
     const response = await this.options.egress.request(this.allow, {
       url: base + path + (query && (path.includes('?') ? '&' : '?') + query),
       method: body === undefined ? 'GET' : 'POST',
-      headers: headers ? { ...headers, ...own } : own,
+      headers: { ...defaults, ...headers, ...own },
       body,
       signal,
       timeoutMs: timeoutMs ?? this.options.timeoutMs,

@@ -45,10 +45,11 @@ describe('a request with no MCP to Anthropic', () => {
     const scene = await openMessages(toolgate, { kind: 'anthropic', script: [{ raw: [answer], headers }] });
     const sent =
       '{"model":"scripted", "max_tokens":9,"messages":[{"role":"user","content":"\\"mcp_tool_use"}],"container":"c"}';
-    const response = await scene.post(sent, { 'anthropic-beta': 'files-1, mcp-client-2026-11-21,other-2' });
+    const version = { 'anthropic-version': '2026-10-21' };
+    const response = await scene.post(sent, { ...version, 'anthropic-beta': 'files-1, mcp-client-2026-11-21,other-2' });
     expect(await response.text()).toBe(answer);
     expect(response.headers.get('anthropic-ratelimit-requests-remaining')).toBe('7');
-    const upstream = { 'x-api-key': 'provider-key', 'anthropic-beta': 'files-1,other-2' };
+    const upstream = { ...version, 'x-api-key': 'provider-key', 'anthropic-beta': 'files-1,other-2' };
     expect(scene.model.requests[0]).toMatchObject({ text: sent, headers: upstream });
   });
 
@@ -211,6 +212,16 @@ describe('fields and blocks', () => {
     }
   });
 
+  it('bring no call from an answer that Anthropic says to discard', async () => {
+    const content = [{ type: 'tool_use', id: 'toolu_1', name: 'depot__book', input: {} }];
+    const stop = { stop_reason: 'schema_enforcement_failed' };
+    const whole = JSON.stringify({ type: 'message', content, usage: { input_tokens: 1, output_tokens: 1 }, ...stop });
+    const script = [{ raw: [whole], headers: { 'content-type': 'application/json' } }];
+    const scene = await openMessages(toolgate, { kind: 'anthropic', script });
+    expect(await scene.send()).toMatchObject({ ...stop, content: [] });
+    expect(scene.server.calls).toEqual([]);
+  });
+
   it('are refused by name if malformed or not built', async () => {
     const use = { type: 'tool_use', id: 'a', name: 'ask_user', input: {} };
     const after = (...content: object[]): object => ({ messages: followUp({ content }, 'And?') });
@@ -280,7 +291,7 @@ describe('errors', () => {
     expect(await broken.failure({ stream: true })).toMatchObject({
       status: 424,
       requestID: expect.stringMatching(/^req_/),
-      error: { error: { code: 'discovery_failed' } },
+      errorCode: 'discovery_failed',
     });
     const large = await scene.post(JSON.stringify({ ...BODY, ...MCP, system: 'x'.repeat(300_000) }));
     expect(await large.json()).toMatchObject({ type: 'error', error: { type: 'request_too_large' } });

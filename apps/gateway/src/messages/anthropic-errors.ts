@@ -22,7 +22,8 @@ function anthropicError(error: ToolgateError): object {
     Object.values(TYPE_BY_STATUS).find((known) => known === said) ??
     TYPE_BY_STATUS[status] ??
     (status >= 500 ? 'api_error' : 'invalid_request_error');
-  return { type, message, code, param };
+  // Anthropic's clients read a code from `details`.
+  return { type, message, code, param, details: { error_code: code } };
 }
 
 export const anthropicErrors: ErrorFormat = {

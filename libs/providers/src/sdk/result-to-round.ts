@@ -7,7 +7,9 @@ import type { SdkResult } from './fold-stream';
 
 export function resultToRound(result: SdkResult, upstream: Upstream): Round {
   const { kind } = upstream.provider;
-  const { unified, raw } = result.finishReason;
+  const { raw } = result.finishReason;
+  // Anthropic says that the calls of such an answer must not be run.
+  const unified = raw === 'schema_enforcement_failed' ? 'content-filter' : result.finishReason.unified;
   if (unified === 'error') throw upstream.fault(`broke off its answer (${raw ?? 'no reason given'})`);
 
   const idFor = callIds();
