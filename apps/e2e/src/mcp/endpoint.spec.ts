@@ -142,7 +142,7 @@ describe('calls', () => {
 
   it('gives two requests that wait for one approval the result of its one call', async () => {
     const image = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
-    const { post, server, decide, tenant } = await open({
+    const { server, decide, tenant } = await open({
       server: { tools: [{ name: 'book', run: () => ({ content: [image] }) }] },
       rules: [{ name: 'ask-first', tools: ['*/*'], effect: 'approve' }],
     });
@@ -190,7 +190,10 @@ describe('calls', () => {
 
   it("counts against the key's limit", async () => {
     const { post } = await open({ settings: { limits: { requests_per_key_per_minute: 1 } } });
-    expect((await post('/mcp', LIST)).status).toBe(200);
+    const ping = { ...LIST, method: 'ping' };
+    const padded = (message: object) => JSON.stringify(message).padEnd(100_000);
+    expect((await post('/mcp', padded(LIST))).status).toBe(200);
+    expect([(await post('/mcp', ping)).status, (await post('/mcp', padded(ping))).status]).toEqual([200, 429]);
     expect(await post('/mcp', callText('depot__peek'))).toMatchObject({
       status: 429,
       headers: { 'retry-after': expect.any(String) },

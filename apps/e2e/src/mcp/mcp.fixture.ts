@@ -24,7 +24,7 @@ export async function connectMcp(
   const info = { name: 'test', version: '1' };
   const options = { requestInit: { headers: { authorization: `Bearer ${key}`, ...headers } } };
   const first = generation === 'SDK 1';
-  const versionNegotiation = generation === 'SDK 2 on 2026-07-28' ? { mode: { pin: '2026-07-28' } } : undefined;
+  const versionNegotiation = generation === 'SDK 2 on 2026-07-28' ? { mode: 'auto' as const } : undefined;
   const client: any = first ? new FirstClient(info) : new Client(info, { versionNegotiation });
   await client.connect(new (first ? FirstTransport : StreamableHTTPClientTransport)(new URL(url), options));
   stopping({ stop: () => client.close() });

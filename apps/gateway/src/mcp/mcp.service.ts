@@ -13,6 +13,11 @@ import { rpcErrors, rpcEvent } from './rpc-errors';
 import { RunningCalls } from './running-calls';
 import { reachedSources, ToolRequest, type ToolResult } from './tool-request';
 
+/** A larger body counts against the limits before it is parsed. A smaller one counts only if it is for tools. */
+const SMALL_BODY_BYTES = 65_536;
+
+type Admit = (work: () => Promise<void>) => Promise<void>;
+
 interface EmptyAnswer {
   id: RequestId;
   result?: ToolResult;
@@ -34,6 +39,12 @@ export class McpService {
   /** A null `label` stands for all the sources that the key reaches. */
   async answer(exchange: Exchange, label: string | null): Promise<void> {
     this.checkAddress(exchange, label);
+    const admit: Admit = (work) => this.traffic.admit(exchange, work);
+    if (exchange.bytes.length <= SMALL_BODY_BYTES) return this.serve(exchange, label, admit);
+    return admit(() => this.serve(exchange, label, (work) => work()));
+  }
+
+  private async serve(exchange: Exchange, label: string | null, admit: Admit): Promise<void> {
     const message = readMessage(exchange.readText());
     const { method } = message.envelope;
     const { legacy, status, contentType, text } = await askProtocol(exchange.reply.request.headers, message.envelope);
@@ -45,7 +56,7 @@ export class McpService {
 
     const { id, result: empty } = answer;
     exchange.errors = rpcErrors(id);
-    return this.traffic.admit(exchange, async () => {
+    return admit(async () => {
       const request = new ToolRequest(this.services, this.settings, exchange, label);
       const result = await (method === 'tools/list'
         ? request.list()
