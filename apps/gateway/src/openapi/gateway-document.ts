@@ -52,8 +52,11 @@ function json(schema: z.ZodType): object {
   const { $schema, ...described } = z.toJSONSchema(schema, {
     io: 'input',
     unrepresentable: 'any',
-    // For an empty tuple zod writes an empty `prefixItems`, which JSON Schema forbids.
-    override: ({ jsonSchema }) => {
+    override: ({ zodSchema, jsonSchema }) => {
+      // A preprocessed list is content, for which a string may stand.
+      const preprocessed = zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform;
+      if (preprocessed && jsonSchema.type === 'array') Object.assign(jsonSchema, { type: ['string', 'array'] });
+      // For an empty tuple zod writes an empty `prefixItems`, which JSON Schema forbids.
       if (jsonSchema.prefixItems?.length === 0) delete jsonSchema.prefixItems;
     },
   });

@@ -25,10 +25,12 @@ export const chatBody = z.looseObject({
   tools: z.array(z.union([mcpEntrySchema, appToolSchema])).nullish(),
 });
 
+const untypedMessage = itemSchema.options[0].extend({ type: z.never().optional() });
+
 export const responseBody = z.looseObject({
   ...responseFields.shape,
   ...asserted,
-  input: z.union([z.string(), z.array(itemSchema)]).nullish(),
+  input: z.union([z.string(), z.array(z.union([itemSchema, untypedMessage]))]).nullish(),
   tools: z.array(z.union([mcpEntrySchema, functionSchema.extend({ type: z.literal('function') })])).nullish(),
 });
 
