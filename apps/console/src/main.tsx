@@ -24,6 +24,6 @@ createRoot(document.getElementById('root') as HTMLElement).render(
     <QueryClientProvider client={queryClient}>
       <RouterProvider router={router} />
     </QueryClientProvider>
-    <Notifications position="top-center" limit={2} />
+    <Notifications position="top-center" limit={1} containerWidth={380} />
   </MantineProvider>,
 );

@@ -82,6 +82,7 @@ export function useChange<Input = void, Result = unknown>(
     mutationFn: change,
     onSuccess: (result) => {
       const message = typeof done === 'function' ? done(result) : done;
+      notifications.clean();
       if (message) notifications.show({ message, role: 'status', color: 'teal', withCloseButton: false });
       void queryClient.invalidateQueries();
     },

@@ -4,10 +4,10 @@ import { stringifyJson } from '@toolgate/exact-json';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useRead } from '../api/queries';
-import { More } from '../form/form';
 import { useSession } from '../session/session';
 import { duration, plural } from '../text/format';
 import { showJson } from '../text/indent-json';
+import { Disclosure } from '../ui/disclosure';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
 import { Notice } from '../ui/notice';
@@ -74,9 +74,9 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Fingerprint: call.fingerprint && <Mono text={call.fingerprint} />,
             }}
           />
-          <More label={`${plural(call.events.length, 'event')} in the chain`}>
-            <Block text={showJson(call.events)} />
-          </More>
+          <Disclosure label={`${plural(call.events.length, 'event')} in the chain`}>
+            {() => <Block text={showJson(call.events)} />}
+          </Disclosure>
         </Stack>
       )}
     </Loaded>

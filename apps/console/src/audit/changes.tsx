@@ -2,7 +2,7 @@ import { Group, Paper, Text } from '@mantine/core';
 import type { ChangeRecord } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { usePages } from '../api/queries';
-import { More } from '../form/form';
+import { Disclosure } from '../ui/disclosure';
 import { JsonDiff } from '../ui/json-diff';
 import { Loaded, ShowOlder } from '../ui/loaded';
 import { Empty } from '../ui/page';
@@ -28,16 +28,14 @@ export function Changes({ api }: { api: string }): ReactNode {
                   <Group gap="xs" mb={4}>
                     <Tag tone={TONES[action]}>{action}</Tag>
                     <Text>
-                      {kind} <Mono text={name} /> by <Revealed text={member} />
+                      {kind} {name !== kind && <Mono text={name} />} by <Revealed text={member} />
                     </Text>
                     <Text c="dimmed" size="xs" ml="auto">
                       Revision {policy_revision} · <Time of={time} />
                     </Text>
                   </Group>
                   {(before ?? after) !== null && (
-                    <More label="What changed">
-                      <JsonDiff before={before} after={after} />
-                    </More>
+                    <Disclosure label="What changed">{() => <JsonDiff before={before} after={after} />}</Disclosure>
                   )}
                 </li>
               ))}

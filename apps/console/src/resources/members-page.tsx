@@ -5,10 +5,10 @@ import { useAll } from '../api/queries';
 import { Changes } from '../audit/changes';
 import { useField } from '../form/draft';
 import { TextField, TimeField } from '../form/fields';
-import { More } from '../form/form';
 import { Rows } from '../form/rows';
 import { useSession } from '../session/session';
 import { Copyable } from '../ui/copyable';
+import { Disclosure } from '../ui/disclosure';
 import { Notice } from '../ui/notice';
 import { Tag } from '../ui/tag';
 import { Expiry } from '../ui/time';
@@ -55,9 +55,7 @@ export function MembersPage(): ReactNode {
       )}
       removal={{ verb: 'Remove', consequence: 'Their token stops working at once. The log keeps their name.' }}
     >
-      <More label="Changes to members">
-        <Changes api="/tenants/*" />
-      </More>
+      <Disclosure label="Changes to members">{() => <Changes api="/tenants/*" />}</Disclosure>
     </ResourcePage>
   );
 }

@@ -41,7 +41,7 @@ const fields = (isNew: boolean): ReactNode => (
         placeholder="No limit"
       />
       <NumberField name="limits.concurrent_runs" label="Runs at once" placeholder="No limit" />
-      <NumberField name="retention_days" label="Days until arguments and results are erased" placeholder="Never" />
+      <NumberField name="retention_days" label="Days until payloads are erased" placeholder="Never" />
     </SimpleGrid>
     <SwitchField name="record_prompts" label="Record the last user message with each call" />
   </>

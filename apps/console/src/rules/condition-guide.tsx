@@ -1,6 +1,6 @@
 import { Paper, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { More } from '../form/form';
+import { Disclosure } from '../ui/disclosure';
 import { Facts } from '../ui/facts';
 import { Mono } from '../ui/revealed';
 
@@ -16,11 +16,17 @@ const EXAMPLES = {
 
 export function ConditionGuide(): ReactNode {
   return (
-    <More label="How to write a condition">
-      <Paper p="md">
-        <Text mb="sm">A condition is written in CEL. A deny with no condition also hides the tool from the model.</Text>
-        <Facts of={Object.fromEntries(Object.entries(EXAMPLES).map(([name, text]) => [name, <Mono text={text} />]))} />
-      </Paper>
-    </More>
+    <Disclosure label="How to write a condition">
+      {() => (
+        <Paper p="md">
+          <Text mb="sm">
+            A condition is written in CEL. A deny with no condition also hides the tool from the model.
+          </Text>
+          <Facts
+            of={Object.fromEntries(Object.entries(EXAMPLES).map(([name, text]) => [name, <Mono text={text} />]))}
+          />
+        </Paper>
+      )}
+    </Disclosure>
   );
 }

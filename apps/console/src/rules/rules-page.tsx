@@ -30,7 +30,7 @@ export function RulesPage(): ReactNode {
   return (
     <Page
       title="Rules"
-      intro="Deny a call, or hold it for an approver. Deny wins in any order, and a condition that fails counts as matched."
+      intro="Deny a call, or hold it for an approver. Deny wins in any order, and a condition with an error counts as matched."
     >
       <Loaded query={stored}>{(rules) => <RuleEditor key={rules.etag} stored={rules} />}</Loaded>
     </Page>

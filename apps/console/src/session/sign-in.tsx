@@ -1,4 +1,4 @@
-import { Center, Code, Paper, Stack, Text, Title } from '@mantine/core';
+import { Center, Paper, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { ApiError, request } from '../api/request';
 import { TextField } from '../form/fields';
@@ -30,8 +30,9 @@ export function SignIn(): ReactNode {
           </Form>
         </Paper>
         <Text c="dimmed">
-          The first start prints the admin token, and keeps it in <Code>.toolgate/secrets.json</Code>. In a cluster it
-          is <Code>TOOLGATE_ADMIN_TOKEN</Code>. Everyone else gets a token from an admin.
+          The first start prints the admin token, and keeps it in <span className="mono">.toolgate/secrets.json</span>.
+          In a cluster it is <span className="mono">TOOLGATE_ADMIN_TOKEN</span>. Everyone else gets a token from an
+          admin.
         </Text>
       </Stack>
     </Center>

@@ -4,10 +4,10 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAll, useChange } from '../api/queries';
 import { send, type Versioned } from '../api/request';
-import { More } from '../form/form';
 import { useSession } from '../session/session';
 import { cut, plural } from '../text/format';
 import { showJson } from '../text/indent-json';
+import { Disclosure } from '../ui/disclosure';
 import { LeaveGuard } from '../ui/leave-guard';
 import { Loaded } from '../ui/loaded';
 import { Notice, Problem } from '../ui/notice';
@@ -150,9 +150,7 @@ function ToolRow({ tool, children }: { tool: SourceTool; children: ReactNode }):
         <Text c="dimmed" className="prose">
           <Revealed text={cut(description, 300)} />
         </Text>
-        <More label="Definition">
-          <Block text={showJson(definition)} />
-        </More>
+        <Disclosure label="Definition">{() => <Block text={showJson(definition)} />}</Disclosure>
       </Stack>
     </li>
   );

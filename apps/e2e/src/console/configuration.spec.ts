@@ -56,6 +56,14 @@ describeInBrowser('configuration in the console', (rig) => {
     await inspect('key-shown');
     await press('Done');
     expect(await page.content()).not.toContain(key);
+    await press('Edit support-bot');
+    await page.getByRole('switch', { name: 'May use every tool' }).uncheck();
+    await fill('Expires', '2099-01-01T12:00');
+    await press('Save');
+    await sees('2099');
+    expect((await admin.get(`${path}/keys`)).data).toContainEqual(
+      expect.objectContaining({ name: 'support-bot', tools: [] }),
+    );
     await inspect('keys');
     await press('Revoke support-bot');
     await inspect('key-revoke');
@@ -89,6 +97,12 @@ describeInBrowser('configuration in the console', (rig) => {
     await page.keyboard.press('Backspace');
     await press('Create tenant');
     await page.getByRole('cell', { name: 'staging', exact: true }).waitFor();
+    await press('Edit staging');
+    await fill('Runs at once', '5');
+    await press('Save');
+    await eventually(async () =>
+      expect(await admin.get('/tenants/staging')).toMatchObject({ egress: ['public'], limits: { concurrent_runs: 5 } }),
+    );
     await inspect('tenants');
 
     await go('Sources');
@@ -150,8 +164,9 @@ describeInBrowser('configuration in the console', (rig) => {
     await fill('Description', 'The team wiki');
     await inspect('source-settings');
     await press('Save');
-    await sees('Saved.');
-    expect(await admin.get(`${path}/sources/wiki`)).toMatchObject({ description: 'The team wiki', pin: true });
+    await eventually(async () =>
+      expect(await admin.get(`${path}/sources/wiki`)).toMatchObject({ description: 'The team wiki', pin: true }),
+    );
     await press('Check connection');
     await sees('Connected in');
     expect(server.requests.at(-1)!.headers['x-token']).toBe('stored-secret');

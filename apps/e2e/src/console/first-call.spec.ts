@@ -47,7 +47,7 @@ describeInBrowser('the console, from a first start', (rig) => {
 
     await go('Playground');
     await press('Create a key for one hour');
-    await sees('is good for an hour');
+    await eventually(async () => expect(await page.getByLabel('Key').inputValue()).not.toBe(''));
     await page.getByRole('checkbox', { name: 'billing' }).check();
     await page.getByRole('checkbox', { name: 'demo_desk' }).uncheck();
     await fill('Acting user', 'agent-7');

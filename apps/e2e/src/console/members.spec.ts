@@ -53,6 +53,7 @@ describeInBrowser('what members see in the console', (rig) => {
     await sees('Show new calls');
     expect(await page.getByRole('article').count()).toBe(1);
     await fill('Reason', 'Unknown account');
+    await page.getByRole('button', { name: 'Approve' }).dispatchEvent('click', { detail: 2 });
     await press('Reject');
     await page.getByRole('article').filter({ hasText: 'second' }).waitFor();
     expect(await tenant.calls({ decision: 'rejected' })).toMatchObject([
@@ -120,6 +121,17 @@ describeInBrowser('what members see in the console', (rig) => {
       await expectText();
     }
     await sees('"account": 12345678901234567891');
+  }, 120_000);
+
+  it('pages through the log', async () => {
+    const tenant = await createBank();
+    const calls = Array.from({ length: 51 }, (_, index) => ({ name: 'bank__note', arguments: { index } }));
+    const busy = await startModel({ script: [{ calls }, { text: 'Done.' }] });
+    await rig.toolgate.admin.patch(`${tenant.path}/providers/model`, { base_url: busy.url });
+    await askToPay(tenant, 'ada').finally(() => busy.stop());
+    const { page, press } = await rig.visit(`/console/t/${tenant.name}/audit?user=ada`, rig.toolgate.admin.token);
+    await press('Show older');
+    await eventually(async () => expect(await page.getByRole('link', { name: 'bank/note' }).count()).toBe(51));
   }, 120_000);
 
   it('refuses a wrong token, works by keyboard, and signs out a member who is removed', async () => {

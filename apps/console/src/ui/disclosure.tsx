@@ -1,0 +1,13 @@
+import { Stack } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+
+/** Its content is not computed until it is opened. */
+export function Disclosure({ label, children }: { label: string; children: () => ReactNode }): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{label}</summary>
+      {open && <Stack mt="sm">{children()}</Stack>}
+    </details>
+  );
+}
