@@ -49,9 +49,9 @@ export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTar
     for (const rule of rules) {
       if (rule.effect !== effect || !coversTool(rule.tools, label, tool.name)) continue;
       evaluation ??= new Evaluation({
-        ...facts,
         tool: { source: label, name: tool.name, annotations: tool.annotations },
         key: { name: key },
+        ...facts,
       });
       let note = '';
       try {

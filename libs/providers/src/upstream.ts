@@ -39,7 +39,7 @@ export class Upstream {
     const response = await this.options.egress.request(this.allow, {
       url: base + path + (query && (path.includes('?') ? '&' : '?') + query),
       method: body === undefined ? 'GET' : 'POST',
-      headers: { ...defaults, ...headers, ...own },
+      headers: Object.assign({}, defaults, headers, own),
       body,
       signal,
       timeoutMs: timeoutMs ?? this.options.timeoutMs,

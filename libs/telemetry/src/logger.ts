@@ -1,13 +1,17 @@
 import { ToolgateError } from '@toolgate/contracts';
-import { pino, type Logger } from 'pino';
+import { pino, type DestinationStream, type Logger } from 'pino';
 
 export type { Logger };
+
+/** Written in batches, at least ten times a second. A reader that stalls costs log lines, and never blocks requests. */
+const BUFFERED_STDERR = { dest: 2, sync: false, minLength: 8192, periodicFlush: 100, maxLength: 16 * 2 ** 20 };
+let destination: DestinationStream | undefined;
 
 /** JSON lines on standard error. Log an error under `err`. */
 export function createLogger(plane: 'gateway' | 'policy', level: string): Logger {
   return pino(
     { level, base: { plane }, timestamp: pino.stdTimeFunctions.isoTime, serializers: { err: describeError } },
-    pino.destination(2),
+    (destination ??= pino.destination(BUFFERED_STDERR)),
   );
 }
 

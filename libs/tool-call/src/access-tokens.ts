@@ -8,7 +8,7 @@ const EXPIRY_MARGIN_MS = 5000;
 
 const supplies = new WeakMap<SourcePolicy, TokenSupply>();
 
-/** A source's OAuth token, kept until it expires, the source refuses it, or the tenant's snapshot is replaced. */
+/** A source's OAuth token, kept until it expires, the source refuses it, or the source's generation changes. */
 export function accessTokens(
   credentials: Pick<Credentials, 'accessToken'>,
   tenant: string,

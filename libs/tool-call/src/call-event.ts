@@ -22,7 +22,6 @@ export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt
   const { context } = caller;
   const shown = tool && bound && shownTool(tool, bound.target);
   return {
-    ...envelope(policy.snapshot, callId),
     type: 'call',
     key: policy.key.name,
     user: context.user,
@@ -48,6 +47,7 @@ export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt
     approval_reason: null,
     policy_revision: policy.snapshot.revision,
     prompt: policy.snapshot.record_prompts ? caller.prompt() : null,
+    ...envelope(policy.snapshot, callId),
   };
 }
 
@@ -63,5 +63,5 @@ export function outcomeEvent(
   outcome: Outcome,
   details: Pick<OutcomeEvent, 'result' | 'flags' | 'duration_ms'> = { result: null, flags: [], duration_ms: null },
 ): OutcomeEvent {
-  return { ...envelope(intent, intent.call_id), type: 'outcome', outcome, ...details };
+  return { type: 'outcome', outcome, ...details, ...envelope(intent, intent.call_id) };
 }

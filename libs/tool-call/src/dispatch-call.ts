@@ -3,7 +3,6 @@ import { matchesAnyPattern } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
 import { McpFailure } from '@toolgate/mcp-transport';
 import type { CallLedger, CallRequest } from './call';
-import { MAY_HAVE_RUN } from './call-result';
 import type { Caller } from './caller';
 import { applyRules, type Permitted, type Route } from './judge-call';
 import { shownProgress } from './shown-progress';
@@ -51,7 +50,6 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       meta: async () => {
         sent = false;
         const meta = await runtime.callMeta.build({
-          ...dispatch.caller.context,
           tenant: intent.tenant,
           source: call.bound.source,
           tool: call.tool.name,
@@ -59,6 +57,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
           callId: intent.call_id,
           nonce: intent.nonce as string,
           approver: intent.approver,
+          ...dispatch.caller.context,
         });
         await confirm(dispatch, intent);
         return request.traceparent ? { ...meta, traceparent: request.traceparent } : meta;
@@ -74,6 +73,13 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
     if (error instanceof ToolgateError && error.status === 424) return failed('failed', error.message);
     return { ...failed(sent ? 'unknown' : 'not_run', 'the run was interrupted'), fatal: { error } };
   }
+}
+
+/** Whether the answer may hold text that the server wrote: a result, or a failure that quotes it. */
+export function quotesServer({ outcome, failure }: Answer): boolean {
+  return (
+    outcome === undefined || (failure !== undefined && ['rpc', 'http', 'protocol', 'breaker'].includes(failure.kind))
+  );
 }
 
 /** Only the operator can say that a tool may be sent twice; a server's own hint does not count. */
@@ -104,7 +110,6 @@ function outcomeOf({ kind, delivery }: McpFailure): Outcome {
 }
 
 function failed(outcome: Outcome, why: string): Answer {
-  const cause = `Error: the call ${outcome === 'not_run' ? 'was not run' : 'failed'}: ${why.replace(/\.$/, '')}.`;
-  const text = outcome === 'unknown' ? `${cause} ${MAY_HAVE_RUN}` : cause;
+  const text = `Error: the call ${outcome === 'not_run' ? 'was not run' : 'failed'}: ${why.replace(/\.$/, '')}.`;
   return { outcome, result: { isError: true, content: [{ type: 'text', text }] } };
 }

@@ -5,12 +5,13 @@ import { secretsOf } from '@toolgate/mcp-transport';
 import { isUntrusted, type BoundSource } from './bind-source';
 import type { CallLedger, CallRequest, CallResult, CallState, Refusal } from './call';
 import { callEvent, definitionLogged, envelope, outcomeEvent } from './call-event';
-import { lostResult, notRun, summaryOf } from './call-result';
+import { lostResult, MAY_HAVE_RUN, notRun, summaryOf } from './call-result';
 import type { Caller } from './caller';
 import { cleanResult } from './clean-result';
-import { dispatchCall, mayResend, type Answer, type Dispatch } from './dispatch-call';
-import { judgeCall, type Permitted, type Route } from './judge-call';
-import { decidedBy, seekApproval } from './seek-approval';
+import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } from './dispatch-call';
+import { applyRules, judgeCall, type Permitted, type Refused, type Route } from './judge-call';
+import { TAINT } from './run-memory';
+import { decidedBy, seekApproval, unapproved } from './seek-approval';
 import { awaitSharedResult } from './shared-result';
 import type { ToolRuntime } from './tool-runtime';
 
@@ -30,7 +31,7 @@ export class GuardedCalls {
   constructor(
     private readonly runtime: ToolRuntime,
     private readonly caller: Caller,
-    private readonly routes: ReadonlyMap<string, Route>,
+    private readonly routeOf: (name: string) => Route | undefined,
   ) {}
 
   /** Calls are admitted one by one, so that a rule sees the earlier calls of the same round in `run.called`. */
@@ -41,11 +42,11 @@ export class GuardedCalls {
     return (await admitted)();
   }
 
-  private async admit(request: CallRequest, ledger: CallLedger): Promise<Sequel> {
+  private async admit(request: CallRequest, ledger: CallLedger, rejudged?: Permitted | Refused): Promise<Sequel> {
     const { runtime, caller } = this;
-    const route = this.routes.get(request.name);
+    const route = this.routeOf(request.name);
     const waitedFor = request.approvalId === undefined ? undefined : await ledger.approval(request.approvalId);
-    const call = await judgeCall(caller, route, request, runtime.limits.argumentBytes);
+    const call = rejudged ?? (await judgeCall(caller, route, request, runtime.limits.argumentBytes));
     const judged = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
     if (waitedFor?.spent) return () => this.share(ledger, decidedBy(judged, waitedFor), waitedFor.id);
     if (call.refusal) return () => refuse(ledger, { ...judged, approval_id: waitedFor?.id ?? null }, call.refusal);
@@ -67,7 +68,12 @@ export class GuardedCalls {
     if (limited) return () => refuse(ledger, event, limited);
     await runtime.callMeta.prepare(call.bound.source);
     const facts = { called: [`${call.bound.label}/${call.toolName}`], tainted: false };
-    await caller.memory.add(call.policy.snapshot.rules, facts);
+    const latest = await caller.memory.add(call.policy.snapshot.rules, facts);
+    if (latest) {
+      // Another request of the conversation may have made a call since this one was judged.
+      const again = applyRules(caller, { ...call, facts: latest });
+      if (again.refusal || (again.hold && event.approver === null)) return this.admit(request, ledger, again);
+    }
     return () => this.run({ runtime, caller, route: route as Route, call, request, ledger }, event, spend, facts);
   }
 
@@ -116,8 +122,7 @@ export class GuardedCalls {
     const { bound, tool } = call;
     const { failure } = answer;
     const { resultChars, requestResultChars } = this.runtime.limits;
-    // A JSON-RPC error's text is the server's, like a result's.
-    const untrusted = isUntrusted(bound) && (answer.outcome === undefined || failure?.kind === 'rpc');
+    const untrusted = isUntrusted(bound) && quotesServer(answer);
     const clean = await cleanResult(answer.result, {
       secrets: secretsOf(bound.target),
       redact: bound.source?.redact ?? NO_PATTERNS,
@@ -133,7 +138,9 @@ export class GuardedCalls {
     const result: CallResult = {
       state: 'settled',
       summary: summaryOf(intent, outcome),
-      content: clean.content,
+      // The warning is the gateway's own, so no fence, cap or pattern may touch it.
+      content:
+        outcome === 'unknown' ? [{ type: 'text', text: `${textOf(clean.content)}\n${MAY_HAVE_RUN}` }] : clean.content,
       isError: clean.isError,
       facts: { called: facts.called, tainted: untrusted },
       failure: answered ? { kind: failure.kind, code: failure.code } : undefined,
@@ -142,10 +149,13 @@ export class GuardedCalls {
     ledger.settle(outcomeEvent(intent, outcome, { result: clean.summary, flags, duration_ms: durationMs }), result);
     if (answer.fatal) throw answer.fatal.error;
     if (untrusted) await this.caller.memory.add(call.policy.snapshot.rules, TAINT);
-    return { ...result, toMcp: () => clean.toMcp() };
+    return outcome === 'unknown' ? result : { toMcp: () => clean.toMcp(), ...result };
   }
 
+  /** How a call ends whose approval cannot be spent: another run has had its one dispatch, or it has just expired. */
   private async share(ledger: CallLedger, event: CallEvent, approvalId = ''): Promise<CallResult> {
+    const approval = await ledger.approval(approvalId);
+    if (!approval?.spent) return unapproved({ ...event, decision: 'expired' }, approval?.reason ?? null);
     const shared = await awaitSharedResult(ledger, approvalId, this.runtime.limits.callTimeoutMs + SHARING_MARGIN_MS);
     if (shared) this.caller.memory.recall(shared.facts);
     return shared ?? lostResult(event);
@@ -153,7 +163,6 @@ export class GuardedCalls {
 }
 
 const NO_PATTERNS: string[] = [];
-const TAINT: RunFacts = { called: [], tainted: true };
 
 async function refuse(ledger: CallLedger, judged: CallEvent, { reason, rule, message }: Refusal): Promise<CallResult> {
   const event: CallEvent = { ...judged, decision: 'denied', reason, rule: rule ?? null };

@@ -1,4 +1,4 @@
-import type { RunFacts } from '@toolgate/contracts';
+import type { Rule, RunFacts } from '@toolgate/contracts';
 import { decide, visibility } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
@@ -8,6 +8,8 @@ import type { Caller, Policy } from './caller';
 import { checkArguments } from './check-arguments';
 import type { OpenSource } from './open-source';
 import { shownText } from './shown-tool';
+
+const NO_RULES: Rule[] = [];
 
 /** Where a name that the model knows leads. */
 export interface Route {
@@ -43,7 +45,8 @@ export async function judgeCall(
   argumentBytes: number,
 ): Promise<Permitted | Refused> {
   const policy = await caller.policy();
-  const facts = await caller.memory.read(policy.snapshot.rules);
+  // No rule looks at a call that the loop has ruled out, and a round may have any number of those.
+  const facts = await caller.memory.read(request.refusal ? NO_RULES : policy.snapshot.rules);
   const unknown = request.refusal ?? { reason: 'unknown_tool', message: 'there is no such tool' };
   if (!route) return { policy, facts, toolName: request.name, refusal: unknown };
 
@@ -65,7 +68,7 @@ export async function judgeCall(
     return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
   }
 
-  return applyRules(caller, { ...attempt, args });
+  return applyRules(caller, { args, ...attempt });
 }
 
 export function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {

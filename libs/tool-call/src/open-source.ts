@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { ToolgateError } from '@toolgate/contracts';
-import type { Connection } from '@toolgate/mcp-transport';
-import { bindSource, type BoundSource } from './bind-source';
+import { targetKey, type Connection } from '@toolgate/mcp-transport';
+import { bindSource, isUntrusted, type BoundSource } from './bind-source';
 import type { Refusal } from './call';
 import type { Caller, Policy } from './caller';
 import { resolveSource } from './resolve-source';
@@ -9,7 +8,7 @@ import type { ToolRuntime } from './tool-runtime';
 
 /** A source for the length of one run: its session, and its binding, which follows the policy as that changes. */
 export class OpenSource {
-  private readonly connections: { setup: unknown[]; connection: Connection }[] = [];
+  private readonly connections = new Map<string, Connection>();
 
   constructor(
     private readonly runtime: ToolRuntime,
@@ -29,18 +28,17 @@ export class OpenSource {
       return (this.bound = await bindSource(this.runtime, policy, request, source));
     } catch (error) {
       if (!(error instanceof ToolgateError) || error.status >= 500) throw error;
-      return { reason: 'source_changed', message: `its source is not available (${error.message})` };
+      // A failed listing may quote the server, and a refusal is not fenced.
+      const cause = isUntrusted(this.bound) && error.status === 424 ? '' : ` (${error.message})`;
+      return { reason: 'source_changed', message: `its source is not available${cause}` };
     }
   }
 
   /** The session survives a change of policy, unless that changed how the source is reached. */
   connection({ source, target, policy }: BoundSource): Connection {
-    const setup = [
-      source?.session,
-      target.kind === 'http' && [target.headers, target.allow, target.transport, target.sseMessagePath, source?.oauth],
-    ];
-    const known = this.connections.find((open) => isDeepStrictEqual(open.setup, setup));
-    if (known) return known.connection;
+    const setup = `${source?.session} ${targetKey(target)}`;
+    const known = this.connections.get(setup);
+    if (known) return known;
 
     const { user, conversation } = this.caller.context;
     let sessionKey: string | null = null;
@@ -49,11 +47,12 @@ export class OpenSource {
       sessionKey = JSON.stringify([source.label, policy.key.name, user, conversation]);
     }
     const connection = this.runtime.connections.open(target, sessionKey);
-    this.connections.push({ setup, connection });
+    this.connections.set(setup, connection);
     return connection;
   }
 
   close(): void {
-    for (const { connection } of this.connections.splice(0)) connection.close();
+    for (const connection of this.connections.values()) connection.close();
+    this.connections.clear();
   }
 }

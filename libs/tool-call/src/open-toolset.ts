@@ -1,5 +1,4 @@
 import { visibility } from '@toolgate/decision';
-import { nameTools } from '@toolgate/naming';
 import { subjectOf } from './bind-source';
 import { bindSources } from './bind-sources';
 import type { CallLedger, CallRequest, CallState } from './call';
@@ -11,6 +10,7 @@ import { OpenSource } from './open-source';
 import { shownText } from './shown-tool';
 import type { SourceRequest } from './source-request';
 import type { ToolRuntime } from './tool-runtime';
+import { toolTable, unprefixedTable } from './tool-table';
 
 export interface Toolset {
   readonly tools: readonly OfferedTool[];
@@ -35,7 +35,7 @@ export async function openToolset(
   runtime: ToolRuntime,
   caller: Caller,
   requests: readonly SourceRequest[],
-  { frozen = [], unprefixed = false, attach = true }: ToolsetOptions = {},
+  { frozen, unprefixed = false, attach = true }: ToolsetOptions = {},
 ): Promise<Toolset> {
   const policy = await caller.policy();
   const warnings: string[] = [];
@@ -43,26 +43,21 @@ export async function openToolset(
     (bound) => new OpenSource(runtime, caller, bound),
   );
 
-  // Hidden tools are named too, so that a call to one is logged under its source and policy cannot shift a name.
-  const listed = sources.flatMap((source) =>
-    source.bound.catalog.tools.map((entry) => ({ source, entry, label: source.bound.request.label, tool: entry.name })),
-  );
-  const names = unprefixed ? listed.map(({ tool }) => tool) : nameTools(listed);
-  const routes = new Map<string, Route>();
+  const listings = sources.map(({ bound }) => ({ label: bound.request.label, catalog: bound.catalog }));
+  const table = unprefixed ? unprefixedTable(listings) : toolTable(listings);
   const tools: OfferedTool[] = [];
-  listed.forEach((route, index) => {
-    const name = names[index] as string;
-    const { bound } = route.source;
-    routes.set(name, route);
-    if (visibility(policy.snapshot, subjectOf(bound, route.entry)).visible) {
-      tools.push(offeredTool(bound, route.entry, name));
-    }
+  table.forEach(({ at, entry }, name) => {
+    const { bound } = sources[at] as OpenSource;
+    if (visibility(policy.snapshot, subjectOf(bound, entry)).visible) tools.push(offeredTool(bound, entry, name));
   });
-  for (const { label, tool, definition } of frozen) {
-    const source = sources.find(({ bound }) => bound.request.label === label);
-    if (source) routes.set(definition.name, { source, tool });
-    else routes.delete(definition.name);
-  }
+
+  const kept = frozen && new Map(frozen.map((tool) => [tool.definition.name, tool]));
+  const routeOf = (name: string): Route | undefined => {
+    const [earlier, row] = [kept?.get(name), table.get(name)];
+    const source = sources[earlier ? listings.findIndex(({ label }) => label === earlier.label) : (row?.at ?? -1)];
+    const tool = earlier?.tool ?? row?.entry.name;
+    return source && tool !== undefined ? { source, tool } : undefined;
+  };
 
   for (const { bound } of sources) {
     for (const warning of bound.catalog.warnings) {
@@ -70,10 +65,10 @@ export async function openToolset(
     }
   }
 
-  const calls = new GuardedCalls(runtime, caller, routes);
+  const calls = new GuardedCalls(runtime, caller, routeOf);
   return {
     tools,
-    labels: sources.map(({ bound }) => bound.request.label),
+    labels: listings.map(({ label }) => label),
     warnings,
     call: (request, ledger) => calls.call(request, ledger),
     close: () => sources.forEach((source) => source.close()),

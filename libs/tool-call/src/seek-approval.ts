@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { invalidField, type ApprovalState, type CallEvent } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
-import type { CallLedger, CallRequest, CallState } from './call';
+import type { CallLedger, CallRequest, CallResult, CallState } from './call';
 import { notRun, summaryOf } from './call-result';
 import type { Permitted } from './judge-call';
 
@@ -63,8 +63,13 @@ export async function seekApproval(
     if (approval.digest === digestOf(call)) return { state: 'cleared', event, spend: [...spend, approval.id] };
     return notRun({ ...event, decision: 'expired' }, 'its approval was given for another source');
   }
-  const why = approval.status === 'rejected' ? 'an approver rejected it' : 'its approval expired';
-  return notRun(event, approval.reason ? `${why}. Reason: ${approval.reason}` : why);
+  return unapproved(event, approval.reason);
+}
+
+/** For a call whose decision is `rejected` or `expired`. */
+export function unapproved(event: CallEvent, reason: string | null): CallResult {
+  const why = event.decision === 'rejected' ? 'an approver rejected it' : 'its approval expired';
+  return notRun(event, reason ? `${why}. Reason: ${reason}` : why);
 }
 
 export function decidedBy(event: CallEvent, approval: ApprovalState): CallEvent {

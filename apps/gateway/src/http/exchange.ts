@@ -131,7 +131,7 @@ export class Exchange {
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {
     const connection = this.lastOnConnection ? { connection: 'close' } : undefined;
-    return { ...own, 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...connection };
+    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...own, ...connection };
   }
 
   private cancellation(): AbortController {

@@ -38,7 +38,7 @@ async function passOn(response: EgressResponse, provider: ProviderPolicy, exchan
   const chunks: Buffer[] = [];
   try {
     if (String(headers['content-type']).startsWith('text/event-stream')) {
-      const outflow = exchange.flow(response.status, { ...headers, 'x-accel-buffering': 'no' });
+      const outflow = exchange.flow(response.status, { 'x-accel-buffering': 'no', ...headers });
       await response.read((chunk) => {
         if (chunks.push(chunk) > LAST_CHUNKS) chunks.shift();
         return outflow.write(chunk);
@@ -48,7 +48,7 @@ async function passOn(response: EgressResponse, provider: ProviderPolicy, exchan
       // Read whole, so that an answer that breaks off is still an error with a status.
       await response.read((chunk) => void chunks.push(chunk));
       const body = Buffer.concat(chunks);
-      exchange.flow(response.status, { ...headers, 'content-length': String(body.length) }).end(body);
+      exchange.flow(response.status, { 'content-length': String(body.length), ...headers }).end(body);
     }
     return { usage: relayedUsage(chunks.slice(-LAST_CHUNKS)) };
   } catch (error) {

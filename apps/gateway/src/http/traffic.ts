@@ -9,6 +9,7 @@ import type { Services } from '../open-services';
 import type { Settings } from '../settings';
 import { SERVICES, SETTINGS } from '../tokens';
 import { Exchange } from './exchange';
+import { Roster } from './roster';
 
 /** How long clients get to close connections that were idle when the drain began, or to send a last request on them. */
 const IDLE_GRACE_MS = 500;
@@ -20,7 +21,7 @@ const DRAIN_POLL_MS = 10;
 @Injectable()
 export class Traffic {
   draining = false;
-  private readonly open = new Set<Exchange>();
+  private readonly open = new Roster<Exchange>();
   /** A run may work on after its client has left. */
   private working = 0;
   private readonly ticker: NodeJS.Timeout;
@@ -40,9 +41,9 @@ export class Traffic {
     exchange.lastOnConnection = this.draining;
     const { tracing } = this.services.telemetry;
     if (tracing && !reply.request.routeOptions.config.open) exchange.span = startRequestSpan(tracing, reply.request);
-    this.open.add(exchange);
+    const leave = this.open.add(exchange);
     reply.raw.on('close', () => {
-      this.open.delete(exchange);
+      leave();
       if (!reply.raw.writableEnded) exchange.abort(new ToolgateError('client_closed', 'The client left.'));
       this.report(exchange);
     });
@@ -75,14 +76,14 @@ export class Traffic {
   /** Resolves once no request is left. Those that outlast TOOLGATE_DRAIN_SECONDS are cut off with a 503. */
   async drain(server: Server): Promise<void> {
     this.draining = true;
-    for (const exchange of this.open) exchange.lastOnConnection = true;
+    this.open.forEach((exchange) => (exchange.lastOnConnection = true));
     const connections = promisify(server.getConnections.bind(server));
     await until(async () => (await connections()) === 0, IDLE_GRACE_MS);
     server.close();
 
     const idle = (): boolean => this.open.size === 0 && this.working === 0;
     await until(idle, this.settings.TOOLGATE_DRAIN_SECONDS * 1000);
-    for (const exchange of this.open) exchange.abort(new ToolgateError('shutting_down', 'The gateway is stopping.'));
+    this.open.forEach((exchange) => exchange.abort(new ToolgateError('shutting_down', 'The gateway is stopping.')));
     await until(idle, CUT_OFF_GRACE_MS);
     clearInterval(this.ticker);
   }

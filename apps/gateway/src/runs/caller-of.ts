@@ -15,11 +15,11 @@ export function callerOf(
   const { conversation } = run.context;
   const scope = scopeOf(exchange, run.context);
   return {
-    ...run,
     runId: exchange.runId,
     memory: new RunMemory(
       conversation === null ? null : (facts) => plane.runs.conversation({ scope, conversation, facts }),
     ),
     policy: () => snapshots.current(exchange.grant),
+    ...run,
   };
 }

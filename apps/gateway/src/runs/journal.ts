@@ -23,6 +23,11 @@ interface Commit {
   readonly release?: Exclude<RunStatus, 'running' | 'withdrawn'>;
 }
 
+/** Commits that go to the store as one. */
+interface Batch extends Pick<Commit, 'spend' | 'release'> {
+  readonly commits: Commit[];
+}
+
 /** A run's entries. They stay in memory, and cost nothing, unless the run has to outlive its connection. */
 export class Journal {
   state = new JournalState();
@@ -33,6 +38,8 @@ export class Journal {
   private lease: RunLease | undefined;
   private unsaved: Entry[] = [];
   private writing: Promise<unknown> = Promise.resolve();
+  /** The last batch in line, while it can still be joined. */
+  private gathering: { commits: Commit[]; done: Promise<boolean> } | undefined;
 
   constructor(
     public runId: string,
@@ -58,8 +65,9 @@ export class Journal {
   async keep(): Promise<void> {
     if (this.stored) return;
     this.stored = true;
-    this.writing = this.claim(this.runId, false);
-    await this.writing;
+    const claimed = this.claim(this.runId, false);
+    this.writing = claimed.catch(() => undefined);
+    await claimed;
     await this.commit({});
   }
 
@@ -73,9 +81,23 @@ export class Journal {
     this.lease?.assertHeld();
   }
 
-  /** Stores what was added, in one transaction with the rest. False if an approval had been spent. */
+  /**
+   * Stores what was added, in one transaction with the rest. False if an approval could not be spent.
+   * Commits that arrive during one write share the next, unless they spend or release.
+   */
   commit(commit: Commit): Promise<boolean> {
-    const done = this.writing.then(() => this.write(commit));
+    const { spend, release } = commit;
+    const alone = release !== undefined || (spend !== undefined && spend.length > 0);
+    if (this.gathering && !alone) {
+      this.gathering.commits.push(commit);
+      return this.gathering.done;
+    }
+    const commits = [commit];
+    const done = this.writing.then(() => {
+      if (this.gathering?.commits === commits) this.gathering = undefined;
+      return this.write({ commits, spend, release });
+    });
+    this.gathering = alone ? undefined : { commits, done };
     this.writing = done.catch(() => undefined);
     return done;
   }
@@ -91,19 +113,19 @@ export class Journal {
     }
   }
 
-  private async write({ entry, events = [], spend = [], release }: Commit): Promise<boolean> {
+  private async write({ commits, spend = [], release }: Batch): Promise<boolean> {
     const { lease } = this;
     if (!lease) throw new ToolgateError('policy_unavailable', 'The run could not be stored.');
     const saving = this.unsaved.length;
-    const entries = entry ? [...this.unsaved, entry] : this.unsaved;
+    const entered = commits.flatMap(({ entry }) => entry ?? []);
     const calls = new Map(this.state.calls);
-    if (entry) calls.set(`${entry.step} ${entry.part}`, entry);
+    for (const entry of entered) calls.set(`${entry.step} ${entry.part}`, entry);
 
     const { state } = await this.options.store.commit({
       scope: this.options.scope,
       lease: lease.lease,
-      entries: entries.map(writeEntry),
-      events,
+      entries: [...this.unsaved, ...entered].map(writeEntry),
+      events: commits.flatMap(({ events = [] }) => events),
       spend: [...spend],
       calls: Array.from(calls.values(), (call) => call.state.summary),
       release: release ?? null,
@@ -111,7 +133,7 @@ export class Journal {
     if (state === 'spent') return false;
     if (state !== 'committed') throw lease.lose(state);
     this.unsaved = this.unsaved.slice(saving);
-    if (entry) this.state.apply(entry);
+    for (const entry of entered) this.state.apply(entry);
     return true;
   }
 

@@ -32,7 +32,10 @@ export class RunLedger {
         await journal?.keep();
         return runs.hold({ scope, run_id: journal?.runId ?? null, ...hold });
       },
-      approval: async (id) => (await runs.approvals({ scope, ids: [id] }))[0],
+      approval: async (id) => {
+        this.exchange.signal.throwIfAborted();
+        return (await runs.approvals({ scope, ids: [id] }))[0];
+      },
       decide: async (event, spend, ifLost) => {
         if (!(await this.decide(place, event, spend, ifLost))) return false;
         if (spend.length > 0) spent = spend;

@@ -69,7 +69,7 @@ export class Run implements LoopPorts {
       const functions = new Set(request.functions.map(({ name }) => name));
       const result = await runLoop(
         prompt,
-        { ...start, functions, maxCalls: request.maxCalls ?? Infinity },
+        { functions, maxCalls: request.maxCalls ?? Infinity, ...start },
         this,
         listener,
       );
@@ -77,9 +77,9 @@ export class Run implements LoopPorts {
       const restorable = request.hidesRounds && hidesSomething(result, request.model.dialect);
       const warnings = [...start.warnings, ...(await this.conclude(result, restorable))];
       return {
+        warnings,
         ...begun,
         ...result,
-        warnings,
         answered: journal.state.answered || start.created,
         usage: result.steps.reduce<Usage | undefined>((sum, { round }) => addUsage(sum, round?.usage), undefined),
         involvedMcp: request.sources.length > 0 || exchange.grant.key.attach.length > 0,
@@ -101,6 +101,8 @@ export class Run implements LoopPorts {
     }
     exchange.signal.throwIfAborted();
     journal.assertHeld();
+    // What the model is about to read shapes the conversation's later turns, wherever it came from.
+    await this.caller.memory.saveTaint(exchange.grant.snapshot.rules);
     const round = await services.observer.round(exchange, provider, request.model.model, (headers) =>
       (this.model as Model).round(input, {
         headers,
@@ -131,6 +133,8 @@ export class Run implements LoopPorts {
       this.ledger.forCall(place, () => listener.sending?.(call)),
     );
     if (journal.state.call(step, part.id)?.summary !== state.summary) journal.add(entryOf(place, state));
+    // Stored at once: a run that was cut off while its other calls ran would ask anew, and pass over a rejection.
+    if (state.state === 'held' && state.approval.audience === 'approver' && !approvalId) await journal.commit({});
     return state;
   }
 
