@@ -55,6 +55,8 @@ export class Discovery {
 
   /** Synchronous when cached. It is the same object for as long as the server lists the same tools. */
   list(target: Target, { generation, ttlSeconds, maxAgeSeconds = Infinity }: Freshness): Catalog | Promise<Catalog> {
+    // A list that is cached or shared may echo secrets that only the target which fetched it knows.
+    this.options.connections.recognise(target);
     const key = `${targetKey(target)}:${generation}`;
     const now = performance.now();
     const maxAgeMs = Math.min(ttlSeconds ?? Infinity, maxAgeSeconds) * 1000;

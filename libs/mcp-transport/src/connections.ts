@@ -94,6 +94,13 @@ export class Connections {
     }
   }
 
+  /** Lets `secretsOf` know, for a target that was not opened itself, the tokens and environment of one with its key. */
+  recognise(target: Target): void {
+    const key = targetKey(target);
+    const peer = this.processes.get(key)?.peer ?? this.peers.get(key);
+    if (peer) shareSecrets(target, peer.secrets);
+  }
+
   /** Ends every session and stops every process. Call it before closing the egress. */
   async close(): Promise<void> {
     this.watches.close();

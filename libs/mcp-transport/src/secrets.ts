@@ -41,7 +41,7 @@ export class Secrets {
 
 const byTarget = new WeakMap<Target, Secrets>();
 
-/** Header values, URL query values and user-info; once the target has been opened, also its tokens or environment. */
+/** Header values, URL query values and user-info; once it is opened or recognised, also its tokens or environment. */
 export function secretsOf(target: Target): readonly string[] {
   let secrets = byTarget.get(target);
   if (!secrets) byTarget.set(target, (secrets = new Secrets(target.kind === 'http' ? httpSecrets(target) : [])));

@@ -14,7 +14,8 @@ export interface HttpTarget {
   allow: Allowance;
   transport: TransportChoice;
   sseMessagePath: string | null;
-  oauth?: { label: string; token: TokenSource };
+  /** `generation` sets one grant of the source apart from the next, so that they share no token or session. */
+  oauth?: { label: string; generation?: number; token: TokenSource };
 }
 
 export interface StdioTarget {
@@ -43,7 +44,10 @@ export function sourceTarget(
     allow: { entries: egressEntries, setting: 'egress' },
     transport: source.transport,
     sseMessagePath: source.sse_message_path,
-    oauth: source.oauth && extra.token ? { label: source.label, token: extra.token } : undefined,
+    oauth:
+      source.oauth && extra.token
+        ? { label: source.label, generation: source.generation, token: extra.token }
+        : undefined,
   };
 }
 
@@ -58,7 +62,9 @@ export function targetKey(target: Target): string {
   let key = keys.get(target);
   if (key === undefined) {
     const identity =
-      target.kind === 'http' ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth?.label } : target;
+      target.kind === 'http'
+        ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth && { ...target.oauth, token: null } }
+        : target;
     key = createHash('sha256').update(canonicalJson(identity)).digest('base64url');
     keys.set(target, key);
   }
