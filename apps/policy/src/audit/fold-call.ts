@@ -38,6 +38,8 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     ({ outcome }) => (outcome === 'unknown' ? 0 : outcome === 'not_run' ? 1 : 2),
   );
 
+  // A held call whose source is gone on resume is refused as a call to no known tool.
+  const named = call.source === null ? first : call;
   const args = objectOrText(call.arguments);
   return {
     id: call.call_id,
@@ -50,11 +52,11 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     run_id: call.run_id,
     model: call.model,
     nonce: call.nonce,
-    source: call.source,
-    inline: call.inline,
-    tool: call.tool,
-    fingerprint: call.fingerprint,
-    annotations: objectOrText(call.annotations).value,
+    source: named.source,
+    inline: named.inline,
+    tool: named.tool,
+    fingerprint: named.fingerprint,
+    annotations: objectOrText(named.annotations).value,
     arguments: args.value,
     argumentsJson: args.text,
     run: call.run ?? null,
