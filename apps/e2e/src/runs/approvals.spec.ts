@@ -1,6 +1,6 @@
 import { eventually } from '@toolgate/testing';
 import { describeInBothModes, type Tenant, type Toolgate } from '../harness';
-import { calling, DEPOT, openScene, thenEcho } from '../harness/scene';
+import { calling, DEPOT, gate, openScene, thenEcho } from '../harness/scene';
 
 const HOLD = { name: 'big', tools: ['depot/book'], when: 'args.amount > 100', effect: 'approve' };
 const BOOK = calling('depot__book', { amount: 4200 });
@@ -103,6 +103,54 @@ describeInBothModes('approvals', (toolgate) => {
     model.setScript(thenEcho(calling('depot__book', { amount: 4201 })));
     for (const reply of [...others, await ask()]) expect(reply.toolgate.status).toBe('awaiting_approval');
     expect(server.calls).toEqual([]);
+  });
+
+  it('says that a call did not run when its approval expires just before it is spent', async () => {
+    const { ask, decide, server, tenant, logged } = await openScene(toolgate, {
+      rules: [HOLD],
+      script: thenEcho(BOOK),
+    });
+    const reply = ask({ headers: { 'x-toolgate-wait': '50' } });
+    await logged([{ decision: 'pending' }]);
+    // The gateway lists the tools again after it has read the approval, and before it spends it.
+    await toolgate.admin.post(`${tenant.path}/sources/depot/refresh`);
+    const { key } = await toolgate.admin.post(`${tenant.path}/keys`, { name: 'witness' });
+    await tenant.openai(toolgate.gateways[0], { apiKey: key }).models.list();
+    const tools = [{ name: 'book', inputSchema: { type: 'object' } }];
+    server.set({ list: () => toolgate.admin.delete(`${tenant.path}/sources/depot`).then(() => ({ tools })) });
+    await decide(true);
+    expect(await reply).toMatchObject({
+      text: expect.stringMatching(/was not run.*expired/),
+      toolgate: { calls: [{ decision: 'expired', outcome: 'not_run' }] },
+    });
+    await logged([{ decision: 'expired', outcome: 'not_run' }]);
+  });
+
+  it('stores what a call waits for without waiting for its neighbours', async () => {
+    const finish = gate();
+    const { ask, tenant, logged } = await openScene(toolgate, {
+      rules: [HOLD],
+      server: { tools: [{ name: 'peek', run: () => finish.passed }, { name: 'book' }] },
+      script: thenEcho({ calls: [{ name: 'depot__peek' }, ...BOOK.calls!] }),
+    });
+    const reply = ask({ headers: { 'idempotency-key': 'order-1' } });
+    const [{ run_id }] = await logged([{}, {}]);
+    const isStored = async () =>
+      expect((await runRequest(toolgate, tenant, 'GET', run_id)).calls).toContainEqual(
+        expect.objectContaining({ tool: 'book', decision: 'pending' }),
+      );
+    await eventually(isStored).finally(finish.open);
+    await reply;
+  });
+
+  it('keeps the source and tool of a held call on record when its server is gone on resume', async () => {
+    const { ask, decide, server, logged } = await openScene(toolgate, { rules: [HOLD], script: thenEcho(BOOK) });
+    const tools = [{ ...DEPOT, optional: true, discovery_ttl_seconds: 0 }];
+    const held = await ask({ tools });
+    await decide(true);
+    server.set({ status: 503 });
+    await ask({ tools, headers: resuming(held) });
+    await logged([{ source: 'depot', tool: 'book', decision: 'denied', outcome: 'not_run' }]);
   });
 
   it('withdraws a run, with its approval', async () => {

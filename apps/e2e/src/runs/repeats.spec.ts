@@ -133,6 +133,17 @@ describeInBothModes('repeated requests', (toolgate) => {
     });
   });
 
+  it('stores and replays a round that has far more calls than may run', async () => {
+    const { ask, server } = await openScene(toolgate, {
+      rules: [{ name: 'once', tools: ['depot/book'], when: '"depot/book" in run.called', effect: 'deny' }],
+      script: [{ calls: Array(2000).fill({ name: 'depot__peek' }) }, { text: 'Done.' }],
+    });
+    const question = { headers: { ...headers, 'x-toolgate-conversation': 'one' } };
+    const { toolgate: run } = await ask(question);
+    expect([run.calls.length, server.calls.length]).toEqual([2000, 64]);
+    expect((await ask(question)).toolgate).toEqual(run);
+  });
+
   it('shares limits across replicas', async () => {
     const { ask, refusal, server } = await openScene(toolgate, {
       settings: { limits: { requests_per_key_per_minute: 2, calls_per_source_per_minute: 1 } },

@@ -1,7 +1,7 @@
 import { eventually, startMcpServer } from '@toolgate/testing';
 import fc from 'fast-check';
 import { describeInBothModes } from '../harness';
-import { calling, DEPOT, openScene, stopping, thenEcho } from '../harness/scene';
+import { calling, DEPOT, gate, openScene, stopping, thenEcho } from '../harness/scene';
 
 const TOOLS = ['peek', 'book', 'purge'];
 const callingAll = (label: string) => thenEcho({ calls: TOOLS.map((name) => ({ name: `${label}__${name}` })) });
@@ -192,6 +192,22 @@ describeInBothModes('the boundary', (toolgate) => {
       ({ message }) => message,
     );
     expect(said).toMatch(told);
+    expect(server.calls).toHaveLength(1);
+  });
+
+  it("shows rules the calls of a conversation's concurrent requests", async () => {
+    const asked = gate();
+    const { ask, server } = await openScene(toolgate, {
+      rules: [{ name: 'once', tools: ['depot/book'], when: '"depot/book" in run.called', effect: 'deny' }],
+      script: async ({ round, index }) => {
+        if (index === 7) asked.open();
+        await asked.passed;
+        return round === 0 ? calling('depot__book') : { text: 'Done.' };
+      },
+    });
+    const headers = { 'x-toolgate-conversation': 'one' };
+    const { gateways } = toolgate;
+    await Promise.all(Array.from({ length: 8 }, (_, at) => ask({ headers, gateway: gateways[at % gateways.length] })));
     expect(server.calls).toHaveLength(1);
   });
 
