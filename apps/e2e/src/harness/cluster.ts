@@ -23,6 +23,8 @@ export interface ClusterOptions {
   ownServices?: boolean;
   /** Gives the TOOLGATE_POLICY_URL of a gateway, such as a proxy's. Default: the policy apps in turn. */
   policyUrl?(policies: Plane[], gateway: number): string | Promise<string>;
+  /** Gives the settings that a process starts with, in place of those that it would have had. */
+  adjust?(env: Settings, kind: 'gateway' | 'policy', index: number): Promise<Settings>;
 }
 
 export interface Cluster extends Toolgate {
@@ -47,10 +49,11 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   const secrets = { ...clusterSecrets(), ...options.env };
   const planes: Plane[] = [];
 
-  async function startPlane(kind: 'gateway' | 'policy', settings: Settings): Promise<Plane> {
+  async function startPlane(kind: 'gateway' | 'policy', index: number, settings: Settings): Promise<Plane> {
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
-    const env = { [`TOOLGATE_${kind.toUpperCase()}_PORT`]: String(port), REDIS_URL: redis.url, ...settings };
+    const usual = { [`TOOLGATE_${kind.toUpperCase()}_PORT`]: String(port), REDIS_URL: redis.url, ...settings };
+    const env = (await options.adjust?.(usual, kind, index)) ?? usual;
     const plane = { url, env, process: commandProcess(kind, { env, urls: [url] }) };
     planes.push(plane);
     await plane.process.start();
@@ -65,11 +68,11 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   }
 
   try {
-    const policies = await several(options.policies ?? 1, () =>
-      startPlane('policy', { DATABASE_URL: postgres.url, ...secrets }),
+    const policies = await several(options.policies ?? 1, (index) =>
+      startPlane('policy', index, { DATABASE_URL: postgres.url, ...secrets }),
     );
     const gateways = await several(options.gateways ?? 2, async (index) =>
-      startPlane('gateway', {
+      startPlane('gateway', index, {
         TOOLGATE_POLICY_URL: (await options.policyUrl?.(policies, index)) ?? policies[index % policies.length]!.url,
         TOOLGATE_INTERNAL_TOKEN: secrets.TOOLGATE_INTERNAL_TOKEN,
         ...options.env,

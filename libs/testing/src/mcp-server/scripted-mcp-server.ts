@@ -10,8 +10,8 @@ import { ScriptedTools } from './scripted-tools';
 
 const MODERN = '2026-07-28';
 
-export async function startMcpServer(script: McpScript = {}): Promise<ScriptedMcpServer> {
-  return new ScriptedMcpServer({ ...script }).listen();
+export async function startMcpServer(script: McpScript = {}, port = 0): Promise<ScriptedMcpServer> {
+  return Object.assign(new ScriptedMcpServer({ ...script }), { port }).listen();
 }
 
 /** An MCP server on loopback that does what its script says and records what it receives. It answers on any path. */

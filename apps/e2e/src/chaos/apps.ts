@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallSummary } from '@toolgate/contracts';
+import { ask, type Reply, type Turn } from './ask';
+import { pick, type Draw } from './draw';
+import type { Findings } from './findings';
+import type { ToolName } from './ledger';
+import type { Stage } from './stage';
+
+const CLIENTS = 32;
+const RETRY_MS = 200;
+const GIVE_UP_MS = 120_000;
+const PLANS: ToolName[][] = [
+  ...Array.from({ length: 13 }, (): ToolName[] => ['book']),
+  ...Array.from({ length: 4 }, (): ToolName[] => ['purge']),
+  ['book', 'book'],
+  ['book', 'purge'],
+  ['book', 'refund'],
+];
+/** What an outage may be reported as. Each names the part that failed, or says to ask again. */
+const CLEAR_CODES = new Set([
+  'policy_unavailable',
+  'audit_unavailable',
+  'run_in_progress',
+  'provider_error',
+  'discovery_failed',
+]);
+
+/** The gateways' callers. A turn with an idempotency key is repeated until it ends; one without is sent once. */
+export class Apps {
+  readonly counts = { keyed: 0, unkeyed: 0, streamed: 0, replayed: 0, broken: 0 };
+  readonly refusals = new Map<string, number>();
+  /** What replies said of each call. */
+  readonly told: CallSummary[] = [];
+  slowestRefusalMs = 0;
+  private turns = 0;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly draw: Draw,
+    private readonly findings: Findings,
+  ) {}
+
+  /** Ends the turns that it has begun. */
+  async run(until: AbortSignal): Promise<void> {
+    const client = async (): Promise<void> => {
+      while (!until.aborted) await this.take(this.turns++);
+    };
+    await Promise.all(Array.from({ length: CLIENTS }, client));
+  }
+
+  /** One request, and the checks that need only its reply. */
+  async send(gateway: number, turn: Turn, leaveAfterMs?: number): Promise<Reply> {
+    const reply = await ask(this.stage.cluster.gateways[gateway]!.url, turn, leaveAfterMs);
+    const example = { tenant: turn.tenant.name, turn: turn.id, reply };
+    if (reply.kind === 'hung') this.findings.add('hung', example);
+    if (reply.kind === 'broken') this.counts.broken++;
+    if (reply.kind === 'refusal') {
+      const code = String(reply.code);
+      this.refusals.set(code, (this.refusals.get(code) ?? 0) + 1);
+      this.slowestRefusalMs = Math.max(this.slowestRefusalMs, reply.ms);
+      if (!CLEAR_CODES.has(code) || !reply.message) this.findings.add('unclear', example);
+    }
+    if (reply.kind === 'answer' && reply.status === 'completed') {
+      this.told.push(...reply.calls);
+      // The model and each result carry the mark of the tenant and turn that they were made for.
+      const marks = reply.text.match(/<\w+ [\w-]+>/g) ?? [];
+      const results = reply.calls.filter(({ outcome }) => outcome === 'ok').length;
+      if (marks.length !== results + 1 || marks.some((mark) => mark !== `<${turn.tenant.name} ${turn.id}>`)) {
+        this.findings.add('crossed', example);
+      }
+    }
+    return reply;
+  }
+
+  private async take(number: number): Promise<void> {
+    const { tenants } = this.stage;
+    const id = `turn-${Math.floor(number / tenants.length)}`;
+    const chance = (label: string): number => this.draw(label, number);
+    const tools = pick(PLANS, this.draw('tools', id));
+    const held = tools.includes('refund');
+    const turn: Turn = {
+      tenant: tenants[number % tenants.length]!,
+      id,
+      tools,
+      keyed: held || chance('keyed') < 0.8,
+      stream: chance('stream') < 0.3,
+      waitSeconds: held && chance('wait') < 0.5 ? 1 : undefined,
+    };
+    const gateway = pick([0, 1], chance('gateway'));
+    if (turn.stream) this.counts.streamed++;
+    if (!turn.keyed) {
+      if ((await this.send(gateway, turn)).kind !== 'answer') await sleep(RETRY_MS);
+      return void this.counts.unkeyed++;
+    }
+
+    if (chance('leave') < 0.03) await this.send(gateway, turn, Math.ceil(chance('patience') * 200));
+    await Promise.all([this.finish(gateway, turn), chance('race') < 0.02 && this.finish(gateway + 1, turn)]);
+    if (chance('replay') < 0.03) {
+      await this.finish(gateway + 1, turn);
+      this.counts.replayed++;
+    }
+    this.counts.keyed++;
+  }
+
+  private async finish(gateway: number, turn: Turn): Promise<void> {
+    const deadline = Date.now() + GIVE_UP_MS;
+    for (; ; await sleep(RETRY_MS)) {
+      const reply = await this.send(gateway++ % 2, turn);
+      if (reply.kind === 'answer' && reply.status === 'completed') return;
+      if (Date.now() > deadline) return this.findings.add('unrecovered', { turn: turn.id, reply });
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import type { CallSummary } from '@toolgate/contracts';
+import { Agent, request } from 'undici';
+import type { Tenant } from '../harness';
+import type { ToolName } from './ledger';
+
+/** A request that has no answer by then counts as hung. */
+const HANG_MS = 25_000;
+
+export interface Turn {
+  tenant: Tenant;
+  /** Also its idempotency key. Tenants use the same ids, with the same bodies. */
+  id: string;
+  tools: ToolName[];
+  keyed: boolean;
+  stream?: boolean;
+  waitSeconds?: number;
+}
+
+export type Reply = { ms: number } & (
+  | { kind: 'answer'; status: string; text: string; calls: CallSummary[] }
+  /** `status` is 200 for an error inside a stream. */
+  | { kind: 'refusal'; status: number; code: string | undefined; message: string | undefined }
+  | { kind: 'broken' | 'hung' }
+);
+
+interface Piece {
+  error?: { code?: string; message?: string };
+  toolgate?: { status: string; calls: CallSummary[] };
+  choices?: { message?: { content: string | null }; delta?: { content?: string | null } }[];
+}
+
+const dispatcher = new Agent();
+
+/** One chat completion. With `leaveAfterMs`, the client hangs up by then. */
+export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number): Promise<Reply> {
+  const started = performance.now();
+  const signal = AbortSignal.timeout(leaveAfterMs ?? HANG_MS);
+  let status: number, text: string;
+  try {
+    const response = await request(`${gatewayUrl}/v1/chat/completions`, {
+      method: 'POST',
+      dispatcher,
+      signal,
+      headers: {
+        authorization: `Bearer ${turn.tenant.key}`,
+        'idempotency-key': turn.keyed ? turn.id : undefined,
+        'x-toolgate-wait': turn.waitSeconds?.toString(),
+      },
+      body: JSON.stringify({
+        model: 'scripted',
+        stream: turn.stream,
+        messages: [{ role: 'user', content: [turn.id, ...turn.tools].join(' ') }],
+        tools: [{ type: 'mcp', server_label: 'desk' }],
+      }),
+    });
+    status = response.statusCode;
+    text = await response.body.text();
+  } catch {
+    return { kind: signal.aborted && leaveAfterMs === undefined ? 'hung' : 'broken', ms: performance.now() - started };
+  }
+
+  const ms = performance.now() - started;
+  const pieces = (text.match(/(?<=^|^data: )\{.*/gm) ?? []).map((json) => JSON.parse(json) as Piece);
+  const error = pieces.find((piece) => piece.error)?.error;
+  const summary = pieces.find((piece) => piece.toolgate)?.toolgate;
+  if (error || !summary) return { kind: 'refusal', status, code: error?.code, message: error?.message, ms };
+  const said = pieces.map(({ choices }) => (choices?.[0]?.message ?? choices?.[0]?.delta)?.content ?? '').join('');
+  return { kind: 'answer', status: summary.status, text: said, calls: summary.calls, ms };
+}

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Apps } from './apps';
+import { compare, forbiddenBy, type Evidence } from './compare';
+import { seededDraw } from './draw';
+import { faultsOf } from './faults';
+import { Findings } from './findings';
+import { inflict, outageLine, seconds, snipLinks, type Outage } from './inflict';
+import { readLedger } from './ledger';
+import { Members } from './members';
+import { readLog } from './read-log';
+import { startStage, type Stage } from './stage';
+
+export interface ChaosOptions {
+  seed: number;
+  /** The least number of turns with an idempotency key. The faults are spread evenly among them. */
+  turns: number;
+  /** How often each kind of fault happens. Passes take turns between the replicas. */
+  passes: number;
+}
+
+/** Prints as it goes, and resolves to whether the run was clean. */
+export async function runChaos({ seed, turns, passes }: ChaosOptions): Promise<boolean> {
+  const started = Date.now();
+  const draw = seededDraw(seed);
+  const findings = new Findings();
+  const stage = await startStage(draw);
+  const faults = Array.from({ length: passes }, (_, pass) =>
+    faultsOf(stage, (seed + pass) % 2).sort((a, b) => draw(pass, a.name) - draw(pass, b.name)),
+  ).flat();
+  const [apps, members] = [new Apps(stage, draw, findings), new Members(stage, draw)];
+  const [faultsOver, turnsOver] = [new AbortController(), new AbortController()];
+  const outages: Outage[] = [];
+
+  async function inflictAll(): Promise<void> {
+    console.log(outageLine('Fault', 'Meanwhile, with a key', 'Without a key', 'Recovery'));
+    for (const [index, fault] of [...faults, undefined].entries()) {
+      while (apps.counts.keyed < (turns * (index + 1)) / (faults.length + 1)) await sleep(20);
+      if (!fault) break;
+      outages.push(await inflict(fault, stage, apps, findings));
+      console.log(outages.at(-1)!.line);
+    }
+    faultsOver.abort();
+  }
+
+  try {
+    const [snipped] = await Promise.all([
+      snipLinks(stage, draw, faultsOver.signal),
+      inflictAll(),
+      apps.run(faultsOver.signal).then(() => turnsOver.abort()),
+      members.run(turnsOver.signal),
+    ]);
+    // A gateway that stops in good order has no call under way and no event left to hand over.
+    for (const code of await Promise.all(stage.cluster.gateways.map(({ process }) => process.stop()))) {
+      if (code !== 0) findings.add('unrecovered', `a gateway ended with ${code}`);
+    }
+    const evidence: Evidence = {
+      ledger: readLedger(stage.ledgerPath),
+      log: await readLog(stage, findings),
+      told: apps.told,
+      approvedAt: members.approvedAt,
+      withdrawals: members.withdrawals,
+      cutOff: outages.filter(({ fault }) => fault.cutsOff),
+    };
+    compare(evidence, findings);
+
+    console.log(`\nSeed ${seed}, ${faults.length} faults, ${seconds(Date.now() - started)}`);
+    for (const [title, count] of Object.entries(coverage(stage, apps, evidence, snipped))) {
+      console.log(`${String(count).padStart(6)} ${title}`);
+      if (count === 0) findings.add('untested', `no ${title}`);
+    }
+    const codes = Array.from(apps.refusals, ([code, count]) => `${count} ${code}`).join(', ');
+    console.log(`Refusals: ${codes}. The slowest took ${seconds(apps.slowestRefusalMs)}.\n`);
+  } catch (error) {
+    findings.add('unrecovered', String(error));
+    console.error(stage.cluster.logs().slice(-4000));
+  }
+  await stage.stop();
+  console.log([...findings.lines(), findings.clean ? 'Clean' : 'FAILED'].join('\n'));
+  return findings.clean;
+}
+
+/** What the run put to the test. A zero here fails it. */
+function coverage(stage: Stage, apps: Apps, evidence: Evidence, snipped: number): Record<string, number> {
+  const { ledger, log } = evidence;
+  const ran = new Set(ledger.map(({ callId }) => callId));
+  return {
+    'turns with an idempotency key': apps.counts.keyed,
+    'turns without one': apps.counts.unkeyed,
+    'turns streamed': apps.counts.streamed,
+    'turns replayed': apps.counts.replayed,
+    'requests whose connection broke': apps.counts.broken,
+    'requests refused': [...apps.refusals.values()].reduce((sum, count) => sum + count, 0),
+    'connections between processes that lost an answer': snipped,
+    'calls that the server ran': ledger.length,
+    'of them approved first': ledger.filter(({ tool }) => tool === 'refund').length,
+    'of them logged as unknown': log.filter(({ id, outcome }) => outcome === 'unknown' && ran.has(id)).length,
+    'of them to the withdrawn tool, while it was allowed or within the bound': ledger.filter(
+      ({ tool }) => tool === 'purge',
+    ).length,
+    'calls to that tool asked for past the bound': stage.purgesAsked.filter((args) =>
+      forbiddenBy(evidence, args, args.asked_at),
+    ).length,
+    'call records': log.length,
+  };
+}
