@@ -82,6 +82,9 @@ describeInBothModes('approvals', (toolgate) => {
     expect((await ask({ key, headers: resuming(held) })).text).toContain('Frozen.');
     expect(server.calls).toEqual([]);
     await logged([{ decision: 'denied', rule: 'frozen', outcome: 'not_run' }]);
+    // Its approval ends with it, and is of no use to a later call that policy does not deny.
+    expect((await ask()).toolgate.status).toBe('awaiting_approval');
+    await logged([{ decision: 'denied' }, { decision: 'pending' }]);
   });
 
   it('shares one approval and one dispatch among identical calls, and is then spent', async () => {

@@ -25,6 +25,7 @@ const REPEATABLE: Table = {
     journal: true,
     view: true,
     withdraw: true,
+    forgo: true,
     conversation: ({ facts }) => facts.called.length === 0,
     keepResponse: true,
     response: true,

@@ -29,7 +29,7 @@ export class RunLedger {
     return {
       hold: async (hold) => {
         const journal = hold.audience === 'approver' ? place?.journal : undefined;
-        await journal?.keep();
+        if (journal && !journal.stored) await journal.keep().then(() => journal.commit({}));
         return runs.hold({ scope, run_id: journal?.runId ?? null, ...hold });
       },
       approval: async (id) => {
@@ -40,6 +40,8 @@ export class RunLedger {
         if (!(await this.decide(place, event, spend, ifLost))) return false;
         if (spend.length > 0) spent = spend;
         if (event.nonce === null) this.share(spent, ifLost);
+        // A call that is only to be tried again later keeps its approval.
+        if (event.decision === 'denied' && event.reason !== 'rate_limited') this.forgo(place, event.approval_id);
         return true;
       },
       beforeSend: () => {
@@ -87,6 +89,13 @@ export class RunLedger {
     place.journal.add(entryOf(place, result));
     // What happened is logged even by a process that has lost the run.
     return place.journal.stored ? place.journal.commit({ events: [event] }).catch(direct) : direct();
+  }
+
+  private forgo(place: Place | null, approval_id: string | null): void {
+    if (approval_id === null) return;
+    const { plane, logger } = this.services;
+    const forgoing = plane.runs.forgo({ scope: this.scope, run_id: place?.journal.runId ?? null, approval_id });
+    this.writes.push(forgoing.catch((err: unknown) => logger.warn({ err, approval_id }, 'An approval was left open')));
   }
 
   private share(approvalIds: readonly string[], result: CallResult): void {

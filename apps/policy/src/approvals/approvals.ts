@@ -60,18 +60,14 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** Expires the open approvals of a withdrawn run that no other run waits on. Announce them after the commit. */
-  async dropForRun(tx: Transaction, scope: string, runId: string): Promise<ApprovalRow[]> {
-    const awaited = Prisma.sql`open AND scope = ${scope}
-      AND id IN (SELECT approval_id FROM approval_waits WHERE run_id = ${runId})`;
-    // Locked first, so that the next statement sees a run that has just joined or left.
-    await tx.$executeRaw`SELECT FROM approvals WHERE ${awaited} ORDER BY id FOR UPDATE`;
-    const rows = await tx.$queryRaw<RowWithRequest[]>`
-      UPDATE approvals SET status = 'expired', open = false, expiry_reason = 'The run was withdrawn.'
-      WHERE ${awaited} AND NOT EXISTS (
-        SELECT FROM approval_waits JOIN runs ON runs.id = run_id
-        WHERE approval_id = approvals.id AND runs.status IN ('running', 'interrupted', 'awaiting_approval'))
-      RETURNING ${APPROVAL_COLUMNS}, request`;
-    return this.record(tx, rows);
+  dropForRun(tx: Transaction, scope: string, runId: string): Promise<ApprovalRow[]> {
+    const awaited = Prisma.sql`scope = ${scope} AND id IN (SELECT approval_id FROM approval_waits WHERE run_id = ${runId})`;
+    return this.dropUnawaited(tx, awaited, runId, 'The run was withdrawn.');
+  }
+
+  /** The same for the approval of one denied call. */
+  dropForCall(tx: Transaction, scope: string, runId: string | null, id: string): Promise<ApprovalRow[]> {
+    return this.dropUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, 'The call was denied.');
   }
 
   /** They are expired as soon as `tx` commits. That is logged a moment later, which leaves the chain's lock to the caller. */
@@ -92,6 +88,24 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   announce(rows: readonly ApprovalRow[]): void {
     for (const { tenant, id } of rows) this.notices.publish({ type: 'approval_changed', tenant, approval_id: id });
     if (rows.length > 0) this.webhooks.deliverSoon();
+  }
+
+  private async dropUnawaited(
+    tx: Transaction,
+    chosen: Prisma.Sql,
+    leavingRun: string | null,
+    reason: string,
+  ): Promise<ApprovalRow[]> {
+    // Locked first, so that the next statement sees a run that has just joined or left.
+    await tx.$executeRaw`SELECT FROM approvals WHERE open AND ${chosen} ORDER BY id FOR UPDATE`;
+    const rows = await tx.$queryRaw<RowWithRequest[]>`
+      UPDATE approvals SET status = 'expired', open = false, expiry_reason = ${reason}
+      WHERE open AND ${chosen} AND NOT EXISTS (
+        SELECT FROM approval_waits JOIN runs ON runs.id = run_id
+        WHERE approval_id = approvals.id AND run_id IS DISTINCT FROM ${leavingRun}::text
+          AND runs.status IN ('running', 'interrupted', 'awaiting_approval'))
+      RETURNING ${APPROVAL_COLUMNS}, request`;
+    return this.record(tx, rows);
   }
 
   /** Records one tenant's batch, and resolves to whether there may be more. */

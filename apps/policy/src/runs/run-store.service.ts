@@ -26,6 +26,7 @@ export class RunStoreService implements RunStore {
   commit: RunStore['commit'] = (input) => this.commits.commit(input);
   view: RunStore['view'] = (input) => this.views.view(input);
   withdraw: RunStore['withdraw'] = (input) => this.views.withdraw(input);
+  forgo: RunStore['forgo'] = (input) => this.views.forgo(input).then(() => ({}));
   hold: RunStore['hold'] = (input) => this.holds.hold(input);
   approvals: RunStore['approvals'] = (input) => this.holds.states(input);
   shareResult: RunStore['shareResult'] = (input) => this.holds.shareResult(input).then(() => ({}));

@@ -7,7 +7,7 @@ import { NOW } from './database-clock';
 import { lookupId } from './lookup-id';
 import type { Input } from './run-operation';
 import { RUN_STATUS } from './run-status';
-import { appDigest, optionalScopeDigest } from './scope-digest';
+import { appDigest, optionalScopeDigest, scopeDigest } from './scope-digest';
 
 interface Row {
   scope: string;
@@ -52,6 +52,13 @@ export class RunViews {
     });
     this.approvals.announce(ended);
     return this.view(input);
+  }
+
+  async forgo({ scope, run_id, approval_id }: Input<'forgo'>): Promise<void> {
+    const ended = await this.database.$transaction((tx) =>
+      this.approvals.dropForCall(tx, scopeDigest(scope), run_id, approval_id),
+    );
+    this.approvals.announce(ended);
   }
 }
 

@@ -139,6 +139,8 @@ export const runStoreOperations = {
   view: { input: z.object({ scope: appScope, run_id: z.string() }), output: runViewSchema.nullable() },
   /** Ends an unfinished run, and expires the unspent approvals that no other run waits on. */
   withdraw: { input: z.object({ scope: appScope, run_id: z.string() }), output: runViewSchema.nullable() },
+  /** Expires the unspent approval of a call that was denied after all, unless another run waits on it. */
+  forgo: { input: z.object({ scope, run_id: z.string().nullable(), approval_id: z.string() }), output: done },
   /** Adds `facts` to those of a named conversation, and returns the sum. */
   conversation: {
     input: z.object({ scope, conversation: z.string(), facts: runFactsSchema }),
