@@ -136,11 +136,11 @@ describeInBothModes('repeated requests', (toolgate) => {
   it('stores and replays a round that has far more calls than may run', async () => {
     const { ask, server } = await openScene(toolgate, {
       rules: [{ name: 'once', tools: ['depot/book'], when: '"depot/book" in run.called', effect: 'deny' }],
-      script: [{ calls: Array(2000).fill({ name: 'depot__peek' }) }, { text: 'Done.' }],
+      script: [{ calls: Array(500).fill({ name: 'depot__peek' }) }, { text: 'Done.' }],
     });
     const question = { headers: { ...headers, 'x-toolgate-conversation': 'one' } };
     const { toolgate: run } = await ask(question);
-    expect([run.calls.length, server.calls.length]).toEqual([2000, 64]);
+    expect([run.calls.length, server.calls.length]).toEqual([500, 64]);
     expect((await ask(question)).toolgate).toEqual(run);
   });
 

@@ -1,7 +1,8 @@
 import { startSupportDesk } from '@toolgate/support-desk';
 import { describeWithServices, eventually } from '@toolgate/testing';
+import pg from 'pg';
 import { Admin, startCluster, type Cluster } from '../harness';
-import { calling, gate, openScene, stopping, thenEcho } from '../harness/scene';
+import { calling, DEPOT, gate, openScene, stopping, thenEcho } from '../harness/scene';
 
 describeWithServices('runs on two gateways that stop and start', () => {
   let cluster: Cluster;
@@ -79,6 +80,24 @@ describeWithServices('runs on two gateways that stop and start', () => {
     expect(server.calls).toHaveLength(1);
     await logged([{ outcome: 'unknown', nonce: server.calls[0]!.meta['toolgate/nonce'] }]);
   }, 120_000);
+
+  it('gives up the lease of a run whose end cannot be stored', async () => {
+    const { ask, tenant } = await openScene(cluster, { script: thenEcho(calling('depot__peek'), calling('ask_user')) });
+    const database = new pg.Client(cluster.postgres.url);
+    await database.connect();
+    stopping({
+      stop: () => database.query('ALTER TABLE run_entries DROP CONSTRAINT refuse').then(() => database.end()),
+    });
+    await database.query('ALTER TABLE run_entries ADD CONSTRAINT refuse CHECK (false) NOT VALID');
+
+    const { toolgate: run } = await ask({ tools: [DEPOT, { type: 'function', function: { name: 'ask_user' } }] });
+    expect(run.warnings).toEqual([expect.stringContaining('could not be stored')]);
+    const url = `${cluster.gateways[0].url}/v1/runs/${run.run_id}`;
+    await eventually(async () => {
+      const view = await fetch(url, { headers: { 'x-api-key': tenant.key } });
+      expect(await view.json()).toMatchObject({ status: 'interrupted' });
+    });
+  });
 
   it('sends nothing more from a gateway that was paused past its lease', async () => {
     const [first, second] = cluster.gateways;

@@ -1,3 +1,4 @@
+export { eventBytes } from './audit-share';
 export { BatchedAudit } from './batched-audit';
 export { connectPlane, type PlaneConnection } from './connect-plane';
 export { MemoryLimiter } from './memory-limiter';

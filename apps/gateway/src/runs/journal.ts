@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolgateError, type GatewayEvent, type RunScope, type RunStatus, type RunStore } from '@toolgate/contracts';
+import { eventBytes } from '../plane';
 import { JournalState, writeEntry, type CallEntry, type Entry } from './journal-state';
 import type { RunHeaders } from './run-headers';
 import { RunLease, runNotFound, runWithdrawn } from './run-lease';
 
 const BUSY_POLL_MS = 250;
+/** Of its audit events, beyond which a batch takes no further commit. */
+const MAX_BATCH_BYTES = 2 ** 20;
 
 export interface JournalOptions {
   readonly store: RunStore;
@@ -39,7 +42,7 @@ export class Journal {
   private unsaved: Entry[] = [];
   private writing: Promise<unknown> = Promise.resolve();
   /** The last batch in line, while it can still be joined. */
-  private gathering: { commits: Commit[]; done: Promise<boolean> } | undefined;
+  private gathering: { commits: Commit[]; joinedBytes: number; done: Promise<boolean> } | undefined;
 
   constructor(
     public runId: string,
@@ -61,14 +64,13 @@ export class Journal {
     this.state = await this.claim(this.runId, true);
   }
 
-  /** Stores the run from here on, with all its entries so far. */
+  /** Makes it a stored run, whose next commit takes all its entries so far. Only `release` ends its lease. */
   async keep(): Promise<void> {
     if (this.stored) return;
     this.stored = true;
     const claimed = this.claim(this.runId, false);
     this.writing = claimed.catch(() => undefined);
     await claimed;
-    await this.commit({});
   }
 
   add(entry: Entry): void {
@@ -88,7 +90,8 @@ export class Journal {
   commit(commit: Commit): Promise<boolean> {
     const { spend, release } = commit;
     const alone = release !== undefined || (spend !== undefined && spend.length > 0);
-    if (this.gathering && !alone) {
+    if (this.gathering && !alone && this.gathering.joinedBytes < MAX_BATCH_BYTES) {
+      for (const event of commit.events ?? []) this.gathering.joinedBytes += eventBytes(event);
       this.gathering.commits.push(commit);
       return this.gathering.done;
     }
@@ -97,7 +100,7 @@ export class Journal {
       if (this.gathering?.commits === commits) this.gathering = undefined;
       return this.write({ commits, spend, release });
     });
-    this.gathering = alone ? undefined : { commits, done };
+    this.gathering = alone ? undefined : { commits, joinedBytes: 0, done };
     this.writing = done.catch(() => undefined);
     return done;
   }
