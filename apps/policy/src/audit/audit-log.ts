@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type SealedEvent } from '@toolgate/audit-chain';
 import { ToolgateError } from '@toolgate/contracts';
 import { Database, Prisma, type Transaction } from '../database/database';
+import { PREPARED } from '../database/statement-name';
 import { column } from './column';
 import { Definitions, type Definition } from './definitions';
 import { Projector } from './projector';
 import { EMPTY_HEAD, type Head } from './read-chain';
 import { refOf } from './ref-of';
-import { PREPARED } from './statement-name';
 
 interface Entry extends SealedEvent {
   tenant: string;
@@ -17,6 +17,8 @@ interface Entry extends SealedEvent {
 
 /** Held until commit. Every writer takes its tenants' locks in name order, so none can deadlock. */
 const LOCK_CHAIN = Prisma.sql`pg_advisory_xact_lock(hashtextextended('audit ' || t.tenant, 0))`;
+
+const UNIQUE_VIOLATION = '23505';
 
 /** Appends events to their tenants' chains. Any number of processes may do so at once. */
 @Injectable()
@@ -42,7 +44,7 @@ export class AuditLog {
       await this.storeDefinitions(this.database, events);
       const entries = toEntries(events);
       const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
-      if (guessed && (await this.insert(this.database, entries, this.heads).catch(unlessTaken))) return;
+      if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(unlessTaken))) return;
       await this.database.$transaction((tx) => this.appendLocked(tx, entries));
     } catch (cause) {
       throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
@@ -54,7 +56,7 @@ export class AuditLog {
     const refs = entries.map(({ ref }) => ref);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
     for (let attempt = 0; attempt < 2; attempt++) {
-      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${Prisma.raw(PREPARED)}
+      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${PREPARED}
         SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
           ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
             WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored
@@ -63,13 +65,18 @@ export class AuditLog {
           SELECT seq, hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1) head ON true`;
       const stored = new Set(found.flatMap((row) => row.stored));
       const fresh = entries.filter(({ ref }) => !stored.has(ref));
-      if (await this.insert(tx, fresh, new Map(found.map((row) => [row.tenant, row])))) return;
+      const heads = new Map(found.map((row) => [row.tenant, row]));
+      if (await this.insert((statement) => tx.$executeRaw(statement), fresh, heads)) return;
     }
     throw new Error('An audit chain moved while it was locked');
   }
 
   /** Inserts nothing, and returns false, unless `heads` are where the chains end. */
-  private async insert(sql: Transaction, entries: readonly Entry[], heads: Map<string, Head>): Promise<boolean> {
+  private async insert(
+    execute: Database['execute'],
+    entries: readonly Entry[],
+    heads: Map<string, Head>,
+  ): Promise<boolean> {
     if (entries.length === 0) return true;
     const tenants = tenantsOf(entries);
     const starts = new Map(tenants.map((tenant) => [tenant, heads.get(tenant) ?? EMPTY_HEAD]));
@@ -85,7 +92,7 @@ export class AuditLog {
       links.map((link) => link[field]);
     const expected = [...starts.values()].map(({ hash }) => hash);
 
-    const inserted = await sql.$executeRaw`${Prisma.raw(PREPARED)}
+    const inserted = await execute(Prisma.sql`${PREPARED}
       WITH links AS (
         SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
           ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
@@ -99,7 +106,7 @@ export class AuditLog {
         INSERT INTO audit_payloads (tenant, seq, salt, payload)
         SELECT tenant, seq, salt, payload FROM links WHERE payload IS NOT NULL)
       INSERT INTO audit_events (tenant, seq, ref, header, prev, hash)
-      SELECT tenant, seq, ref, header, prev, hash FROM links`;
+      SELECT tenant, seq, ref, header, prev, hash FROM links`);
     if (inserted === 0) return false;
 
     for (const link of links) this.projector.recent.add(link, link.event);
@@ -135,7 +142,6 @@ const tenantsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.m
 
 /** A unique index refuses an event that is stored already, or a number that another process has just used. */
 function unlessTaken(error: unknown): false {
-  const { meta } = error as { meta?: { driverAdapterError?: { cause?: { kind?: string } } } };
-  if (meta?.driverAdapterError?.cause?.kind === 'UniqueConstraintViolation') return false;
+  if ((error as { code?: string }).code === UNIQUE_VIOLATION) return false;
   throw error;
 }

@@ -9,7 +9,7 @@ import { readLinks } from './read-chain';
 import { RecentEvents } from './recent-events';
 
 /** Events to a transaction: enough that a call's intent and outcome mostly make one insert, and few enough to be brief. */
-const STEP = 256;
+const STEP = 512;
 
 /**
  * Keeps the projections level with the chains. It works in steps, after the events were acknowledged; every read of a

@@ -4,6 +4,7 @@ import { createLogger } from '@toolgate/telemetry';
 import { temporaryFolder } from '@toolgate/testing';
 import type { Settings } from '../core/settings';
 import { openDatabase, type OpenDatabase } from './open-database';
+import { checkpointIfDue, vacuumTables } from './upkeep';
 
 const folder = temporaryFolder('embedded');
 const open = () => openDatabase({} as Settings, folder.path, createLogger('policy', 'silent'));
@@ -50,8 +51,21 @@ test('carries a value of many megabytes', async () => {
   expect(row.body === body).toBe(true);
 });
 
+test('checkpoints once the write-ahead log has grown', async () => {
+  const { database } = opened;
+  const redo = () => database.$queryRaw`SELECT redo_lsn::text FROM pg_control_checkpoint()`;
+  const before = await redo();
+  await checkpointIfDue(database);
+  expect(await redo()).toEqual(before);
+  await checkpointIfDue(database, 1000);
+  expect(await redo()).not.toEqual(before);
+});
+
 test('vacuums, runs in UTC, and keeps its rows over a restart', async () => {
-  await opened.database.$executeRaw`VACUUM (ANALYZE)`;
+  await vacuumTables(opened.database);
+  expect(await opened.database.$queryRaw`SELECT reltuples FROM pg_class WHERE relname = 'notes'`).toEqual([
+    { reltuples: 3 },
+  ]);
   await opened.close();
   opened = await open();
   expect(await ids()).toEqual([1, 2, 4]);

@@ -39,7 +39,7 @@ export class EmbeddedPostgres {
     this.current?.destroy();
     this.worker.postMessage('disconnect');
     const connection = ++this.connections;
-    return (this.current = new WorkerSocket((bytes) => this.worker.postMessage({ connection, bytes })));
+    return (this.current = new WorkerSocket((bytes) => this.worker.postMessage({ connection, bytes }, [bytes.buffer])));
   }
 
   async stop(): Promise<void> {
@@ -50,7 +50,7 @@ export class EmbeddedPostgres {
 
 /** As much of a socket as `pg` uses. It writes whole messages and corks those of a query, which so travel as one. */
 class WorkerSocket extends Duplex {
-  constructor(private readonly send: (bytes: Uint8Array) => void) {
+  constructor(private readonly send: (bytes: Uint8Array<ArrayBuffer>) => void) {
     super();
   }
 
@@ -65,7 +65,7 @@ class WorkerSocket extends Duplex {
   override _read(): void {}
 
   override _writev(writes: { chunk: Buffer }[], done: () => void): void {
-    // A pooled Buffer would be cloned with its whole pool.
+    // A pooled Buffer cannot be handed over without its whole pool.
     const bytes = new Uint8Array(Buffer.concat(writes.map(({ chunk }) => chunk)));
     if (bytes[0] !== TERMINATE) this.send(bytes);
     done();

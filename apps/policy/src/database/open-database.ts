@@ -1,20 +1,18 @@
 import type { Socket } from 'node:net';
-import { PrismaPg } from '@prisma/adapter-pg';
 import { SettingsError } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import pg from 'pg';
 import type { Settings } from '../core/settings';
-import { Database } from './database';
+import { Database, type DatabaseOptions } from './database';
 import { EmbeddedPostgres } from './embedded-postgres';
 import { migrate, shippedMigrations } from './migrate';
+import { checkpointIfDue, vacuumTables } from './upkeep';
 
-/** PGlite has no autovacuum. */
+const CHECKPOINT_CHECK_MS = 5000;
 const VACUUM_EVERY_MS = 10 * 60_000;
 
 /** How long work may queue for the embedded database's one connection. */
 const EMBEDDED_WAIT_MS = 30_000;
-
-const TRANSACTION_LIMIT_MS = 60_000;
 
 export interface OpenDatabase {
   database: Database;
@@ -49,7 +47,7 @@ async function openServer(settings: Settings): Promise<OpenDatabase> {
   });
   pool.on('acquire', (client) => socketOf(client).setTimeout(timeoutMs));
   pool.on('release', (_error, client) => socketOf(client).setTimeout(0));
-  return overPool(pool, timeoutMs);
+  return overPool(pool, { maxWait: timeoutMs, prepares: false });
 }
 
 async function openEmbedded(dataDir: string, logger: Logger): Promise<OpenDatabase> {
@@ -61,14 +59,17 @@ async function openEmbedded(dataDir: string, logger: Logger): Promise<OpenDataba
   });
 
   const pool = new pg.Pool({ ...server, max: 1, idleTimeoutMillis: 0, connectionTimeoutMillis: EMBEDDED_WAIT_MS });
-  const { database, close } = overPool(pool, EMBEDDED_WAIT_MS);
-  const vacuum = setInterval(() => {
-    pool.query('VACUUM (ANALYZE)').catch((err: unknown) => logger.warn({ err }, 'vacuum failed'));
-  }, VACUUM_EVERY_MS).unref();
+  const { database, close } = overPool(pool, { maxWait: EMBEDDED_WAIT_MS, prepares: true });
+  const every = (ms: number, task: (database: Database) => Promise<void>): NodeJS.Timeout =>
+    setInterval(
+      () => void task(database).catch((err: unknown) => logger.warn({ err }, 'database upkeep failed')),
+      ms,
+    ).unref();
+  const timers = [every(CHECKPOINT_CHECK_MS, checkpointIfDue), every(VACUUM_EVERY_MS, vacuumTables)];
   return {
     database,
     async close() {
-      clearInterval(vacuum);
+      timers.forEach(clearInterval);
       await close();
       await postgres.stop();
     },
@@ -88,13 +89,10 @@ async function migrateOver(server: pg.ClientConfig): Promise<void> {
   }
 }
 
-function overPool(pool: pg.Pool, maxWait: number): OpenDatabase {
+function overPool(pool: pg.Pool, options: DatabaseOptions): OpenDatabase {
   // The pool drops an idle connection that fails, and the next query opens another.
   pool.on('error', () => {});
-  const database = new Database({
-    adapter: new PrismaPg(pool),
-    transactionOptions: { maxWait, timeout: TRANSACTION_LIMIT_MS },
-  });
+  const database = new Database(pool, options);
   return {
     database,
     async close() {

@@ -41,24 +41,22 @@ export class Feed implements PolicyFeed {
   reportCatalog: PolicyFeed['reportCatalog'] = (report) => this.catalogs.report(report);
 
   private async read(tx: Transaction, hash: string): Promise<Snapshot | null> {
-    const row = await tx.tenant.findFirst({
-      where: { keys: { some: { hash } } },
-      include: {
-        keys: { orderBy: { id: 'asc' } },
-        providers: { orderBy: { name: 'asc' } },
-        sources: { orderBy: { name: 'asc' }, include: ACCEPTED_PINS },
-      },
-    });
+    const row = await tx.tenant.findFirst({ where: { keys: { some: { hash } } } });
     if (!row) return null;
+    // One by one: Prisma sends the queries of an `include` at once, and a transaction's connection takes one at a time.
+    const where = { tenant: row.name };
+    const keys = await tx.key.findMany({ where, orderBy: { id: 'asc' } });
+    const providers = await tx.provider.findMany({ where, orderBy: { name: 'asc' } });
+    const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: ACCEPTED_PINS });
     const { name, retention_days: _days, ...settings } = tenantView(row);
     return {
       version: 1,
       tenant: name,
       revision: row.revision,
       ...settings,
-      keys: row.keys.map(keyPolicy),
-      providers: row.providers.map((provider) => ({ name: provider.name, ...this.providers.open(provider).config })),
-      sources: row.sources.map((source) => sourcePolicy(this.secretBox, source)),
+      keys: keys.map(keyPolicy),
+      providers: providers.map((provider) => ({ name: provider.name, ...this.providers.open(provider).config })),
+      sources: sources.map((source) => sourcePolicy(this.secretBox, source)),
       rules: ruleListSchema.parse(row.rules),
     };
   }
