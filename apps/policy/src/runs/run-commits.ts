@@ -5,12 +5,22 @@ import { AuditLog } from '../audit/audit-log';
 import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
 import { Database, type Transaction } from '../database/database';
-import { inSeconds, NOW } from './database-clock';
+import { advanceRuns, type Advance } from './advance-runs';
+import { GroupCommit } from './group-commit';
 import { Journals } from './journals';
-import { heldBy, RunLeases } from './run-leases';
+import { RunLeases } from './run-leases';
 import type { Input, Output } from './run-operation';
+import { scopeDigest } from './scope-digest';
 
 type Commit = Input<'commit'>;
+
+/** A commit that spends nothing, and so can share a transaction with other runs'. */
+interface Step {
+  id: string;
+  size: number;
+  advance: Advance;
+  events: Commit['events'];
+}
 
 /** Rolls a commit back. */
 class NotSpendable extends Error {}
@@ -18,6 +28,8 @@ class NotSpendable extends Error {}
 /** Writes a run's progress. Locks are taken in one order everywhere: the run, its approvals, the audit chain. */
 @Injectable()
 export class RunCommits {
+  private readonly steps = new GroupCommit<Step>((steps) => this.writeSteps(steps));
+
   constructor(
     private readonly database: Database,
     private readonly journals: Journals,
@@ -34,9 +46,9 @@ export class RunCommits {
     if (!lease && entries.length > 0) throw invalidField('entries', 'need a lease');
     try {
       const written =
-        events.length + spend.length === 0
-          ? await this.write(this.database, commit)
-          : await this.database.$transaction((tx) => this.write(tx, commit));
+        lease && spend.length === 0
+          ? await this.steps.add(scope.tenant, this.stepOf(commit, lease))
+          : await this.database.$transaction((tx) => this.writeAlone(tx, commit));
       return { state: written || !lease ? 'committed' : await this.refusal(commit, lease) };
     } catch (error) {
       if (error instanceof NotSpendable) return { state: 'spent' };
@@ -44,33 +56,40 @@ export class RunCommits {
     }
   }
 
-  private async write(tx: Transaction, commit: Commit): Promise<boolean> {
+  private async writeAlone(tx: Transaction, commit: Commit): Promise<boolean> {
     const { scope, lease, events, spend } = commit;
-    if (lease && !(await this.advance(tx, commit, lease))) return false;
+    if (lease && (await advanceRuns(tx, [this.stepOf(commit, lease).advance])).size === 0) return false;
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new NotSpendable();
     if (events.length > 0) await this.log.append(tx, events);
     return true;
   }
 
-  /** A holder whose time has run out may still record what happened, until another claims. It may start nothing. */
-  private async advance(tx: Transaction, commit: Commit, lease: Lease): Promise<boolean> {
-    const { scope, entries, calls, release } = commit;
+  private writeSteps(steps: Step[]): Promise<Set<string>> {
+    const advances = steps.map(({ advance }) => advance);
+    if (steps.every(({ events }) => events.length === 0)) return advanceRuns(this.database, advances);
+    return this.database.$transaction(async (tx) => {
+      const advanced = await advanceRuns(tx, advances);
+      const events = steps.flatMap((step) => (advanced.has(step.id) ? step.events : []));
+      await this.log.append(tx, events);
+      return advanced;
+    });
+  }
+
+  private stepOf(commit: Commit, { run_id, fence }: Lease): Step {
+    const { scope, entries, events, calls, release } = commit;
     const { TOOLGATE_JOURNAL_TTL_SECONDS: lifetime, TOOLGATE_APPROVAL_TTL_SECONDS: wait } = this.settings;
-    // A run outlives its approvals, so that it can be resumed to hear that they expired.
-    const expiry = inSeconds(release === 'awaiting_approval' ? wait + lifetime : lifetime);
-    const advanced = await tx.$queryRaw<unknown[]>`
-      WITH run AS (
-        UPDATE runs SET commits = commits + 1, status = ${release ?? 'running'},
-          calls = COALESCE(${calls && JSON.stringify(calls)}, calls),
-          expires_at = CASE WHEN ${release === null} THEN GREATEST(expires_at, ${expiry}) ELSE ${expiry} END
-        WHERE ${heldBy(scope, lease)} AND (${!hasIntent(commit)} OR lease_until > ${NOW})
-        RETURNING id, commits
-      ), appended AS (
-        INSERT INTO run_entries (run_id, seq, entries)
-        SELECT id, commits, ${this.journals.seal(lease.run_id, entries)} FROM run WHERE ${entries.length > 0}
-      )
-      SELECT id FROM run`;
-    return advanced.length > 0;
+    const advance = {
+      run_id,
+      fence,
+      scope: scopeDigest(scope),
+      status: release ?? 'running',
+      calls: calls && JSON.stringify(calls),
+      entries: this.journals.seal(run_id, entries),
+      // A run outlives its approvals, so that it can be resumed to hear that they expired.
+      seconds: release === 'awaiting_approval' ? wait + lifetime : lifetime,
+      starts_call: hasIntent(commit),
+    };
+    return { id: run_id, size: advance.entries?.length ?? 0, advance, events };
   }
 
   private async refusal(commit: Commit, lease: Lease): Promise<Output<'commit'>['state']> {

@@ -3,6 +3,7 @@ import type { Lease, RunScope, RunStatus } from '@toolgate/contracts';
 import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
 import { Database, Prisma } from '../database/database';
+import { PREPARED } from '../database/statement-name';
 import { inSeconds, NOW } from './database-clock';
 import { Journals } from './journals';
 import { lookupId } from './lookup-id';
@@ -85,11 +86,11 @@ export class RunLeases {
 
   private async create(input: Input<'claim'>, idempotency: string | null): Promise<boolean> {
     const { scope, run_id, request_digest, lease_ms } = input;
-    const created = await this.database.$executeRaw`
+    const created = await this.database.execute(Prisma.sql`${PREPARED}
       INSERT INTO runs (id, tenant, app, scope, idempotency, request_digest, status, lease_until, expires_at)
       VALUES (${run_id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)}, ${idempotency}, ${request_digest},
         'running', ${inSeconds(lease_ms / 1000)}, ${this.expiry(lease_ms)})
-      ON CONFLICT DO NOTHING`;
+      ON CONFLICT DO NOTHING`);
     return created > 0;
   }
 
@@ -118,6 +119,6 @@ export class RunLeases {
 }
 
 /** The run of a lease that was neither released nor taken over. Its time may have run out. */
-export function heldBy(scope: RunScope, { run_id, fence }: Lease): Prisma.Sql {
+function heldBy(scope: RunScope, { run_id, fence }: Lease): Prisma.Sql {
   return Prisma.sql`id = ${run_id} AND scope = ${scopeDigest(scope)} AND fence = ${fence} AND status = 'running'`;
 }

@@ -1,0 +1,39 @@
+import { GroupCommit } from './group-commit';
+
+/** Refuses the id `refused`, and fails a group that holds an id in `errors`. */
+function recording(errors: Record<string, Error> = {}) {
+  const groups: string[][] = [];
+  const commits = new GroupCommit(async (items) => {
+    const ids = items.map(({ id }) => id);
+    groups.push(ids);
+    for (const id of ids) if (errors[id]) throw errors[id];
+    return new Set(ids.filter((id) => id !== 'refused'));
+  });
+  const add = (id: string, { tenant = 'acme', size = 1 } = {}) =>
+    commits.add(tenant, { id, size }).catch(({ message }: Error) => message);
+  return { groups, add };
+}
+
+test("writes a tenant's items together, and answers each for itself", async () => {
+  const { groups, add } = recording();
+  expect(await Promise.all([add('a'), add('b', { tenant: 'other' }), add('refused')])).toEqual([true, true, false]);
+  expect(groups).toEqual([['a', 'refused'], ['b']]);
+});
+
+test('keeps the order, and starts another group at a repeated id or a large item', async () => {
+  const { groups, add } = recording();
+  await Promise.all([add('a'), add('b'), add('a'), add('large', { size: 2 ** 21 }), add('c')]);
+  expect(groups).toEqual([['a', 'b'], ['a'], ['large'], ['c']]);
+});
+
+test('fails only the item that is at fault', async () => {
+  const { add } = recording({ bad: new Error('not storable') });
+  expect(await Promise.all([add('a'), add('bad'), add('b')])).toEqual([true, 'not storable', true]);
+});
+
+test('fails all who wait at one outage, sends nothing twice, and works again after it', async () => {
+  const { groups, add } = recording({ b: Object.assign(new Error('down'), { code: 'ECONNRESET' }) });
+  expect(await Promise.all([add('a'), add('b'), add('a')])).toEqual(['down', 'down', 'down']);
+  expect(await add('c')).toBe(true);
+  expect(groups).toEqual([['a', 'b'], ['c']]);
+});
