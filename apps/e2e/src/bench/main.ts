@@ -3,7 +3,8 @@ import { availableParallelism, cpus } from 'node:os';
 import { freePort } from '@toolgate/testing';
 import { Command, Option } from 'commander';
 import { measure, type Figures } from './measure';
-import { startScript, systems, type System } from './systems';
+import { runScale, scaleChecks, scaleModes } from './scale/run-scale';
+import { startScript, systems, upstreamOn, type System } from './systems';
 import { workloads } from './workloads';
 
 const choice = (flags: string, names: string[], fallback = names) => new Option(flags).choices(names).default(fallback);
@@ -18,17 +19,32 @@ const command: Command = new Command('npm run bench --')
   .option('--pid <pids...>', "that gateway's processes")
   .option('--header <lines...>', 'headers that it needs, as NAME:VALUE', [])
   .option('--model-port <port>', 'a fixed port for the mock model (/v1), to configure that gateway with')
-  .option('--mcp-port <port>', 'the same for the MCP server (/mcp), which it must know as "shop"');
+  .option('--mcp-port <port>', 'the same for the MCP server (/mcp), which it must know as "shop"')
+  .addOption(
+    new Option('--scale [names...]', 'run these scale checks instead, or all').choices(Object.keys(scaleChecks)),
+  )
+  .addOption(choice('--modes <names...>', Object.keys(scaleModes), ['embedded']))
+  .option('--share <n>', "of the scale checks' full sizes, for a quick try", Number, 1);
 const options = command.parse().opts();
-const { seconds, warmUpSeconds, connections } = options;
-if (![seconds, warmUpSeconds, connections].every((value) => value > 0)) command.error('Numbers must be above 0.');
+const { seconds, warmUpSeconds, connections, share } = options;
+if (![seconds, warmUpSeconds, connections, share].every((value) => value > 0))
+  command.error('Numbers must be above 0.');
 if (options.url && !options.pid) command.error('--url needs --pid, to count CPU.');
 for (const pid of [process.pid, ...(options.pid ?? [])]) {
   if (!existsSync(`/proc/${pid}/stat`)) command.error(`CPU time is read from /proc, which has no process ${pid}.`);
 }
 
+const machine = `Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}`;
+if (options.scale) {
+  console.log(machine);
+  const names = options.scale === true ? Object.keys(scaleChecks) : options.scale;
+  const missed = await runScale({ names, modes: options.modes, share });
+  if (missed > 0) command.error(`\nTargets missed: ${missed}`);
+  process.exit();
+}
+
 const ports = [options.modelPort ?? (await freePort()), options.mcpPort ?? (await freePort())];
-const upstream = { modelUrl: `http://127.0.0.1:${ports[0]}/v1`, mcpUrl: `http://127.0.0.1:${ports[1]}/mcp` };
+const upstream = upstreamOn(ports);
 const mocks = await startScript('upstream', ports);
 
 function otherGateway(): System {
@@ -39,7 +55,7 @@ function otherGateway(): System {
 const printRow = ([workload, system, ...figures]: string[]) =>
   console.log(workload!.padEnd(9) + system!.padEnd(11) + figures.map((figure) => figure.padStart(11)).join(''));
 
-console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}, ${connections} connections\n`);
+console.log(`${machine}, ${connections} connections\n`);
 printRow(['workload', 'system', 'CPU ms/req', '× floor', 'req/s', 'p50 ms', 'p99 ms', 'memory MB']);
 const floor = new Map<string, Figures>();
 for (const name of [...options.systems, ...(options.url ? ['other'] : [])] as (keyof typeof systems | 'other')[]) {

@@ -1,4 +1,5 @@
 import { Pool } from 'undici';
+import { ask } from './ask';
 import { processUsage } from './process-usage';
 import type { System } from './systems';
 import { workloads, type Workload } from './workloads';
@@ -17,35 +18,25 @@ export interface Figures {
   memoryMb: number;
 }
 
-let prompts = 0;
-
 /** Drives one workload through one system, and throws at the first wrong answer. */
 export async function measure(system: System, workload: Workload, load: Load): Promise<Figures> {
   const { origin, pathname } = new URL(`${system.url}/chat/completions`);
   const pool = new Pool(origin, { connections: load.connections });
 
-  async function ask(): Promise<string> {
-    const prompt = `p${++prompts}`;
-    const headers = { 'content-type': 'application/json', ...system.headers(prompt) };
-    const body = JSON.stringify(workload.request(prompt));
-    const reply = await pool.request({ method: 'POST', path: pathname, headers, body });
-    const text = await reply.body.text();
-    if (reply.statusCode === 200 && workload.isRight(prompt, text)) return prompt;
-    throw new Error(`Wrong answer to ${prompt}: ${reply.statusCode} ${text.slice(0, 500)}`);
-  }
+  const turn = () => ask(pool, pathname, workload, system.headers);
 
   async function drive(seconds: number) {
     const latencies: number[] = [];
     const start = performance.now();
     const connection = async () => {
       for (let sent = start; sent < start + seconds * 1000; sent = performance.now()) {
-        await ask();
+        await turn();
         latencies.push(performance.now() - sent);
       }
     };
     await Promise.all(Array.from({ length: load.connections }, connection));
     const elapsedMs = performance.now() - start;
-    if (workload === workloads.tool) await system.settle?.(await ask());
+    if (workload === workloads.tool) await system.settle?.(await turn());
     return { latencies: latencies.sort((a, b) => a - b), elapsedMs };
   }
 

@@ -14,12 +14,13 @@ export function sendJson(response: ServerResponse, text: string): void {
 }
 
 /** A bare server on loopback that takes POSTs and hands on their text. */
-export async function serveText(port: string, handle: (body: string, response: ServerResponse) => unknown) {
+export async function serveText(port: string | number, handle: (body: string, response: ServerResponse) => unknown) {
   const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end();
     readText(request)
       .then((body) => handle(body, response))
       .catch((error) => response.destroy(error));
   });
-  await once(server.listen(Number(port), '127.0.0.1'), 'listening');
+  await once(server.listen({ port: Number(port), host: '127.0.0.1', backlog: 4096 }), 'listening');
+  return server;
 }

@@ -1,7 +1,7 @@
 import { equal, ok } from 'node:assert';
 import { join } from 'node:path';
 import { eventually, freePort, ServerProcess } from '@toolgate/testing';
-import { startCluster, startEmbedded, type Toolgate } from '../harness';
+import { startCluster, startEmbedded, type Tenant, type Toolgate } from '../harness';
 import { LABEL } from './workloads';
 
 export interface Upstream {
@@ -12,7 +12,7 @@ export interface Upstream {
 export interface System {
   /** The base URL, ending in /v1. */
   url: string;
-  headers(prompt: string): Record<string, string>;
+  headers: (prompt: string) => Record<string, string>;
   /** The processes whose CPU and memory count, with their children. */
   pids: number[];
   /** Resolves once the work that trails the tool turn with this prompt is done. */
@@ -36,17 +36,25 @@ async function baseline(name: string, { modelUrl, mcpUrl }: Upstream): Promise<S
   return { url: `http://127.0.0.1:${port}/v1`, headers: () => ({}), pids: [script.pid!], stop: () => script.kill() };
 }
 
+export const upstreamOn = ([modelPort, mcpPort]: readonly (string | number)[]): Upstream => ({
+  modelUrl: `http://127.0.0.1:${modelPort}/v1`,
+  mcpUrl: `http://127.0.0.1:${mcpPort}/mcp`,
+});
+
 /** With the key check, the argument check, a CEL rule and the write-ahead audit all at work. */
-async function governed(
-  toolgate: Toolgate,
-  { modelUrl, mcpUrl }: Upstream,
-  { journalled = false, services = [] as ServerProcess[] } = {},
-): Promise<System> {
-  const tenant = await toolgate.admin.createTenant({
+export const governedTenant = ({ admin }: Toolgate, { modelUrl, mcpUrl }: Upstream): Promise<Tenant> =>
+  admin.createTenant({
     modelUrl,
     sources: { [LABEL]: { url: mcpUrl } },
     rules: [{ name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' }],
   });
+
+async function governed(
+  toolgate: Toolgate,
+  upstream: Upstream,
+  { journalled = false, services = [] as ServerProcess[] } = {},
+): Promise<System> {
+  const tenant = await governedTenant(toolgate, upstream);
   const authorization = `Bearer ${tenant.key}`;
   const processes = [...toolgate.gateways, ...toolgate.policies].map(({ process }) => process);
   return {

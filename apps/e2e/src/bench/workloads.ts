@@ -2,19 +2,22 @@ export const LABEL = 'shop';
 export const CALLED_TOOL = 'get_record_7';
 export const STREAM_CHUNKS = 200;
 
-/** The mock MCP server's catalogue. */
-export const TOOLS = Array.from({ length: 20 }, (_, index) => ({
-  name: `get_record_${index}`,
-  description: `Fetches one record of kind ${index} by its id, with its status, owner and history.`,
-  inputSchema: {
-    type: 'object',
-    properties: {
-      id: { type: 'string', description: 'The id of the record.' },
-      limit: { type: 'integer', minimum: 1, maximum: 100, description: 'How many history entries to return.' },
+export const toolsOf = (length: number) =>
+  Array.from({ length }, (_, index) => ({
+    name: `get_record_${index}`,
+    description: `Fetches one record of kind ${index} by its id, with its status, owner and history.`,
+    inputSchema: {
+      type: 'object',
+      properties: {
+        id: { type: 'string', description: 'The id of the record.' },
+        limit: { type: 'integer', minimum: 1, maximum: 100, description: 'How many history entries to return.' },
+      },
+      required: ['id'],
     },
-    required: ['id'],
-  },
-}));
+  }));
+
+/** The mock MCP server's catalogue. */
+export const TOOLS = toolsOf(20);
 
 export interface Workload {
   /** Each request has a prompt of its own, which must come back in its answer. */

@@ -1,0 +1,62 @@
+import { randomBytes } from 'node:crypto';
+import { freePort } from '@toolgate/testing';
+import { startCluster, startEmbedded, type Settings } from '../../harness';
+import { serveUpstream, usualShape } from '../serve-upstream';
+import { upstreamOn } from '../systems';
+import { costBySize } from './cost-by-size';
+import { flatMemory } from './flat-memory';
+import { largeLog } from './large-log';
+import { manyTenants } from './many-tenants';
+import { openStreams } from './open-streams';
+import type { ScaleCheck, Stage } from './stage';
+
+export const scaleChecks = {
+  streams: openStreams,
+  memory: flatMemory,
+  size: costBySize,
+  tenants: manyTenants,
+  log: largeLog,
+} satisfies Record<string, ScaleCheck>;
+
+export const scaleModes = {
+  embedded: (env: Settings) => startEmbedded({ env }),
+  clustered: (env: Settings) => startCluster({ env, gateways: 1, ownServices: true }),
+};
+
+export interface ScaleOptions {
+  names: (keyof typeof scaleChecks)[];
+  modes: (keyof typeof scaleModes)[];
+  /** Of the full sizes. */
+  share: number;
+}
+
+/** Runs each check on a new Toolgate, prints each figure beside its target, and gives the number that were missed. */
+export async function runScale({ names, modes, share }: ScaleOptions): Promise<number> {
+  let missed = 0;
+  const report: Stage['report'] = (what, value, unit, under) => {
+    const met = under === undefined || value < under;
+    if (!met) missed++;
+    const figure = value.toFixed(Math.abs(value) < 10 ? 2 : 0);
+    const target = under === undefined ? '' : `under ${under}: ${met ? 'met' : 'MISSED'}`;
+    console.log(`  ${what.padEnd(62)}${figure.padStart(7)} ${unit.padEnd(3)} ${target}`.trimEnd());
+  };
+  const sized = (full: number) => Math.ceil(full * share);
+  const internalToken = randomBytes(32).toString('hex');
+
+  for (const mode of modes) {
+    for (const name of names) {
+      console.log(`\n${name}, ${mode}${share === 1 ? '' : `, at ${share} of full size`}`);
+      const ports = [await freePort(), await freePort()] as const;
+      const shape = usualShape();
+      const stopMocks = await serveUpstream(ports, shape);
+      const toolgate = await scaleModes[mode]({ TOOLGATE_INTERNAL_TOKEN: internalToken });
+      try {
+        await scaleChecks[name]({ toolgate, internalToken, upstream: upstreamOn(ports), shape, sized, report });
+      } finally {
+        await toolgate.stop();
+        stopMocks();
+      }
+    }
+  }
+  return missed;
+}
