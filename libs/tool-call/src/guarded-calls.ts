@@ -11,6 +11,7 @@ import { cleanResult } from './clean-result';
 import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } from './dispatch-call';
 import { applyRules, judgeCall, type Permitted, type Refused, type Route } from './judge-call';
 import { TAINT } from './run-memory';
+import { paced } from './paced';
 import { decidedBy, seekApproval, unapproved } from './seek-approval';
 import { awaitSharedResult } from './shared-result';
 import type { ToolRuntime } from './tool-runtime';
@@ -123,14 +124,16 @@ export class GuardedCalls {
     const { failure } = answer;
     const { resultChars, requestResultChars } = this.runtime.limits;
     const untrusted = isUntrusted(bound) && quotesServer(answer);
-    const clean = await cleanResult(answer.result, {
-      secrets: secretsOf(bound.target),
-      redact: bound.source?.redact ?? NO_PATTERNS,
-      maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
-      outputSchema: tool.outputSchema,
-      untrusted,
-      label: bound.request.label,
-    });
+    const clean = await paced(intent.tenant, () =>
+      cleanResult(answer.result, {
+        secrets: secretsOf(bound.target),
+        redact: bound.source?.redact ?? NO_PATTERNS,
+        maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
+        outputSchema: tool.outputSchema,
+        untrusted,
+        label: bound.request.label,
+      }),
+    );
     this.charsGiven += textOf(clean.content).length;
 
     const outcome = answer.outcome ?? (clean.isError ? 'tool_error' : 'ok');

@@ -7,6 +7,7 @@ import type { CallRequest, Refusal } from './call';
 import type { Caller, Policy } from './caller';
 import { checkArguments } from './check-arguments';
 import type { OpenSource } from './open-source';
+import { paced } from './paced';
 import { shownText } from './shown-tool';
 
 const NO_RULES: Rule[] = [];
@@ -60,15 +61,17 @@ export async function judgeCall(
   const seen = visibility(policy.snapshot, subjectOf(bound, tool));
   if (!seen.visible) return { ...attempt, refusal: seen };
 
-  const args = readArguments(request.arguments, argumentBytes);
-  if ('reason' in args) return { ...attempt, refusal: args };
-  const problem = await checkArguments(tool.inputSchema, args);
-  if (problem !== null) {
-    // It quotes the server's schema.
-    return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
-  }
+  return paced(policy.snapshot.tenant, () => {
+    const args = readArguments(request.arguments, argumentBytes);
+    if ('reason' in args) return { ...attempt, refusal: args };
+    const problem = checkArguments(tool.inputSchema, args);
+    if (problem !== null) {
+      // It quotes the server's schema.
+      return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
+    }
 
-  return applyRules(caller, { args, ...attempt });
+    return applyRules(caller, { args, ...attempt });
+  });
 }
 
 export function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {

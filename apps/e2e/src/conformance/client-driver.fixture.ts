@@ -49,7 +49,7 @@ export async function playScenario(scenario: Scenario): Promise<void> {
       const { inputSchema } = tools.find((tool) => tool.name === call.name)!;
       const args = parseArguments(JSON.stringify(call.arguments));
       // Compiles the schema, where a `$ref` could be fetched. The verdict is unused: one scenario wants a null sent.
-      await checkArguments(inputSchema, args);
+      checkArguments(inputSchema, args);
       await connection
         .callTool({
           name: call.name,

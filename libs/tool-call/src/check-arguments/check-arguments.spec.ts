@@ -1,7 +1,7 @@
 import { parseArguments, parseJson, type JsonObject } from '@toolgate/exact-json';
 import { checkArguments } from './index';
 
-const check = async (schema: JsonObject, args: string) => checkArguments(schema, parseArguments(args));
+const check = (schema: JsonObject, args: string) => checkArguments(schema, parseArguments(args));
 const field = (schema: string, root: JsonObject = {}): JsonObject => ({
   ...root,
   type: 'object',
@@ -9,30 +9,30 @@ const field = (schema: string, root: JsonObject = {}): JsonObject => ({
 });
 
 describe('checkArguments', () => {
-  it('names each thing to correct', async () => {
+  it('names each thing to correct', () => {
     const schema = {
       type: 'object',
       required: ['id'],
       additionalProperties: false,
       properties: { unit: { enum: ['kg', 'lb'] }, items: { items: { properties: { n: { type: 'integer' } } } } },
     };
-    expect(await check(schema, '{"unit":"g","items":[{"n":"1"}],"extra":1}')).toBe(
+    expect(check(schema, '{"unit":"g","items":[{"n":"1"}],"extra":1}')).toBe(
       `The arguments do not fit the tool's input schema: 'id' is required; 'extra' is not allowed; ` +
         `'unit' must be one of "kg", "lb"; 'items[0].n' must be integer.`,
     );
   });
 
-  it('stays brief however much is wrong', async () => {
+  it('stays brief however much is wrong', () => {
     const schema = field(JSON.stringify({ items: { enum: Array.from({ length: 5000 }, (_, n) => `value${n}`) } }));
-    const message = await check(schema, JSON.stringify({ v: Array(1000).fill('x') }));
+    const message = check(schema, JSON.stringify({ v: Array(1000).fill('x') }));
     expect(message).toContain(`'v[0]' must be one of "value0"`);
     expect(message?.length).toBeLessThan(2500);
   });
 
-  it('never changes the arguments', async () => {
+  it('never changes the arguments', () => {
     const args = parseArguments('{"n":9007199254740993,"extra":"1"}');
     const schema = { properties: { n: { type: 'integer' }, unit: { default: 'kg' } } };
-    expect(await checkArguments(schema, args)).toBeNull();
+    expect(checkArguments(schema, args)).toBeNull();
     expect(args.value).toEqual({ n: 9007199254740993n, extra: '1' });
   });
 
@@ -59,10 +59,10 @@ describe('checkArguments', () => {
     ['{"prefixItems":[{"type":"string"}],"items":false}', '["a"]', '["a","b"]'],
     ['{"items":[{"type":"string"}]}', '["a",1]', '[1]'],
     ['{"type":"object","properties":{"v":{"$ref":"#/properties/v"}}}', '{"v":{"v":{}}}', '{"v":{"v":1}}'],
-  ])('%s takes %s', async (text, good, bad) => {
+  ])('%s takes %s', (text, good, bad) => {
     const schema = field(text);
-    expect(await check(schema, `{"v":${good}}`)).toBeNull();
-    expect(await check(schema, `{"v":${bad}}`)).toContain("'v");
+    expect(check(schema, `{"v":${good}}`)).toBeNull();
+    expect(check(schema, `{"v":${bad}}`)).toContain("'v");
   });
 
   it.each([
@@ -70,40 +70,40 @@ describe('checkArguments', () => {
     ['https://json-schema.org/draft/2019-09/schema', false, true],
     ['http://json-schema.org/draft-07/schema#', false, false],
     ['http://json-schema.org/draft-04/schema#', false, false],
-  ])('follows the dialect %s', async ($schema, knowsPrefixItems, knowsUnevaluated) => {
+  ])('follows the dialect %s', ($schema, knowsPrefixItems, knowsUnevaluated) => {
     const root = { $schema, id: 'old', unevaluatedProperties: false };
     const schema = field('{"type":"array","prefixItems":[{"type":"string"}]}', root);
-    expect(await check(schema, '{"v":1}')).toContain('must be array');
-    expect((await check(schema, '{"v":[1]}')) !== null).toBe(knowsPrefixItems);
-    expect((await check(schema, '{"w":1}')) !== null).toBe(knowsUnevaluated);
+    expect(check(schema, '{"v":1}')).toContain('must be array');
+    expect(check(schema, '{"v":[1]}') !== null).toBe(knowsPrefixItems);
+    expect(check(schema, '{"w":1}') !== null).toBe(knowsUnevaluated);
   });
 
-  it('shares no $id between schemas', async () => {
-    expect(await check(field('{"type":"string"}', { $id: 'urn:x:a' }), '{"v":1}')).toContain('must be string');
-    expect(await check(field('{"type":"number"}', { $id: 'urn:x:a' }), '{"v":""}')).toContain('must be number');
-    expect(await check({ $ref: 'urn:x:a' }, '{"v":[]}')).toBeNull();
+  it('shares no $id between schemas', () => {
+    expect(check(field('{"type":"string"}', { $id: 'urn:x:a' }), '{"v":1}')).toContain('must be string');
+    expect(check(field('{"type":"number"}', { $id: 'urn:x:a' }), '{"v":""}')).toContain('must be number');
+    expect(check({ $ref: 'urn:x:a' }, '{"v":[]}')).toBeNull();
   });
 
-  it('checks a schema marked $async like any other', async () => {
-    expect(await check(field('{"type":"string"}', { $async: true }), '{"v":1}')).toContain('must be string');
+  it('checks a schema marked $async like any other', () => {
+    expect(check(field('{"type":"string"}', { $async: true }), '{"v":1}')).toContain('must be string');
   });
 
   it.each(['{"type":"text"}', '{"$ref":"https://schemas.invalid/a.json"}', '{"$ref":"#/properties/v"}'])(
     'leaves a tool usable when %s will not compile',
-    async (text) => expect(await check(field(text), '{"v":1}')).toBeNull(),
+    (text) => expect(check(field(text), '{"v":1}')).toBeNull(),
   );
 
-  it('finds a repeat in a large array', async () => {
+  it('finds a repeat in a large array', () => {
     const items = Array.from({ length: 5000 }, (_, n) => ({ n: n % 4999 }));
-    expect(await check(field('{"uniqueItems":true}'), JSON.stringify({ v: items }))).toContain('must not repeat');
+    expect(check(field('{"uniqueItems":true}'), JSON.stringify({ v: items }))).toContain('must not repeat');
   });
 
-  it('gives up on an exponential schema, and still checks its easy cases', async () => {
+  it('gives up on an exponential schema, and still checks its easy cases', () => {
     const $defs: JsonObject = { d40: { type: 'string' } };
     for (let n = 0; n < 40; n++) $defs[`d${n}`] = { anyOf: Array(2).fill({ $ref: `#/$defs/d${n + 1}` }) };
     const schema = field('{"$ref":"#/$defs/d0"}', { $defs, required: ['v'] });
 
-    expect(await check(schema, '{"v":1}')).toBeNull();
-    expect(await check(schema, '{}')).toContain("'v' is required");
+    expect(check(schema, '{"v":1}')).toBeNull();
+    expect(check(schema, '{}')).toContain("'v' is required");
   });
 });

@@ -1,3 +1,3 @@
 export { checkArguments } from './check-arguments';
 export { schemaProblems } from './schema-problems';
-export { OutOfTime, paced, withinTime } from './time-limit';
+export { OutOfTime, withinTime } from './time-limit';

@@ -1,8 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { createContext, Script } from 'node:vm';
 
 const MAX_STRETCH = 16;
-const SLOW_MS = 10;
 
 export class OutOfTime extends Error {}
 
@@ -29,15 +27,4 @@ export function withinTime<T>(limitMs: number, job: () => T, onStop: () => void)
       slot.job = undefined;
     }
   }
-}
-
-let pause: Promise<void> | undefined;
-
-/** Runs a job at once, unless a slow one has just run: then other requests get a turn of the event loop first. */
-export function paced<T>(job: () => T): T | Promise<T> {
-  if (pause) return pause.then(() => paced(job));
-  const start = performance.now();
-  const result = job();
-  if (performance.now() - start > SLOW_MS) pause = setImmediate().then(() => (pause = undefined));
-  return result;
 }

@@ -3,7 +3,7 @@ import type { FilePart, TextPart } from '@toolgate/conversation';
 import { compileRegex } from '@toolgate/decision';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import type { RE2JS } from 're2js';
-import { OutOfTime, paced, schemaProblems, withinTime } from '../check-arguments';
+import { OutOfTime, schemaProblems, withinTime } from '../check-arguments';
 import { cleanBlock, textBlock, type Block } from './clean-block';
 import { cleanStructured, isRepeated } from './clean-structured';
 import { Cleaner } from './cleaner';
@@ -46,28 +46,26 @@ const MAX_BLOCKS = 10_000;
 const NO_CONTENT: TextPart = { type: 'text', text: '[The tool returned no content.]' };
 
 /** Makes a server's result fit to show and to log. It takes any object, since the tool has already run. */
-export function cleanResult(result: JsonObject, options: CleanOptions): CleanResult | Promise<CleanResult> {
-  return paced(() => {
-    const isError = result.isError === true || result.isError === 'true';
-    const mismatch = isError ? null : outputProblems(result, options.outputSchema);
-    const { blocks, structured, flags } = cleanInTime(result, options, mismatch);
-    const parts = joinText(blocks);
-    const summary = summarise(parts);
-    return {
-      content: options.untrusted ? fence(parts, options.label, summary.digest) : parts.length ? parts : [NO_CONTENT],
-      isError,
-      flags: [...flags],
-      summary,
-      toMcp() {
-        const content = blocks.map(({ mcp }) => mcp);
-        return {
-          content: options.untrusted ? (fence(content, options.label, summary.digest) as JsonObject[]) : content,
-          ...(structured !== undefined && { structuredContent: structured }),
-          ...(isError && { isError }),
-        };
-      },
-    };
-  });
+export function cleanResult(result: JsonObject, options: CleanOptions): CleanResult {
+  const isError = result.isError === true || result.isError === 'true';
+  const mismatch = isError ? null : outputProblems(result, options.outputSchema);
+  const { blocks, structured, flags } = cleanInTime(result, options, mismatch);
+  const parts = joinText(blocks);
+  const summary = summarise(parts);
+  return {
+    content: options.untrusted ? fence(parts, options.label, summary.digest) : parts.length ? parts : [NO_CONTENT],
+    isError,
+    flags: [...flags],
+    summary,
+    toMcp() {
+      const content = blocks.map(({ mcp }) => mcp);
+      return {
+        content: options.untrusted ? (fence(content, options.label, summary.digest) as JsonObject[]) : content,
+        ...(structured !== undefined && { structuredContent: structured }),
+        ...(isError && { isError }),
+      };
+    },
+  };
 }
 
 function outputProblems({ structuredContent }: JsonObject, schema: JsonObject | undefined): string | null {

@@ -2,7 +2,7 @@ import type { RE2JS } from 're2js';
 import { secretForms } from './secret-forms';
 import { origins, unescaped } from './unescape';
 
-export const MASK = '[redacted]';
+const MASK = '[redacted]';
 /** Such as a URL, in JSON, in JSON. */
 const MAX_ESCAPE_LAYERS = 3;
 
