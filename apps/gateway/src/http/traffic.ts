@@ -1,4 +1,4 @@
-import type { Server } from 'node:http';
+import { Server } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Inject, Injectable } from '@nestjs/common';
@@ -11,7 +11,7 @@ import { SERVICES, SETTINGS } from '../tokens';
 import { Exchange } from './exchange';
 import { Roster } from './roster';
 
-/** How long clients get to close connections that were idle when the drain began, or to send a last request on them. */
+/** How long a drain leaves idle connections open, since a last request may be on its way over one. */
 const IDLE_GRACE_MS = 500;
 /** How long requests that were cut off get to record their outcomes. */
 const CUT_OFF_GRACE_MS = 5000;
@@ -77,12 +77,17 @@ export class Traffic {
   async drain(server: Server): Promise<void> {
     this.draining = true;
     this.open.forEach((exchange) => (exchange.lastOnConnection = true));
-    const connections = promisify(server.getConnections.bind(server));
-    await until(async () => (await connections()) === 0, IDLE_GRACE_MS);
-    server.close();
+    // Unlike the HTTP server's own method, this one only stops accepting.
+    Server.prototype.close.call(server);
 
+    const connections = promisify(server.getConnections.bind(server));
     const idle = (): boolean => this.open.size === 0 && this.working === 0;
-    await until(idle, this.settings.TOOLGATE_DRAIN_SECONDS * 1000);
+    let busyAt = performance.now();
+    await until(async () => {
+      const connected = (await connections()) > 0;
+      if (!idle()) busyAt = performance.now();
+      return idle() && (!connected || performance.now() - busyAt > IDLE_GRACE_MS);
+    }, this.settings.TOOLGATE_DRAIN_SECONDS * 1000);
     this.open.forEach((exchange) => exchange.abort(new ToolgateError('shutting_down', 'The gateway is stopping.')));
     await until(idle, CUT_OFF_GRACE_MS);
     clearInterval(this.ticker);

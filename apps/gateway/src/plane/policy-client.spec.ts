@@ -87,6 +87,14 @@ it('sends no operation while all are down, and the first one after they return',
   expect(await client.runs.commit(spending)).toEqual({ state: 'committed' });
 });
 
+it('turns to a replica that returned unnoticed when the other one stops', async () => {
+  await connect(cut, healthy);
+  await client.runs.commit({ ...spending, spend: [] });
+  replicas[0]!.behave = healthy;
+  replicas[1]!.behave = answer(401, {});
+  expect(await client.runs.commit(spending)).toEqual({ state: 'committed' });
+});
+
 it('takes a replica back once a poll finds it well', async () => {
   await connect(cut, healthy);
   await client.feed.changes({ since: null });

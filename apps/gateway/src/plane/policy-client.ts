@@ -47,17 +47,14 @@ export class PolicyClient {
     if (operation === 'feed/changes') {
       void Promise.allSettled(this.replicas.filter(({ up }) => !up).map((replica) => replica.probe()));
     }
-    if (!this.replicas.some(({ up }) => up)) {
-      await Promise.any(this.replicas.map((replica) => replica.probe())).catch((error: AggregateError) => {
-        throw unavailable('policy_unavailable', error.errors[0]);
-      });
-    }
 
     const body = JSON.stringify(input);
     const first = this.turn++ % this.replicas.length;
     let failure: ReplicaFailure | undefined;
-    for (const replica of [...this.replicas.slice(first), ...this.replicas.slice(0, first)]) {
-      if (!replica.up) continue;
+    const untried = [...this.replicas.slice(first), ...this.replicas.slice(0, first)];
+    while (untried.length > 0) {
+      const replica = untried.find(({ up }) => up) ?? (await firstBack(untried));
+      untried.splice(untried.indexOf(replica), 1);
       try {
         return await replica.call(operation, body, OTHER_DEADLINES_MS[operation] ?? DEADLINE_MS);
       } catch (error) {
@@ -68,4 +65,11 @@ export class PolicyClient {
     }
     throw unavailable('policy_unavailable', failure);
   }
+}
+
+/** A replica may have returned since the last poll, as one has when a rolling restart moves on to the next. */
+function firstBack(replicas: readonly PolicyReplica[]): Promise<PolicyReplica> {
+  return Promise.any(replicas.map((replica) => replica.probe().then(() => replica))).catch((error: AggregateError) => {
+    throw unavailable('policy_unavailable', error.errors[0]);
+  });
 }

@@ -1,3 +1,5 @@
+import { Server } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ArgumentsHost, DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
@@ -18,6 +20,9 @@ const REQUEST_TIMEOUT_MS = 60_000;
 
 /** How long open requests, such as a slow export, may hold up closing. */
 const DRAIN_MS = 15_000;
+
+/** In a cluster, how long idle connections stay open after that begins. A gateway's request may be on its way. */
+const IDLE_GRACE_MS = 500;
 
 /** Builds the providers and the HTTP server, and starts neither. */
 export async function createHttpApp(
@@ -40,7 +45,7 @@ export async function createHttpApp(
   admitLargeInternalBodies(fastify, settings);
   logRequests(fastify, logger);
   observeRequests(fastify, telemetry);
-  drainOnClose(fastify);
+  drainOnClose(fastify, settings.REDIS_URL ? IDLE_GRACE_MS : 0);
 
   const options = { logger: false as const, abortOnError: false, bodyParser: false };
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
@@ -87,14 +92,16 @@ function logRequests(fastify: FastifyInstance, logger: Logger): void {
   });
 }
 
-/** Node closes only the connections that are idle at the moment of closing, and waits for the rest to time out. */
-function drainOnClose(fastify: FastifyInstance): void {
-  fastify.addHook('preClose', (done) => {
+/** Stops accepting, lets clients move off their connections, and closes each that is left once it is idle. */
+function drainOnClose(fastify: FastifyInstance, graceMs: number): void {
+  fastify.addHook('preClose', async () => {
     const { server } = fastify;
+    // Unlike the HTTP server's own method, this one leaves idle connections open.
+    const closed = new Promise((resolve) => Server.prototype.close.call(server, resolve));
+    await Promise.race([closed, sleep(graceMs)]);
     const sweep = setInterval(() => server.closeIdleConnections(), 50).unref();
     const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();
-    server.once('close', () => [sweep, cutOff].forEach(clearTimeout));
-    done();
+    void closed.then(() => [sweep, cutOff].forEach(clearTimeout));
   });
 }
 
