@@ -6,7 +6,6 @@ import type { Findings } from './findings';
 import type { ToolName } from './ledger';
 import type { Stage } from './stage';
 
-const CLIENTS = 32;
 const RETRY_MS = 200;
 const GIVE_UP_MS = 120_000;
 const PLANS: ToolName[][] = [
@@ -41,11 +40,11 @@ export class Apps {
   ) {}
 
   /** Ends the turns that it has begun. */
-  async run(until: AbortSignal): Promise<void> {
+  async run(clients: number, until: AbortSignal): Promise<void> {
     const client = async (): Promise<void> => {
       while (!until.aborted) await this.take(this.turns++);
     };
-    await Promise.all(Array.from({ length: CLIENTS }, client));
+    await Promise.all(Array.from({ length: clients }, client));
   }
 
   /** One request, and the checks that need only its reply. */

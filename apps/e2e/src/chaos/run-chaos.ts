@@ -16,10 +16,11 @@ export interface ChaosOptions {
   turns: number;
   /** How often each kind of fault happens. Passes take turns between the replicas. */
   passes: number;
+  clients: number;
 }
 
 /** Prints as it goes, and resolves to whether the run was clean. */
-export async function runChaos({ seed, turns, passes }: ChaosOptions): Promise<boolean> {
+export async function runChaos({ seed, turns, passes, clients }: ChaosOptions): Promise<boolean> {
   const started = Date.now();
   const draw = seededDraw(seed);
   const findings = new Findings();
@@ -46,7 +47,7 @@ export async function runChaos({ seed, turns, passes }: ChaosOptions): Promise<b
     const [snipped] = await Promise.all([
       snipLinks(stage, draw, faultsOver.signal),
       inflictAll(),
-      apps.run(faultsOver.signal).then(() => turnsOver.abort()),
+      apps.run(clients, faultsOver.signal).then(() => turnsOver.abort()),
       members.run(turnsOver.signal),
     ]);
     // A gateway that stops in good order has no call under way and no event left to hand over.

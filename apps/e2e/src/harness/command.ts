@@ -25,10 +25,10 @@ export interface Finished {
 /** Runs a program to its end. It does not throw for an exit code; the code is null if a signal ended it. */
 export function runProgram(
   [file, ...args]: string[],
-  options: { env?: Settings; cwd?: string } = {},
+  options: { env?: Settings; cwd?: string; timeout?: number } = {},
 ): Promise<Finished> {
   return new Promise((done) => {
-    const limits = { timeout: 170_000, maxBuffer: 2 ** 28 };
+    const limits = { timeout: options.timeout ?? 170_000, maxBuffer: 2 ** 28 };
     const child = execFile(
       file!,
       args,

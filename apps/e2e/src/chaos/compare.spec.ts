@@ -1,0 +1,45 @@
+import { compare, type Evidence } from './compare';
+import { Findings } from './findings';
+import type { LedgerEntry } from './ledger';
+
+const args = { tenant: 'north', turn: 'turn-1', step: 0, asked_at: 12_000 };
+const entry: LedgerEntry = { tenant: 'north', tool: 'purge', args, callId: 'call_1', nonce: 'n', receivedAt: 12_010 };
+const record: Evidence['log'][number] = {
+  ...{ id: 'call_1', tenant: 'north', tool: 'purge', nonce: 'n', arguments: args },
+  ...{ decision: 'allowed', outcome: 'ok' },
+};
+const withdrawn = (from: number, until = 20_000) => ({ withdrawals: [{ tenant: 'north', from, until }] });
+const cutOff = [{ from: 5000, until: 15_000 }];
+const refund: Partial<Evidence> = {
+  ledger: [{ ...entry, tool: 'refund' }],
+  log: [{ ...record, tool: 'refund', decision: 'approved' }],
+};
+
+it.each<[string, Partial<Evidence>, RegExp | null]>([
+  ['a call with its record', {}, null],
+  ['a call with no record', { log: [] }, /without a record/],
+  ['a record of another dispatch', { log: [{ ...record, nonce: 'other' }] }, /without a record/],
+  ['a record of other arguments', { log: [{ ...record, arguments: {} }] }, /without a record/],
+  [
+    'a step that ran under two ids',
+    { ledger: [entry, { ...entry, callId: 'call_2' }], log: [record, { ...record, id: 'call_2' }] },
+    /repeated/,
+  ],
+  ["a record in another tenant's log", { log: [{ ...record, tenant: 'east' }] }, /crossed/],
+  ['a call that ran, logged as not run', { log: [{ ...record, outcome: 'not_run' }] }, /contradicts/],
+  ['a call that ran, reported as failed', { told: [{ id: 'call_1', outcome: 'failed' }] }, /contradicts/],
+  ['a success that never happened', { ledger: [] }, /contradicts/],
+  ['a call within a second of its withdrawal', withdrawn(11_100), null],
+  ['a call after that second', withdrawn(10_900), /forbidden/],
+  ['a call once it is being restored', withdrawn(10_900, 12_005), null],
+  ['a call within the maximum age, while cut off', { ...withdrawn(9100), cutOff }, null],
+  ['a call past that age', { ...withdrawn(8900), cutOff }, /forbidden/],
+  ['an approved refund', { ...refund, approvedAt: new Map([['call_1', 12_005]]) }, null],
+  ['a refund that nobody approved', refund, /forbidden/],
+])('judges %s', (_, changes, expected) => {
+  const findings = new Findings();
+  const usual = { ledger: [entry], log: [record], told: [], approvedAt: new Map(), withdrawals: [], cutOff: [] };
+  compare({ ...usual, ...changes }, findings);
+  const found = findings.lines().filter((line) => /^ +[1-9]/.test(line));
+  expect(found).toEqual(expected ? [expect.stringMatching(expected)] : []);
+});
