@@ -1,4 +1,4 @@
-import { countSetting, listSetting, planeSettings, portSetting, secondsSetting } from '@toolgate/contracts';
+import { countSetting, listSetting, planeSettings, portSetting, secondsSetting, urlSetting } from '@toolgate/contracts';
 import { z } from 'zod';
 
 const MIB = 2 ** 20;
@@ -15,9 +15,7 @@ const origin = z
 export const settingsSchema = z.object({
   ...planeSettings,
   TOOLGATE_GATEWAY_PORT: portSetting(8080),
-  TOOLGATE_POLICY_URL: listSetting
-    .pipe(z.array(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })))
-    .optional(),
+  TOOLGATE_POLICY_URL: listSetting.pipe(z.array(urlSetting)).optional(),
   TOOLGATE_ADMIN_TOKEN: listSetting.optional(),
   TOOLGATE_COMMANDS_FILE: z.string().optional(),
   TOOLGATE_MCP_ALLOWED_HOSTS: listSetting.pipe(z.array(hostName)).optional(),

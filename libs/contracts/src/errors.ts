@@ -83,7 +83,7 @@ export function parseInput<T>(schema: z.ZodType<T>, value: unknown, at: readonly
   throw invalidIssue(result.error.issues[0] as z.core.$ZodIssue, at);
 }
 
-export function invalidIssue(issue: z.core.$ZodIssue, at: readonly PropertyKey[] = []): ToolgateError {
+function invalidIssue(issue: z.core.$ZodIssue, at: readonly PropertyKey[] = []): ToolgateError {
   const path = [...at, ...issue.path];
   if (issue.code === 'unrecognized_keys') {
     return invalidField(fieldName([...path, ...issue.keys.slice(0, 1)]), 'unknown field');

@@ -3,5 +3,6 @@ export * from './audit-event';
 export * from './errors';
 export * from './ids';
 export * from './ports';
+export * from './remember';
 export * from './settings';
 export * from './snapshot';

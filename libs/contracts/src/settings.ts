@@ -35,7 +35,7 @@ export const listSetting = z
   .transform((text) => text.split(',').flatMap((item) => item.trim() || []))
   .pipe(z.array(z.string()).min(1, 'must hold at least one value'));
 
-const endpoint = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional();
+export const urlSetting = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 
 /** Settings that both planes read. */
 export const planeSettings = {
@@ -44,8 +44,8 @@ export const planeSettings = {
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
   TOOLGATE_INTERNAL_TOKEN: listSetting.optional(),
   TOOLGATE_METRICS_TOKEN: listSetting.optional(),
-  OTEL_EXPORTER_OTLP_ENDPOINT: endpoint,
-  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: endpoint,
+  OTEL_EXPORTER_OTLP_ENDPOINT: urlSetting.optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: urlSetting.optional(),
   OTEL_EXPORTER_OTLP_PROTOCOL: z.string().optional(),
   OTEL_SDK_DISABLED: z.string().optional(),
   TOOLGATE_DISCOVERY_TIMEOUT_SECONDS: secondsSetting(10),

@@ -10,7 +10,6 @@ export const tenantLimitsSchema = z.strictObject({
   calls_per_source_per_minute: limit,
   concurrent_runs: limit,
 });
-export type TenantLimits = z.infer<typeof tenantLimitsSchema>;
 
 const keyPolicySchema = z.object({
   id: z.string(),

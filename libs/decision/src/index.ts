@@ -4,4 +4,3 @@ export { matchRules, readsRun, type Facts, type RuleTarget, type Verdict } from 
 export { matchesAnyPattern, matchesPattern } from './patterns';
 export { compileRegex, redactPatternProblem } from './regex';
 export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';
-export { remember } from './remember';

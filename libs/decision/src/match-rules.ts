@@ -1,9 +1,8 @@
-import type { Rule, RunFacts } from '@toolgate/contracts';
+import { remember, type Rule, type RunFacts } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
 import { compileCondition, type Condition } from './condition/compile-condition';
 import { describeFailure, Evaluation } from './condition/evaluation';
 import { coversTool } from './patterns';
-import { remember } from './remember';
 
 export interface RuleTarget {
   readonly label: string;

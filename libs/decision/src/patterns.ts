@@ -1,4 +1,4 @@
-import { remember } from './remember';
+import { remember } from '@toolgate/contracts';
 
 type Matcher = (text: string) => boolean;
 

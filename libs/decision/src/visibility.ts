@@ -1,8 +1,7 @@
-import type { KeyPolicy, Snapshot, SourcePolicy } from '@toolgate/contracts';
+import { remember, type KeyPolicy, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
 import { ruleMessage } from './match-rules';
 import { coversLabel, coversTool, matchesAnyPattern } from './patterns';
-import { remember } from './remember';
 
 /** One tool, as one caller asks for it. */
 export interface Subject {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { mirroredHeaderProblem, type Lister } from '@toolgate/mcp-transport';
 import type { Catalog, CatalogTool } from './catalog';
@@ -73,5 +73,5 @@ function withSortedKeys(value: Json | undefined): Json | undefined {
 }
 
 function digestOf(value: unknown): string {
-  return createHash('sha256').update(canonicalJson(value)).digest('hex');
+  return hash('sha256', canonicalJson(value));
 }

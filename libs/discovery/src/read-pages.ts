@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { stringifyJson, type Json } from '@toolgate/exact-json';
 import { McpFailure, type FailureKind, type Lister } from '@toolgate/mcp-transport';
 
@@ -44,9 +44,7 @@ export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTool
       }
     }
     for (const text of texts) earlier.add(text);
-    pages.textDigest = createHash('sha256')
-      .update(pages.textDigest + texts.join())
-      .digest('hex');
+    pages.textDigest = hash('sha256', pages.textDigest + texts.join());
     if (typeof ttlMs === 'number') pages.hintMs = Math.max(0, Math.min(ttlMs, pages.hintMs ?? Infinity));
     if (nextCursor !== null && typeof nextCursor !== 'string') {
       throw failure('protocol', "The server's nextCursor is not a string.");

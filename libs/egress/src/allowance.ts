@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isIP } from 'node:net';
+import { remember } from '@toolgate/contracts';
 import ipaddr from 'ipaddr.js';
 import { inRanges, isNeverReached, isPublic, type Range } from './address';
 import { type Destination, hostOf } from './destination';
@@ -46,25 +47,19 @@ export function egressEntryProblem(text: string): string | null {
   return parseEntry(text) ? null : 'must be "public", a host, host:port, *.suffix or a CIDR such as 10.0.0.0/8';
 }
 
-const compiled = new WeakMap<readonly string[], Rules>();
-
-function rulesOf({ entries }: Allowance): Rules {
-  let rules = compiled.get(entries);
-  if (rules) return rules;
-  const key = createHash('sha256').update(JSON.stringify(entries)).digest('base64');
-  rules = { key, public: false, hosts: [], ranges: [] };
+const rulesOf = remember((entries: readonly string[]): Rules => {
+  const rules: Rules = { key: hash('sha256', JSON.stringify(entries), 'base64'), public: false, hosts: [], ranges: [] };
   for (const entry of entries.map(parseEntry)) {
     if (entry === 'public') rules.public = true;
     else if (Array.isArray(entry)) rules.ranges.push(entry);
     else if (entry) rules.hosts.push(entry);
   }
-  compiled.set(entries, rules);
   return rules;
-}
+});
 
 /** Equal for two allowances only if they judge alike. */
 export function allowanceKey(allow: Allowance): string {
-  return allow.setting + rulesOf(allow).key;
+  return allow.setting + rulesOf(allow.entries).key;
 }
 
 /**
@@ -76,7 +71,7 @@ export async function permittedAddresses(
   to: Destination,
   lookUp: (host: string) => Promise<readonly string[]>,
 ): Promise<string[]> {
-  const rules = rulesOf(allow);
+  const rules = rulesOf(allow.entries);
   const named = rules.hosts.some(
     ({ host, under, port }) =>
       (under ? to.host.endsWith(`.${host}`) : to.host === host) && (port ?? to.port) === to.port,

@@ -1,3 +1,4 @@
+import { remember } from '@toolgate/contracts';
 import { isJsonObject, parseJson, type Json, type JsonObject } from '@toolgate/exact-json';
 
 interface Mirrors {
@@ -12,7 +13,11 @@ const MIRRORED_TYPES = new Set<unknown>(['string', 'integer', 'boolean']);
 const DATA = new Set(['const', 'default', 'enum', 'examples']);
 const NAMED = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 
-const bySchema = new WeakMap<JsonObject, Mirrors>();
+const mirrorsOf = remember((inputSchema: JsonObject): Mirrors => {
+  const mirrors: Mirrors = { paths: new Map(), problem: null };
+  collect(inputSchema, [], mirrors);
+  return mirrors;
+});
 
 /** Why revision 2026-07-28 bars a tool for its `x-mcp-header` annotations, if it does. */
 export function mirroredHeaderProblem(inputSchema: JsonObject): string | null {
@@ -38,15 +43,6 @@ export function mirroredHeaders(inputSchema: JsonObject, argumentsText: string):
 export function headerValue(text: string): string {
   const plain = /^[ -~]*$/.test(text) && text === text.trim() && !/^=\?base64\?.*\?=$/i.test(text);
   return plain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
-}
-
-function mirrorsOf(inputSchema: JsonObject): Mirrors {
-  let mirrors = bySchema.get(inputSchema);
-  if (!mirrors) {
-    bySchema.set(inputSchema, (mirrors = { paths: new Map(), problem: null }));
-    collect(inputSchema, [], mirrors);
-  }
-  return mirrors;
 }
 
 /** `path` is null once the walk has left `properties`. */

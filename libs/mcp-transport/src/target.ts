@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import type { SourcePolicy, TransportChoice } from '@toolgate/contracts';
+import { hash } from 'node:crypto';
+import { remember, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
 import type { Allowance } from '@toolgate/egress';
 import { canonicalJson } from '@toolgate/exact-json';
 
@@ -55,18 +55,11 @@ export function lowerCased(headers: Readonly<Record<string, string>>): Record<st
   return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
-const keys = new WeakMap<Target, string>();
-
 /** A digest of all that sets a target apart. Only targets with one key share a session, a breaker or a tool list. */
-export function targetKey(target: Target): string {
-  let key = keys.get(target);
-  if (key === undefined) {
-    const identity =
-      target.kind === 'http'
-        ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth && { ...target.oauth, token: null } }
-        : target;
-    key = createHash('sha256').update(canonicalJson(identity)).digest('base64url');
-    keys.set(target, key);
-  }
-  return key;
-}
+export const targetKey = remember((target: Target): string => {
+  const identity =
+    target.kind === 'http'
+      ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth && { ...target.oauth, token: null } }
+      : target;
+  return hash('sha256', canonicalJson(identity), 'base64url');
+});

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 export interface ToolRef {
   readonly label: string;
@@ -62,10 +62,7 @@ function identity({ label, tool }: ToolRef): string {
 }
 
 function suffixedName(ref: ToolRef, attempt: number): string {
-  const suffix = createHash('sha256')
-    .update(`${identity(ref)}${attempt}`)
-    .digest('hex')
-    .slice(0, SUFFIX_LENGTH);
+  const suffix = hash('sha256', `${identity(ref)}${attempt}`).slice(0, SUFFIX_LENGTH);
   const room = MAX_LENGTH - SUFFIX_LENGTH - 1;
   const label = ref.label.slice(0, Math.max(MIN_LABEL_LENGTH, room - qualifiedName('', ref.tool).length));
   return `${qualifiedName(label, ref.tool)

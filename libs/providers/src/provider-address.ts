@@ -1,4 +1,4 @@
-import type { ProviderPolicy } from '@toolgate/contracts';
+import { remember, type ProviderPolicy } from '@toolgate/contracts';
 import { providerProfile, type ProviderProfile } from './provider-profile';
 
 /** What follows from a provider's settings alone. */
@@ -18,15 +18,7 @@ export interface ProviderAddress {
 /** Masking anything shorter would garble a message and hide nothing. */
 const MIN_SECRET_LENGTH = 4;
 
-const addresses = new WeakMap<ProviderPolicy, ProviderAddress>();
-
-export function providerAddress(provider: ProviderPolicy): ProviderAddress {
-  let address = addresses.get(provider);
-  if (!address) addresses.set(provider, (address = derive(provider)));
-  return address;
-}
-
-function derive(provider: ProviderPolicy): ProviderAddress {
+export const providerAddress = remember((provider: ProviderPolicy): ProviderAddress => {
   const { kind, api_key: key } = provider;
   const profile = providerProfile(provider);
   const url = new URL(provider.base_url);
@@ -46,4 +38,4 @@ function derive(provider: ProviderPolicy): ProviderAddress {
   // Anthropic's and Google's own clients take a bare origin and add the version themselves.
   const version = { anthropic: '/v1', google: '/v1beta', openai: '', 'openai-responses': '' }[kind];
   return { profile, base: url.origin + (path || version), query, headers, defaults, secrets };
-}
+});

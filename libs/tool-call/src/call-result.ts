@@ -10,7 +10,7 @@ export function summaryOf({ call_id, source, tool, decision }: CallEvent, outcom
 }
 
 /** A result in the gateway's own words. */
-export function errorResult(summary: CallSummary, text: string, facts: RunFacts = NO_FACTS): CallResult {
+function errorResult(summary: CallSummary, text: string, facts: RunFacts = NO_FACTS): CallResult {
   return { state: 'settled', summary, content: [{ type: 'text', text }], isError: true, facts };
 }
 

@@ -1,4 +1,4 @@
-import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
+import { invalidField, remember, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import type { Policy } from './caller';
 import { fieldOf, type SourceRequest } from './source-request';
 
@@ -64,9 +64,4 @@ function addressOf(text: string): Address {
   };
 }
 
-const addresses = new WeakMap<SourcePolicy, Address>();
-
-function registeredAddress(source: SourcePolicy): Address | undefined {
-  if (source.url !== null && !addresses.has(source)) addresses.set(source, addressOf(source.url));
-  return addresses.get(source);
-}
+const registeredAddress = remember(({ url }: SourcePolicy) => (url === null ? null : addressOf(url)));

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { invalidField, type ApprovalState, type CallEvent } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
 import type { CallLedger, CallRequest, CallResult, CallState } from './call';
@@ -94,7 +94,5 @@ function held(event: CallEvent, { id, audience, call_id }: ApprovalState): CallS
 
 function digestOf({ bound, tool, args }: Permitted): string {
   const inlineUrl = bound.source ? null : bound.request.url;
-  return createHash('sha256')
-    .update(canonicalJson([bound.label, inlineUrl, tool.name, args.value]))
-    .digest('hex');
+  return hash('sha256', canonicalJson([bound.label, inlineUrl, tool.name, args.value]));
 }

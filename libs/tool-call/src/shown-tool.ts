@@ -22,7 +22,7 @@ export function shownTool(tool: CatalogTool, target: Target): ShownTool {
   if (known) return known;
 
   const secrets = secretsOf(target);
-  const clean = (text: string): string => maskSecrets(cleanText(text), secrets);
+  const clean = (text: string): string => shownText(text, target);
   const fresh: ShownTool = {
     description: clean(tool.description),
     inputSchema: mapText(tool.inputSchema, clean),

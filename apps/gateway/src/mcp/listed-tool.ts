@@ -1,4 +1,4 @@
-import { remember } from '@toolgate/decision';
+import { remember } from '@toolgate/contracts';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';

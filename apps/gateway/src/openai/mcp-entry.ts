@@ -3,7 +3,7 @@ import { outboundHeaderProblem } from '@toolgate/egress';
 import type { SourceRequest, ToolFilter } from '@toolgate/tool-call';
 import { z } from 'zod';
 
-export const labelSchema = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, '_' or '-'");
+const labelSchema = z.string().regex(/^[\w-]{1,128}$/, "must be 1 to 128 letters, digits, '_' or '-'");
 
 export const serverUrlSchema = z
   .string()

@@ -1,8 +1,8 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
 import type { FastifyRequest } from 'fastify';
 
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+const digest = (token: string): Buffer => hash('sha256', token, 'buffer');
 
 /** What is stored of a key or a member's token. Both are random, so a plain hash is enough. */
 export const hashToken = (token: string): string => digest(token).toString('hex');

@@ -6,6 +6,7 @@ import {
   portSetting,
   secondsSetting,
   SettingsError,
+  urlSetting,
   type Environment,
 } from '@toolgate/contracts';
 import { z } from 'zod';
@@ -14,10 +15,7 @@ const secretKeys = listSetting.pipe(
   z.array(z.string().regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64, as from `openssl rand -base64 32`')),
 );
 
-const baseUrl = z
-  .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
-  .regex(/^[^?#@]*$/, 'must have no user-info, query or fragment')
-  .optional();
+const baseUrl = urlSetting.regex(/^[^?#@]*$/, 'must have no user-info, query or fragment').optional();
 
 const settingsSchema = z.object({
   ...planeSettings,

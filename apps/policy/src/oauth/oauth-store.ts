@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { newId, ToolgateError } from '@toolgate/contracts';
 import { canonicalJson, type Json } from '@toolgate/exact-json';
@@ -21,7 +21,7 @@ export const LEASE_SECONDS = 20;
 const TABLES = ['oauth_grants', 'oauth_attempts'] as const;
 type Table = (typeof TABLES)[number];
 
-const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+const sha256 = (text: string): string => hash('sha256', text);
 const keyOf = ({ tenant, label }: StoredSource): { tenant: string; source: string } => ({ tenant, source: label });
 
 /** Grants and attempts, sealed. No method keeps a transaction open. */

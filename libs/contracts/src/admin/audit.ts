@@ -38,7 +38,6 @@ export const loggedEventSchema = z.looseObject({
   time: z.string(),
   erased: z.boolean(),
 });
-export type LoggedEvent = z.infer<typeof loggedEventSchema>;
 
 export const changeRecordSchema = loggedEventSchema.extend({
   policy_revision: z.number(),
@@ -52,4 +51,3 @@ export const changeRecordSchema = loggedEventSchema.extend({
 export type ChangeRecord = z.infer<typeof changeRecordSchema>;
 
 export const definitionRecordSchema = z.object({ fingerprint: z.string(), definition: z.unknown() });
-export type DefinitionRecord = z.infer<typeof definitionRecordSchema>;

@@ -4,10 +4,10 @@ import { expirySchema, nameSchema, titleSchema } from './fields';
 /** The tenant of a grant that covers every tenant, and of the log of changes to members. */
 export const ALL_TENANTS = '*';
 
-export const roleSchema = z.enum(['admin', 'operator', 'approver', 'auditor']);
+const roleSchema = z.enum(['admin', 'operator', 'approver', 'auditor']);
 export type Role = z.infer<typeof roleSchema>;
 
-export const memberGrantSchema = z
+const memberGrantSchema = z
   .strictObject({ tenant: z.union([z.literal(ALL_TENANTS), nameSchema]), role: roleSchema })
   .refine(({ tenant, role }) => role !== 'admin' || tenant === ALL_TENANTS, {
     path: ['tenant'],

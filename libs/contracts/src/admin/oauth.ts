@@ -43,7 +43,6 @@ export type SourceOAuth = z.infer<typeof sourceOAuthSchema>;
 
 /** The field as the API returns it. */
 export const sourceOAuthViewSchema = z.object(visibleFields);
-export type SourceOAuthView = z.infer<typeof sourceOAuthViewSchema>;
 
 /**
  * What to store. An omitted secret is kept from `previous`, unless it would then go to another address; null removes

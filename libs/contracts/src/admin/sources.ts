@@ -58,7 +58,7 @@ export const sourceSchema = sourceInputSchema.extend({
 });
 export type Source = z.infer<typeof sourceSchema>;
 
-export const sourceToolSchema = z.object({
+const sourceToolSchema = z.object({
   name: z.string(),
   description: z.string(),
   fingerprint: z.string(),
@@ -92,7 +92,7 @@ export type AcceptedPins = z.infer<typeof acceptedPinsSchema>;
 export const refreshedSchema = z.object({ policy_revision: z.number() });
 export type Refreshed = z.infer<typeof refreshedSchema>;
 
-export const checkStepSchema = z.enum(['address', 'tls', 'auth', 'handshake', 'listing']);
+const checkStepSchema = z.enum(['address', 'tls', 'auth', 'handshake', 'listing']);
 export type CheckStep = z.infer<typeof checkStepSchema>;
 
 export const sourceCheckSchema = z.object({

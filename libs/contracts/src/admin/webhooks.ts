@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { httpUrlSchema } from './fields';
 
-export const webhookEventSchema = z.enum(['approval.requested', 'approval.decided', 'tool.changed']);
+const webhookEventSchema = z.enum(['approval.requested', 'approval.decided', 'tool.changed']);
 export type WebhookEvent = z.infer<typeof webhookEventSchema>;
 
 export const webhookInputSchema = z.strictObject({

@@ -17,7 +17,7 @@ export type Lease = z.infer<typeof lease>;
 const entries = z.array(z.string());
 
 /** `completed` and `round_limit` are final. `interrupted`: nobody holds the lease, and a repeat continues the run. */
-export const runStatusSchema = z.enum([
+const runStatusSchema = z.enum([
   'running',
   'awaiting_approval',
   'interrupted',

@@ -2,7 +2,7 @@ import { EvaluationError } from '@marcbachmann/cel-js';
 import { isJsonObject } from '@toolgate/exact-json';
 
 /** For all the rules of one call. Steps are counted, not timed, so every replica and a replay decide alike. */
-export const MAX_STEPS = 1_000_000;
+const MAX_STEPS = 1_000_000;
 export const CHARACTERS_PER_STEP = 32;
 
 /** A condition that has no answer. The message never quotes a value. */

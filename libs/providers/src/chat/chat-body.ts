@@ -1,10 +1,17 @@
+import { remember } from '@toolgate/contracts';
 import type { ModelRequest, ResponseFormat, RoundInput, ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { refuseForeignFields } from '../cannot-honour';
 import type { ProviderProfile } from '../provider-profile';
 import { ChatHistory } from './chat-history';
 
-const toolTexts = new WeakMap<ToolDefinition, string>();
+const toolText = remember(({ name, description, parameters, strict, native }: ToolDefinition): string =>
+  stringifyJson(
+    native?.dialect === 'openai'
+      ? native.value
+      : { type: 'function', function: { name, description, parameters, strict } },
+  ),
+);
 
 /** Returns the writer of each round's body. All but the new turns and the tool choice is text that it already has. */
 export function chatBody(
@@ -28,20 +35,6 @@ export function chatBody(
     const choice = toolList && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
     return `${head},"messages":${history.write(turns)}${toolList}${choice}}`;
   };
-}
-
-function toolText(tool: ToolDefinition): string {
-  let text = toolTexts.get(tool);
-  if (text === undefined) {
-    const { name, description, parameters, strict, native } = tool;
-    text = stringifyJson(
-      native?.dialect === 'openai'
-        ? native.value
-        : { type: 'function', function: { name, description, parameters, strict } },
-    );
-    toolTexts.set(tool, text);
-  }
-  return text;
 }
 
 function chatToolChoice(choice: ToolChoice, tools: readonly ToolDefinition[]): Json {

@@ -1,3 +1,4 @@
+import { remember } from '@toolgate/contracts';
 import type { ToolDefinition } from '@toolgate/conversation';
 import type { ProviderProfile } from '../provider-profile';
 import { adaptSchema } from './adapt-schema';
@@ -10,15 +11,16 @@ interface Offer {
   readonly warning: string | null;
 }
 
-const offers = new WeakMap<ProviderProfile, WeakMap<ToolDefinition, Offer>>();
+const offersFor = remember((profile: ProviderProfile) =>
+  remember((definition: ToolDefinition) => makeOffer(definition, profile)),
+);
 
 /** The tools as one provider takes them. The same definition always gives the same object, so callers may cache by it. */
 export function offerTools(
   definitions: readonly ToolDefinition[],
   profile: ProviderProfile,
 ): { tools: ToolDefinition[]; warnings: string[] } {
-  let known = offers.get(profile);
-  if (!known) offers.set(profile, (known = new WeakMap<ToolDefinition, Offer>()));
+  const offerOf = offersFor(profile);
   const tools: ToolDefinition[] = [];
   const warnings: string[] = [];
   for (const definition of definitions) {
@@ -26,8 +28,7 @@ export function offerTools(
       tools.push(definition);
       continue;
     }
-    let offer = known.get(definition);
-    if (!offer) known.set(definition, (offer = makeOffer(definition, profile)));
+    const offer = offerOf(definition);
     if (offer.tool) tools.push(offer.tool);
     if (offer.warning) warnings.push(offer.warning);
   }
