@@ -1,8 +1,7 @@
-import { invalidField } from '@toolgate/contracts';
 import type { ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
-import { chosenTools, type ToolReference } from '../runs/chosen-tools';
+import { chosenMode, chosenTools, type ToolReference } from '../runs/chosen-tools';
 
 const MAX_ALLOWED_TOOLS = 1024;
 
@@ -33,10 +32,7 @@ export function chatToolChoice(
   functions: readonly ToolDefinition[],
   offered: readonly OfferedTool[],
 ): ToolChoice {
-  if (choice === 'required' && functions.length + offered.length === 0) {
-    throw invalidField('tool_choice', "is 'required', but this request has no tool that it may use");
-  }
-  if (typeof choice === 'string') return { mode: choice };
+  if (typeof choice === 'string') return chosenMode(choice, functions.length + offered.length);
   const { mode, tools } =
     choice.type === 'allowed_tools' ? choice.allowed_tools : { mode: 'required' as const, tools: [choice] };
   return { mode, names: chosenTools(tools.map(referenceOf), functions, offered) };

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Assertions } from '../runs/call-context';
 import { parseItems, type Item } from './input/parse-items';
 import { responseSettings, settingFields } from './response-settings';
-import { toolChoiceSchema } from './response-tool-choice';
+import { responseToolChoiceSchema } from './response-tool-choice';
 import { responseTools, type ResponseTools } from './response-tools';
 
 const NO_LOGPROBS = 'the gateway returns no log probabilities on this API';
@@ -22,7 +22,7 @@ const ownFields = {
     .nullish(),
   instructions: z.string().nullish(),
   tools: z.custom<Json[]>(isList, 'must be a list').nullish(),
-  tool_choice: toolChoiceSchema.nullish(),
+  tool_choice: responseToolChoiceSchema.nullish(),
   max_tool_calls: z.int().min(0).nullish(),
   previous_response_id: z.string().min(1).max(512).nullish(),
   store: z.boolean().nullish(),

@@ -1,8 +1,7 @@
-import { invalidField } from '@toolgate/contracts';
 import type { ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
-import { chosenTools } from '../runs/chosen-tools';
+import { chosenMode, chosenTools } from '../runs/chosen-tools';
 
 const MAX_ALLOWED_TOOLS = 1024;
 
@@ -12,7 +11,7 @@ const referenceSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('mcp'), server_label: name, name: name.nullish() }),
 ]);
 
-export const toolChoiceSchema = z.union(
+export const responseToolChoiceSchema = z.union(
   [
     z.enum(['none', 'auto', 'required']),
     referenceSchema,
@@ -26,14 +25,11 @@ export const toolChoiceSchema = z.union(
 );
 
 export function responseToolChoice(
-  choice: z.infer<typeof toolChoiceSchema>,
+  choice: z.infer<typeof responseToolChoiceSchema>,
   functions: readonly ToolDefinition[],
   offered: readonly OfferedTool[],
 ): ToolChoice {
-  if (choice === 'required' && functions.length + offered.length === 0) {
-    throw invalidField('tool_choice', "is 'required', but this request has no tool that it may use");
-  }
-  if (typeof choice === 'string') return { mode: choice };
+  if (typeof choice === 'string') return chosenMode(choice, functions.length + offered.length);
   const { mode, tools } = choice.type === 'allowed_tools' ? choice : { mode: 'required' as const, tools: [choice] };
   const references = tools.map((tool) => (tool.type === 'mcp' ? { label: tool.server_label, name: tool.name } : tool));
   return { mode, names: chosenTools(references, functions, offered) };

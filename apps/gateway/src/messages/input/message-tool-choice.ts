@@ -2,7 +2,7 @@ import { invalidField } from '@toolgate/contracts';
 import type { ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
-import { chosenTools } from '../../runs/chosen-tools';
+import { chosenMode, chosenTools } from '../../runs/chosen-tools';
 
 const parallel = { disable_parallel_tool_use: z.boolean().nullish() };
 
@@ -22,9 +22,7 @@ export function messageToolChoice(
   offered: readonly OfferedTool[],
 ): ToolChoice {
   if (choice.type !== 'tool') {
-    if (choice.type !== 'any') return { mode: choice.type };
-    if (functions.length + offered.length > 0) return { mode: 'required' };
-    throw invalidField('tool_choice', "is 'any', but this request has no tool that it may use");
+    return chosenMode(choice.type === 'any' ? 'required' : choice.type, functions.length + offered.length, choice.type);
   }
   const { name } = choice;
   const exact = [...functions, ...offered.map(({ definition }) => definition)].some((tool) => tool.name === name);
