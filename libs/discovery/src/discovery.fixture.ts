@@ -1,18 +1,11 @@
 import { Egress } from '@toolgate/egress';
 import { Connections, type HttpTarget, type Target } from '@toolgate/mcp-transport';
-import { startMcpServer, type McpScript } from '@toolgate/testing';
+import { cleanUpAfterEach, startMcpServer, type McpScript } from '@toolgate/testing';
 import { Discovery, type DiscoveryOptions, type Freshness } from './discovery';
 
 const allow = { entries: ['127.0.0.1'], setting: 'egress' } as const;
-const cleanups: (() => unknown)[] = [];
 
-afterEach(async () => {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
-
-export function afterTest(cleanup: () => unknown): void {
-  cleanups.push(cleanup);
-}
+export const afterTest = cleanUpAfterEach();
 
 export const tool = (name: string, fields = {}) => ({ name, inputSchema: { type: 'object' }, ...fields });
 

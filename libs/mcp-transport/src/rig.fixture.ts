@@ -1,20 +1,13 @@
 import { Egress } from '@toolgate/egress';
-import { startMcpServer, type McpScript, type ScriptedMcpServer } from '@toolgate/testing';
+import { cleanUpAfterEach, startMcpServer, type McpScript, type ScriptedMcpServer } from '@toolgate/testing';
 import type { Connection, ToolAnswer, ToolCall } from './connection';
 import { Connections, type ConnectionsOptions } from './connections';
 import { McpFailure } from './mcp-failure';
 import type { HttpTarget } from './target';
 
 const allow = { entries: ['127.0.0.1'], setting: 'egress' } as const;
-const cleanups: (() => unknown)[] = [];
 
-afterEach(async () => {
-  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
-
-export function afterTest(cleanup: () => unknown): void {
-  cleanups.push(cleanup);
-}
+export const afterTest = cleanUpAfterEach();
 
 /** Every way in which a server can be spoken to over HTTP. */
 export const WAYS: [string, McpScript][] = [

@@ -14,7 +14,7 @@ import { chatMessagesToTurns, Providers, type ProvidersOptions, type RoundOption
 
 export const KINDS: ProviderKind[] = ['openai', 'anthropic', 'google', 'openai-responses'];
 export const KEY = 'sk-CANARY-0123456789';
-export const MODELS = {
+const MODELS = {
   openai: 'gpt-4o',
   anthropic: 'claude-sonnet-4-5',
   google: 'gemini-3-pro',

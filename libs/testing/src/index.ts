@@ -1,11 +1,12 @@
+export { cleanUpAfterEach } from './clean-up-after-each';
 export { eventually } from './eventually';
 export { freePort } from './free-port';
 export { describeWithServices } from './services/describe-with-services';
 export { startOwnPostgres, startPostgres } from './services/postgres';
 export { startOwnRedis, startRedis } from './services/redis';
+export { seedDataFolder } from './services/seed-data-folder';
 export { ServerProcess } from './services/server-process';
 export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
 export * from './mcp-server';
 export * from './model';
-export { seedDataFolder } from './services/seed-data-folder';

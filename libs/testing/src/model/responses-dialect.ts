@@ -35,7 +35,7 @@ export const responsesDialect: MockDialect = {
 
   read(request) {
     const { model, stream = false, input, tools = [], tool_choice: choice } = request.body as Body;
-    demand(!('previous_response_id' in request.body), 'The previous response was not found.');
+    demand(!('previous_response_id' in (request.body as Body)), 'The previous response was not found.');
     demand(
       tools.every(({ type }) => type === 'function'),
       'This mock has only function tools.',

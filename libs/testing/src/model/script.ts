@@ -41,8 +41,7 @@ export interface ReceivedRequest {
   readonly headers: IncomingHttpHeaders;
   readonly text: string;
   /** Large integers are `bigint`s. */
-  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests reach into it freely
-  readonly body: any;
+  readonly body: unknown;
   /** Its place among all the requests that this model got. */
   readonly index: number;
   /** How many rounds of calls the history has since the user last spoke. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -143,7 +143,7 @@ function fillIn(
       arguments: typeof given === 'string' ? given : stringifyJson(given),
     })),
     usage: { input: 10, output: 2, cached: 0, reasoning: 0, ...usage },
-    signature: createHash('sha256').update(`${id}:${reasoning}`).digest('base64'),
+    signature: hash('sha256', `${id}:${reasoning}`, 'base64'),
   };
 }
 
