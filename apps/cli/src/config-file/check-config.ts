@@ -1,10 +1,4 @@
-import {
-  configDocumentSchema,
-  fieldName,
-  nameSchema,
-  tenantInputSchema,
-  type ConfigDocument,
-} from '@toolgate/contracts';
+import { configDocumentSchema, fieldName, nameSchema, type ConfigDocument } from '@toolgate/contracts';
 import { isJsonObject, type Json } from '@toolgate/exact-json';
 import { z } from 'zod';
 import { FileError, type Problem } from '../user-file/file-error';
@@ -15,8 +9,7 @@ import type { Variables } from './variables';
 const configFileSchema = configDocumentSchema.extend({
   version: z.preprocess((version) => (version === '1' ? 1 : version), configDocumentSchema.shape.version).default(1),
   tenant: nameSchema.optional(),
-  /** The tenant's own settings, for when it does not exist yet. */
-  create_with: tenantInputSchema.omit({ name: true }).prefault({}),
+  create_with: configDocumentSchema.shape.create_with.unwrap().prefault({}),
 });
 export type ConfigFile = z.infer<typeof configFileSchema>;
 

@@ -70,3 +70,23 @@ test('If-Match refuses a document that was exported before another change', asyn
   expect((await apply(document, '', headers)).status).toBe(200);
   expect((await apply({ sources: {} }, '', headers)).status).toBe(412);
 });
+
+test('create_with makes a missing tenant in the same transaction', async () => {
+  path = '/tenants/fresh/config';
+  const whole = { ...document, create_with: { egress: ['127.0.0.1'] } };
+  expect((await apply(document)).status).toBe(404);
+  expect(refusal(await apply({ create_with: { egress: ['a b'] } }))).toEqual(invalid('create_with.egress[0]'));
+  expect(refusal(await apply({ ...whole, create_with: {} }))).toEqual([
+    403,
+    'egress_denied',
+    'providers.main.base_url',
+  ]);
+  expect(refusal(await apply({ ...whole, webhooks: { chat: { url } } }))).toEqual(invalid('webhooks.chat.secret'));
+  expect(summary(await apply(whole, '?dry_run=true'))).toHaveLength(6);
+  expect((await exported()).status).toBe(404);
+
+  expect(summary(await apply(whole))[0]).toBe('create tenant fresh');
+  expect(summary(await apply({ ...whole, create_with: { egress: [] } }))).toEqual([]);
+  await policy.admin('DELETE', '/tenants/fresh');
+  expect((await apply(whole)).status).toBe(409);
+});

@@ -1,14 +1,25 @@
 import { Injectable } from '@nestjs/common';
-import { SECRET_MASK, ToolgateError, type ConfigDiff, type ConfigDocument } from '@toolgate/contracts';
+import {
+  nameSchema,
+  parseInput,
+  SECRET_MASK,
+  ToolgateError,
+  type ConfigDiff,
+  type ConfigDocument,
+  type Member,
+  type TenantInput,
+} from '@toolgate/contracts';
 import { ConfigChanges, type Change, type Edit } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { Database, type Transaction } from '../database/database';
+import { notFound } from '../http/not-found';
 import { requireMatch, Versioned } from '../http/versioned';
 import { Providers } from '../providers/providers';
 import type { NamedResources, Stored } from '../resources/named-resources';
 import { requireValidRules } from '../rules/require-valid-rules';
 import { Rules } from '../rules/rules';
 import { Sources } from '../sources/sources';
+import { requireEgressEntries, saveTenant } from '../tenants/save-tenant';
 import { WebhookResources } from '../webhooks/webhook-resources';
 
 type SectionName = 'providers' | 'sources' | 'webhooks';
@@ -43,25 +54,33 @@ export class ConfigDocuments {
   }
 
   /** All or nothing. A dry run does the same work and rolls it back. */
-  async apply(author: RequestAuthor, document: ConfigDocument, dryRun: boolean): Promise<ConfigDiff> {
+  async apply(author: RequestAuthor, member: Member, document: ConfigDocument, dryRun: boolean): Promise<ConfigDiff> {
+    const name = parseInput(nameSchema, author.tenant, ['tenant']);
+    const existing = await this.database.tenant.findFirst({ where: { name, deleted_at: null } });
+    const settings = existing ?? newSettings(name, member, document);
     if (document.rules) requireValidRules(document.rules);
-    await this.vet(author.tenant, document);
+    await this.vet(name, settings.egress, document);
+    const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {
+      // Another request may have created it meanwhile, and then its settings stand.
+      if (createWith && (await change.tx.tenant.count({ where: { name, deleted_at: null } })) === 0) {
+        await saveTenant(change, author, () => createWith);
+      }
       requireMatch(author.ifMatch, await revisionOf(change.tx, change.tenant));
       await this.write(change, document);
       return change.edits;
     };
-    const edits = await this.changes.apply(author, work, { dryRun });
+    const edits = await this.changes.apply(author, work, { dryRun, createsTenant: !existing });
     const changes = edits.map(({ before = null, after = null, ...edit }) => ({ ...edit, before, after }));
     return { dry_run: dryRun, changes: changes as ConfigDiff['changes'] };
   }
 
-  private async vet(tenant: string, document: ConfigDocument): Promise<void> {
+  private async vet(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
     for (const [section, resources] of this.sections) {
       const stored = await byName(resources, this.database, tenant);
       const verdicts = await Promise.allSettled(
         Object.entries<unknown>(document[section] ?? {}).map(([name, input]) =>
-          resources.vet(tenant, input, stored.get(name) ?? null).catch(within(section, name)),
+          resources.vet(egress, input, stored.get(name) ?? null).catch(within(section, name)),
         ),
       );
       for (const verdict of verdicts) if (verdict.status === 'rejected') throw verdict.reason;
@@ -81,6 +100,15 @@ export class ConfigDocuments {
     }
     if (document.rules) await this.rules.write(change, document.rules);
   }
+}
+
+function newSettings(name: string, member: Member, { create_with: settings }: ConfigDocument): TenantInput {
+  if (!settings) throw notFound('tenant', name);
+  if (!member.grants.some(({ role }) => role === 'admin')) {
+    throw new ToolgateError('forbidden', `There is no tenant '${name}', and creating one needs the role admin.`);
+  }
+  requireEgressEntries(settings, ['create_with']);
+  return settings;
 }
 
 async function revisionOf(tx: Transaction, name: string): Promise<number> {

@@ -1,7 +1,13 @@
 import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
-import { configDiffSchema, configDocumentSchema, type ConfigDiff, type ConfigDocument } from '@toolgate/contracts';
+import {
+  configDiffSchema,
+  configDocumentSchema,
+  type ConfigDiff,
+  type ConfigDocument,
+  type Member,
+} from '@toolgate/contracts';
 import { z } from 'zod';
-import { Allow } from '../access/access';
+import { Allow, CurrentMember, MissingTenantToo } from '../access/access';
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
 import type { Versioned } from '../http/versioned';
@@ -23,12 +29,14 @@ export class DocumentController {
 
   @Put()
   @Allow('operator')
+  @MissingTenantToo()
   @Returns(configDiffSchema, 'Make the tenant match a document, all or nothing')
   apply(
     @CurrentAuthor() author: RequestAuthor,
+    @CurrentMember() member: Member,
     @Body({ schema: configDocumentSchema }) document: ConfigDocument,
     @Query({ schema: applyQuerySchema }) query: ApplyQuery,
   ): Promise<ConfigDiff> {
-    return this.documents.apply(author, document, query.dry_run);
+    return this.documents.apply(author, member, document, query.dry_run);
   }
 }

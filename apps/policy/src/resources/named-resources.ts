@@ -112,11 +112,11 @@ export abstract class NamedResources<Input, Config extends object> {
   }
 
   /** Judges the new addresses. It may wait on DNS, so it comes before the change's transaction. */
-  async vet(tenant: string, input: Input, previous: Stored<Config> | null): Promise<void> {
+  async vet(egress: string[], input: Input, previous: Stored<Config> | null): Promise<void> {
     const before = previous ? this.spec.addresses(previous.config) : {};
     const after = this.spec.addresses(this.spec.settle(input, previous?.config ?? null));
     for (const [field, url] of Object.entries(after)) {
-      if (url && url !== before[field]) await this.support.requireReachable(tenant, field, url);
+      if (url && url !== before[field]) await this.support.requireReachable(egress, field, url);
     }
   }
 
@@ -168,7 +168,7 @@ export abstract class NamedResources<Input, Config extends object> {
       requireMatch(ifMatch, previous?.revision);
       return [inputFor(previous), previous];
     };
-    await this.vet(tenant, ...(await draftFrom(this.support.database)));
+    await this.vet(await this.support.egressOf(tenant), ...(await draftFrom(this.support.database)));
     return this.support.changes.apply(author, async (change) =>
       this.answer(await this.write(change, name, ...(await draftFrom(change.tx)))),
     );

@@ -19,9 +19,12 @@ export class ResourceSupport {
     private readonly egress: Egress,
   ) {}
 
-  /** Refuses early what the tenant's `egress` would refuse later. A name that does not resolve yet passes. */
-  async requireReachable(tenant: string, param: string, url: string): Promise<void> {
-    const { egress: entries } = await this.database.tenant.findUniqueOrThrow({ where: { name: tenant } });
+  async egressOf(tenant: string): Promise<string[]> {
+    return (await this.database.tenant.findUniqueOrThrow({ where: { name: tenant } })).egress;
+  }
+
+  /** Refuses early what a tenant's `egress` would refuse later. A name that does not resolve yet passes. */
+  async requireReachable(entries: string[], param: string, url: string): Promise<void> {
     try {
       const judged = this.egress.check({ entries, setting: 'egress' }, url);
       await Promise.race([judged, sleep(LOOKUP_MS, undefined, { ref: false })]);

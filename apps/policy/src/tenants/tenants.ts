@@ -1,12 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import {
   ALL_TENANTS,
-  invalidField,
   nameSchema,
   parseInput,
   tenantInputSchema,
-  ToolgateError,
   type Member,
   type MergePatch,
   type Page,
@@ -15,13 +12,13 @@ import {
   type TenantInput,
   type TenantSummary,
 } from '@toolgate/contracts';
-import { egressEntryProblem } from '@toolgate/egress';
-import { ConfigChanges, type Change } from '../changes/config-changes';
+import { ConfigChanges } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { Database } from '../database/database';
 import { cursorPosition, toPage } from '../http/paging';
-import { requireMatch, Versioned } from '../http/versioned';
+import { Versioned } from '../http/versioned';
 import { mergePatch } from '../resources/merge-patch';
+import { saveTenant } from './save-tenant';
 import { tenantView } from './tenant-view';
 
 @Injectable()
@@ -62,45 +59,12 @@ export class Tenants {
 
   put(author: RequestAuthor, input: TenantInput): Promise<Versioned<Tenant>> {
     parseInput(nameSchema, author.tenant, ['tenant']);
-    return this.changes.apply(author, (change) => save(change, author, () => input), { createsTenant: true });
+    return this.changes.apply(author, (change) => saveTenant(change, author, () => input), { createsTenant: true });
   }
 
   patch(author: RequestAuthor, patch: MergePatch): Promise<Versioned<Tenant>> {
     return this.changes.apply(author, (change) =>
-      save(change, author, (before) => parseInput(tenantInputSchema, mergePatch(before, patch))),
+      saveTenant(change, author, (before) => parseInput(tenantInputSchema, mergePatch(before, patch))),
     );
-  }
-}
-
-async function save(
-  change: Change,
-  { ifMatch }: RequestAuthor,
-  inputFor: (before: Tenant | null) => TenantInput,
-): Promise<Versioned<Tenant>> {
-  const { tx, tenant: name, revision } = change;
-  const row = await tx.tenant.findUnique({ where: { name } });
-  if (row?.deleted_at)
-    throw new ToolgateError('conflict', `The tenant '${name}' was deleted, and a name is not reused.`);
-  requireMatch(ifMatch, row?.settings_revision);
-
-  const before = row && tenantView(row);
-  const input = inputFor(before);
-  if (input.name !== undefined && input.name !== name) throw invalidField('name', 'must be the one in the path');
-  requireEgressEntries(input);
-  const after = { ...input, name };
-  if (row && isDeepStrictEqual(after, before)) return new Versioned(after, row.settings_revision);
-
-  const data = { ...after, revision, settings_revision: revision };
-  await tx.tenant.upsert({ where: { name }, create: data, update: data });
-  change.record({ action: row ? 'update' : 'create', kind: 'tenant', name, before, after });
-  return new Versioned(after, revision);
-}
-
-function requireEgressEntries(input: TenantInput): void {
-  for (const field of ['egress', 'inline_egress'] as const) {
-    for (const [index, entry] of input[field].entries()) {
-      const problem = egressEntryProblem(entry);
-      if (problem) throw invalidField(`${field}[${index}]`, problem);
-    }
   }
 }

@@ -3,6 +3,7 @@ import { nameSchema } from './fields';
 import { providerInputSchema } from './providers';
 import { ruleListSchema } from './rules';
 import { sourceInputSchema } from './sources';
+import { tenantInputSchema } from './tenants';
 import { webhookInputSchema } from './webhooks';
 
 const MAX_ENTRIES = 1000;
@@ -22,6 +23,8 @@ export const configDocumentSchema = z.strictObject({
   sources: section(sourceInputSchema),
   rules: ruleListSchema.optional(),
   webhooks: section(webhookInputSchema),
+  /** The tenant's own settings, for when it does not exist yet. */
+  create_with: tenantInputSchema.omit({ name: true }).optional(),
 });
 export type ConfigDocument = z.infer<typeof configDocumentSchema>;
 
@@ -30,7 +33,7 @@ export const configDiffSchema = z.object({
   changes: z.array(
     z.object({
       action: z.enum(['create', 'update', 'delete']),
-      kind: z.enum(['provider', 'source', 'rules', 'webhook']),
+      kind: z.enum(['tenant', 'provider', 'source', 'rules', 'webhook']),
       name: z.string(),
       before: z.record(z.string(), z.unknown()).nullable(),
       /** Its `replaced` names the encrypted fields that changed, since masks hide that. */
