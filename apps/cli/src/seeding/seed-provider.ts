@@ -1,11 +1,11 @@
-import { parseSettings, type Environment } from '@toolgate/contracts';
+import { ENVIRONMENT_PROVIDER, parseSettings, type Environment } from '@toolgate/contracts';
 import { z } from 'zod';
 import { AdminError, type AdminClient } from '../admin-client';
 import { CommandError } from '../command-error';
 import { DEFAULT_TENANT, LOOPBACK_V4 } from './seed-default-tenant';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
-const PROVIDER = `${DEFAULT_TENANT}/providers/openai-env`;
+const PROVIDER = `${DEFAULT_TENANT}/providers/${ENVIRONMENT_PROVIDER}`;
 
 const settingsSchema = z.object({
   OPENAI_API_KEY: z.string().optional(),

@@ -1,6 +1,6 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { fieldName, invalidField, parseInput } from '@toolgate/contracts';
-import type { z } from 'zod';
+import { z } from 'zod';
 
 const MAX_DEPTH = 32;
 
@@ -12,8 +12,17 @@ export class InputPipe implements PipeTransform {
   transform(value: unknown, { type, data, schema }: ArgumentMetadata): unknown {
     const at = data ? [data] : [];
     if (schema || type === 'param') requireStorable(value, at);
-    return schema ? parseInput(schema as z.ZodType, value, at) : value;
+    if (!schema) return value;
+    return parseInput(schema as z.ZodType, schema instanceof z.ZodObject ? withDefaults(schema, value) : value, at);
   }
+}
+
+/** As in a merge patch, null stands for a field's default. */
+function withDefaults({ shape }: z.ZodObject, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const hasDefault = (field: string): boolean =>
+    shape[field] instanceof z.ZodDefault || shape[field] instanceof z.ZodPrefault;
+  return Object.fromEntries(Object.entries(value).filter(([field, item]) => item !== null || !hasDefault(field)));
 }
 
 function requireStorable(value: unknown, path: PropertyKey[]): void {

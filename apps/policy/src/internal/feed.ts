@@ -1,5 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { ruleListSchema, type KeyPolicy, type PolicyFeed, type Snapshot } from '@toolgate/contracts';
+import {
+  ENVIRONMENT_PROVIDER,
+  ruleListSchema,
+  type KeyPolicy,
+  type PolicyFeed,
+  type Snapshot,
+} from '@toolgate/contracts';
 import { Catalogs } from '../catalog/catalogs';
 import { Database, type Transaction } from '../database/database';
 import type { Key as KeyRow } from '../generated/client';
@@ -47,6 +53,8 @@ export class Feed implements PolicyFeed {
     const where = { tenant: row.name };
     const keys = await tx.key.findMany({ where, orderBy: { id: 'asc' } });
     const providers = await tx.provider.findMany({ where, orderBy: { name: 'asc' } });
+    // Of two providers that match a model equally, the earlier wins.
+    providers.sort((a, b) => Number(a.name === ENVIRONMENT_PROVIDER) - Number(b.name === ENVIRONMENT_PROVIDER));
     const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: ACCEPTED_PINS });
     const { name, retention_days: _days, ...settings } = tenantView(row);
     return {

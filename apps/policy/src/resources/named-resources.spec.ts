@@ -204,3 +204,19 @@ test('an empty list stays empty and null stays null, from the request to the sna
   expect([inline_egress, sources.map((each) => each.allowed_tools)]).toEqual([[], [null, []]]);
   expect(Object.fromEntries(keys.map((key) => [key.name, key.tools]))).toEqual({ app: null, none: [] });
 });
+
+test('null in a body stands for the default, and an empty cursor for the first page', async () => {
+  const nulls = { denied_tools: null, transport: null, pin: null };
+  const { body } = await api('PUT', '/sources/x', { url: URL_A, ...nulls });
+  expect(body).toMatchObject({ denied_tools: [], transport: 'auto', pin: false });
+  expect((await api('POST', '/keys', { name: 'app', attach: null })).body.attach).toEqual([]);
+  expect(refusal(await api('PUT', '/sources/x', { url: URL_A, pinned: null }))).toEqual(invalid('pinned'));
+  expect(refusal(await api('PUT', '/rules', { rules: null }))).toEqual(invalid('rules'));
+  expect((await api('GET', '/sources?cursor=')).body.data).toEqual([body]);
+});
+
+test("the environment's provider comes after the operator's own, and so loses a tie", async () => {
+  for (const name of ['openai-env', 'vllm', 'azure'])
+    await api('PUT', `/providers/${name}`, { kind: 'openai', base_url: URL_A });
+  expect((await snapshot()).providers.map(({ name }) => name)).toEqual(['azure', 'vllm', 'openai-env']);
+});

@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { providerKindSchema, providerOptionsSchema } from '../snapshot';
 import { httpUrlSchema } from './fields';
 
+/** The name of the provider that OPENAI_API_KEY and OPENAI_BASE_URL describe. */
+export const ENVIRONMENT_PROVIDER = 'openai-env';
+
 export const providerInputSchema = z.strictObject({
   kind: providerKindSchema,
   /** Absent: the vendor's own. */
