@@ -8,6 +8,8 @@ import { Outbox, type Attempt, type Delivery } from './outbox';
 import { WebhookResources, type WebhookConfig } from './webhook-resources';
 
 const TIMEOUT_MS = 10_000;
+/** What a Standard Webhooks library decodes. Any other secret is the key as it is written. */
+const STANDARD_SECRET = /^(?:whsec_)?([A-Za-z\d+/]{2,}={0,2})$/;
 
 /** Makes one attempt, with the webhook's address, secret and allowance as they are at that moment. */
 @Injectable()
@@ -41,7 +43,8 @@ export class WebhookSender {
       select: { egress: true },
     });
     const now = new Date();
-    const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+    const encoded = STANDARD_SECRET.exec(secret)?.[1];
+    const key = encoded ? Buffer.from(encoded, 'base64') : Buffer.from(secret);
     const headers = {
       'content-type': 'application/json',
       'webhook-id': id,

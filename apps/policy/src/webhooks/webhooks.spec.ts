@@ -19,6 +19,7 @@ import { TestApp, times } from '../runs/runs.fixture';
 import { Webhooks } from './webhooks';
 
 const secret = `whsec_${randomBytes(32).toString('base64')}`;
+const PLAIN_SECRET = 'my hook-secret';
 
 let receiver: Server;
 let received: { path: string; id: string; text: string; event: any }[];
@@ -33,7 +34,8 @@ beforeEach(async () => {
   receiver = createServer(async (request, response) => {
     const body = await text(request);
     const headers = request.headers as Record<string, string>;
-    const event = new Webhook(secret).verify(body, headers);
+    const verifier = request.url === '/plain' ? new Webhook(PLAIN_SECRET, { format: 'raw' }) : new Webhook(secret);
+    const event = verifier.verify(body, headers);
     mine.push({ path: request.url!, id: headers['webhook-id']!, text: body, event });
     const status = statusFor(request.url!);
     if (status) response.writeHead(status).end();
@@ -70,6 +72,13 @@ function webhookSuite(dataDirOf: () => string | undefined): void {
       expect(event).toMatchObject({ version: 1, tenant: app.scope.tenant, data: { id } });
       expect(text).toContain('"arguments":{"row":9007199254740995,"note":"é🙂"}');
     }
+  });
+
+  it('signs with a secret that is not base64 as it is written', async () => {
+    await put('plain', { secret: PLAIN_SECRET });
+    await app.hold();
+    await drained();
+    expect(received).toMatchObject([{ path: '/plain', event: { type: 'approval.requested' } }]);
   });
 
   it('sends nothing for a transaction that rolls back', async () => {
@@ -136,7 +145,7 @@ function webhookSuite(dataDirOf: () => string | undefined): void {
     const refused = [
       await patch({ url: urlOf('new') }),
       await put('new', { secret: undefined }),
-      await put('new', { secret: 'not base64' }),
+      await put('new', { secret: ' ' }),
     ];
     expect(refused.map(({ body }) => body.error.param)).toEqual(['secret', 'secret', 'secret']);
     expect((await put('new', { events: ['approval.made'] })).body.error.param).toBe('events[0]');

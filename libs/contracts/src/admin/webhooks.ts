@@ -6,16 +6,8 @@ export type WebhookEvent = z.infer<typeof webhookEventSchema>;
 
 export const webhookInputSchema = z.strictObject({
   url: httpUrlSchema,
-  /** A Standard Webhooks secret. Required for a new webhook or a new URL. */
-  secret: z
-    .string()
-    .trim()
-    .max(1024)
-    .regex(
-      /^(\*\*\*|(whsec_)?[A-Za-z\d+/]{8,}={0,2})$/,
-      'must be whsec_ and then base64, as from `echo whsec_$(openssl rand -base64 32)`',
-    )
-    .optional(),
+  /** A Standard Webhooks secret, or plain text. Required for a new webhook or a new URL. */
+  secret: z.string().trim().min(1, 'must not be empty').max(1024).optional(),
   events: z
     .array(webhookEventSchema)
     .max(100)
