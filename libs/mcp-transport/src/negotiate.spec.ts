@@ -41,6 +41,18 @@ describe('negotiation', () => {
     expect(await textOf(call(connection))).toBe('act ok');
   });
 
+  it.each([{}, { capabilities: { tools: true }, serverInfo: { name: 'bare' } }])(
+    'takes an answer to initialize that has only the revision and %j',
+    async (rest) => {
+      const result = { protocolVersion: '2025-03-26', ...rest };
+      const { connection } = await rig({
+        intercept: ({ method, message }, response) =>
+          method === 'initialize' && response.end(JSON.stringify({ id: message['id'], result })),
+      });
+      expect(await textOf(call(connection))).toBe('act ok');
+    },
+  );
+
   it('does not fall back from a server that shows that it is modern', async () => {
     const { connection, server } = await rig({
       intercept: ({ message: { id } }, res) => res.writeHead(400).end(JSON.stringify({ id, error: { code: -32021 } })),

@@ -29,6 +29,9 @@ const CLIENT_OPTIONS = {
   },
 };
 
+/** The SDK insists on these in an answer to `initialize`. Small servers leave them out, and only the revision matters. */
+const UNREAD_BY_SDK = { capabilities: {}, serverInfo: { name: '', version: '' } };
+
 /** A server without sessions tells cancellations apart by id alone, so each process counts from its own start. */
 let lastId = randomInt(2 ** 20, 2 ** 30);
 
@@ -78,7 +81,10 @@ export class Session {
   async initialize(attempt: Attempt): Promise<void> {
     const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
     let answer: JsonObject | undefined;
-    this.sdk = new SdkTransport(this.wire, attempt, async (request) => (answer = await this.exchange(request)));
+    this.sdk = new SdkTransport(this.wire, attempt, async (request) => {
+      answer = await this.exchange(request);
+      return { ...answer, ...UNREAD_BY_SDK };
+    });
     try {
       await client.connect(this.sdk, { timeout: attempt.remainingMs + 1000 });
     } catch (error) {

@@ -23,6 +23,12 @@ async function open(setup: SceneSetup = {}) {
 }
 const another = async (script = {}) => stopping(await startMcpServer({ tools: [{ name: 'find' }], ...script }));
 
+it('serves a client that accepts any type, as curl does', async () => {
+  const { post } = await open();
+  expect((await post('/mcp', LIST, { accept: '*/*' })).status).toBe(200);
+  expect((await post('/mcp', LIST, { accept: 'text/html' })).status).toBe(406);
+});
+
 describe('sources', () => {
   it('offers only what the key reaches, and refuses another label as if it did not exist', async () => {
     const kb = await another();

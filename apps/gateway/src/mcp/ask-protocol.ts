@@ -37,6 +37,8 @@ const modern = createMcpHandler(emptyServer, { legacy: 'reject' });
 export async function askProtocol(given: IncomingHttpHeaders, parsedBody: JsonObject): Promise<ProtocolAnswer> {
   const headers = PROTOCOL_HEADERS.flatMap((name) => (given[name] === undefined ? [] : [[name, String(given[name])]]));
   const request = new Request('http://localhost/mcp', { method: 'POST', headers });
+  // The SDK does not read the wildcard, which curl and fetch send unless told otherwise.
+  if ((given.accept ?? '*/*').includes('*/*')) request.headers.set('accept', 'application/json, text/event-stream');
   const legacy = await isLegacyRequest(request, parsedBody);
   const response = await (legacy ? askLegacy(request, parsedBody) : modern.fetch(request, { parsedBody }));
   const contentType = response.headers.get('content-type');

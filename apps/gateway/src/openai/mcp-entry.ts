@@ -73,8 +73,10 @@ export function bearerHeader(token: string, param: string): string {
 function headersOf({ headers, authorization }: McpEntry, param: string): Record<string, string> | undefined {
   const all = new Map<string, string>();
   for (const [name, value] of Object.entries(headers ?? {})) {
-    const problem = all.has(name.toLowerCase()) ? `'${name}' is given twice` : outboundHeaderProblem(name, value);
-    if (problem) throw invalidField(`${param}.headers`, problem);
+    const problem = all.has(name.toLowerCase()) ? 'is given twice' : outboundHeaderProblem(name, value);
+    // A name that is no plain word may be a whole header, secret included.
+    const which = /^[\w-]{1,64}$/.test(name) ? `'${name}'` : 'one of them';
+    if (problem) throw invalidField(`${param}.headers`, `${which} ${problem}`);
     all.set(name.toLowerCase(), value);
   }
   if (authorization) {
