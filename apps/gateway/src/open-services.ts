@@ -76,7 +76,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   const unsubscribe = plane.notices.subscribe((notice) => {
     if (notice.type !== 'catalog_wanted' || !commands?.allows(notice.command, notice.tenant)) return;
     reportCommand(tools, notice.tenant, notice.label, notice.command).catch((err: unknown) =>
-      logger.warn({ err, tenant: notice.tenant, source: notice.label }, 'A catalogue could not be reported'),
+      logger.warn({ err, tenant: notice.tenant, source: notice.label }, 'A catalog could not be reported'),
     );
   });
 

@@ -31,7 +31,7 @@ export interface Freshness {
 
 interface Listed {
   catalog: Catalog;
-  /** The digest of the text that the catalogue was built from. */
+  /** The digest of the text that the catalog was built from. */
   textDigest: string;
   /** When the listing began, by `performance.now`. */
   startedAt: number;

@@ -92,7 +92,7 @@ describe('limits', () => {
   });
 });
 
-describe('the catalogue', () => {
+describe('the catalog', () => {
   it('leaves out bad tools with a warning each, and keeps the rest', async () => {
     const tools = [
       tool('good', { description: 'first' }),

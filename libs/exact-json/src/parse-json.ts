@@ -9,6 +9,15 @@ export function parseJson(text: string): Json {
   return parseOutlined(text, outline(text));
 }
 
+/** Undefined where `parseJson` would refuse the text. */
+export function tryParseJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function parseOutlined(text: string, { longIntegers }: Outline): Json {
   const value = parseNatively(text);
   if (longIntegers.length === 0) return value;

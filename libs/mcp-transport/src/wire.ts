@@ -1,4 +1,4 @@
-import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, tryParseJson, type JsonObject } from '@toolgate/exact-json';
 import type { Attempt } from './attempt';
 import { McpFailure } from './mcp-failure';
 
@@ -40,12 +40,8 @@ export class StaleSession extends McpFailure {
 
 /** The messages in a body, event or line: one, or a batch. Null if it is not JSON. */
 export function parseMessages(text: string): JsonObject[] | null {
-  try {
-    const value = parseJson(text);
-    return (Array.isArray(value) ? value : [value]).filter(isJsonObject);
-  } catch {
-    return null;
-  }
+  const value = tryParseJson(text);
+  return value === undefined ? null : (Array.isArray(value) ? value : [value]).filter(isJsonObject);
 }
 
 /** The id of the request that a message answers. Some servers give a number back as a string. */

@@ -45,14 +45,14 @@ describe('nameTools', () => {
     expect(thief).toMatch(LEGAL);
   });
 
-  it('gives legal, unique, stable and reversible names to any catalogue', () => {
+  it('gives legal, unique, stable and reversible names to any catalog', () => {
     const text = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength: 4 });
     const ref = fc.record({
       label: text('a', '_', '-', 'L'.repeat(30)),
       tool: text('a', '_', '.', '/', '\n', 'é', '🙂', '\ud800', 't'.repeat(30)),
     });
-    const catalogue = fc.uniqueArray(ref, { selector: ({ label, tool }) => `${label}/${tool}`, size: 'medium' });
-    const orders = catalogue.chain((tools) =>
+    const catalog = fc.uniqueArray(ref, { selector: ({ label, tool }) => `${label}/${tool}`, size: 'medium' });
+    const orders = catalog.chain((tools) =>
       fc.tuple(fc.constant(tools), fc.shuffledSubarray(tools, { minLength: tools.length })),
     );
     fc.assert(

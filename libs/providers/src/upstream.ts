@@ -1,6 +1,6 @@
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type Allowance, type Egress, type EgressResponse } from '@toolgate/egress';
-import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, JsonError, tryParseJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { providerAddress, type ProviderAddress } from './provider-address';
 import { ProviderError } from './provider-error';
 
@@ -100,13 +100,8 @@ export class Upstream {
   private async refusal(response: EgressResponse): Promise<ProviderError> {
     // The status is worth passing on even if the body cannot be read.
     const text = await response.text().catch(() => '');
-    let envelope: Json;
-    try {
-      envelope = parseJson(text);
-    } catch {
-      envelope = text.trim();
-    }
-    return this.reported(envelope, response.status, response.headers);
+    const envelope = tryParseJson(text);
+    return this.reported(envelope === undefined ? text.trim() : envelope, response.status, response.headers);
   }
 }
 

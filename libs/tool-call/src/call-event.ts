@@ -9,7 +9,7 @@ import { shownTool } from './shown-tool';
 const MAX_NAME_CHARS = 256;
 const MAX_UNREAD_CHARS = 65_536;
 
-/** Tools whose definition is in their tenant's log. A catalogue belongs to one tenant. */
+/** Tools whose definition is in their tenant's log. A catalog belongs to one tenant. */
 const logged = new WeakSet<CatalogTool>();
 
 export function definitionLogged({ tool }: Attempt): void {

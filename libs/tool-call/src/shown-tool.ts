@@ -14,7 +14,7 @@ export interface ShownTool {
   readonly definitionText: string;
 }
 
-/** A catalogue belongs to one set of credentials, so the tool alone is the key. */
+/** A catalog belongs to one set of credentials, so the tool alone is the key. */
 const shown = new WeakMap<CatalogTool, ShownTool>();
 
 export function shownTool(tool: CatalogTool, target: Target): ShownTool {

@@ -9,7 +9,7 @@ interface Listing {
 /** From the name that a model knows to a tool, and to the place of its source among the listings. */
 export type ToolTable = ReadonlyMap<string, { readonly at: number; readonly entry: CatalogTool }>;
 
-/** The latest table that began with each catalogue. */
+/** The latest table that began with each catalog. */
 const latest = new WeakMap<Catalog, { listings: readonly Listing[]; table: ToolTable }>();
 
 /** Hidden tools are named too, so that a call to one is logged under its source and policy cannot shift a name. */

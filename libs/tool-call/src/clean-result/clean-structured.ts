@@ -1,4 +1,4 @@
-import { canonicalJson, isJsonObject, parseJson, stringifyJson, type Json } from '@toolgate/exact-json';
+import { canonicalJson, isJsonObject, stringifyJson, tryParseJson, type Json } from '@toolgate/exact-json';
 import type { Cleaner } from './cleaner';
 
 /** Where servers that return plain text put their copy of it. */
@@ -13,7 +13,7 @@ export function cleanStructured(data: Json, cleaner: Cleaner): { text: string; v
   const text = cleaner.text(written);
   cleaner.truncated ||= walker.truncated;
   if (cleaner.truncated) return { text, value: undefined };
-  return { text, value: text === written ? value : parsedOrUndefined(text) };
+  return { text, value: text === written ? value : tryParseJson(text) };
 }
 
 /** Whether a text block says all that the structured data does. */
@@ -26,13 +26,5 @@ export function isRepeated(data: Json, blocks: readonly Json[]): boolean {
   if (texts.some((text) => text === written || text === (wrapped ? data[only] : data))) return true;
   const candidates = texts.filter((text) => text.length * 2 >= written.length && /^\s*[[{]/.test(text));
   const canonical = candidates.length > 0 && canonicalJson(data);
-  return candidates.some((text) => canonicalJson(parsedOrUndefined(text) ?? text) === canonical);
-}
-
-function parsedOrUndefined(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
+  return candidates.some((text) => canonicalJson(tryParseJson(text) ?? text) === canonical);
 }
