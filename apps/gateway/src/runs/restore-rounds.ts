@@ -25,6 +25,8 @@ export async function restoreRounds(turns: readonly Turn[], restoring: Restoring
 
   const journals = await readJournals(wanted.slice(-MAX_RESTORED_TURNS), restoring);
   if (journals.size < wanted.length) {
+    // What the model said since may rest on an untrusted result that can be checked no more.
+    restoring.memory.recall({ called: [], tainted: true });
     restoring.warnings.push(
       `The MCP rounds before ${wanted.length - journals.size} earlier function call(s) have expired or were not found, so the model does not see them.`,
     );

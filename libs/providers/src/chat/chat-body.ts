@@ -13,12 +13,16 @@ const toolText = remember(({ name, description, parameters, strict, native }: To
   ),
 );
 
+const MAX_KEPT_BYTES = 65_536;
+/** The latest list that ended with each tool. */
+const endings = new WeakMap<ToolDefinition, { tools: readonly ToolDefinition[]; bytes: Buffer }>();
+
 /** Returns the writer of each round's body. All but the new turns and the tool choice is text that it already has. */
 export function chatBody(
   request: ModelRequest,
   tools: readonly ToolDefinition[],
   profile: ProviderProfile,
-): (input: RoundInput) => string {
+): (input: RoundInput) => Buffer {
   refuseForeignFields(request, 'openai', ['topK', 'thinkingBudgetTokens']);
   const { stream_options: streamOptions, ...given } =
     request.dialect === 'openai' ? request.fields : translatedFields(request, profile);
@@ -29,12 +33,24 @@ export function chatBody(
     fields.stream_options = { ...(isJsonObject(streamOptions) ? streamOptions : {}), include_usage: true };
   }
   const head = stringifyJson(fields).slice(0, -1);
-  const toolList = tools.length > 0 ? `,"tools":[${tools.map(toolText).join(',')}]` : '';
+  const ending = endingWith(tools);
   const history = new ChatHistory(profile);
   return ({ turns, toolChoice }) => {
-    const choice = toolList && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
-    return `${head},"messages":${history.write(turns)}${toolList}${choice}}`;
+    const choice =
+      tools.length > 0 && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
+    return Buffer.concat([Buffer.from(`${head},"messages":${history.write(turns)}${choice}`), ending]);
   };
+}
+
+/** The end of a body, from its list of tools on. */
+function endingWith(tools: readonly ToolDefinition[]): Buffer {
+  const last = tools.at(-1);
+  if (!last) return Buffer.from('}');
+  const known = endings.get(last);
+  if (known?.tools.length === tools.length && known.tools.every((tool, at) => tool === tools[at])) return known.bytes;
+  const bytes = Buffer.from(`,"tools":[${tools.map(toolText).join(',')}]}`);
+  if (bytes.length <= MAX_KEPT_BYTES) endings.set(last, { tools, bytes });
+  return bytes;
 }
 
 function chatToolChoice(choice: ToolChoice, tools: readonly ToolDefinition[]): Json {
