@@ -77,9 +77,10 @@ export function sealEvent(event: AuditEvent): SealedEvent {
 
   const fields = event as unknown as Record<string, unknown>;
   // A definition is stored once, under the fingerprint that the header holds.
-  const rest = Object.keys(fields).filter((field) => !kept.has(field) && field !== 'definition');
+  const rest: Record<string, unknown> = {};
+  for (const field in fields) if (!kept.has(field) && field !== 'definition') rest[field] = fields[field];
   const salt = nanoid();
-  const payload = canonicalJson(Object.fromEntries(rest.map((field) => [field, fields[field]])));
+  const payload = canonicalJson(rest);
 
   // Header fields hold no objects, so with them in order the native writer gives the canonical form.
   const header: Record<string, unknown> = {};

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { AuditSink, GatewayEvent } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import { eventBytes, OverAuditShare } from './audit-share';
@@ -86,12 +86,12 @@ export class BatchedAudit implements AuditSink {
   }
 
   private async flush(): Promise<void> {
-    // The calls of one round arrive in one tick, and so share the first batch.
-    await Promise.resolve();
-    while (!this.fresh.empty || (this.retryDue && !this.failed.empty)) {
+    do {
+      // All that this turn of the event loop brings shares a batch.
+      await nextTurn();
       if (!this.fresh.empty) await this.sendFresh();
       if (this.retryDue && !this.failed.empty) await this.sendFailed();
-    }
+    } while (!this.fresh.empty || (this.retryDue && !this.failed.empty));
     this.retryDue = false;
     this.flushing = undefined;
   }

@@ -18,7 +18,7 @@ export interface CallRow extends Position {
 const RECENT_ROWS = 5000;
 
 /** With this many matches among those, reading on in order is the cheaper way. */
-const COMMON_MATCHES = 25;
+const COMMON_MATCHES = 10;
 
 /**
  * The newest `count` calls that match and come after `after`. A common value soon turns up among the newest rows,
@@ -52,7 +52,7 @@ export async function findCalls(
       SELECT * FROM audit_calls WHERE ${inRange} ORDER BY time DESC, seq DESC LIMIT ${rows}) c WHERE ${matches}`);
   let recent = await amongNewest(RECENT_ROWS);
   if (conditions.length === 0) return recent;
-  // At this rate the page soon fills, while the index would give tens of thousands of rows to sort.
+  // At this rate the page soon fills, while the index would give thousands of scattered rows to fetch.
   if (recent.length < count && recent.length >= COMMON_MATCHES) {
     recent = await amongNewest(Math.ceil((2 * RECENT_ROWS * count) / recent.length));
   }

@@ -43,7 +43,7 @@ export class RecentEvents {
     if (first > after + 1 || last?.seq !== through) return undefined;
     const events = taken
       .slice(after + 1 - first)
-      .map(({ event, seq, size }) => ({ ...event, seq, size, erased: false }));
+      .map(({ event, seq, size }) => ({ seq, size, erased: false, ...event }));
     return { events, hash: last.hash };
   }
 }
