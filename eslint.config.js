@@ -38,7 +38,7 @@ const boundaries = (allow) => ({
         { sourceTag: 'app:gateway', onlyDependOnLibsWithTags: layers, bannedExternalImports: ['@prisma/*', 'pg'] },
         { sourceTag: 'app:policy', onlyDependOnLibsWithTags: layers },
         { sourceTag: 'app:console', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
-        { sourceTag: 'app:cli', onlyDependOnLibsWithTags: ['*'] },
+        { sourceTag: 'app:cli', onlyDependOnLibsWithTags: [...layers, 'example'] },
         { sourceTag: 'app:e2e', onlyDependOnLibsWithTags: ['*'] },
         { sourceTag: 'lib:client', onlyDependOnLibsWithTags: [] },
         { sourceTag: 'example', onlyDependOnLibsWithTags: [] },
@@ -52,7 +52,7 @@ export default ts.config(
   js.configs.recommended,
   ts.configs.recommended,
   { languageOptions: { globals: globals.node }, plugins: { '@nx': nx } },
-  { files: ['apps/**', 'libs/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
+  { files: ['apps/**', 'libs/**', 'examples/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
   { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
   {
     files: ['**/*.{ts,tsx}'],
@@ -65,9 +65,9 @@ export default ts.config(
     },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
-  {
-    files: ['**/*.spec.ts', '**/*.fixture.ts'],
-    rules: boundaries(['@toolgate/testing', '@toolgate/gateway', '@toolgate/policy']),
-  },
+  { files: ['**/*.spec.ts', '**/*.fixture.ts'], rules: boundaries(['@toolgate/testing']) },
+  { files: ['apps/gateway/**/*.spec.ts'], rules: boundaries(['@toolgate/testing', '@toolgate/policy']) },
+  // The conformance suite judges parts that their projects do not export.
+  { files: ['apps/e2e/src/conformance/client-driver.fixture.ts'], rules: { '@nx/enforce-module-boundaries': 'off' } },
   { files: tests, languageOptions: { globals: globals.jest }, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
 );

@@ -1,3 +1,4 @@
+export * from './authorization-server';
 export { cleanUpAfterEach } from './clean-up-after-each';
 export { eventually } from './eventually';
 export { freePort } from './free-port';

@@ -1,4 +1,3 @@
-/* eslint @nx/enforce-module-boundaries: off -- the suite judges parts that their projects do not export */
 import { settleSourceOAuth, sourceOAuthSchema, ToolgateError } from '@toolgate/contracts';
 import { type CatalogTool, Discovery } from '@toolgate/discovery';
 import { type Allowance, Egress } from '@toolgate/egress';

@@ -1,5 +1,5 @@
+import { CLIENT_SECRET, consent } from '@toolgate/testing';
 import { startTestPolicy, type TestPolicy } from '../policy.fixture';
-import { CLIENT_SECRET, consent } from './authorization-server.fixture';
 import { protectedSource, stopAuthorizationServers } from './oauth.fixture';
 
 let policy: TestPolicy;

@@ -1,11 +1,10 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { jest } from '@jest/globals';
-import { describeWithServices, eventually } from '@toolgate/testing';
+import { CLIENT_SECRET, describeWithServices, eventually } from '@toolgate/testing';
 import { decodeProtectedHeader } from 'jose';
 import { newSecretKey, startTestPolicy, type TestPolicy } from '../policy.fixture';
 import { reseal } from '../secrets/reseal';
 import { SecretBox } from '../secrets/secret-box';
-import { CLIENT_SECRET } from './authorization-server.fixture';
 import { OAuthGrants } from './oauth-grants';
 import { protectedSource, stopAuthorizationServers } from './oauth.fixture';
 

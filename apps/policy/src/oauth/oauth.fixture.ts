@@ -1,6 +1,6 @@
 import type { ToolgateError } from '@toolgate/contracts';
+import { consent, startAuthorizationServer, type AuthorizationScript } from '@toolgate/testing';
 import type { TestPolicy } from '../policy.fixture';
-import { type AuthorizationScript, consent, startAuthorizationServer } from './authorization-server.fixture';
 import { OAuthGrants } from './oauth-grants';
 
 const servers: { stop(): Promise<unknown> }[] = [];

@@ -1,12 +1,14 @@
-import { startGateway } from '@toolgate/gateway';
-import { eventually, startMcpServer, startModel } from '@toolgate/testing';
-import { startTestPolicy } from '../policy.fixture';
-import { consent, startAuthorizationServer } from './authorization-server.fixture';
+import {
+  cleanUpAfterEach,
+  consent,
+  eventually,
+  startAuthorizationServer,
+  startMcpServer,
+  startModel,
+} from '@toolgate/testing';
+import { startEmbedded } from '../harness';
 
-const running: (() => unknown)[] = [];
-afterEach(async () => {
-  for (const stop of running.splice(0).reverse()) await stop();
-});
+const afterTest = cleanUpAfterEach();
 
 it('carries a grant through chat completions, from connecting to its expiry', async () => {
   const issuer = await startAuthorizationServer();
@@ -21,23 +23,18 @@ it('carries a grant through chat completions, from connecting to its expiry', as
   const model = await startModel({
     script: ({ round, results }) => (round === 0 ? { calls: [{ name: 'crm__whoami' }] } : { text: results.join() }),
   });
-  running.push(
-    issuer.stop,
-    () => source.stop(),
-    () => model.stop(),
-  );
-  const policy = await startTestPolicy();
-  running.push(policy.close);
-  const gateway = await startGateway({
-    env: { TOOLGATE_GATEWAY_PORT: '0', TOOLGATE_LOG_LEVEL: 'silent' },
-    plane: policy.plane,
-  });
-  running.push(() => gateway.close());
+  const toolgate = await startEmbedded();
+  for (const running of [issuer, source, model, toolgate]) afterTest(() => running.stop());
+  const {
+    admin,
+    gateways: [gateway],
+  } = toolgate;
 
-  const path = `/tenants/${await policy.tenant()}`;
-  await policy.admin('PUT', `${path}/providers/mock`, { kind: 'openai', base_url: model.url, models: ['*'] });
-  await policy.admin('PUT', `${path}/sources/crm`, { url: source.url, oauth: {} });
-  const { key } = (await policy.admin('POST', `${path}/keys`, { name: 'app' })).body;
+  const path = '/tenants/acme';
+  await admin.put(path, { egress: ['127.0.0.0/8'] });
+  await admin.put(`${path}/providers/mock`, { kind: 'openai', base_url: model.url, models: ['*'] });
+  await admin.put(`${path}/sources/crm`, { url: source.url, oauth: {} });
+  const { key } = await admin.post(`${path}/keys`, { name: 'app' });
   const chat = async () => {
     const response = await fetch(`${gateway.url}/v1/chat/completions`, {
       method: 'POST',
@@ -57,7 +54,7 @@ it('carries a grant through chat completions, from connecting to its expiry', as
     code: 'oauth_required',
     message: expect.stringContaining('not connected'),
   });
-  await fetch(await consent((await policy.admin('POST', `${path}/sources/crm/oauth/connect`)).body.authorization_url));
+  await fetch(await consent((await admin.post(`${path}/sources/crm/oauth/connect`)).authorization_url));
   await eventually(async () => expect((await chat()).toolgate.calls).toMatchObject([{ outcome: 'ok' }]));
 
   accepted = 'CANARY-access-2';
@@ -71,7 +68,7 @@ it('carries a grant through chat completions, from connecting to its expiry', as
   issuer.refreshTokens.clear();
   const failed = await chat();
   expect(failed.choices[0].message.content).toContain('expired OAuth grant');
-  await policy.admin('POST', `${path}/sources/crm/refresh`);
+  await admin.post(`${path}/sources/crm/refresh`);
   await eventually(async () => expect((await chat()).error).toMatchObject({ code: 'oauth_required' }));
   expect(source.calls).toHaveLength(2);
-});
+}, 120_000);

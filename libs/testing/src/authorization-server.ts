@@ -1,6 +1,6 @@
-import { createHash, type KeyObject, randomUUID } from 'node:crypto';
+import { hash, randomUUID, type KeyObject } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { jwtVerify } from 'jose';
@@ -18,13 +18,25 @@ export interface AuthorizationScript {
   onToken?: (form: Record<string, string>) => Reply | void | Promise<Reply | void>;
 }
 
+export interface AuthorizationServer {
+  url: string;
+  /** A change applies to the next request. */
+  script: AuthorizationScript;
+  /** The path and query of every request. */
+  requests: string[];
+  tokenRequests: Record<string, string>[];
+  /** Those that have not been spent. */
+  refreshTokens: Set<string>;
+  stop: () => Promise<unknown>;
+}
+
 export const CLIENT_SECRET = 'CANARY-client-secret';
 
 /**
  * A strict authorization server on loopback, and the source at /mcp that it protects. It demands PKCE and the resource
  * indicator, and a refresh token works once.
  */
-export async function startAuthorizationServer(script: AuthorizationScript = {}) {
+export async function startAuthorizationServer(script: AuthorizationScript = {}): Promise<AuthorizationServer> {
   const codes = new Map<string, Record<string, string>>();
   const refreshTokens = new Set<string>();
   const tokenRequests: Record<string, string>[] = [];
@@ -44,9 +56,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
     if (form.resource !== (script.resource?.resource ?? `${url}/mcp`)) return [400, { error: 'invalid_target' }];
     const asked = codes.get(form.code ?? '');
     codes.delete(form.code ?? '');
-    const challenge = createHash('sha256')
-      .update(form.code_verifier ?? '')
-      .digest('base64url');
+    const challenge = hash('sha256', form.code_verifier ?? '', 'base64url');
     const valid = {
       client_credentials: true,
       refresh_token: refreshTokens.delete(form.refresh_token ?? ''),
@@ -87,15 +97,12 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
           },
         ];
       case '/register':
-        return [201, { ...JSON.parse(body), client_id: 'app', client_secret: CLIENT_SECRET }];
+        return [201, { ...(JSON.parse(body) as object), client_id: 'app', client_secret: CLIENT_SECRET }];
       case '/authorize': {
         const [code, asked] = [randomUUID(), Object.fromEntries(searchParams)];
         codes.set(code, asked);
-        return [
-          302,
-          {},
-          { location: `${asked.redirect_uri}?${new URLSearchParams({ code, state: asked.state!, iss: url })}` },
-        ];
+        const query = new URLSearchParams({ code, state: asked.state!, iss: url }).toString();
+        return [302, {}, { location: `${asked.redirect_uri}?${query}` }];
       }
       case '/token':
         return token(Object.fromEntries(new URLSearchParams(body)), authorization);
@@ -104,7 +111,7 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
     }
   }
 
-  const server = createServer(async (request, response) => {
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     requests.push(request.url!);
     const [status, body, headers] = await route(
       new URL(request.url!, url),
@@ -112,10 +119,12 @@ export async function startAuthorizationServer(script: AuthorizationScript = {})
       request.headers.authorization,
     );
     response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
-  });
+  }
+
+  const server = createServer((request, response) => void answer(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  const stop = (): Promise<unknown> => new Promise((resolve) => server.close(resolve).closeAllConnections());
   return { url, script, requests, tokenRequests, refreshTokens, stop };
 }
 
