@@ -61,11 +61,19 @@ test('checkpoints once the write-ahead log has grown', async () => {
   expect(await redo()).not.toEqual(before);
 });
 
-test('vacuums, runs in UTC, and keeps its rows over a restart', async () => {
-  await vacuumTables(opened.database);
-  expect(await opened.database.$queryRaw`SELECT reltuples FROM pg_class WHERE relname = 'notes'`).toEqual([
-    { reltuples: 3 },
-  ]);
+test('analyses a table that has grown, and vacuums it only once rows are dead', async () => {
+  const { database } = opened;
+  const upkeep = async () => {
+    await vacuumTables(database);
+    return database.$queryRaw`SELECT vacuum_count::int, analyze_count::int FROM pg_stat_user_tables WHERE relname = 'notes'`;
+  };
+  await database.$executeRaw`INSERT INTO notes SELECT generate_series(100, 600)`;
+  expect(await upkeep()).toEqual([{ vacuum_count: 0, analyze_count: 1 }]);
+  await database.$executeRaw`DELETE FROM notes WHERE id >= 100`;
+  expect(await upkeep()).toEqual([{ vacuum_count: 1, analyze_count: 2 }]);
+});
+
+test('runs in UTC, and keeps its rows over a restart', async () => {
   await opened.close();
   opened = await open();
   expect(await ids()).toEqual([1, 2, 4]);

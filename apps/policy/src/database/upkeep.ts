@@ -10,9 +10,18 @@ export async function checkpointIfDue(database: Database, afterBytes = CHECKPOIN
   if (bytes > afterBytes) await database.$executeRaw`CHECKPOINT`;
 }
 
-/** Nor has it autovacuum. Other work gets the one connection between two tables. */
+/**
+ * Nor has it autovacuum, whose thresholds these are. A vacuum holds the one connection, for seconds on a large table,
+ * so one that only grows, as the audit log does, is left until its rows must be frozen.
+ */
 export async function vacuumTables(database: Database): Promise<void> {
-  const tables = await database.$queryRaw<{ name: string }[]>`
-    SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = 'public'`;
-  for (const { name } of tables) await database.$executeRawUnsafe(`VACUUM (ANALYZE) ${name}`);
+  await database.$executeRaw`SELECT pg_stat_force_next_flush()`;
+  const tables = await database.$queryRaw<{ name: string; dirty: boolean; changed: boolean }[]>`
+    SELECT c.oid::regclass::text AS name, n_dead_tup > 50 + 0.2 * reltuples OR age(relfrozenxid) > 2e8 AS dirty,
+      n_mod_since_analyze > 50 + 0.1 * reltuples AS changed
+    FROM pg_stat_all_tables s JOIN pg_class c ON c.oid = s.relid WHERE relkind = 'r'`;
+  for (const { name, dirty, changed } of tables) {
+    if (dirty) await database.$executeRawUnsafe(`VACUUM ${name}`);
+    if (changed) await database.$executeRawUnsafe(`ANALYZE ${name}`);
+  }
 }
