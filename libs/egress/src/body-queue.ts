@@ -54,14 +54,19 @@ export class BodyQueue {
         this.wake = null;
         continue;
       }
-      const { chunks, full } = this;
-      this.chunks = [];
-      this.bytes = 0;
-      if (full) queueMicrotask(this.onRoom);
-      const busy = listener(join(chunks));
+      const busy = this.deliver(listener);
       if (busy) await busy;
     }
     if (this.failure) throw this.failure;
+  }
+
+  /** Apart from `pump`, whose frame would keep these bytes for as long as it waits for more. */
+  private deliver(listener: ChunkListener): void | Promise<void> {
+    const { chunks, full } = this;
+    this.chunks = [];
+    this.bytes = 0;
+    if (full) queueMicrotask(this.onRoom);
+    return listener(join(chunks));
   }
 }
 

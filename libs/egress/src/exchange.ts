@@ -120,8 +120,10 @@ export class Exchange implements EgressResponse, Dispatcher.DispatchHandler {
     this.controller = controller;
   }
 
-  onResponseStart(_: unknown, status: number, headers: EgressResponse['headers']): void {
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: EgressResponse['headers']): void {
     if (status < 200) return;
+    // These are views of all that the socket had read, which a long stream would keep.
+    controller.rawHeaders = null;
     this.silence?.refresh();
     this.status = status;
     this.headers = headers;
