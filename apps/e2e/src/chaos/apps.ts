@@ -6,7 +6,7 @@ import type { Findings } from './findings';
 import type { ToolName } from './ledger';
 import type { Stage } from './stage';
 
-const RETRY_MS = 200;
+const RETRY_MS = 300;
 const GIVE_UP_MS = 120_000;
 const PLANS: ToolName[][] = [
   ...Array.from({ length: 13 }, (): ToolName[] => ['book']),
@@ -30,7 +30,7 @@ export class Apps {
   readonly refusals = new Map<string, number>();
   /** What replies said of each call. */
   readonly told: CallSummary[] = [];
-  slowestRefusalMs = 0;
+  slowestMs = 0;
   private turns = 0;
 
   constructor(
@@ -51,12 +51,12 @@ export class Apps {
   async send(gateway: number, turn: Turn, leaveAfterMs?: number): Promise<Reply> {
     const reply = await ask(this.stage.cluster.gateways[gateway]!.url, turn, leaveAfterMs);
     const example = { tenant: turn.tenant.name, turn: turn.id, reply };
+    this.slowestMs = Math.max(this.slowestMs, reply.ms);
     if (reply.kind === 'hung') this.findings.add('hung', example);
     if (reply.kind === 'broken') this.counts.broken++;
     if (reply.kind === 'refusal') {
       const code = String(reply.code);
       this.refusals.set(code, (this.refusals.get(code) ?? 0) + 1);
-      this.slowestRefusalMs = Math.max(this.slowestRefusalMs, reply.ms);
       if (!CLEAR_CODES.has(code) || !reply.message) this.findings.add('unclear', example);
     }
     if (reply.kind === 'answer' && reply.status === 'completed') {

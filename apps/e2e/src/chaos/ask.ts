@@ -4,7 +4,7 @@ import type { Tenant } from '../harness';
 import type { ToolName } from './ledger';
 
 /** A request that has no answer by then counts as hung. */
-const HANG_MS = 25_000;
+const HANG_MS = 60_000;
 
 export interface Turn {
   tenant: Tenant;

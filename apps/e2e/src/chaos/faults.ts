@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import type { ServerProcess } from '@toolgate/testing';
+import { eventually, type ServerProcess } from '@toolgate/testing';
 import type { Link, Loss } from './link';
 import { LEASE_MS, MAX_AGE_MS, type Stage } from './stage';
 
@@ -59,7 +59,9 @@ function kill(...servers: ServerProcess[]): Fault['begin'] {
     const pids = servers.map(({ pid }) => pid);
     await Promise.all(servers.map((server) => server.kill()));
     const gone = pids.every((pid) => pid !== undefined && stateOf(pid) === '');
-    return () => Promise.all(servers.map((server) => server.start())).then(() => gone);
+    // As a supervisor would. A policy app exits if it loses Postgres while it starts.
+    const start = (server: ServerProcess): Promise<void> => eventually(() => server.start(), { timeoutMs: 120_000 });
+    return () => Promise.all(servers.map(start)).then(() => gone);
   };
 }
 

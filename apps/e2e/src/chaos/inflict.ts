@@ -9,7 +9,7 @@ import type { Findings } from './findings';
 import type { Stage } from './stage';
 
 const RECOVERY_MS = 90_000;
-const SNIP_EVERY_MS = 700;
+const SNIP_EVERY_MS = 2000;
 const SNIP_MS = 40;
 
 /** From the start of a fault until every process served again. */

@@ -5,7 +5,7 @@ import type { Draw } from './draw';
 import type { CallArguments } from './ledger';
 import { MAX_AGE_MS, type Stage } from './stage';
 
-const APPROVER_POLL_MS = 200;
+const APPROVER_POLL_MS = 500;
 
 /** From when the admin API confirmed that `purge` was withdrawn, until it was first asked to restore it. */
 export interface Withdrawal {

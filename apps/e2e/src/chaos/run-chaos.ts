@@ -70,9 +70,10 @@ export async function runChaos({ seed, turns, passes, clients }: ChaosOptions): 
       if (count === 0) findings.add('untested', `no ${title}`);
     }
     const codes = Array.from(apps.refusals, ([code, count]) => `${count} ${code}`).join(', ');
-    console.log(`Refusals: ${codes}. The slowest took ${seconds(apps.slowestRefusalMs)}.\n`);
+    console.log(`Refusals: ${codes}. The slowest request took ${seconds(apps.slowestMs)}.\n`);
   } catch (error) {
     findings.add('unrecovered', String(error));
+    findings.add('untested', 'the run ended before the ledger was compared with the log');
     console.error(stage.cluster.logs().slice(-4000));
   }
   await stage.stop();

@@ -1,7 +1,7 @@
 import { ok } from 'node:assert';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { freePort, ServerProcess, startModel, temporaryFolder } from '@toolgate/testing';
+import { eventually, freePort, ServerProcess, startModel, temporaryFolder } from '@toolgate/testing';
 import { Admin, startCluster, type Cluster, type Settings, type Tenant } from '../harness';
 import type { Draw } from './draw';
 import type { CallArguments } from './ledger';
@@ -71,12 +71,14 @@ export async function startStage(draw: Draw): Promise<Stage> {
   ]);
   const tenants = await Promise.all(
     TENANTS.map((name) =>
-      cluster.admin.createTenant({
-        name,
-        providers: { model: { kind: 'openai', base_url: model.url, api_key: `key-of-${name}`, models: ['*'] } },
-        sources: { desk: { url: links.desk.url, headers: { 'x-account': `account-of-${name}` } } },
-        rules: [{ name: 'refunds', tools: ['desk/refund'], effect: 'approve' }],
-      }),
+      eventually(() =>
+        cluster.admin.createTenant({
+          name,
+          providers: { model: { kind: 'openai', base_url: model.url, api_key: `key-of-${name}`, models: ['*'] } },
+          sources: { desk: { url: links.desk.url, headers: { 'x-account': `account-of-${name}` } } },
+          rules: [{ name: 'refunds', tools: ['desk/refund'], effect: 'approve' }],
+        }),
+      ),
     ),
   );
 
@@ -100,7 +102,7 @@ async function startTurnModel(draw: Draw, purgesAsked: CallArguments[]) {
     script({ body, headers, round, results }) {
       model.requests.length = 0;
       const tenant = String(headers.authorization).replace('Bearer key-of-', '');
-      const [turn = '', ...tools] = (body.messages[0].content as string).split(' ');
+      const [turn = '', ...tools] = (body as { messages: [{ content: string }] }).messages[0].content.split(' ');
       const fault = draw('model', requests++) < 0.005 ? 'reset' : undefined;
       const tool = tools[round];
       if (!tool) return { text: [`<${tenant} ${turn}>`, ...results], fault };
