@@ -35,9 +35,7 @@ async function installAndRun(name: string, spec: string): Promise<string> {
   const toolgate = await startEmbedded({ command: [join(app, 'node_modules/.bin/toolgate')], cwd: app });
   try {
     expect((await runPrintedCurl(toolgate)).choices[0].message.content).toContain('Ada Example');
-    if (existsSync(join(ROOT, 'apps/console/index.html'))) {
-      expect(await (await fetch(toolgate.policies[0].url)).text()).toContain('<script type="module"');
-    }
+    expect(await (await fetch(toolgate.policies[0].url)).text()).toContain('<script type="module"');
   } finally {
     await toolgate.stop();
   }
