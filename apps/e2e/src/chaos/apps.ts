@@ -21,7 +21,8 @@ const CLEAR_CODES = new Set([
   'audit_unavailable',
   'run_in_progress',
   'provider_error',
-  'discovery_failed',
+  // A failed discovery, by the name that OpenAI gives it.
+  'http_error',
 ]);
 
 /** The gateways' callers. A turn with an idempotency key is repeated until it ends; one without is sent once. */

@@ -48,7 +48,7 @@ function planeContract(open: (closers: (() => unknown)[]) => Promise<{ url: stri
     const { revision: since } = await plane.feed.changes({ since: null });
     const { key } = await admin('POST', '/keys', { name: 'app' });
     const { revision, tenants } = await plane.feed.changes({ since });
-    expect(tenants).toEqual(['acme']);
+    expect(tenants).toEqual([{ tenant: 'acme', revision }]);
     expect(await plane.feed.snapshot({ key_hash: hash('sha256', key) })).toMatchObject({ tenant: 'acme', revision });
     expect(await plane.feed.snapshot({ key_hash: hash('sha256', 'other') })).toBeNull();
     await eventually(() => expect(notices).toContainEqual({ type: 'policy_changed', tenant: 'acme', revision }));

@@ -27,7 +27,7 @@ class Feed {
     this.polls++;
     if (this.down) throw new Error('down');
     const changed = [...this.tenants.values()].filter(({ revision }) => since !== null && revision > since);
-    const answer = { revision: this.revision, tenants: changed.map(({ tenant }) => tenant) };
+    const answer = { revision: this.revision, tenants: changed.map(({ tenant, revision }) => ({ tenant, revision })) };
     await this.delayPolls;
     return answer;
   }
@@ -81,6 +81,15 @@ it('obeys a revocation as soon as its notice arrives, and keeps the other keys w
   const [revoked, kept] = await Promise.allSettled([grant('k1'), grant('k2')]);
   expect(revoked).toMatchObject({ reason: { code: 'invalid_api_key' } });
   expect(kept).toMatchObject({ value: { snapshot: { revision: 2 } } });
+});
+
+it('keeps a snapshot that holds its last change, when the poll reports that with a later one of another tenant', async () => {
+  feed.edit('acme', ['k1']);
+  feed.edit('other', ['k9']);
+  const loaded = await grant('k1');
+  await polled();
+  feed.down = true;
+  expect(await grant('k1')).toBe(loaded);
 });
 
 it('finds a change by polling when its notice is lost', async () => {

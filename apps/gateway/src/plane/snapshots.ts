@@ -147,7 +147,7 @@ export class Snapshots {
     try {
       const { revision, tenants } = await withinDeadline(feed.changes({ since }), READ_DEADLINE_MS);
       if (revision < seenBefore) this.startOver();
-      for (const tenant of tenants) this.changed(tenant, revision);
+      for (const change of tenants) this.changed(change.tenant, change.revision);
       this.polledRevision = revision;
       this.highestRevision = Math.max(this.highestRevision, revision);
       this.confirmedUntil = sentAt + maxAgeSeconds * 1000;
@@ -160,7 +160,7 @@ export class Snapshots {
     this.cache.prune();
   }
 
-  /** The tenant changed at or before `revision`. */
+  /** A snapshot that already holds the change stays in use, since the policy app may be unable to give it again. */
   private changed(tenant: string, revision: number): void {
     if ((this.cache.revisionOf(tenant) ?? 0) < revision) this.cache.markStale(tenant);
     for (const { revisions } of this.reads) revisions.set(tenant, Math.max(revision, revisions.get(tenant) ?? 0));

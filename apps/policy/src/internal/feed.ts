@@ -29,8 +29,8 @@ export class Feed implements PolicyFeed {
   /** One statement, so both answers are of one moment. A gateway that is ahead has outlived a restored backup. */
   changes: PolicyFeed['changes'] = async ({ since }) => {
     const [changes] = await this.database.$queryRaw<[Changes]>`
-      SELECT i.revision, ARRAY(
-        SELECT name FROM tenants
+      SELECT i.revision, (
+        SELECT coalesce(json_agg(json_build_object('tenant', name, 'revision', revision)), '[]') FROM tenants
         WHERE revision > CASE WHEN ${since}::float8 > i.revision THEN 0 ELSE ${since}::float8 END::int) AS tenants
       FROM installation i`;
     return changes;

@@ -72,9 +72,10 @@ function planeSuite(services: boolean) {
     await policy.admin('PUT', `/tenants/${tenant}/sources/crm`, SOURCE);
     await eventually(() => expect(heard).toContainEqual({ type: 'policy_changed', tenant, revision: since + 1 }));
     unsubscribe();
-    expect(await other.plane.feed.changes({ since })).toEqual({ revision: since + 1, tenants: [tenant] });
+    const change = { tenant, revision: since + 1 };
+    expect(await other.plane.feed.changes({ since })).toEqual({ revision: since + 1, tenants: [change] });
     expect((await other.plane.feed.changes({ since: since + 1 })).tenants).toEqual([]);
-    expect((await other.plane.feed.changes({ since: since + 100 })).tenants).toContain(tenant);
+    expect((await other.plane.feed.changes({ since: since + 100 })).tenants).toContainEqual(change);
   });
 
   test('a poller misses none of many concurrent changes, slow or quick', async () => {
@@ -91,7 +92,7 @@ function planeSuite(services: boolean) {
     const seen: string[] = [];
     for (let since = start; since < start + tenants.length;) {
       const changes = await other.plane.feed.changes({ since });
-      seen.push(...changes.tenants);
+      seen.push(...changes.tenants.map(({ tenant }) => tenant));
       since = changes.revision;
     }
     await writing;
@@ -109,7 +110,7 @@ function planeSuite(services: boolean) {
     const since = await revision();
 
     expect((await policy.admin('DELETE', `/tenants/${tenant}`)).status).toBe(204);
-    expect((await other.plane.feed.changes({ since })).tenants).toEqual([tenant]);
+    expect((await other.plane.feed.changes({ since })).tenants).toMatchObject([{ tenant }]);
     expect(await other.plane.feed.snapshot({ key_hash })).toBeNull();
     const { source, provider, webhook } = policy.database;
     const where = { tenant };

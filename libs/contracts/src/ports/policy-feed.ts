@@ -6,8 +6,11 @@ export const policyFeedOperations = {
   /** Reads the database, and so confirms the snapshots of every tenant that it does not list. */
   changes: {
     input: z.object({ since: z.number().nullable() }),
-    /** `tenants`: those changed or deleted after `since`; none when `since` is null. */
-    output: z.object({ revision: z.number(), tenants: z.array(z.string()) }),
+    /** `tenants`: those changed or deleted after `since`, each with its last change; none when `since` is null. */
+    output: z.object({
+      revision: z.number(),
+      tenants: z.array(z.object({ tenant: z.string(), revision: z.number() })),
+    }),
   },
   /** Null for a key that is unknown or revoked. */
   snapshot: { input: z.object({ key_hash: z.string() }), output: snapshotSchema.nullable() },
