@@ -1,4 +1,5 @@
 import type { Environment } from '@toolgate/contracts';
+import { tuneV8 } from './tune-v8';
 
 interface Closable {
   close(): Promise<void>;
@@ -9,6 +10,7 @@ export type Keep = <T extends Closable>(server: T) => T;
 
 /** Runs what `open` starts until SIGTERM or SIGINT, then drains it and exits. A failed start closes what it opened. */
 export async function serve(open: (env: Environment, keep: Keep) => Promise<unknown>): Promise<never> {
+  tuneV8();
   const servers: Closable[] = [];
   const keep: Keep = (server) => {
     servers.push(server);

@@ -6,7 +6,7 @@ import { Providers } from '@toolgate/providers';
 import { openTelemetry, type Logger, type Telemetry } from '@toolgate/telemetry';
 import { CallMeta, reportCommand, type ToolRuntime } from '@toolgate/tool-call';
 import { Observer } from './observe/observer';
-import { BatchedAudit, connectPlane, MemoryLimiter, Snapshots, type PlaneConnection } from './plane';
+import { BatchedAudit, MemoryLimiter, Snapshots, type PlaneConnection } from './plane';
 import type { Settings } from './settings';
 
 /** What the routes stand on. It is opened before they serve, and closed after their last request. */
@@ -28,7 +28,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   const commands = settings.TOOLGATE_COMMANDS_FILE ? loadCommands(settings.TOOLGATE_COMMANDS_FILE) : undefined;
   const telemetry = await openTelemetry('gateway', settings, logger);
   const { metrics } = telemetry;
-  const link = embedded ? inProcess(embedded) : overNetwork(settings, logger);
+  const link = embedded ? inProcess(embedded) : await overNetwork(settings, logger);
   const { plane, limiter } = link;
   const egress = new Egress();
   const listingMs = settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000;
@@ -107,7 +107,7 @@ function inProcess(plane: PolicyPlane): PlaneConnection {
   return { plane, limiter: new MemoryLimiter(), ready: () => true, started: done, close: () => done };
 }
 
-function overNetwork(settings: Settings, logger: Logger): PlaneConnection {
+async function overNetwork(settings: Settings, logger: Logger): Promise<PlaneConnection> {
   const { TOOLGATE_POLICY_URL, REDIS_URL, TOOLGATE_INTERNAL_TOKEN } = settings;
   const internalToken = TOOLGATE_INTERNAL_TOKEN?.[0];
   if (!TOOLGATE_POLICY_URL || !REDIS_URL || !internalToken) {
@@ -116,6 +116,8 @@ function overNetwork(settings: Settings, logger: Logger): PlaneConnection {
     );
     throw new SettingsError(missing.join('\n'));
   }
+  // Loaded here, so that an embedded gateway does without the Redis libraries.
+  const { connectPlane } = await import('./plane/connect-plane');
   return connectPlane({
     policyUrl: TOOLGATE_POLICY_URL,
     redisUrl: REDIS_URL,

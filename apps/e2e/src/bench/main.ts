@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { freePort } from '@toolgate/testing';
 import { Command, Option } from 'commander';
-import { measure, type Figures } from './measure';
+import { measure } from './measure';
 import { runScale, scaleChecks, scaleModes } from './scale/run-scale';
 import { startScript, systems, upstreamOn, type System } from './systems';
 import { workloads } from './workloads';
@@ -12,8 +12,8 @@ const command: Command = new Command('npm run bench --')
   .description('Runs each system in turn against the same mock model and MCP server, and checks every answer.')
   .addOption(choice('--systems <names...>', Object.keys(systems), ['floor', 'sdk-loop', 'embedded']))
   .addOption(choice('--workloads <names...>', Object.keys(workloads)))
-  .option('--seconds <n>', 'how long to measure each pair', Number, 10)
-  .option('--warm-up-seconds <n>', 'how long to run each pair before that', Number, 5)
+  .option('--seconds <n>', 'how long to measure each pair', Number, 15)
+  .option('--warm-up-seconds <n>', 'how long to run each pair before that', Number, 15)
   .option('--connections <n>', 'requests in flight', Number, 32)
   .option('--url <url>', 'also measure the gateway with this base URL, ending in /v1')
   .option('--pid <pids...>', "that gateway's processes")
@@ -57,17 +57,17 @@ const printRow = ([workload, system, ...figures]: string[]) =>
 
 console.log(`${machine}, ${connections} connections\n`);
 printRow(['workload', 'system', 'CPU ms/req', '× floor', 'req/s', 'p50 ms', 'p99 ms', 'memory MB']);
-const floor = new Map<string, Figures>();
-for (const name of [...options.systems, ...(options.url ? ['other'] : [])] as (keyof typeof systems | 'other')[]) {
-  const system = name === 'other' ? otherGateway() : await systems[name](upstream);
-  try {
-    for (const workload of options.workloads as (keyof typeof workloads)[]) {
-      const figures = await measure(system, workloads[workload], { seconds, warmUpSeconds, connections });
-      if (name === 'floor') floor.set(workload, figures);
-      const floorCpuMs = floor.get(workload)?.cpuMsPerRequest;
+const names: (keyof typeof systems | 'other')[] = [...options.systems, ...(options.url ? ['other'] : [])];
+const started: System[] = [];
+try {
+  for (const name of names) started.push(name === 'other' ? otherGateway() : await systems[name](upstream));
+  for (const workload of options.workloads as (keyof typeof workloads)[]) {
+    const measured = await measure(started, workloads[workload], { seconds, warmUpSeconds, connections });
+    const floorCpuMs = measured[names.indexOf('floor')]?.cpuMsPerRequest;
+    for (const [index, figures] of measured.entries()) {
       printRow([
         workload,
-        name,
+        names[index]!,
         figures.cpuMsPerRequest.toFixed(3),
         floorCpuMs ? (figures.cpuMsPerRequest / floorCpuMs).toFixed(1) : '-',
         figures.requestsPerSecond.toFixed(0),
@@ -76,8 +76,7 @@ for (const name of [...options.systems, ...(options.url ? ['other'] : [])] as (k
         figures.memoryMb.toFixed(0),
       ]);
     }
-  } finally {
-    await system.stop();
   }
+} finally {
+  await Promise.all([...started.map((system) => system.stop()), mocks.kill()]);
 }
-await mocks.kill();

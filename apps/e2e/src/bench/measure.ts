@@ -18,41 +18,56 @@ export interface Figures {
   memoryMb: number;
 }
 
-/** Drives one workload through one system, and throws at the first wrong answer. */
-export async function measure(system: System, workload: Workload, load: Load): Promise<Figures> {
-  const { origin, pathname } = new URL(`${system.url}/chat/completions`);
-  const pool = new Pool(origin, { connections: load.connections });
+interface Round {
+  latencies: number[];
+  elapsedMs: number;
+  memoryMb: number;
+}
 
-  const turn = () => ask(pool, pathname, workload, system.headers);
+/** A machine's speed drifts, so each system's time is cut into rounds, which the systems take in turn. */
+const ROUNDS = 5;
 
-  async function drive(seconds: number) {
-    const latencies: number[] = [];
-    const start = performance.now();
-    const connection = async () => {
-      for (let sent = start; sent < start + seconds * 1000; sent = performance.now()) {
-        await turn();
-        latencies.push(performance.now() - sent);
-      }
-    };
-    await Promise.all(Array.from({ length: load.connections }, connection));
-    const elapsedMs = performance.now() - start;
-    if (workload === workloads.tool) await system.settle?.(await turn());
-    return { latencies: latencies.sort((a, b) => a - b), elapsedMs };
+/** Drives one workload through each system, and throws at the first wrong answer. */
+export async function measure(systems: readonly System[], workload: Workload, load: Load): Promise<Figures[]> {
+  const drive = (system: System, seconds: number) => driveFor(seconds, system, workload, load.connections);
+  for (const system of systems) await drive(system, load.warmUpSeconds);
+
+  // What a system does between its rounds is counted too.
+  const runs = systems.map((system) => ({ system, before: processUsage(system.pids), rounds: [] as Round[] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { system, rounds } of runs) rounds.push(await drive(system, load.seconds / ROUNDS));
   }
 
-  try {
-    await drive(load.warmUpSeconds);
-    const before = processUsage(system.pids);
-    const { latencies, elapsedMs } = await drive(load.seconds);
-    const after = processUsage(system.pids);
+  return runs.map(({ system, before, rounds }) => {
+    const latencies = rounds.flatMap((round) => round.latencies).sort((a, b) => a - b);
     const percentile = (share: number) => latencies[Math.ceil(latencies.length * share) - 1]!;
     return {
-      cpuMsPerRequest: (after.cpuMs - before.cpuMs) / latencies.length,
-      requestsPerSecond: (latencies.length / elapsedMs) * 1000,
+      cpuMsPerRequest: (processUsage(system.pids).cpuMs - before.cpuMs) / latencies.length,
+      requestsPerSecond: (latencies.length / rounds.reduce((sum, { elapsedMs }) => sum + elapsedMs, 0)) * 1000,
       p50Ms: percentile(0.5),
       p99Ms: percentile(0.99),
-      memoryMb: after.memoryMb,
+      memoryMb: Math.max(...rounds.map(({ memoryMb }) => memoryMb)),
     };
+  });
+}
+
+async function driveFor(seconds: number, system: System, workload: Workload, connections: number): Promise<Round> {
+  const { origin, pathname } = new URL(`${system.url}/chat/completions`);
+  const pool = new Pool(origin, { connections });
+  const turn = () => ask(pool, pathname, workload, system.headers);
+  const latencies: number[] = [];
+  const start = performance.now();
+  const connection = async () => {
+    for (let sent = start; sent < start + seconds * 1000; sent = performance.now()) {
+      await turn();
+      latencies.push(performance.now() - sent);
+    }
+  };
+  try {
+    await Promise.all(Array.from({ length: connections }, connection));
+    const elapsedMs = performance.now() - start;
+    if (workload === workloads.tool) await system.settle?.(await turn());
+    return { latencies, elapsedMs, memoryMb: processUsage(system.pids).memoryMb };
   } finally {
     await pool.destroy();
   }

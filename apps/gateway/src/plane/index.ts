@@ -1,6 +1,6 @@
 export { eventBytes } from './audit-share';
 export { BatchedAudit } from './batched-audit';
-export { connectPlane, type PlaneConnection } from './connect-plane';
+export type { PlaneConnection } from './connect-plane';
 export { MemoryLimiter } from './memory-limiter';
 export type { Grant } from './snapshot-cache';
 export { Snapshots } from './snapshots';

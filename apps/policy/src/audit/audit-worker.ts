@@ -3,7 +3,7 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShut
 import type { AuditEvent } from '@toolgate/audit-chain';
 import { AUDIT_QUEUE, type AuditJob } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
-import { DelayedError, Worker, type Job } from 'bullmq';
+import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { LOGGER, REDIS } from '../core/tokens';
 import { isOutage } from '../database/is-outage';
@@ -40,9 +40,10 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  onApplicationBootstrap(): void {
+  async onApplicationBootstrap(): Promise<void> {
     const { redis } = this;
     if (!redis) return;
+    const { Worker } = await import('bullmq');
     // A worker's commands block, and wait out an outage.
     const connection = redis
       .duplicate({ enableOfflineQueue: true, maxRetriesPerRequest: null, commandTimeout: undefined })
@@ -82,7 +83,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
       await sleep(RETRY_MS);
       // If this fails too, the job's lock runs out and it comes back as stalled.
       await job.moveToDelayed(Date.now() + RETRY_MS, token).catch(() => {});
-      throw new DelayedError();
+      throw new (await import('bullmq')).DelayedError();
     }
     releaseBacklog(redis, bytes).catch((err: unknown) => this.logger.debug({ err }, 'audit backlog not released'));
   }

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import type { Logger } from '@toolgate/telemetry';
-import { Redis } from 'ioredis';
+import type { Redis } from 'ioredis';
 
 const TIMEOUT_MS = 2000;
 
 /** Resolves after the first attempt, whatever its end: the client keeps reconnecting, and `/readyz` tells. */
 export async function connectRedis(url: string, logger: Logger): Promise<Redis> {
+  // This and BullMQ are loaded only where there is a Redis, which saves an embedded process memory and time.
+  const { Redis } = await import('ioredis');
   const redis = new Redis(url, {
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,

@@ -7,6 +7,9 @@ import { Worker } from 'node:worker_threads';
 /** The first byte of the protocol's Terminate message. */
 const TERMINATE = 0x58;
 
+/** The thread keeps almost nothing of what it allocates, so the usual 48 MB would be resident for no gain. */
+const resourceLimits = { maxYoungGenerationSizeMb: 3 };
+
 /** PGlite in a worker thread. It has no socket, so no other process can reach it, and it takes one connection. */
 export class EmbeddedPostgres {
   private current: WorkerSocket | undefined;
@@ -29,7 +32,7 @@ export class EmbeddedPostgres {
     if (!existsSync(workerData.folder)) {
       await once(new Worker(new URL('./pglite-init.worker.js', import.meta.url), options), 'exit');
     }
-    const worker = new Worker(new URL('./pglite.worker.js', import.meta.url), options);
+    const worker = new Worker(new URL('./pglite.worker.js', import.meta.url), { ...options, resourceLimits });
     await once(worker, 'message');
     return new EmbeddedPostgres(worker);
   }

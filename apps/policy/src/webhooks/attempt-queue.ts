@@ -1,5 +1,4 @@
 import type { Logger } from '@toolgate/telemetry';
-import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Attempt } from './outbox';
 
@@ -31,7 +30,8 @@ export function localQueue(make: MakeAttempt): AttemptQueue {
 }
 
 /** Spreads attempts over the replicas. */
-export function redisQueue(redis: Redis, make: MakeAttempt, logger: Logger): AttemptQueue {
+export async function redisQueue(redis: Redis, make: MakeAttempt, logger: Logger): Promise<AttemptQueue> {
+  const { Queue, Worker } = await import('bullmq');
   const report = (err: Error): void => logger.debug({ err }, 'webhook queue error');
   // BullMQ never repeats a start-up exchange that failed, so it is given none.
   const start = { skipWaitingForReady: true, skipVersionCheck: true };

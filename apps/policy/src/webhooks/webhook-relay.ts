@@ -28,9 +28,9 @@ export class WebhookRelay implements OnApplicationBootstrap, OnModuleDestroy {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  onApplicationBootstrap(): void {
+  async onApplicationBootstrap(): Promise<void> {
     const make = (attempt: Attempt): Promise<void> => this.make(attempt);
-    this.queue = this.redis ? redisQueue(this.redis, make, this.logger) : localQueue(make);
+    this.queue = this.redis ? await redisQueue(this.redis, make, this.logger) : localQueue(make);
     this.task.start(LOOK_EVERY_MS);
   }
 

@@ -29,7 +29,16 @@ function merge(before: Json | undefined, next: Json | undefined, key: string): J
   if (typeof next !== 'string') return next;
   if (Array.isArray(before)) return append(before, asContent(next));
   if (typeof before !== 'string' || LABELS.has(key)) return next;
-  return before === next && !PIECEWISE.has(key) ? before : before + next;
+  return before === next && !PIECEWISE.has(key) ? before : extend(before, next);
+}
+
+/**
+ * `+` keeps each piece apart, at some 60 bytes a token. `join` copies them into one, so it is used only each time the
+ * text has grown by about an eighth.
+ */
+function extend(text: string, piece: string): string {
+  const step = Math.max(7, 28 - Math.clz32(text.length));
+  return text.length >> step === (text.length + piece.length) >> step ? text + piece : [text, piece].join('');
 }
 
 /** An item with the `index` and `type` of the last one continues it, as in OpenRouter's `reasoning_details`. */
