@@ -4,6 +4,8 @@ import type { Connector } from './connector';
 import type { Destination } from './destination';
 
 const MAX_IDLE_CONNECTIONS = 2048;
+/** Past a burst, more than this would only hold memory until they time out. */
+const MAX_IDLE_PER_ORIGIN = 256;
 
 const CLIENT_OPTIONS: Client.Options = {
   // Under the 5 s of Node, uvicorn and Apache, so that a request is not written to a socket that is being closed.
@@ -74,8 +76,10 @@ export class ConnectionPool {
   }
 
   private park(key: string, connection: Connection): void {
-    if (this.idleCount >= MAX_IDLE_CONNECTIONS) return queueMicrotask(() => connection.destroy());
     const stack = this.idle.get(key);
+    if (this.idleCount >= MAX_IDLE_CONNECTIONS || stack?.length === MAX_IDLE_PER_ORIGIN) {
+      return queueMicrotask(() => connection.destroy());
+    }
     if (stack) stack.push(connection);
     else this.idle.set(key, [connection]);
     this.idleCount++;

@@ -3,7 +3,7 @@ import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type Sea
 import { ToolgateError } from '@toolgate/contracts';
 import { Database, Prisma, type Transaction } from '../database/database';
 import { PREPARED } from '../database/statement-name';
-import { column } from './column';
+import { column } from '../database/column';
 import { Definitions, type Definition } from './definitions';
 import { Projector } from './projector';
 import { EMPTY_HEAD, type Head } from './read-chain';

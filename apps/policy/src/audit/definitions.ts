@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database/database';
-import { column } from './column';
+import { column } from '../database/column';
 
 export interface Definition {
   fingerprint: string;

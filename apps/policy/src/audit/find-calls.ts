@@ -1,7 +1,7 @@
 import type { CallFilter } from '@toolgate/contracts';
 import { Prisma, type Transaction } from '../database/database';
 import { filterTerms } from './call-terms';
-import { column } from './column';
+import { column } from '../database/column';
 
 /** A place in the order of calls. */
 export interface Position {

@@ -1,7 +1,7 @@
 import type { StoredEvent } from '@toolgate/audit-chain';
 import type { Transaction } from '../database/database';
 import { callTerms } from './call-terms';
-import { column } from './column';
+import { column } from '../database/column';
 import { foldCall } from './fold-call';
 import { readEvents } from './read-chain';
 import { refOf } from './ref-of';

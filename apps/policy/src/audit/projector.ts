@@ -3,7 +3,7 @@ import { openEvent, type StoredEvent } from '@toolgate/audit-chain';
 import type { Logger } from '@toolgate/telemetry';
 import { Database, type Transaction } from '../database/database';
 import { LOGGER } from '../core/tokens';
-import { column } from './column';
+import { column } from '../database/column';
 import { projectCalls } from './project-calls';
 import { readLinks } from './read-chain';
 import { RecentEvents } from './recent-events';

@@ -1,6 +1,6 @@
 import { GENESIS, openEvent, type ChainLink, type StoredEvent } from '@toolgate/audit-chain';
 import { Prisma, type Transaction } from '../database/database';
-import { column } from './column';
+import { column } from '../database/column';
 
 export interface Head {
   seq: number;

@@ -1,7 +1,9 @@
 import type { Lease } from '@toolgate/contracts';
+import { column } from '../database/column';
 import type { Transaction } from '../database/database';
 import { PREPARED } from '../database/statement-name';
 import { NOW } from './database-clock';
+import { lookupId } from './lookup-id';
 
 /** What one commit does to its run. */
 export interface Advance extends Lease {
@@ -21,11 +23,15 @@ export interface Advance extends Lease {
 export async function advanceRuns(sql: Transaction, advances: readonly Advance[]): Promise<Set<string>> {
   // In one order, so that two writers cannot wait on each other.
   const sorted = advances.toSorted((a, b) => (a.run_id < b.run_id ? -1 : 1));
+  const ids = sorted.map(({ run_id }) => lookupId(run_id));
+  const of = (field: keyof Advance): Advance[keyof Advance][] => sorted.map((advance) => advance[field]);
   const rows = await sql.$queryRaw<{ id: string }[]>`${PREPARED}
     WITH wanted AS (
       SELECT a.*, ${NOW} + make_interval(secs => seconds) AS expiry
-      FROM json_to_recordset(${JSON.stringify(sorted)}::json)
-        a (run_id text, fence int, scope text, status text, calls text, entries text, seconds float8, starts_call bool),
+      FROM unnest(${column('text', ids)}, ${column('bigint', of('fence'))}, ${column('text', of('scope'))},
+        ${column('text', of('status'))}, ${column('text', of('calls'))}, ${column('text', of('entries'))},
+        ${column('float8', of('seconds'))}, ${column('bool', of('starts_call'))})
+        a (run_id, fence, scope, status, calls, entries, seconds, starts_call),
         LATERAL (SELECT FROM runs WHERE id = a.run_id FOR NO KEY UPDATE) locked
     ), run AS (
       UPDATE runs r SET commits = commits + 1, status = w.status, calls = COALESCE(w.calls, r.calls),
