@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment, Role } from '@toolgate/contracts';
 import { Egress } from '@toolgate/egress';
@@ -9,6 +10,9 @@ import { seedDataFolder, startPostgres, startRedis } from '@toolgate/testing';
 import { Database } from './database/database';
 import { listen, type RunningPolicy } from './start-policy';
 import { openPolicy } from './open-policy';
+
+// As in a serving process. Otherwise each test file spends seconds optimising an embedded database that it hardly uses.
+setFlagsFromString('--wasm-tiering-budget=100000000');
 
 export interface Answer {
   status: number;
