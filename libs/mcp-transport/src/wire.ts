@@ -9,8 +9,8 @@ export interface WireRequest {
   attempt: Attempt;
   /** For HTTP. */
   headers?: Record<string, string>;
-  /** Runs synchronously each time that the text is about to leave. */
-  beforeSend?: () => void;
+  /** Runs each time that the text is about to leave. */
+  beforeSend?: () => void | Promise<void>;
 }
 
 /** Carries JSON-RPC text to one server. Each transport is one of these. */

@@ -59,10 +59,11 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
           approver: intent.approver,
           ...dispatch.caller.context,
         });
-        await confirm(dispatch, intent);
         return request.traceparent ? { ...meta, traceparent: request.traceparent } : meta;
       },
-      beforeSend: () => {
+      beforeSend: async () => {
+        sent = false;
+        await confirm(dispatch, intent);
         ledger.beforeSend();
         sent = true;
       },
@@ -92,7 +93,7 @@ export function mayResend({ call }: Dispatch, { failure }: Answer): boolean {
   );
 }
 
-/** Writing the intent and opening a session take time, in which policy may have changed or gone stale. */
+/** Writing the intent, opening a session and fetching a token take time, in which policy may have changed or gone stale. */
 async function confirm({ caller, route, call }: Dispatch, intent: CallEvent): Promise<void> {
   const policy = await caller.policy();
   if (policy.snapshot === call.policy.snapshot) return;

@@ -64,6 +64,15 @@ it('carries a grant through chat completions, from connecting to its expiry', as
     'Bearer CANARY-access-2',
   ]);
 
+  // A tool is withdrawn while its call waits for a new token.
+  accepted = 'CANARY-access-3';
+  issuer.script.onToken = async () => {
+    await admin.put(`${path}/rules`, { rules: [{ name: 'stop', tools: ['crm/*'], effect: 'deny' }] });
+  };
+  expect((await chat()).toolgate.calls).toMatchObject([{ outcome: 'not_run' }]);
+  issuer.script.onToken = undefined;
+  await admin.put(`${path}/rules`, { rules: [] });
+
   accepted = 'none';
   issuer.refreshTokens.clear();
   const failed = await chat();

@@ -13,7 +13,7 @@ export interface HttpRequest {
   url?: string;
   body?: string;
   maxBytes?: number;
-  beforeSend?: () => void;
+  beforeSend?: () => void | Promise<void>;
   /** The JSON-RPC id in the body. */
   id?: number;
   /** Whether the request names a session, so that a 404 means that the session is gone. */
@@ -83,7 +83,7 @@ export class HttpLink {
       headers['authorization'] = `Bearer ${token}`;
     }
     attempt.check();
-    request.beforeSend?.();
+    await request.beforeSend?.();
     const { remainingMs, signal } = attempt;
     const timeoutMs = remainingMs === Infinity ? null : Math.ceil(remainingMs);
     try {

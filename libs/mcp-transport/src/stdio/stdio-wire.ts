@@ -59,13 +59,13 @@ export class StdioWire implements Wire {
   }
 
   request(request: WireRequest): Promise<JsonObject> {
-    return this.inbox.expect(request, () => {
+    return this.inbox.expect(request, async () => {
       const { attempt } = request;
       attempt.check();
       if (this.child.stdin.writableLength > this.maxBytes) {
         throw attempt.failure('unreachable', 'The server has stopped reading its input.', 'not_sent');
       }
-      request.beforeSend?.();
+      await request.beforeSend?.();
       this.child.stdin.write(`${request.text}\n`);
     });
   }
