@@ -7,9 +7,12 @@ import { runPrintedCurl } from './welcome.fixture';
 const INSTALL_TIMEOUT_MS = 300_000;
 const folder = temporaryFolder('install');
 const source = join(folder.path, 'source');
+const app = join(folder.path, 'app');
+/** Keeps the install scripts of dependencies off the network. */
+const env = { SCARF_ANALYTICS: 'false', CHECKPOINT_DISABLE: '1', PRISMA_SCHEMA_ENGINE_BINARY: process.execPath };
 
 async function succeed(cwd: string, ...command: string[]): Promise<string> {
-  const { code, stdout, stderr } = await runProgram(command, { cwd });
+  const { code, stdout, stderr } = await runProgram(command, { cwd, env, timeout: INSTALL_TIMEOUT_MS });
   if (code !== 0) throw new Error(`${command.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
   return stdout;
 }
@@ -24,14 +27,21 @@ beforeAll(async () => {
   await succeed(source, 'git', 'init', '--quiet');
   await succeed(source, 'git', 'add', '--all');
   await succeed(source, 'git', ...identity, 'commit', '--quiet', '--no-verify', '--message', 'Test');
-});
+  mkdirSync(app);
+  await succeed(
+    app,
+    'npm',
+    'install',
+    '--prefix=.',
+    '--prefer-offline',
+    '--no-audit',
+    '--no-fund',
+    `git+file://${source}`,
+  );
+}, INSTALL_TIMEOUT_MS);
 afterAll(() => folder.remove());
 
-/** Installs into an empty folder, then runs the first start's own `curl` and opens the console. */
-async function installAndRun(name: string, spec: string): Promise<string> {
-  const app = join(folder.path, name);
-  mkdirSync(app);
-  await succeed(app, 'npm', 'install', '--prefix=.', '--prefer-offline', '--no-audit', '--no-fund', spec);
+it("installed from a git URL, runs the first start's own `curl` and serves the console", async () => {
   const toolgate = await startEmbedded({ command: [join(app, 'node_modules/.bin/toolgate')], cwd: app });
   try {
     expect((await runPrintedCurl(toolgate)).choices[0].message.content).toContain('Ada Example');
@@ -39,34 +49,30 @@ async function installAndRun(name: string, spec: string): Promise<string> {
   } finally {
     await toolgate.stop();
   }
-  return app;
-}
+}, 120_000);
 
-it(
-  'runs from an `npm pack` tarball, whose helper works with the types of the stock openai client',
-  async () => {
-    symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
-    const tarball = (await succeed(source, 'npm', 'pack', '--silent')).trim();
-    const app = await installAndRun('from-tarball', join(source, tarball));
+it('has the same files in an `npm pack` tarball', async () => {
+  symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
+  await succeed(source, 'tar', '-xzf', (await succeed(source, 'npm', 'pack', '--silent')).trim());
+  const diff = ['diff', '-rq', '-x', 'node_modules', join(source, 'package'), join(app, 'node_modules/toolgate')];
+  expect(await runProgram(diff)).toEqual({ code: 0, stdout: '', stderr: '' });
+}, 120_000);
 
-    symlinkSync(join(ROOT, 'node_modules/openai'), join(app, 'node_modules/openai'));
-    writeFileSync(
-      join(app, 'app.mts'),
-      `import type OpenAI from 'openai';
+it('exports a helper that works with the types of the stock openai client', async () => {
+  symlinkSync(join(ROOT, 'node_modules/openai'), join(app, 'node_modules/openai'));
+  writeFileSync(
+    join(app, 'app.mts'),
+    `import type OpenAI from 'openai';
       import { mcpTool, runSummary } from 'toolgate';
       const tools: OpenAI.ChatCompletionTool[] = [mcpTool({ server_label: 'desk', allowed_tools: ['find'] })];
       export const status = (reply: OpenAI.ChatCompletion): string | undefined => runSummary(reply)?.status;
       // @ts-expect-error A label is required.
       mcpTool({});
       console.log(JSON.stringify(tools));`,
-    );
-    const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-    await succeed(app, 'node', tsc, '--strict', '--skipLibCheck', '--module', 'nodenext', 'app.mts');
-    expect(JSON.parse(await succeed(app, 'node', 'app.mjs'))).toEqual([
-      { type: 'mcp', server_label: 'desk', allowed_tools: ['find'] },
-    ]);
-  },
-  INSTALL_TIMEOUT_MS,
-);
-
-it('runs from a git URL', () => installAndRun('from-git', `git+file://${source}`).then(() => {}), INSTALL_TIMEOUT_MS);
+  );
+  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  await succeed(app, 'node', tsc, '--strict', '--skipLibCheck', '--module', 'nodenext', 'app.mts');
+  expect(JSON.parse(await succeed(app, 'node', 'app.mjs'))).toEqual([
+    { type: 'mcp', server_label: 'desk', allowed_tools: ['find'] },
+  ]);
+});

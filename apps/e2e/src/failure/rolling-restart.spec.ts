@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describeWithServices, eventually } from '@toolgate/testing';
 import { startCluster, type Cluster } from '../harness';
 import { openScene } from '../harness/scene';
@@ -12,7 +13,9 @@ describeWithServices('a rolling restart of both planes under load', () => {
   afterAll(() => cluster.stop());
 
   it('fails no request, and loses no record', async () => {
-    const { ask, server, tenant } = await openScene(cluster);
+    // A slow tool keeps calls under way at every stop, and leaves the processes CPU to start with.
+    const tools = [{ name: 'peek', run: () => sleep(200, 'peek ok') }];
+    const { ask, server, tenant } = await openScene(cluster, { server: { tools } });
     const failures: unknown[] = [];
     let [sent, answered, restarting] = [0, 0, true];
 
