@@ -7,6 +7,7 @@ export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
   testMatch: ['**/*.spec.ts'],
   testTimeout: 60_000,
+  testSequencer: '<rootDir>/scripts/test-sequencer.js',
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.[tj]s$': ['@swc/jest', { ...readJson('.swcrc'), swcrc: false }] },
   // Fastify require()s these ES modules, which Jest can do only from Node 24.

@@ -9,7 +9,7 @@ const folder = temporaryFolder('install');
 const source = join(folder.path, 'source');
 const app = join(folder.path, 'app');
 /** Keeps the install scripts of dependencies off the network. */
-const env = { SCARF_ANALYTICS: 'false', CHECKPOINT_DISABLE: '1', PRISMA_SCHEMA_ENGINE_BINARY: process.execPath };
+const env = { SCARF_ANALYTICS: 'false' };
 
 async function succeed(cwd: string, ...command: string[]): Promise<string> {
   const { code, stdout, stderr } = await runProgram(command, { cwd, env, timeout: INSTALL_TIMEOUT_MS });
@@ -17,31 +17,20 @@ async function succeed(cwd: string, ...command: string[]): Promise<string> {
   return stdout;
 }
 
-// A repository of the working tree as it stands, so that changes are tested before they are committed.
+// The files of the working tree, with nothing built. An install from a git URL packs a clone in this same way.
 beforeAll(async () => {
   const files = await succeed(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
   for (const file of files.split('\0').filter((name) => name && existsSync(join(ROOT, name)))) {
     cpSync(join(ROOT, file), join(source, file));
   }
-  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-  await succeed(source, 'git', 'init', '--quiet');
-  await succeed(source, 'git', 'add', '--all');
-  await succeed(source, 'git', ...identity, 'commit', '--quiet', '--no-verify', '--message', 'Test');
+  symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
+  const tarball = join(source, (await succeed(source, 'npm', 'pack', '--silent')).trim());
   mkdirSync(app);
-  await succeed(
-    app,
-    'npm',
-    'install',
-    '--prefix=.',
-    '--prefer-offline',
-    '--no-audit',
-    '--no-fund',
-    `git+file://${source}`,
-  );
+  await succeed(app, 'npm', 'install', '--prefix=.', '--prefer-offline', '--no-audit', '--no-fund', tarball);
 }, INSTALL_TIMEOUT_MS);
 afterAll(() => folder.remove());
 
-it("installed from a git URL, runs the first start's own `curl` and serves the console", async () => {
+it("installed from a tarball, runs the first start's own `curl` and serves the console", async () => {
   const toolgate = await startEmbedded({ command: [join(app, 'node_modules/.bin/toolgate')], cwd: app });
   try {
     expect((await runPrintedCurl(toolgate)).choices[0].message.content).toContain('Ada Example');
@@ -49,13 +38,6 @@ it("installed from a git URL, runs the first start's own `curl` and serves the c
   } finally {
     await toolgate.stop();
   }
-}, 120_000);
-
-it('has the same files in an `npm pack` tarball', async () => {
-  symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
-  await succeed(source, 'tar', '-xzf', (await succeed(source, 'npm', 'pack', '--silent')).trim());
-  const diff = ['diff', '-rq', '-x', 'node_modules', join(source, 'package'), join(app, 'node_modules/toolgate')];
-  expect(await runProgram(diff)).toEqual({ code: 0, stdout: '', stderr: '' });
 }, 120_000);
 
 it('exports a helper that works with the types of the stock openai client', async () => {

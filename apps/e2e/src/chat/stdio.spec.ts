@@ -1,0 +1,53 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { officialServerScript, temporaryFolder } from '@toolgate/testing';
+import { describeInBothModes } from '../harness';
+import { calling, openScene, thenEcho } from '../harness/scene';
+
+const folder = temporaryFolder('stdio');
+afterAll(() => folder.remove());
+
+const node = (...args: string[]) => ({ command: process.execPath, args, tenants: ['local'] });
+const memoryFile = join(folder.path, 'memory.jsonl');
+const commands = {
+  everything: node(officialServerScript('everything')),
+  filesystem: node(officialServerScript('filesystem'), folder.path),
+  memory: { ...node(officialServerScript('memory')), env: { MEMORY_FILE_PATH: memoryFile } },
+};
+const TOOLGATE_COMMANDS_FILE = join(folder.path, 'commands.json');
+writeFileSync(TOOLGATE_COMMANDS_FILE, JSON.stringify({ commands }));
+
+const sources = Object.fromEntries(Object.keys(commands).map((command) => [command, { command }]));
+const tools = Object.keys(commands).map((server_label) => ({ type: 'mcp', server_label }));
+
+describeInBothModes(
+  'local servers',
+  (toolgate) => {
+    it('uses server-everything, server-filesystem and server-memory in one completion, streamed and not', async () => {
+      const note = `from ${toolgate.gateways[0].url}`;
+      const path = join(folder.path, 'note.txt');
+      const { ask, logged, tenant } = await openScene(toolgate, {
+        name: 'local',
+        sources,
+        script: thenEcho(
+          calling('everything__echo', { message: 'hello' }),
+          calling('filesystem__write_file', { path, content: note }),
+          calling('memory__create_entities', { entities: [{ name: note, entityType: 'note', observations: [] }] }),
+        ),
+      });
+      for (const stream of [false, true]) expect((await ask({ stream, tools })).text).toContain('Echo: hello');
+      expect(readFileSync(path, 'utf8')).toBe(note);
+      expect(readFileSync(memoryFile, 'utf8')).toContain(note);
+      await logged(Array(6).fill({ decision: 'allowed', outcome: 'ok' }));
+
+      const { data } = await toolgate.admin.get(`${tenant.path}/sources/memory/tools`);
+      expect(data).toContainEqual(expect.objectContaining({ name: 'read_graph', visible: true }));
+    });
+
+    it('starts no command for a tenant that the file does not name', async () => {
+      const { refusal } = await openScene(toolgate, { sources });
+      expect(await refusal({ tools })).toMatchObject({ status: 403, code: 'source_denied' });
+    });
+  },
+  { TOOLGATE_COMMANDS_FILE },
+);

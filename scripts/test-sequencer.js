@@ -1,0 +1,10 @@
+import TestSequencer from '@jest/test-sequencer';
+
+const LONG = /\/(chaos|install|commands|start-up|rolling-restart)\.spec\.ts$/;
+
+/** With no earlier timings Jest starts small files last, and these would leave one worker running alone. */
+export default class LongFirst extends TestSequencer {
+  sort(tests) {
+    return super.sort(tests).sort((a, b) => LONG.test(b.path) - LONG.test(a.path));
+  }
+}
