@@ -46,7 +46,7 @@ describeInBothModes(
 
     it('starts no command for a tenant that the file does not name', async () => {
       const { refusal } = await openScene(toolgate, { sources });
-      expect(await refusal({ tools })).toMatchObject({ status: 403, code: 'source_denied' });
+      expect(await refusal({ tools })).toMatchObject({ status: 403, code: 'egress_denied' });
     });
   },
   { TOOLGATE_COMMANDS_FILE },
