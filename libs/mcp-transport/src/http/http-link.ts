@@ -84,6 +84,8 @@ export class HttpLink {
     }
     attempt.check();
     await request.beforeSend?.();
+    // That may have waited.
+    attempt.check();
     const { remainingMs, signal } = attempt;
     const timeoutMs = remainingMs === Infinity ? null : Math.ceil(remainingMs);
     try {

@@ -66,6 +66,8 @@ export class StdioWire implements Wire {
         throw attempt.failure('unreachable', 'The server has stopped reading its input.', 'not_sent');
       }
       await request.beforeSend?.();
+      // That may have waited.
+      attempt.check();
       this.child.stdin.write(`${request.text}\n`);
     });
   }

@@ -139,6 +139,12 @@ it.each([
   });
 });
 
+it('sends no call that was cancelled during its last check', async () => {
+  const cancel = new AbortController();
+  const done = call(start('own').connection, { signal: cancel.signal, beforeSend: async () => cancel.abort() });
+  await expect(done).rejects.toMatchObject({ kind: 'aborted', delivery: 'not_sent' });
+});
+
 it.each([
   ['everything', 'echo', { message: 'hello' }, 'Echo: hello'],
   ['filesystem', 'list_directory', { path: folder.path }, 'commands.json'],
