@@ -1,4 +1,5 @@
 import { describeWithServices, eventually } from '@toolgate/testing';
+import { Client } from 'undici';
 import { startCluster, type Cluster } from '../harness';
 import { calling, gate, openScene } from '../harness/scene';
 
@@ -68,6 +69,38 @@ describeWithServices(
       expect((await ask({ stream: true })).text).toBe('peek ok');
       await stopped;
       await logged([{ outcome: 'ok' }]);
+    });
+
+    it('has clients give up their open connections while it stops, whatever the route', async () => {
+      const [{ process: gateway, url }] = cluster.gateways;
+      await gateway.restart();
+      const [called, release] = [gate(), gate()];
+      const run = () => (called.open(), release.passed);
+      const { ask, tenant } = await openScene(cluster, { server: { tools: [{ name: 'peek', run }] } });
+      const answer = ask();
+      await called.passed;
+
+      const paths = ['/healthz', '/readyz', '/.well-known/jwks.json', '/openapi.json', '/docs', '/v1/models', '/none'];
+      const connections = paths.map((path) => ({ path, client: new Client(url) }));
+      const told = () =>
+        Promise.all(
+          connections.map(async ({ path, client }) => {
+            const { headers, body } = await client.request({
+              method: 'GET',
+              path,
+              headers: { 'x-api-key': tenant.key },
+            });
+            await body.dump();
+            return [path, headers['connection']];
+          }),
+        );
+      expect(await told()).toEqual(paths.map((path) => [path, 'keep-alive']));
+
+      const stopped = gateway.stop();
+      await eventually(() => expect(fetch(`${url}/healthz`, { method: 'HEAD' })).rejects.toThrow());
+      expect(await told()).toEqual(paths.map((path) => [path, 'close']));
+      release.open();
+      expect([(await answer).text, await stopped]).toEqual(['peek ok', 0]);
     });
   },
   { own: true },

@@ -55,6 +55,12 @@ export class Exchange {
     this.cancellation().abort(reason);
   }
 
+  /** The header is set on the response itself, so that it also goes with replies that Nest or a plugin sends. */
+  makeLastOnConnection(): void {
+    this.lastOnConnection = true;
+    if (!this.reply.raw.headersSent) this.reply.raw.setHeader('connection', 'close');
+  }
+
   async authenticate(snapshots: Snapshots): Promise<void> {
     const key = /^bearer\s+(\S+)$/i.exec(this.header('authorization') ?? '')?.[1] ?? this.header('x-api-key');
     if (key === undefined) {
@@ -130,8 +136,7 @@ export class Exchange {
   }
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {
-    const connection = this.lastOnConnection ? { connection: 'close' } : undefined;
-    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...own, ...connection };
+    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...own };
   }
 
   private cancellation(): AbortController {

@@ -38,7 +38,7 @@ export class Traffic {
 
   begin(reply: FastifyReply): Exchange {
     const exchange = Exchange.of(reply);
-    exchange.lastOnConnection = this.draining;
+    if (this.draining) exchange.makeLastOnConnection();
     const { tracing } = this.services.telemetry;
     if (tracing && !reply.request.routeOptions.config.open) exchange.span = startRequestSpan(tracing, reply.request);
     const leave = this.open.add(exchange);
@@ -76,7 +76,7 @@ export class Traffic {
   /** Resolves once no request is left. Those that outlast TOOLGATE_DRAIN_SECONDS are cut off with a 503. */
   async drain(server: Server): Promise<void> {
     this.draining = true;
-    this.open.forEach((exchange) => (exchange.lastOnConnection = true));
+    this.open.forEach((exchange) => exchange.makeLastOnConnection());
     // Unlike the HTTP server's own method, this one only stops accepting.
     Server.prototype.close.call(server);
 
