@@ -55,7 +55,7 @@ export class PeerConnection implements Connection {
           return await work(session);
         } catch (error) {
           if (!(error instanceof McpFailure)) throw error;
-          const refused = error instanceof StaleSession;
+          const refused = error instanceof StaleSession && (await wasUnread(error, session, attempt));
           // With no session to lose, a bare refusal is reason enough to negotiate again.
           const moved = !session.stateful && error.kind === 'http' && OTHER_TRANSPORT_STATUSES.has(error.code);
           if (refused || moved) session.stale = true;
@@ -108,4 +108,10 @@ export class PeerConnection implements Connection {
     const meta = await call.meta();
     return session.request('tools/call', { members, meta, attempt, headers, beforeSend, onProgress });
   }
+}
+
+/** A 400 says so in words alone, and a tool that has run may fail in the same words, about a session of its own. */
+async function wasUnread({ code }: StaleSession, session: Session, attempt: Attempt): Promise<boolean> {
+  if (attempt.step !== 'call' || code !== 400) return true;
+  return attempt.wait(session.isForgotten(), 'answered').catch(() => false);
 }

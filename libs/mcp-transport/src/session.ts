@@ -8,7 +8,7 @@ import { McpFailure } from './mcp-failure';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';
 import type { Secrets } from './secrets';
-import type { Wire, WireRequest } from './wire';
+import { StaleSession, type Wire, type WireRequest } from './wire';
 
 const CLIENT_INFO = { name: 'toolgate', version: '1' };
 const MODERN_VERSION = '2026-07-28';
@@ -19,6 +19,7 @@ const MODERN_META = {
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
 };
 const CANCEL_TIMEOUT_MS = 2000;
+const PROBE_TIMEOUT_MS = 5000;
 /** The client is never shown a tool's schema, and its default validator is slow to build. */
 const CLIENT_OPTIONS = {
   capabilities: {},
@@ -57,6 +58,7 @@ export class Session {
   stale = false;
   private sdk: SdkTransport | undefined;
   private used = false;
+  private probe: Promise<boolean> | undefined;
   private onAcknowledged: (() => void) | undefined;
   private readonly progress = new Map<unknown, (params: JsonObject) => void>();
   private readonly cancellations = new Set<Promise<void>>();
@@ -134,6 +136,18 @@ export class Session {
       this.used = true;
       this.progress.delete(id);
     }
+  }
+
+  /** Whether the server also turns away a harmless request as one of a session or revision that it does not know. */
+  isForgotten(): Promise<boolean> {
+    const ask = async (): Promise<boolean> => {
+      const attempt = new Attempt('handshake', PROBE_TIMEOUT_MS);
+      const answer = this.request(this.modern ? 'server/discover' : 'ping', { members: '', attempt });
+      const forgotten = (await answer.catch((error: unknown) => error)) instanceof StaleSession;
+      if (!forgotten) this.probe = undefined;
+      return forgotten;
+    };
+    return (this.probe ??= ask());
   }
 
   /** Listens for changes to the tools until the signal fires or the server stops. It never reconnects. */

@@ -94,7 +94,28 @@ it.each(['{"error":{"code":-32000,"message":"Bad Request: No valid session ID pr
     const { connection, server } = await rig({ sessions: true, tools: whoAmI });
     const old = await textOf(call(connection));
     server.set({ intercept: ({ headers }, res) => headers['mcp-session-id'] === old && res.writeHead(400).end(body) });
-    expect((await call(connection)).sessionLost).toBe(true);
+    const answers = await Promise.all([call(connection), call(connection), call(connection)]);
+    expect(answers).toMatchObject(Array(3).fill({ sessionLost: true }));
+    expect([server.count('initialize'), server.calls.length]).toEqual([2, 4]);
+  },
+);
+
+describe.each([{ sessions: true }, {}, { transport: 'sse' }, { transport: 'stateless-http' }] as const)(
+  "a call's own 400 that speaks of a session (%j)",
+  (script) => {
+    const error = { code: -32000, message: 'Refunded, but the checkout session id is unknown' };
+    it.each([
+      ['text', () => error.message],
+      ['its answer', (id: unknown) => JSON.stringify({ jsonrpc: '2.0', id, error })],
+    ])('is not sent again when that comes as %s', async (_, body) => {
+      const { connection, server } = await rig(script);
+      await call(connection);
+      server.set({
+        intercept: ({ method, message }, res) => method === 'tools/call' && res.writeHead(400).end(body(message['id'])),
+      });
+      expect(await failureOf(call(connection))).toMatchObject({ code: 400, delivery: 'answered' });
+      expect(server.count('tools/call')).toBe(2);
+    });
   },
 );
 
