@@ -164,6 +164,31 @@ describeInBothModes('approvals', (toolgate) => {
     await logged([{ decision: 'expired', outcome: 'not_run' }]);
   });
 
+  it('ends the wait of a withdrawn run, and leaves the approval to the run that shares it', async () => {
+    const { ask, decide, tenant, server } = await openScene(toolgate, { rules: [HOLD], script: thenEcho(BOOK) });
+    const staying = await ask();
+    const waiting = await fetch(`${other().url}/v1/chat/completions`, {
+      method: 'POST',
+      headers: { 'x-api-key': tenant.key, 'x-toolgate-wait': '50' },
+      body: JSON.stringify({
+        model: 'scripted',
+        messages: [{ role: 'user', content: 'Go on.' }],
+        tools: [DEPOT],
+        stream: true,
+      }),
+    });
+    const runId = waiting.headers.get('x-toolgate-run')!;
+    await eventually(async () =>
+      expect(await runRequest(toolgate, tenant, 'GET', runId)).toMatchObject({ status: 'awaiting_approval' }),
+    );
+    await runRequest(toolgate, tenant, 'DELETE', runId);
+    expect(await waiting.text()).toContain('"code":"run_withdrawn"');
+
+    await decide(true);
+    expect((await ask({ headers: resuming(staying) })).text).toBe('book ok');
+    expect(server.calls).toHaveLength(1);
+  });
+
   it('hides a run from every other tenant, key and user', async () => {
     const { ask, refusal, decide, tenant, server } = await openScene(toolgate, {
       rules: [HOLD],

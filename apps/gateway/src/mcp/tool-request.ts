@@ -109,7 +109,7 @@ export class ToolRequest {
       const state = await services.observer.call(parent, toolset, request, ledger.forCall(null));
       if (state.state !== 'held' || mayWait() <= 0) return state;
       const approvalId = state.approval.id;
-      if (!(await awaitDecision(services.plane, scope, [approvalId], mayWait))) return state;
+      if (!(await awaitDecision(services.plane, { scope, runId: null, ids: [approvalId] }, mayWait))) return state;
       return await services.observer.call(parent, toolset, { ...request, approvalId }, ledger.forCall(null));
     } finally {
       clearTimeout(slow);

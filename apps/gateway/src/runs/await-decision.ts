@@ -1,25 +1,33 @@
-import type { PolicyPlane, RunScope } from '@toolgate/contracts';
+import type { PolicyPlane, RunScope, RunStore } from '@toolgate/contracts';
 
 /** A notice may be lost, so the approvals are also read this often. */
 const POLL_MS = 1000;
 
-/** True once any of the approvals is no longer pending; false once `mayWait` gives no more time, in milliseconds. */
+interface Awaited {
+  readonly scope: RunScope;
+  /** A call on `/mcp` has no run. */
+  readonly runId: string | null;
+  readonly ids: string[];
+}
+
+/**
+ * True once any of the approvals is no longer pending, or the run is withdrawn; false once `mayWait` gives no more
+ * time, in milliseconds.
+ */
 export async function awaitDecision(
   { runs, notices }: PolicyPlane,
-  scope: RunScope,
-  ids: string[],
+  awaited: Awaited,
   mayWait: () => number,
 ): Promise<boolean> {
   let wake = (): void => {};
   const unsubscribe = notices.subscribe((notice) => {
-    if (notice.type === 'approval_changed' && ids.includes(notice.approval_id)) wake();
+    if (notice.type === 'approval_changed' && awaited.ids.includes(notice.approval_id)) wake();
   });
   try {
     for (;;) {
       const woken = new Promise<void>((resolve) => (wake = resolve));
       // The run is stored, so an outage costs the wait nothing but time.
-      const approvals = await runs.approvals({ scope, ids }).catch(() => undefined);
-      if (approvals && approvals.filter(({ status }) => status === 'pending').length < new Set(ids).size) return true;
+      if (await isOver(runs, awaited).catch(() => false)) return true;
       if (mayWait() <= 0) return false;
       const timer = setTimeout(wake, Math.min(mayWait(), POLL_MS));
       await woken;
@@ -28,4 +36,12 @@ export async function awaitDecision(
   } finally {
     unsubscribe();
   }
+}
+
+async function isOver(runs: RunStore, { scope, runId, ids }: Awaited): Promise<boolean> {
+  // An approval that another run shares stays pending when this one is withdrawn.
+  const run = runId === null ? undefined : await runs.view({ scope, run_id: runId });
+  if (run === null || run?.status === 'withdrawn') return true;
+  const approvals = run?.approvals ?? (await runs.approvals({ scope, ids }));
+  return ids.some((id) => !approvals.some((approval) => approval.id === id && approval.status === 'pending'));
 }

@@ -145,8 +145,8 @@ export class Run implements LoopPorts {
     if (request.model.stream) listener.underWay?.();
     await this.ledger.flush();
     await journal.release('awaiting_approval');
-    const scope = scopeOf(exchange, this.caller.context);
-    if (!(await awaitDecision(services.plane, scope, approvalIds, () => this.parts.mayWait()))) return false;
+    const awaited = { scope: scopeOf(exchange, this.caller.context), runId: journal.runId, ids: approvalIds };
+    if (!(await awaitDecision(services.plane, awaited, () => this.parts.mayWait()))) return false;
     exchange.signal.throwIfAborted();
     await journal.reopen();
     return true;
