@@ -85,6 +85,29 @@ it('streams text as it arrives, comments while a tool runs, and one ending', asy
   ]);
 });
 
+describe.each([false, true])('usage with stream %s', (stream) => {
+  it.each(['openai', 'openai-responses', 'anthropic', 'google'] as const)(
+    'sums the rounds of %s, detail fields included',
+    async (kind) => {
+      const { ask } = await openScene(toolgate, {
+        kind,
+        script: [
+          { ...calling('depot__peek'), usage: { input: 10, output: 2, cached: 4, reasoning: 1 } },
+          { text: 'Found.', usage: { input: 15, output: 3, cached: 8, reasoning: 2 } },
+        ],
+      });
+      expect((await ask({ stream })).usage).toMatchObject({
+        prompt_tokens: 25,
+        completion_tokens: 5,
+        total_tokens: 30,
+        prompt_tokens_details: { cached_tokens: 12 },
+        // Anthropic does not count thinking apart.
+        completion_tokens_details: { reasoning_tokens: kind === 'anthropic' ? 0 : 3 },
+      });
+    },
+  );
+});
+
 it('offers the same bytes whichever server answers first, and lists each server once', async () => {
   const { ask, model, server } = await openScene(toolgate, { script: [{ text: 'Hi.' }] });
   const wiki = stopping(await startMcpServer({ tools: [{ name: 'peek' }] }));

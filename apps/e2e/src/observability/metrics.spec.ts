@@ -69,6 +69,19 @@ describe('metrics, embedded', () => {
     expect(policy.value('toolgate_http_requests_total', { route: '/admin/v1/tenants/:tenant' })).toBeGreaterThan(0);
     expect((await scrape(gateway)).text + policy.text).not.toMatch(/chosen|depot|peek/);
   });
+
+  it.each([false, true])('counts the tokens of a round whose successor fails, with stream %s', async (stream) => {
+    const { refusal } = await openScene(toolgate, {
+      script: [
+        { ...calling('depot__peek'), usage: { input: 70, output: 5 } },
+        { status: 400, error: 'Not now.' },
+      ],
+    });
+    const tokens = async () => (await scrape(toolgate.gateways[0])).value('toolgate_model_tokens_total');
+    const before = await tokens();
+    expect((await refusal({ stream })).message).toContain('Not now.');
+    expect((await tokens()) - before).toBe(75);
+  });
 });
 
 describeWithServices(
