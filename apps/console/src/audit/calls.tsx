@@ -58,7 +58,7 @@ export function Calls(): ReactNode {
         {(rows) =>
           rows.length > 0 ? (
             <Paper>
-              <DataTable label="Calls" rows={rows} columns={columns} idOf={({ id }) => id} minWidth={860} />
+              <DataTable label="Calls" rows={rows} columns={columns} idOf={({ id }) => id} minWidth={760} />
             </Paper>
           ) : Object.keys(filters).length > 0 ? (
             <Empty
