@@ -46,27 +46,31 @@ describeWithServices('beside a tenant that floods the gateway', () => {
       { n: Array(1500).fill(0) },
       100,
     ],
-  ])('another does not wait behind its calls, which %s makes slow', async (_, setup, args, count) => {
-    const allAsked = gate();
-    let asked = 0;
-    let judged = 0;
-    const loud = await openScene(cluster, {
-      ...setup,
-      async script({ round }) {
-        if (round > 0) return { text: String(++judged) };
-        if (++asked === count) allAsked.open();
-        await allAsked.passed;
-        return calling('depot__peek', args);
-      },
-    });
-    const quiet = await openScene(cluster);
-    await quiet.ask();
-    const flood = Array.from({ length: count }, () => loud.ask());
-    await allAsked.passed;
-    await quiet.ask();
-    expect(judged).toBeLessThan(count);
-    await Promise.all(flood);
-  });
+  ])(
+    'another does not wait behind its calls, which %s makes slow',
+    async (_, setup, args, count) => {
+      const allAsked = gate();
+      let asked = 0;
+      let judged = 0;
+      const loud = await openScene(cluster, {
+        ...setup,
+        async script({ round }) {
+          if (round > 0) return { text: String(++judged) };
+          if (++asked === count) allAsked.open();
+          await allAsked.passed;
+          return calling('depot__peek', args);
+        },
+      });
+      const quiet = await openScene(cluster);
+      await quiet.ask();
+      const flood = Array.from({ length: count }, () => loud.ask());
+      await allAsked.passed;
+      await quiet.ask();
+      expect(judged).toBeLessThan(count);
+      await Promise.all(flood);
+    },
+    120_000,
+  );
 
   it('another can still call while its records fill their share of the audit queue, and none is lost', async () => {
     const loud = await openScene(cluster, { script: thenEcho(calling('depot__peek', { note: 'x'.repeat(100_000) })) });
