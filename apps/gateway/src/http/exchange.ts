@@ -23,8 +23,6 @@ export class Exchange {
   runId = newId('run');
   /** Once a call has gone out, a client that repeated the request on its own could repeat the call. */
   dispatched = false;
-  /** Set while the gateway shuts down: the client should not reuse the connection. */
-  lastOnConnection = false;
   /** An API whose error event depends on what it has streamed sets its own. */
   errors: ErrorFormat;
   failure: ToolgateError | undefined;
@@ -32,6 +30,8 @@ export class Exchange {
   grantIfAny: Grant | undefined;
   span: Span | undefined;
   private controller: AbortController | undefined;
+  /** Set while the gateway shuts down: the client should not reuse the connection. */
+  private lastOnConnection = false;
 
   constructor(readonly reply: FastifyReply) {
     this.errors = reply.request.routeOptions.config.errors ?? openAiErrors;
@@ -59,6 +59,11 @@ export class Exchange {
   makeLastOnConnection(): void {
     this.lastOnConnection = true;
     if (!this.reply.raw.headersSent) this.reply.raw.setHeader('connection', 'close');
+  }
+
+  /** Milliseconds left to wait, on the monotonic clock. None once the client has left or the gateway is stopping. */
+  mayWaitUntil(deadline: number): number {
+    return this.signal.aborted || this.lastOnConnection ? 0 : deadline - performance.now();
   }
 
   async authenticate(snapshots: Snapshots): Promise<void> {

@@ -101,8 +101,7 @@ export class ToolRequest {
     const { services, exchange } = this;
     const scope = scopeOf(exchange, this.caller.context);
     const ledger = new RunLedger(services, exchange, scope);
-    const mayWait = (): number =>
-      exchange.signal.aborted || exchange.lastOnConnection ? 0 : this.waitUntil - performance.now();
+    const mayWait = (): number => exchange.mayWaitUntil(this.waitUntil);
     // A slow answer becomes a stream, whose comments keep proxies from cutting it.
     const slow = setTimeout(() => exchange.events, this.settings.TOOLGATE_KEEP_ALIVE_SECONDS * 1000);
     try {

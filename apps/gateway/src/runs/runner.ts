@@ -40,8 +40,7 @@ export class Runner {
       signal: exchange.signal,
       digest: () => hash('sha256', canonicalJson([request.api, request.identity()])),
     });
-    const mayWait = (): number =>
-      exchange.signal.aborted || exchange.lastOnConnection ? 0 : headers.waitUntil - performance.now();
+    const mayWait = (): number => exchange.mayWaitUntil(headers.waitUntil);
 
     try {
       await journal.open().finally(() => (exchange.runId = journal.runId));
