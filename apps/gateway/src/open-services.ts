@@ -54,6 +54,8 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
     limits: {
       argumentBytes: settings.TOOLGATE_MAX_ARGUMENT_BYTES,
       callTimeoutMs: settings.TOOLGATE_CALL_TIMEOUT_SECONDS * 1000,
+      callCeilingMs: settings.TOOLGATE_MAX_CALL_SECONDS * 1000,
+      requestFileBytes: settings.TOOLGATE_MAX_REQUEST_FILE_BYTES,
       resultChars: settings.TOOLGATE_MAX_RESULT_CHARS,
       requestResultChars: settings.TOOLGATE_MAX_REQUEST_RESULT_CHARS,
     },

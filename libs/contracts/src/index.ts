@@ -6,3 +6,4 @@ export * from './ports';
 export * from './remember';
 export * from './settings';
 export * from './snapshot';
+export * from './source-policy';

@@ -10,6 +10,8 @@ export interface ToolCall {
   signal?: AbortSignal;
   /** For the whole call, handshake included. Progress does not extend it. */
   timeoutMs: number;
+  /** The longest that the call may take, whatever its progress. */
+  ceilingMs?: number;
   /** Runs last before each `tools/call` leaves, after any wait for a token. What it throws reaches the caller untouched. */
   beforeSend?: () => void | Promise<void>;
   /** Given each progress notice, without its token. */

@@ -3,6 +3,7 @@ import { matchesAnyPattern } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
 import { McpFailure } from '@toolgate/mcp-transport';
 import type { CallLedger, CallRequest } from './call';
+import { callTimeLimits } from './call-time-limits';
 import type { Caller } from './caller';
 import { applyRules, type Permitted, type Route } from './judge-call';
 import { shownProgress } from './shown-progress';
@@ -46,7 +47,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
           const shown = shownProgress(params, call.bound);
           if (shown) request.onProgress?.(shown);
         }),
-      timeoutMs: runtime.limits.callTimeoutMs,
+      ...callTimeLimits(runtime.limits, call.bound.source),
       meta: async () => {
         sent = false;
         const meta = await runtime.callMeta.build({

@@ -1,23 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { newId, ToolgateError, type CallEvent, type RunFacts } from '@toolgate/contracts';
 import { textOf } from '@toolgate/conversation';
-import { secretsOf } from '@toolgate/mcp-transport';
 import { isUntrusted, type BoundSource } from './bind-source';
 import type { CallLedger, CallRequest, CallResult, CallState, Refusal } from './call';
 import { callEvent, definitionLogged, envelope, outcomeEvent } from './call-event';
 import { lostResult, MAY_HAVE_RUN, notRun, summaryOf } from './call-result';
 import type { Caller } from './caller';
-import { cleanResult } from './clean-result';
 import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } from './dispatch-call';
 import { applyRules, judgeCall, type Permitted, type Refused, type Route } from './judge-call';
 import { TAINT } from './run-memory';
-import { paced } from './paced';
+import { RequestResults } from './request-results';
 import { decidedBy, seekApproval, unapproved } from './seek-approval';
 import { awaitSharedResult } from './shared-result';
 import type { ToolRuntime } from './tool-runtime';
 
-/** What a result may still take once a request's share is used up: enough to tell how the call ended. */
-const MIN_RESULT_CHARS = 1000;
 /** Beyond a call's own time, for the run that sent it to record the result. */
 const SHARING_MARGIN_MS = 5000;
 
@@ -27,13 +23,15 @@ type Sequel = () => CallState | Promise<CallState>;
 /** The stages of a call, in their fixed order: judge, seek approval, count, record the intent, send, clean, record. */
 export class GuardedCalls {
   private admitting: Promise<unknown> = Promise.resolve();
-  private charsGiven = 0;
+  private readonly results: RequestResults;
 
   constructor(
     private readonly runtime: ToolRuntime,
     private readonly caller: Caller,
     private readonly routeOf: (name: string) => Route | undefined,
-  ) {}
+  ) {
+    this.results = new RequestResults(runtime.limits);
+  }
 
   /** Calls are admitted one by one, so that a rule sees the earlier calls of the same round in `run.called`. */
   async call(request: CallRequest, ledger: CallLedger): Promise<CallState> {
@@ -120,21 +118,9 @@ export class GuardedCalls {
     facts: RunFacts,
     durationMs: number,
   ): Promise<CallState> {
-    const { bound, tool } = call;
     const { failure } = answer;
-    const { resultChars, requestResultChars } = this.runtime.limits;
-    const untrusted = isUntrusted(bound) && quotesServer(answer);
-    const clean = await paced(intent.tenant, () =>
-      cleanResult(answer.result, {
-        secrets: secretsOf(bound.target),
-        redact: bound.source?.redact ?? NO_PATTERNS,
-        maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
-        outputSchema: tool.outputSchema,
-        untrusted,
-        label: bound.request.label,
-      }),
-    );
-    this.charsGiven += textOf(clean.content).length;
+    const untrusted = isUntrusted(call.bound) && quotesServer(answer);
+    const clean = await this.results.clean(call, answer.result, untrusted);
 
     const outcome = answer.outcome ?? (clean.isError ? 'tool_error' : 'ok');
     const answered = failure?.code !== undefined && (failure.kind === 'rpc' || failure.kind === 'http');
@@ -164,8 +150,6 @@ export class GuardedCalls {
     return shared ?? lostResult(event);
   }
 }
-
-const NO_PATTERNS: string[] = [];
 
 async function refuse(ledger: CallLedger, judged: CallEvent, { reason, rule, message }: Refusal): Promise<CallResult> {
   const event: CallEvent = { ...judged, decision: 'denied', reason, rule: rule ?? null };

@@ -5,10 +5,14 @@ import type { CallMeta } from './call-meta';
 
 export interface CallLimits {
   readonly argumentBytes: number;
+  /** How long a call may go without an answer or progress, and how long it may take in all. */
   readonly callTimeoutMs: number;
+  readonly callCeilingMs: number;
   /** Characters that the model is given of one result, and of all the results of a request. */
   readonly resultChars: number;
   readonly requestResultChars: number;
+  /** Bytes of images and other files in all the results of a request. */
+  readonly requestFileBytes: number;
 }
 
 /** What the toolsets of one gateway share. */

@@ -9,6 +9,7 @@ export * from './keys';
 export * from './providers';
 export * from './rules';
 export * from './sources';
+export * from './source-tools';
 export * from './tenants';
 export * from './webhooks';
 export * from './config-document';

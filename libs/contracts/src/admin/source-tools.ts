@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+const sourceToolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  fingerprint: z.string(),
+  definition: z.unknown(),
+  /** To a key with no `tools` patterns. */
+  visible: z.boolean(),
+  /** `not_allowed`, `denied_tool`, `unpinned` or `rule`; null when visible. */
+  reason: z.string().nullable(),
+  rule: z.string().nullable(),
+  message: z.string().nullable(),
+  /** Null unless the source is pinned. */
+  pin: z.enum(['accepted', 'changed', 'new']).nullable(),
+  /** Of a changed tool, what was accepted. */
+  previous: z.object({ fingerprint: z.string(), definition: z.unknown() }).nullable(),
+});
+export type SourceTool = z.infer<typeof sourceToolSchema>;
+
+export const sourceToolsSchema = z.object({
+  data: z.array(sourceToolSchema),
+  next_cursor: z.string().nullable(),
+  warnings: z.array(z.string()),
+});
+export type SourceTools = z.infer<typeof sourceToolsSchema>;
+
+export const acceptInputSchema = z.strictObject({ fingerprints: z.array(z.string().max(200)).min(1).max(5000) });
+export type AcceptInput = z.infer<typeof acceptInputSchema>;
+
+export const acceptedPinsSchema = z.object({ pins: z.array(z.string()) });
+export type AcceptedPins = z.infer<typeof acceptedPinsSchema>;
+
+export const refreshedSchema = z.object({ policy_revision: z.number() });
+export type Refreshed = z.infer<typeof refreshedSchema>;
+
+const checkStepSchema = z.enum(['address', 'tls', 'auth', 'handshake', 'listing']);
+export type CheckStep = z.infer<typeof checkStepSchema>;
+
+export const sourceCheckSchema = z.object({
+  ok: z.boolean(),
+  /** The step that failed. */
+  step: checkStepSchema.nullable(),
+  message: z.string(),
+  /** How many tools it lists. */
+  tools: z.number().nullable(),
+  warnings: z.array(z.string()),
+  duration_ms: z.number(),
+});
+export type SourceCheck = z.infer<typeof sourceCheckSchema>;

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+
+const strings = z.array(z.string());
+const pairs = z.record(z.string(), z.string());
+
+/** `streamable-http` means the handshake revisions, `stateless-http` revision 2026-07-28, `sse` HTTP+SSE. */
+export const transportSchema = z.enum(['auto', 'streamable-http', 'stateless-http', 'sse']);
+export type TransportChoice = z.infer<typeof transportSchema>;
+
+export const sessionScopeSchema = z.enum(['run', 'conversation', 'shared']);
+export const metaStyleSchema = z.enum(['toolgate', 'aivax']);
+
+export const sourcePolicySchema = z.object({
+  label: z.string(),
+  /** Exactly one of `url` and `command` is set. */
+  url: z.string().nullable(),
+  command: z.string().nullable(),
+  description: z.string().nullable(),
+  headers: pairs,
+  /** Whether a bearer token must be fetched through `Credentials`. */
+  oauth: z.boolean(),
+  /** Tool names with `*`; null: all. */
+  allowed_tools: strings.nullable(),
+  denied_tools: strings,
+  retry_safe_tools: strings,
+  transport: transportSchema,
+  /** For HTTP+SSE behind a path prefix: the path to post to, in place of the one that the server announces. */
+  sse_message_path: z.string().nullable(),
+  session: sessionScopeSchema,
+  /** Null: the server's cache hint, or else 600. */
+  discovery_ttl_seconds: z.number().nullable(),
+  /** The longest that one call may take. Null: the gateway's ceiling. */
+  timeout_seconds: z.number().nullable(),
+  /** Changes whenever cached discovery must be dropped: on a refresh, or with a new OAuth grant. */
+  generation: z.number(),
+  pin: z.boolean(),
+  /** The accepted fingerprints. Null until the first discovery has been reported. */
+  pins: strings.nullable(),
+  untrusted: z.boolean(),
+  /** RE2 patterns to mask in results. */
+  redact: strings,
+  /** By the name of a header or query parameter: whether its value is masked in results, in place of the guess. */
+  mask: z.record(z.string(), z.boolean()),
+  sign_context: z.boolean(),
+  meta_style: metaStyleSchema,
+  hook_key: z.string().nullable(),
+});
+export type SourcePolicy = z.infer<typeof sourcePolicySchema>;

@@ -1,0 +1,34 @@
+import { textOf } from '@toolgate/conversation';
+import type { JsonObject } from '@toolgate/exact-json';
+import { secretsOf } from '@toolgate/mcp-transport';
+import { cleanResult, type CleanResult } from './clean-result';
+import type { Permitted } from './judge-call';
+import { paced } from './paced';
+import type { CallLimits } from './tool-runtime';
+
+/** What a result may still take once a request's share is used up: enough to tell how the call ended. */
+const MIN_RESULT_CHARS = 1000;
+const NO_PATTERNS: string[] = [];
+
+/** Cleans the results of one request, which share its allowance of characters. */
+export class RequestResults {
+  private charsGiven = 0;
+
+  constructor(private readonly limits: CallLimits) {}
+
+  async clean({ policy, bound, tool }: Permitted, result: JsonObject, untrusted: boolean): Promise<CleanResult> {
+    const { resultChars, requestResultChars } = this.limits;
+    const clean = await paced(policy.snapshot.tenant, () =>
+      cleanResult(result, {
+        secrets: secretsOf(bound.target),
+        redact: bound.source?.redact ?? NO_PATTERNS,
+        maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
+        outputSchema: tool.outputSchema,
+        untrusted,
+        label: bound.request.label,
+      }),
+    );
+    this.charsGiven += textOf(clean.content).length;
+    return clean;
+  }
+}
