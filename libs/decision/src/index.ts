@@ -1,4 +1,5 @@
 export { checkRule, type RuleProblem } from './condition/compile-condition';
+export { namesInCondition, type ConditionNames, type ValuePath } from './condition/names-in-condition';
 export { decide } from './decide';
 export { matchRules, readsRun, type Facts, type RuleTarget, type Verdict } from './match-rules';
 export { matchesAnyPattern, matchesPattern } from './patterns';
