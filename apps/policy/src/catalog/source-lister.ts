@@ -31,18 +31,27 @@ export class SourceLister {
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
-  list(tenant: string, source: SourcePolicy, egressEntries: string[]): Promise<Listing> {
+  list(
+    tenant: string,
+    source: SourcePolicy,
+    egressEntries: string[],
+    timeoutMs = this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000,
+  ): Promise<Listing> {
     return source.command === null
-      ? this.listOverHttp(tenant, source, egressEntries)
-      : this.listThroughGateway(tenant, source.label, source.command);
+      ? this.listOverHttp(tenant, source, egressEntries, timeoutMs)
+      : this.listThroughGateway(tenant, source.label, source.command, timeoutMs);
   }
 
-  private async listOverHttp(tenant: string, source: SourcePolicy, egressEntries: string[]): Promise<Listing> {
+  private async listOverHttp(
+    tenant: string,
+    source: SourcePolicy,
+    egressEntries: string[],
+    timeoutMs: number,
+  ): Promise<Listing> {
     const target = sourceTarget(tenant, source, egressEntries, {
       token: async (rejected) => (await this.grants.accessToken({ tenant, label: source.label, rejected })).token,
     });
     const { TOOLGATE_MAX_RESULT_BYTES: maxResultBytes, TOOLGATE_MAX_TOOLS_PER_SOURCE: maxTools } = this.settings;
-    const timeoutMs = this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000;
     const connections = new Connections({ egress: this.egress, maxResultBytes, connectTimeoutMs: timeoutMs });
     try {
       const discovery = new Discovery({ connections, timeoutMs, maxTools });
@@ -64,8 +73,13 @@ export class SourceLister {
     }
   }
 
-  private async listThroughGateway(tenant: string, label: string, command: string): Promise<Listing> {
-    const report = await this.stdioReports.request(tenant, label, command);
+  private async listThroughGateway(
+    tenant: string,
+    label: string,
+    command: string,
+    timeoutMs: number,
+  ): Promise<Listing> {
+    const report = await this.stdioReports.request(tenant, label, command, timeoutMs);
     if (!report) {
       const cause = `a running gateway's TOOLGATE_COMMANDS_FILE must allow '${command}' for the tenant '${tenant}'`;
       return failed('address', `No gateway answered: ${cause}.`);

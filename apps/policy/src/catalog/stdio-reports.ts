@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
-import type { Settings } from '../core/settings';
-import { SETTINGS } from '../core/tokens';
 import { Database } from '../database/database';
 import { NoticeBus } from '../notices/notice-bus';
 import type { CatalogReport } from './listed-tool';
@@ -21,7 +19,6 @@ export class StdioReports {
   constructor(
     private readonly database: Database,
     private readonly notices: NoticeBus,
-    @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
   /** Does nothing unless the source exists and has a command. */
@@ -34,11 +31,11 @@ export class StdioReports {
   }
 
   /** Asks the gateways to list the source. Null if none answers in time. */
-  async request(tenant: string, label: string, command: string): Promise<StdioReport | null> {
+  async request(tenant: string, label: string, command: string, timeoutMs: number): Promise<StdioReport | null> {
     const where = { tenant, source: label };
     const earlier = await this.database.stdioReport.findFirst({ where, select: { id: true } });
     this.notices.publish({ type: 'catalog_wanted', tenant, label, command });
-    const deadline = performance.now() + this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000 + GRACE_MS;
+    const deadline = performance.now() + timeoutMs + GRACE_MS;
     while (performance.now() < deadline) {
       await sleep(POLL_MS);
       const row = await this.database.stdioReport.findFirst({ where: { ...where, id: { not: earlier?.id } } });
