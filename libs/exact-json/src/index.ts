@@ -1,6 +1,17 @@
-export { canonicalJson } from './canonical-json';
-export { isJsonObject, JsonError, MAX_JSON_DEPTH, type Json, type JsonObject } from './json';
+export { canonicalJson, roundedCanonicalJson } from './canonical-json';
+export { compareNumbers, type JsonNumber } from './compare-numbers';
+export { Decimal, decimalParts, fitsDouble } from './decimal';
+export {
+  isJsonObject,
+  JsonError,
+  MAX_JSON_DEPTH,
+  MAX_JSON_VALUES,
+  TooManyValues,
+  type Json,
+  type JsonObject,
+} from './json';
 export { memberTexts } from './member-texts';
 export { parseArguments, type Arguments } from './parse-arguments';
-export { parseJson, tryParseJson } from './parse-json';
+export { parseJson, parseLimitedJson, tryParseJson } from './parse-json';
+export { roundDecimals } from './round-decimals';
 export { stringifyJson } from './stringify-json';

@@ -1,10 +1,11 @@
-import { JsonError, MAX_JSON_DEPTH } from './json';
+import { fitsDouble } from './decimal';
+import { JsonError, MAX_JSON_DEPTH, MAX_JSON_VALUES, TooManyValues } from './json';
 
 export interface Outline {
   /** How many object members the text spells out, repeated keys included. */
   members: number;
-  /** Start and end of each integer literal that is long enough to lose digits in a double. */
-  longIntegers: { start: number; end: number }[];
+  /** Start and end of each number that would lose digits in a double. */
+  longNumbers: { start: number; end: number }[];
 }
 
 const NUMBER = /-?\d+(\.\d+)?([eE][+-]?\d+)?/y;
@@ -12,31 +13,42 @@ const SAFE_DIGITS = 15;
 /** Converting digits to a `bigint` and back takes more than linear time. */
 const MAX_NUMBER_LENGTH = 300;
 
-/** One pass over the text outside its strings. It refuses deep nesting before anything is allocated for it. */
-export function outline(text: string): Outline {
-  const found: Outline = { members: 0, longIntegers: [] };
+/**
+ * One pass over the text outside its strings. It refuses deep nesting, and if `limited` too many values, before
+ * anything is allocated for them.
+ */
+export function outline(text: string, { limited }: { limited: boolean }): Outline {
+  const found: Outline = { members: 0, longNumbers: [] };
   let depth = 0;
+  let valuesAndKeys = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text.charAt(at);
     if (char === '"') {
       at = closingQuote(text, at);
+      valuesAndKeys++;
     } else if (char === ':') {
       found.members++;
     } else if (char === '{' || char === '[') {
       if (++depth > MAX_JSON_DEPTH) throw new JsonError(`is nested more than ${MAX_JSON_DEPTH} levels deep`);
+      valuesAndKeys++;
     } else if (char === '}' || char === ']') {
       depth--;
+    } else if (char === 't' || char === 'f' || char === 'n') {
+      valuesAndKeys++;
     } else if (char === '-' || (char >= '0' && char <= '9')) {
       NUMBER.lastIndex = at;
       const [literal, fraction, exponent] = NUMBER.exec(text) ?? [char];
       if (literal.length > MAX_NUMBER_LENGTH || (exponent && !Number.isFinite(Number(literal)))) {
         throw new JsonError('has a number that is too large');
       }
-      if (literal.length > SAFE_DIGITS && !fraction && !exponent) {
-        found.longIntegers.push({ start: at, end: at + literal.length });
+      const suspect = literal.length > SAFE_DIGITS || exponent;
+      if (suspect && !(fraction || exponent ? fitsDouble(literal) : Number.isSafeInteger(Number(literal)))) {
+        found.longNumbers.push({ start: at, end: at + literal.length });
       }
       at += literal.length - 1;
+      valuesAndKeys++;
     }
+    if (limited && valuesAndKeys - found.members > MAX_JSON_VALUES) throw new TooManyValues();
   }
   return found;
 }

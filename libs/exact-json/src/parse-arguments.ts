@@ -12,7 +12,7 @@ export interface Arguments {
 /** Blank text means no arguments. A repeated key is refused, because parsers differ on which one wins. */
 export function parseArguments(written: string): Arguments {
   const text = written.trim() || '{}';
-  const shape = outline(text);
+  const shape = outline(text, { limited: true });
   const value = parseOutlined(text, shape);
   if (!isJsonObject(value)) throw new JsonError('is not a JSON object');
   if (countMembers(value) !== shape.members) throw new JsonError('repeats a key');
@@ -25,7 +25,7 @@ function escapeUnit(unit: string): string {
 }
 
 function countMembers(value: Json | undefined): number {
-  if (typeof value !== 'object' || value === null) return 0;
-  const members = Object.values(value);
+  if (!Array.isArray(value) && !isJsonObject(value)) return 0;
+  const members: (Json | undefined)[] = Object.values(value);
   return members.reduce<number>((sum, member) => sum + countMembers(member), Array.isArray(value) ? 0 : members.length);
 }

@@ -1,31 +1,37 @@
+import { Decimal } from './decimal';
 import { JsonError, type Json } from './json';
 import { outline, type Outline } from './outline';
 
 /**
- * `JSON.parse`, keeping large integers exact and refusing deep nesting.
+ * `JSON.parse`, keeping every digit and refusing deep nesting. For text that Toolgate wrote, which may be of any size.
  * The native parser does the work: it is several times faster than one in JavaScript, and `__proto__` stays a key.
  */
 export function parseJson(text: string): Json {
-  return parseOutlined(text, outline(text));
+  return parseOutlined(text, outline(text, { limited: false }));
 }
 
-/** Undefined where `parseJson` would refuse the text. */
+/** `parseJson` for text from an app, a model or a server. It refuses more than `MAX_JSON_VALUES` before parsing. */
+export function parseLimitedJson(text: string): Json {
+  return parseOutlined(text, outline(text, { limited: true }));
+}
+
+/** Undefined where `parseLimitedJson` would refuse the text. */
 export function tryParseJson(text: string): Json | undefined {
   try {
-    return parseJson(text);
+    return parseLimitedJson(text);
   } catch {
     return undefined;
   }
 }
 
-export function parseOutlined(text: string, { longIntegers }: Outline): Json {
+export function parseOutlined(text: string, { longNumbers }: Outline): Json {
   const value = parseNatively(text);
-  if (longIntegers.length === 0) return value;
+  if (longNumbers.length === 0) return value;
 
-  // A second parse with those integers in quotes has the same shape, and holds their digits.
+  // A second parse with those numbers in quotes has the same shape, and holds their digits.
   let quoted = '';
   let copied = 0;
-  for (const { start, end } of longIntegers) {
+  for (const { start, end } of longNumbers) {
     quoted += `${text.slice(copied, start)}"${text.slice(start, end)}"`;
     copied = end;
   }
@@ -42,7 +48,8 @@ function parseNatively(text: string): Json {
 }
 
 function withDigits(value: Json, twin: Json): Json {
-  if (typeof value === 'number') return typeof twin === 'string' && !Number.isSafeInteger(value) ? BigInt(twin) : value;
+  if (typeof value === 'number' && typeof twin === 'string')
+    return /[.e]/i.test(twin) ? new Decimal(twin) : BigInt(twin);
   if (typeof value === 'object' && value !== null) {
     const members = value as Record<string, Json>;
     for (const [key, member] of Object.entries(members)) {

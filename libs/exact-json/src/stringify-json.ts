@@ -1,10 +1,16 @@
-import { writeJson } from './write-json';
+import { roundingCount } from './decimal';
+import { writeJson, type JsonStyle } from './write-json';
 
-/** `JSON.stringify` for plain data that may hold a `bigint`. */
+const AS_WRITTEN: JsonStyle = { keysOf: Object.keys, writeDecimal: String };
+
+/** `JSON.stringify` for plain data that may hold a `bigint` or a `Decimal`. */
 export function stringifyJson(value: unknown): string {
+  const roundings = roundingCount();
   try {
-    return JSON.stringify(value);
+    const text = JSON.stringify(value);
+    if (roundingCount() === roundings) return text;
   } catch {
-    return writeJson(value, Object.keys);
+    // The native writer refuses a `bigint`.
   }
+  return writeJson(value, AS_WRITTEN);
 }

@@ -1,5 +1,5 @@
 import { invalidField } from '@toolgate/contracts';
-import { JsonError, parseArguments } from '@toolgate/exact-json';
+import { JsonError, parseArguments, roundDecimals } from '@toolgate/exact-json';
 import type { FastifyRequest } from 'fastify';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -14,7 +14,9 @@ export function readJsonBody(
   let body: unknown;
   try {
     const text = utf8.decode(bytes);
-    body = request.routeOptions.url?.startsWith('/internal/') ? JSON.parse(text) : parseArguments(text).value;
+    body = request.routeOptions.url?.startsWith('/internal/')
+      ? JSON.parse(text)
+      : roundDecimals(parseArguments(text).value);
   } catch (error) {
     return done(invalidField('body', error instanceof JsonError ? error.message : 'must be JSON in UTF-8'));
   }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isReservedMetaName, type Credentials, type SourcePolicy } from '@toolgate/contracts';
-import { canonicalJson, parseJson, type JsonObject } from '@toolgate/exact-json';
+import { parseJson, roundedCanonicalJson, type JsonObject } from '@toolgate/exact-json';
 import { hash } from 'bcryptjs';
 import { SignJWT } from 'jose';
 import { LRUCache } from 'lru-cache';
@@ -79,7 +79,7 @@ export class CallMeta {
     const { kid, privateKey } = await this.keys.current(SIGNING_KEY_AGE_MS);
     const { user, conversation, metadata, nonce, tool, approver } = context;
     const iat = Math.floor(Date.now() / 1000);
-    const canonical = canonicalJson(parseJson(context.argumentsText));
+    const canonical = roundedCanonicalJson(parseJson(context.argumentsText));
     return new SignJWT({
       iss: `urn:toolgate:${context.tenant}`,
       aud: source.url?.replace(/^([^/]*\/\/)[^/?#]*@/, '$1') ?? `urn:toolgate:command:${source.command}`,

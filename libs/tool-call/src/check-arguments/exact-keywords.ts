@@ -1,8 +1,7 @@
-import { canonicalJson, type Json } from '@toolgate/exact-json';
+import { canonicalJson, compareNumbers, Decimal, type Json, type JsonNumber } from '@toolgate/exact-json';
 import type { AnySchemaObject, FuncKeywordDefinition } from 'ajv';
 import { exact } from './rounded';
 
-type Numeric = number | bigint;
 const MAX_LISTED_LENGTH = 300;
 
 interface Check {
@@ -40,36 +39,40 @@ function among(values: Json[]): Check {
 }
 
 const ORDERS = {
-  '>': (a: Numeric, b: Numeric) => a > b,
-  '>=': (a: Numeric, b: Numeric) => a >= b,
-  '<': (a: Numeric, b: Numeric) => a < b,
-  '<=': (a: Numeric, b: Numeric) => a <= b,
+  '>': (order: number) => order > 0,
+  '>=': (order: number) => order >= 0,
+  '<': (order: number) => order < 0,
+  '<=': (order: number) => order <= 0,
 };
 
 /** In draft 4, `exclusiveMinimum` and `exclusiveMaximum` are booleans that sharpen the bound beside them. */
 function bounds(name: string, exclusiveName: string, strict: '<' | '>'): ReturnType<typeof keyword>[] {
-  const bound = (order: keyof typeof ORDERS, limit: Numeric | boolean): Check => ({
-    passes: (data: Numeric) => typeof limit === 'boolean' || ORDERS[order](data, limit),
-    message: `must be ${order} ${limit}`,
+  const bound = (order: keyof typeof ORDERS, limit: JsonNumber | boolean): Check => ({
+    passes: (data: JsonNumber) => typeof limit === 'boolean' || ORDERS[order](compareNumbers(data, limit)),
+    message: `must be ${order} ${String(limit)}`,
   });
   return [
-    keyword(name, { type: 'number', schemaType: 'number' }, (limit: Numeric, schema) =>
+    keyword(name, { type: 'number', schemaType: 'number' }, (limit: JsonNumber, schema) =>
       bound(schema[exclusiveName] === true ? strict : `${strict}=`, limit),
     ),
-    keyword(exclusiveName, { type: 'number', schemaType: ['number', 'boolean'] }, (limit: Numeric | boolean) =>
+    keyword(exclusiveName, { type: 'number', schemaType: ['number', 'boolean'] }, (limit: JsonNumber | boolean) =>
       bound(strict, limit),
     ),
   ];
 }
 
-function isMultiple(data: Numeric, unit: Numeric): boolean {
-  if (Number.isInteger(Number(data)) && Number.isInteger(Number(unit))) return BigInt(data) % BigInt(unit) === 0n;
+function isInteger(number: JsonNumber): number is number | bigint {
+  return !(number instanceof Decimal) && Number.isInteger(Number(number));
+}
+
+function isMultiple(data: JsonNumber, unit: JsonNumber): boolean {
+  if (isInteger(data) && isInteger(unit)) return BigInt(data) % BigInt(unit) === 0n;
   // 19.99 / 0.01 is not quite whole in binary.
   const quotient = Number(data) / Number(unit);
   return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 4 * Number.EPSILON;
 }
 
-/** In place of Ajv's own: these see large integers whole, take linear time, and treat `constructor` as a plain key. */
+/** In place of Ajv's own: these see every digit, take linear time, and treat `constructor` as a plain key. */
 export const EXACT_KEYWORDS = [
   keyword('enum', { schemaType: 'array' }, among),
   keyword('const', {}, (value: Json) => among([value])),
@@ -77,9 +80,9 @@ export const EXACT_KEYWORDS = [
     passes: (items: Json[]) => !unique || new Set(items.map(canonicalJson)).size === items.length,
     message: 'must not repeat an item',
   })),
-  keyword('multipleOf', { type: 'number', schemaType: 'number' }, (unit: Numeric) => ({
-    passes: (data: Numeric) => isMultiple(data, unit),
-    message: `must be a multiple of ${unit}`,
+  keyword('multipleOf', { type: 'number', schemaType: 'number' }, (unit: JsonNumber) => ({
+    passes: (data: JsonNumber) => isMultiple(data, unit),
+    message: `must be a multiple of ${String(unit)}`,
   })),
   ...bounds('minimum', 'exclusiveMinimum', '>'),
   ...bounds('maximum', 'exclusiveMaximum', '<'),

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import { Decimal, isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { cleanText } from './clean-text';
 import { cutPoint } from './cut';
 import { mask, type Sought } from './mask';
@@ -49,7 +49,7 @@ export class Cleaner {
   /** Cleans keys, strings and numbers one by one, and leaves out what there is no room for. */
   json(value: Json): Json {
     if (typeof value === 'string') return this.text(value);
-    if (typeof value === 'number' || typeof value === 'bigint') {
+    if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Decimal) {
       const digits = this.text(String(value));
       return digits === String(value) ? value : digits;
     }
