@@ -4,6 +4,7 @@ export * from './errors';
 export * from './ids';
 export * from './ports';
 export * from './remember';
+export * from './secrets';
 export * from './settings';
 export * from './snapshot';
 export * from './source-policy';

@@ -1,4 +1,4 @@
-import { ENVIRONMENT_PROVIDER, parseSettings, type Environment } from '@toolgate/contracts';
+import { ENVIRONMENT_PROVIDER, maskUrl, parseSettings, type Environment } from '@toolgate/contracts';
 import { z } from 'zod';
 import { AdminError, type AdminClient } from '../admin-client';
 import { CommandError } from '../command-error';
@@ -31,7 +31,7 @@ export async function seedProvider(admin: AdminClient, provider: EnvironmentProv
       (await admin.send<{ egress: string[] }>('PUT', DEFAULT_TENANT, {}));
     const entry = egressEntry(provider.base_url, tenant.egress);
     const existing = await admin.find<{ base_url: string }>(PROVIDER);
-    if (entry && existing?.base_url !== provider.base_url) {
+    if (entry && existing?.base_url !== maskUrl(provider.base_url)) {
       await admin.send('PATCH', DEFAULT_TENANT, { egress: [...tenant.egress, entry] });
     }
     if (existing) await admin.send('PATCH', PROVIDER, provider);

@@ -1,22 +1,41 @@
-import { invalidField, SECRET_MASK } from '@toolgate/contracts';
+import { invalidField, isSecretSegment, SECRET_MASK, type MaskChoices } from '@toolgate/contracts';
 
-/** The URL as the API shows it: its user-info and query are secrets. */
-export function maskUrl(url: string): string {
-  const { protocol, username, password, host, pathname, search } = new URL(url);
-  if (!username && !password && !search) return url;
-  return `${protocol}//${username || password ? `${SECRET_MASK}@` : ''}${host}${pathname}${search && `?${SECRET_MASK}`}`;
-}
+export { maskUrl } from '@toolgate/contracts';
 
 export const maskSecret = (secret: string | null): string | null => (secret === null ? null : SECRET_MASK);
 
-/** The masked form of the stored URL stands for that URL. */
-export function keptUrl(field: string, given: string, stored: string | null | undefined): string {
-  if (stored && given === maskUrl(stored)) return stored;
-  const { username, search } = new URL(given);
-  if (username === SECRET_MASK || search === `?${SECRET_MASK}`) {
-    throw invalidField(field, `give the whole URL, with its secret parts in place of ${SECRET_MASK}`);
-  }
-  return given;
+/**
+ * A URL that is the stored one with `***` for some of its parts stands for the stored one. Under `choices` those parts
+ * must stay hidden, or changing the choices would be a way to read them.
+ */
+export function keptUrl(
+  field: string,
+  given: string,
+  stored: string | null | undefined,
+  choices: MaskChoices = {},
+): string {
+  const { username, pathname, search } = new URL(given);
+  const isMasked =
+    username === SECRET_MASK || search === `?${SECRET_MASK}` || pathname.split('/').includes(SECRET_MASK);
+  if (!isMasked || given === stored) return given;
+  if (stored && standsFor(new URL(given), new URL(stored), choices)) return stored;
+  throw invalidField(field, `give the whole URL, with its secret parts in place of ${SECRET_MASK}`);
+}
+
+function standsFor(given: URL, stored: URL, choices: MaskChoices): boolean {
+  const userInfo = ({ username, password }: URL): string => (password ? `${username}:${password}` : username);
+  const fits = (part: string, kept: string, mask: string): boolean => part === kept || (part === mask && kept !== '');
+  const [segments, keptSegments] = [given.pathname.split('/'), stored.pathname.split('/')];
+  return (
+    given.origin === stored.origin &&
+    fits(userInfo(given), userInfo(stored), SECRET_MASK) &&
+    fits(given.search, stored.search, `?${SECRET_MASK}`) &&
+    segments.length === keptSegments.length &&
+    keptSegments.every(
+      (kept, place) =>
+        segments[place] === kept || (segments[place] === SECRET_MASK && isSecretSegment(kept, place, choices)),
+    )
+  );
 }
 
 /** A secret that is omitted or masked is kept, but never for another address. Null removes it. */

@@ -8,7 +8,7 @@ import type { SourceConfig } from './open-source';
 export function settleSource(input: SourceInput, previous: SourceConfig | null): SourceConfig {
   if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
   if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
-  const url = input.url === null ? null : keptUrl('url', input.url, previous?.url);
+  const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
   const moved = url !== previous?.url || input.command !== previous.command;
   const oauthSecret = previous?.oauth?.client_secret ?? previous?.oauth?.private_key;
   if (moved && oauthSecret && input.oauth === undefined) throw givenAgain('oauth');
@@ -21,6 +21,7 @@ export function settleSource(input: SourceInput, previous: SourceConfig | null):
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
   };
   requireCoherent(config);
+  requireKnownMaskNames(config);
   return config;
 }
 
@@ -63,5 +64,24 @@ function requireCoherent(config: SourceConfig): void {
   for (const [index, pattern] of config.redact.entries()) {
     const problem = redactPatternProblem(pattern);
     if (problem) throw invalidField(`redact[${index}]`, problem);
+  }
+}
+
+/** The refusal lists no names, since those of a query are as secret as the rest of it. */
+function requireKnownMaskNames({ url, headers, mask }: SourceConfig): void {
+  const names = Object.keys(mask);
+  if (names.length === 0) return;
+  if (url === null) throw invalidField('mask', "for a command, set it in the gateway's TOOLGATE_COMMANDS_FILE");
+  const { pathname, searchParams } = new URL(url);
+  const places = pathname.split('/').flatMap((segment, place) => (segment === '' ? [] : `/${place}`));
+  const known = new Set([...Object.keys(headers), ...searchParams.keys(), ...places].map((name) => name.toLowerCase()));
+  const seen = new Set<string>();
+  for (const name of names) {
+    const [field, lowerName] = [`mask.${name}`, name.toLowerCase()];
+    if (seen.has(lowerName)) throw invalidField(field, 'repeats a name in another case');
+    if (!known.has(lowerName)) {
+      throw invalidField(field, 'must name a stored header, a query parameter, or a path segment by its place, as /1');
+    }
+    seen.add(lowerName);
   }
 }

@@ -1,5 +1,5 @@
-import { SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type SourceInput } from '@toolgate/contracts';
-import { maskSecret, maskUrl } from '../resources/kept-secrets';
+import { maskUrl, SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type SourceInput } from '@toolgate/contracts';
+import { maskSecret } from '../resources/kept-secrets';
 import type { ResourceKind } from '../resources/named-resources';
 import type { SourceConfig } from './open-source';
 import { settleSource } from './settle-source';
@@ -13,7 +13,7 @@ export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   table: (tx) => tx.source,
   settle: settleSource,
   view: ({ url, headers, oauth, hook_key, ...settings }) => ({
-    url: url && maskUrl(url),
+    url: url && maskUrl(url, settings.mask),
     headers: Object.fromEntries(Object.keys(headers).map((name) => [name, SECRET_MASK])),
     oauth: oauth && sourceOAuthViewSchema.parse(oauth),
     hook_key: maskSecret(hook_key),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { invalidField, SECRET_MASK, webhookInputSchema, type WebhookInput } from '@toolgate/contracts';
+import { invalidField, maskUrl, SECRET_MASK, webhookInputSchema, type WebhookInput } from '@toolgate/contracts';
 import type { Change } from '../changes/config-changes';
-import { keptUrl, maskUrl } from '../resources/kept-secrets';
+import { keptUrl } from '../resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../resources/named-resources';
 import { ResourceSupport } from '../resources/resource-support';
 

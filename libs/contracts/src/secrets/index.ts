@@ -1,0 +1,4 @@
+export { looksRandom } from './looks-random';
+export { maskPath, maskUrl } from './mask-url';
+export { isShortSecret, redactSecrets, redactSpans, spansOf, type Span } from './redact';
+export { isSecretSegment, urlSecrets, valueSecrets, type MaskChoices } from './secret-values';
