@@ -1,9 +1,8 @@
 import { unescape } from 'node:querystring';
+import { redactSecrets, urlSecrets, valueSecrets } from '@toolgate/contracts';
 import type { HttpTarget, Target } from './target';
 
 const MAX_LEARNED = 8;
-/** Shorter values, such as the `1` of `?v=1`, would mask ordinary text. */
-const MIN_MASKED_LENGTH = 4;
 const MAX_QUOTED_LENGTH = 500;
 
 /** What a server is given that it might echo. Every target with one key shares one of these. */
@@ -24,11 +23,7 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    return this.all
-      .filter((secret) => secret.length >= MIN_MASKED_LENGTH)
-      .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
-      .sort((a, b) => b.length - a.length)
-      .reduce((masked, secret) => masked.replaceAll(secret, '[redacted]'), text);
+    return redactSecrets(text, this.all);
   }
 
   /** A server's own words, made fit for a message. */
@@ -41,7 +36,7 @@ export class Secrets {
 
 const byTarget = new WeakMap<Target, Secrets>();
 
-/** Header values, URL query values and user-info; once it is opened or recognised, also its tokens or environment. */
+/** The secrets in its headers and URL; once it is opened or recognised, also its tokens or those in its environment. */
 export function secretsOf(target: Target): readonly string[] {
   let secrets = byTarget.get(target);
   if (!secrets) byTarget.set(target, (secrets = new Secrets(target.kind === 'http' ? httpSecrets(target) : [])));
@@ -52,22 +47,11 @@ export function shareSecrets(target: Target, secrets: Secrets): void {
   byTarget.set(target, secrets);
 }
 
-export function httpSecrets(target: HttpTarget): string[] {
-  const { search, username, password } = URL.parse(target.url) ?? { search: '', username: '', password: '' };
-  const inQuery = search.slice(1).split('&').map(afterEquals);
-  const userInfo = username || password ? `${unescape(username)}:${unescape(password)}` : '';
-  const found = [
-    ...Object.values(target.headers).flatMap((value) => [value, value.replace(/^(bearer|basic|token) +/i, '')]),
-    ...[...inQuery, username, password].flatMap((value) => [
-      value,
-      unescape(value),
-      unescape(value.replaceAll('+', ' ')),
-    ]),
-    Buffer.from(userInfo).toString('base64'),
-  ];
-  return [...new Set(found)].filter(Boolean);
-}
-
-function afterEquals(pair: string): string {
-  return pair.slice(pair.indexOf('=') + 1);
+export function httpSecrets({ url: address, headers, mask }: HttpTarget): string[] {
+  const url = URL.parse(address);
+  const found = Object.entries(headers).flatMap(([name, value]) => valueSecrets(name, value, mask));
+  if (url?.username || url?.password) {
+    found.push(Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString('base64'));
+  }
+  return [...new Set([...found, ...(url ? urlSecrets(url, mask) : [])])];
 }

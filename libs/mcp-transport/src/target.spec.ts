@@ -12,9 +12,9 @@ it("lets a stored header win over the request's, whatever the case", () => {
   expect(target).toHaveProperty('headers', { 'x-key': 'stored', 'x-other': 'kept' });
 });
 
-it('counts header values, query values and user-info as secrets, as written and decoded', () => {
+it('counts the credentials in headers, query and user-info as secrets, as written and decoded', () => {
   const url = 'https://ann:p%40ss@desk.example/mcp?key=a%2Bb&bare';
-  expect([...secretsOf(sourceTarget('acme', source(url, { Authorization: 'Bearer abc' }), []))].sort()).toEqual(
-    ['Bearer abc', 'abc', 'a%2Bb', 'a+b', 'bare', 'ann', 'p%40ss', 'p@ss', btoa('ann:p@ss')].sort(),
-  );
+  expect(
+    [...secretsOf(sourceTarget('acme', source(url, { Authorization: 'Bearer abc', 'X-Team': 'support' }), []))].sort(),
+  ).toEqual(['Bearer abc', 'abc', 'a%2Bb', 'a+b', 'p%40ss', 'p@ss', btoa('ann:p@ss')].sort());
 });

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { remember, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
+import { remember, type MaskChoices, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
 import type { Allowance } from '@toolgate/egress';
 import { canonicalJson } from '@toolgate/exact-json';
 
@@ -11,6 +11,7 @@ export interface HttpTarget {
   kind: 'http';
   url: string;
   headers: Readonly<Record<string, string>>;
+  mask?: MaskChoices;
   allow: Allowance;
   transport: TransportChoice;
   sseMessagePath: string | null;
@@ -41,6 +42,7 @@ export function sourceTarget(
     kind: 'http',
     url: source.url,
     headers: { ...lowerCased(extra.headers ?? {}), ...lowerCased(source.headers) },
+    mask: source.mask,
     allow: { entries: egressEntries, setting: 'egress' },
     transport: source.transport,
     sseMessagePath: source.sse_message_path,

@@ -1,10 +1,9 @@
+import { isShortSecret } from '@toolgate/contracts';
 import { LRUCache } from 'lru-cache';
 import { unescaped } from './unescape';
 
-/** Every header value counts as a secret, but masking "1" or "application/json" would only garble results. */
-const MIN_LENGTH = 6;
-const ORDINARY =
-  /^(bearer|default|(en|dis)abled|production|staging|development|latest|public|private|no-cache|(application|text)\/[a-z+-]+|\d{4}-\d\d-\d\d)$/i;
+/** Less base64 than this turns up by chance. */
+const MIN_ENCODED_LENGTH = 6;
 
 const known = new LRUCache<string, string[]>({
   maxSize: 4 * 2 ** 20,
@@ -12,14 +11,21 @@ const known = new LRUCache<string, string[]>({
   memoMethod: spell,
 });
 
-/** The strings that give these secrets away: each as it is, form-encoded, and inside base64. */
+/** The strings that give these secrets away wherever they stand: a long one as written, and any inside base64. */
 export function secretForms(secrets: readonly string[]): string[] {
   return secrets.flatMap((secret) => known.memo(secret));
 }
 
-function spell(written: string): string[] {
-  const secret = written.trim();
-  if (secret.length < MIN_LENGTH || ORDINARY.test(secret)) return [];
+/** The short secrets as written, which give themselves away only as whole words. */
+export function secretWords(secrets: readonly string[]): string[] {
+  return secrets.filter(isShortSecret).flatMap(plainForms);
+}
+
+function plainForms(secret: string): string[] {
+  return [...new Set([secret, unescaped(secret), secret.replaceAll(' ', '+')])].filter(Boolean);
+}
+
+function spell(secret: string): string[] {
   const bytes = Buffer.from(secret);
   // Inside longer data a secret starts at one of three offsets, and its edges share characters with its neighbours.
   const embedded = [0, 1, 2].map((offset) =>
@@ -29,6 +35,6 @@ function spell(written: string): string[] {
   );
   const base64 = [bytes.toString('base64'), ...embedded];
   const urlSafe = base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', ''));
-  const forms = new Set([secret, unescaped(secret), secret.replaceAll(' ', '+'), ...base64, ...urlSafe]);
-  return [...forms].filter((form) => form.length >= MIN_LENGTH);
+  const encoded = [...new Set([...base64, ...urlSafe])].filter((form) => form.length >= MIN_ENCODED_LENGTH);
+  return isShortSecret(secret) ? encoded : [...plainForms(secret), ...encoded];
 }
