@@ -37,6 +37,8 @@ export const noticeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approval_changed'), tenant: z.string(), approval_id: z.string() }),
   /** Asks a gateway that may start this command to list its tools and report them. */
   z.object({ type: z.literal('catalog_wanted'), tenant: z.string(), label: z.string(), command: z.string() }),
+  /** Asks the gateways that serve these runs whether their clients are still connected. `asked_at` is the database's time, in ms. */
+  z.object({ type: z.literal('clients_wanted'), run_ids: z.array(z.string()), asked_at: z.number() }),
 ]);
 export type Notice = z.infer<typeof noticeSchema>;
 
