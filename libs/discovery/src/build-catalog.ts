@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { canonicalJson, isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, roundedCanonicalJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { mirroredHeaderProblem, type Lister } from '@toolgate/mcp-transport';
 import type { Catalog, CatalogTool } from './catalog';
 import type { Pages } from './read-pages';
@@ -73,5 +73,5 @@ function withSortedKeys(value: Json | undefined): Json | undefined {
 }
 
 function digestOf(value: unknown): string {
-  return hash('sha256', canonicalJson(value));
+  return hash('sha256', roundedCanonicalJson(value));
 }
