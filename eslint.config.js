@@ -17,7 +17,7 @@ const layers = [
   'discovery',
   'tool-call',
   'providers',
-  'tool-loop',
+  'runs',
 ].map((name) => `lib:${name}`);
 
 const planePackages = ['@nestjs/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];

@@ -1,7 +1,7 @@
 import { ID_LENGTH } from '@toolgate/contracts';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
-import { resultsTurn } from '@toolgate/tool-loop';
+import { resultsTurn } from '@toolgate/runs';
 import type { RunOutcome, RunRequest } from '../runs/run-request';
 import { awaitingSentence, runSummary } from '../runs/run-summary';
 

@@ -1,7 +1,7 @@
 import type { Delta, ModelRequest, Round } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage } from '@toolgate/providers';
-import type { LoopCall } from '@toolgate/tool-loop';
+import type { LoopCall } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
 import type { RunListener, RunOutcome, RunStart } from '../runs/run-request';
 import { awaitingSentence } from '../runs/run-summary';

@@ -1,6 +1,6 @@
 import { ID_LENGTH } from '@toolgate/contracts';
 import { callsOf, type Dialect, type ToolCallPart } from '@toolgate/conversation';
-import type { LoopResult } from '@toolgate/tool-loop';
+import type { LoopResult } from '@toolgate/runs';
 
 /** Begins the id of every function call that was handed out with rounds hidden before it. */
 export const HANDED_PREFIX = 'call_tg_';

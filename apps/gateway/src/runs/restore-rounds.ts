@@ -2,7 +2,7 @@ import type { RunScope, RunStore } from '@toolgate/contracts';
 import { callsOf, type Turn } from '@toolgate/conversation';
 import { withCalls } from '@toolgate/providers';
 import type { RunMemory } from '@toolgate/tool-call';
-import { resultsTurn } from '@toolgate/tool-loop';
+import { resultsTurn } from '@toolgate/runs';
 import { readHandedId } from './handed-calls';
 import { JournalState } from './journal-state';
 

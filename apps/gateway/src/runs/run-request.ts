@@ -1,7 +1,7 @@
 import type { RunFacts } from '@toolgate/contracts';
 import type { DeltaListener, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
 import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
-import type { LoopCall, LoopListener, LoopResult, Prompt } from '@toolgate/tool-loop';
+import type { LoopCall, LoopListener, LoopResult, Prompt } from '@toolgate/runs';
 import type { Assertions } from './call-context';
 
 /** A request of any model API, as its codec hands it to the runner. */

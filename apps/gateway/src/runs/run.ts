@@ -10,7 +10,7 @@ import {
   type CallState,
   type Toolset,
 } from '@toolgate/tool-call';
-import { runLoop, type LoopCall, type LoopPorts, type LoopResult } from '@toolgate/tool-loop';
+import { runLoop, type LoopCall, type LoopPorts, type LoopResult } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
 import type { Services } from '../open-services';
 import type { Settings } from '../settings';

@@ -1,6 +1,6 @@
 import type { Delta, Round } from '@toolgate/conversation';
 import type { CallState } from '@toolgate/tool-call';
-import type { LoopCall } from '@toolgate/tool-loop';
+import type { LoopCall } from '@toolgate/runs';
 import type { Exchange } from '../../http/exchange';
 import type { RunListener, RunOutcome, RunStart } from '../../runs/run-request';
 import { runSummary } from '../../runs/run-summary';

@@ -1,7 +1,7 @@
 import { invalidField } from '@toolgate/contracts';
 import { callsOf, type ToolCallPart, type ToolResultPart, type Turn } from '@toolgate/conversation';
 import type { AppAnswer, OfferedTool } from '@toolgate/tool-call';
-import type { Prompt } from '@toolgate/tool-loop';
+import type { Prompt } from '@toolgate/runs';
 import { toolNamer } from '../../runs/tool-namer';
 import { readItemId } from '../item-id';
 import type { History } from './group-rounds';

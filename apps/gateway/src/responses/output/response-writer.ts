@@ -2,7 +2,7 @@ import type { ToolgateError } from '@toolgate/contracts';
 import { callsOf, type Delta, type Round } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import type { CallState, OfferedTool } from '@toolgate/tool-call';
-import type { LoopCall } from '@toolgate/tool-loop';
+import type { LoopCall } from '@toolgate/runs';
 import type { Exchange } from '../../http/exchange';
 import { openAiError, openAiErrors } from '../../openai/openai-errors';
 import { deltasOf } from '../../runs/replay-deltas';
