@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
-import type { Environment, SourceInput } from '@toolgate/contracts';
+import { maskPath, type Environment, type SourceInput } from '@toolgate/contracts';
 import type { UserFile } from '../user-file/parse-user-file';
 import { ClientVariables } from './client-variables';
 import { convertServer, type Converted } from './convert-server';
@@ -48,11 +48,11 @@ export function planImport(file: UserFile, existing: Record<string, Address>, en
   });
 }
 
-/** Without a URL's user-info and query, which the API does not show. */
+/** Without the parts of a URL that the API does not show. */
 function addressOf({ url, command }: Address): string {
   if (url === null) return `command ${command}`;
   const { origin, pathname } = new URL(url);
-  return origin + pathname.replace(/\/$/, '');
+  return origin + maskPath(pathname).replace(/\/$/, '');
 }
 
 function workspaceOf(path: string): string | undefined {

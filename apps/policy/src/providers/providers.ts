@@ -1,6 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { providerInputSchema, type ProviderInput, type ProviderKind, type ProviderPolicy } from '@toolgate/contracts';
-import { keptSecret, keptUrl, maskSecret, maskUrl } from '../resources/kept-secrets';
+import {
+  maskUrl,
+  providerInputSchema,
+  type ProviderInput,
+  type ProviderKind,
+  type ProviderPolicy,
+} from '@toolgate/contracts';
+import { keptSecret, keptUrl, maskSecret } from '../resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../resources/named-resources';
 import { ResourceSupport } from '../resources/resource-support';
 
