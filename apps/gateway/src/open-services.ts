@@ -37,6 +37,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
     commands,
     logger,
     maxResultBytes: settings.TOOLGATE_MAX_RESULT_BYTES,
+    maxProcesses: settings.TOOLGATE_MAX_PROCESSES,
     connectTimeoutMs: listingMs,
   });
   const tools: ToolRuntime = {

@@ -31,6 +31,7 @@ export const settingsSchema = z.object({
   TOOLGATE_MAX_REQUEST_FILE_BYTES: countSetting(32 * MIB),
   TOOLGATE_CALL_TIMEOUT_SECONDS: secondsSetting(60),
   TOOLGATE_MAX_CALL_SECONDS: secondsSetting(600),
+  TOOLGATE_MAX_PROCESSES: countSetting(80),
   TOOLGATE_MODEL_TIMEOUT_SECONDS: secondsSetting(600),
   TOOLGATE_MAX_MODEL_BYTES: countSetting(64 * MIB),
   TOOLGATE_MODEL_ATTEMPTS: countSetting(3),

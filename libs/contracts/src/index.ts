@@ -1,6 +1,7 @@
 export * from './admin';
 export * from './audit-event';
 export * from './errors';
+export * from './fair-share';
 export * from './ids';
 export * from './ports';
 export * from './remember';

@@ -17,6 +17,11 @@ export class Attempt {
     return this.endsAt - performance.now();
   }
 
+  /** The time left if the server gives no sign of life. */
+  get patienceMs(): number {
+    return this.remainingMs;
+  }
+
   /** Whatever befalls another step, no tool call has been sent in it. */
   failure(kind: FailureKind, message: string, delivery: Delivery, code?: number, step?: FailureStep): McpFailure {
     return new McpFailure(message, {
@@ -27,26 +32,26 @@ export class Attempt {
     });
   }
 
-  ended(kind: 'timeout' | 'aborted', delivery: Delivery): McpFailure {
-    const seconds = Number((this.timeoutMs / 1000).toFixed(2));
+  ended(kind: 'timeout' | 'aborted', delivery: Delivery, step?: FailureStep): McpFailure {
     const message =
-      kind === 'aborted' ? 'The request was cancelled.' : `The server did not answer within ${seconds} s.`;
-    return this.failure(kind, message, delivery);
+      kind === 'aborted'
+        ? 'The request was cancelled.'
+        : `The server did not answer within ${inSeconds(this.timeoutMs)}.`;
+    return this.failure(kind, message, delivery, undefined, step);
   }
 
   /** Throws if nothing more may be sent. */
   check(): void {
     if (this.signal?.aborted) throw this.ended('aborted', 'not_sent');
-    if (this.remainingMs <= 0) throw this.ended('timeout', 'not_sent');
+    if (this.patienceMs <= 0) throw this.ended('timeout', 'not_sent');
   }
 
   /** Waits for work that others may share, and leaves it running when the time is up or the signal fires. */
   wait<T>(work: Promise<T>, delivery: Delivery, step: Attempt['step'] = this.step): Promise<T> {
-    const told = (): Attempt => (step === this.step ? this : new Attempt(step, this.timeoutMs));
     return new Promise<T>((resolve, reject) => {
       const stop = (kind: 'timeout' | 'aborted'): void => {
         unwatch();
-        reject(told().ended(kind, delivery));
+        reject(this.ended(kind, delivery, step));
       };
       const onAbort = (): void => stop('aborted');
       const timer =
@@ -60,4 +65,8 @@ export class Attempt {
       if (this.signal?.aborted) onAbort();
     });
   }
+}
+
+export function inSeconds(ms: number): string {
+  return `${Number((ms / 1000).toFixed(2))} s`;
 }

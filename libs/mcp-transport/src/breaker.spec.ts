@@ -1,5 +1,5 @@
 import { eventually } from '@toolgate/testing';
-import { call, failureOf, rig } from './rig.fixture';
+import { call, failureOf, rig, textOf } from './rig.fixture';
 
 async function kinds(count: number, work: () => Promise<unknown>): Promise<string[]> {
   const seen: string[] = [];
@@ -7,31 +7,77 @@ async function kinds(count: number, work: () => Promise<unknown>): Promise<strin
   return seen;
 }
 
-it('stops asking a server after five failures, for that tenant only', async () => {
+it('stops calling a tool after five failures, for that tenant only', async () => {
   const { connections, target, connection, server } = await rig({}, { breakerPauseMs: 60_000 });
   await call(connection);
   server.set({ status: 503 });
   expect(await kinds(7, () => call(connection))).toEqual([...Array(5).fill('http'), 'breaker', 'breaker']);
   expect(server.count('tools/call')).toBe(6);
-  expect(await failureOf(connections.list(target, 1000, (lister) => lister.page(undefined)))).toMatchObject({
-    kind: 'breaker',
-    delivery: 'not_sent',
-    message: expect.stringContaining('HTTP 503'),
-  });
 
   server.set({ status: undefined });
   await call(connections.open({ ...target, tenant: 'globex' }, null));
   expect(server.calls).toHaveLength(2);
 });
 
+it('stops listing a server after five failures, and still calls it', async () => {
+  const { connections, target, connection, server } = await rig({ status: 503 }, { breakerPauseMs: 60_000 });
+  const list = () => connections.list(target, 30_000, (lister) => lister.page(undefined));
+  expect(await kinds(5, list)).toEqual(Array(5).fill('http'));
+  server.set({ status: undefined });
+  expect(await failureOf(list())).toMatchObject({
+    kind: 'breaker',
+    delivery: 'not_sent',
+    message: expect.stringContaining('HTTP 503'),
+  });
+  expect(await textOf(call(connection))).toBe('act ok');
+});
+
+describe('when one tool fails in words that quote its caller', () => {
+  const failing = () =>
+    rig(
+      {
+        tools: [{ name: 'act' }, { name: 'other' }],
+        intercept: ({ params }, response) =>
+          params['name'] === 'act' && response.writeHead(500).end('{"error":{"message":"Card 4242 is declined"}}'),
+      },
+      { breakerPauseMs: 60_000 },
+    );
+
+  it('tells the next caller only the status', async () => {
+    const { connection } = await failing();
+    expect((await failureOf(call(connection))).message).toContain('Card 4242');
+    await kinds(4, () => call(connection));
+    expect((await failureOf(call(connection))).message).toBe(
+      'The tool keeps failing (HTTP 500), so it was not called; it will be tried again shortly.',
+    );
+  });
+
+  it('still calls and lists the others, whose answers do not clear its count', async () => {
+    const { connections, target, connection } = await failing();
+    await kinds(4, () => call(connection));
+    await call(connection, { name: 'other' });
+    expect(await kinds(2, () => call(connection))).toEqual(['http', 'breaker']);
+    expect(await textOf(call(connection, { name: 'other' }))).toBe('other ok');
+    expect(await connections.list(target, 30_000, (lister) => lister.page(undefined))).toHaveProperty('tools');
+  });
+
+  it('takes one round as one failure', async () => {
+    const { connection } = await failing();
+    for (const round of ['a', 'b', 'c', 'd']) {
+      expect(await kinds(6, () => call(connection, { round }))).toEqual(Array(6).fill('http'));
+    }
+    expect(await kinds(2, () => call(connection, { round: 'e' }))).toEqual(['http', 'breaker']);
+  });
+});
+
 it('tries again later, with one request that others do not wait for', async () => {
   const { connection, server } = await rig({ status: 500 }, { breakerPauseMs: 50 });
   await kinds(5, () => call(connection));
   let finish = () => {};
-  const run = () => new Promise<void>((resolve) => (finish = resolve));
-  server.set({ status: undefined, tools: [{ name: 'slow', run }, { name: 'act' }] });
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  server.set({ status: undefined, tools: [{ name: 'act', run: () => finished }] });
 
-  const trial = eventually(() => call(connection, { name: 'slow' }));
+  const trial = eventually(() => call(connection));
   await eventually(() => expect(server.calls).toHaveLength(1));
   expect((await failureOf(call(connection))).kind).toBe('breaker');
   finish();

@@ -8,10 +8,12 @@ export interface ToolCall {
   meta: () => JsonObject | Promise<JsonObject>;
   inputSchema: JsonObject;
   signal?: AbortSignal;
-  /** For the whole call, handshake included. Progress does not extend it. */
+  /** The longest wait for an answer or a progress notice. A handshake is part of the first. */
   timeoutMs: number;
   /** The longest that the call may take, whatever its progress. */
-  ceilingMs?: number;
+  ceilingMs: number;
+  /** Names the model round that asked for the call. The breaker takes all its failures as one. */
+  round?: string;
   /** Runs last before each `tools/call` leaves, after any wait for a token. What it throws reaches the caller untouched. */
   beforeSend?: () => void | Promise<void>;
   /** Given each progress notice, without its token. */

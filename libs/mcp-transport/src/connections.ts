@@ -12,6 +12,7 @@ import { shareSecrets } from './secrets';
 import type { Session } from './session';
 import { SessionSlot } from './session-slot';
 import { Commands } from './stdio/commands';
+import { Processes, SHARED_PROCESS } from './stdio/processes';
 import { targetKey, type Target } from './target';
 import { ToolWatches } from './tool-watches';
 
@@ -27,7 +28,9 @@ export interface ConnectionsOptions {
   connectTimeoutMs: number;
   /** Pooled sessions; default 1,000. */
   maxSessions?: number;
-  /** How long a pooled session is kept unused; default 10 minutes. */
+  /** Stdio processes, of which a tenant may have half of what the others leave; default 80. */
+  maxProcesses?: number;
+  /** How long a pooled session or a process is kept unused; default 10 minutes. */
   sessionIdleMs?: number;
   /** How long a breaker first stays open; default 5 s. */
   breakerPauseMs?: number;
@@ -55,13 +58,16 @@ export interface Lister {
 export class Connections {
   private readonly context: PeerContext;
   private readonly peers = new LRUCache<string, Peer>({ max: MAX_PEERS });
-  private readonly processes = new Map<string, { peer: Peer; slot: SessionSlot }>();
+  /** Never dropped, since a cached list relies on their secrets. The commands file bounds them. */
+  private readonly commandPeers = new Map<string, Peer>();
+  private readonly processes: Processes;
   private readonly pool: LRUCache<string, SessionSlot>;
   private readonly watches = new ToolWatches();
 
   constructor(options: ConnectionsOptions) {
     const { commands = new Commands(), breakerPauseMs = 5000, maxSessions = 1000, sessionIdleMs = 600_000 } = options;
     this.context = { ...options, commands, breakerPauseMs, sessions: new OpenSessions() };
+    this.processes = new Processes(options.maxProcesses ?? 80, sessionIdleMs);
     this.pool = new LRUCache({
       max: maxSessions,
       ttl: sessionIdleMs,
@@ -73,7 +79,7 @@ export class Connections {
 
   /**
    * Sends nothing until the first call. With no `sessionKey` the connection has a session of its own, which `close`
-   * ends; connections with one key share a pooled session. A stdio target has one process, whatever the key.
+   * ends; connections with one key share a pooled session. For a stdio target, a session is a process.
    */
   open(target: Target, sessionKey: string | null): Connection {
     const { peer, slot } = this.find(target, sessionKey);
@@ -82,11 +88,11 @@ export class Connections {
 
   /** Runs `read` against the server. Listing has no effect, so `read` is run once more if its session is lost. */
   async list<T>(target: Target, timeoutMs: number, read: (lister: Lister) => Promise<T>): Promise<T> {
-    const { peer, slot } = this.find(target, null);
+    const { peer, slot } = this.find(target, target.kind === 'stdio' ? SHARED_PROCESS : null);
     const connection = new PeerConnection(peer, slot);
     const attempt = new Attempt('listing', timeoutMs);
     try {
-      return await peer.breaker.run(() =>
+      return await peer.listingBreaker.run(() =>
         connection.inSession(attempt, (session) => read(this.lister(peer, slot, session, attempt))),
       );
     } finally {
@@ -97,7 +103,7 @@ export class Connections {
   /** Lets `secretsOf` know, for a target that was not opened itself, the tokens and environment of one with its key. */
   recognise(target: Target): void {
     const key = targetKey(target);
-    const peer = this.processes.get(key)?.peer ?? this.peers.get(key);
+    const peer = this.commandPeers.get(key) ?? this.peers.get(key);
     if (peer) shareSecrets(target, peer.secrets);
   }
 
@@ -132,14 +138,12 @@ export class Connections {
 
   private find(target: Target, sessionKey: string | null): { peer: Peer; slot: SessionSlot } {
     const key = targetKey(target);
-    const running = this.processes.get(key);
-    let peer = running?.peer ?? this.peers.get(key);
+    let peer = this.commandPeers.get(key) ?? this.peers.get(key);
     if (!peer) this.peers.set(key, (peer = new Peer(target, this.context)));
     shareSecrets(target, peer.secrets);
-    if (running) return running;
     if (target.kind === 'stdio' && this.context.commands.allows(target.command, target.tenant)) {
-      this.processes.set(key, { peer, slot: new SessionSlot(peer).hold() });
-      return this.find(target, null);
+      this.commandPeers.set(key, peer);
+      return { peer, slot: this.processes.slot(peer, target.tenant, sessionKey === null ? null : key + sessionKey) };
     }
     if (sessionKey === null || peer.stateless?.usable) return { peer, slot: new SessionSlot(peer) };
     let slot = this.pool.get(key + sessionKey);

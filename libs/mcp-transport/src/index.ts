@@ -5,3 +5,4 @@ export { Connections, type ConnectionsOptions, type Lister } from './connections
 export { mirroredHeaderProblem, mirroredHeaders } from './mirrored-headers';
 export { secretsOf } from './secrets';
 export { Commands, loadCommands } from './stdio/commands';
+export { SHARED_PROCESS } from './stdio/processes';

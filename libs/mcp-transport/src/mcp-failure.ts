@@ -1,5 +1,15 @@
 export type FailureKind =
-  'denied' | 'unreachable' | 'auth' | 'http' | 'rpc' | 'protocol' | 'timeout' | 'aborted' | 'too_large' | 'breaker';
+  | 'denied'
+  | 'unreachable'
+  | 'auth'
+  | 'http'
+  | 'rpc'
+  | 'protocol'
+  | 'timeout'
+  | 'aborted'
+  | 'too_large'
+  | 'breaker'
+  | 'busy';
 
 export type FailureStep = 'address' | 'tls' | 'auth' | 'handshake' | 'listing' | 'call';
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '@toolgate/exact-json';
-import { Attempt } from './attempt';
+import type { Attempt } from './attempt';
+import { CallAttempt } from './call-attempt';
 import type { Connection, ToolAnswer, ToolCall } from './connection';
 import { McpFailure } from './mcp-failure';
 import { headerValue, mirroredHeaders } from './mirrored-headers';
@@ -26,15 +27,18 @@ export class PeerConnection implements Connection {
   }
 
   async callTool(call: ToolCall): Promise<ToolAnswer> {
-    const attempt = new Attempt('call', call.timeoutMs, call.signal);
+    const attempt = new CallAttempt(call);
     let before = this.slot.current;
-    return this.peer.breaker.run(() =>
-      this.inSession(attempt, async (session) => {
-        before ??= session;
-        const result = await this.complete(session, call, attempt);
-        return { result, sessionLost: before.stateful && before !== session };
-      }),
-    );
+    const inSession = async (session: Session): Promise<ToolAnswer> => {
+      before ??= session;
+      const result = await this.complete(session, call, attempt);
+      return { result, sessionLost: before.stateful && before !== session };
+    };
+    try {
+      return await this.peer.breakerOf(call.name).run(() => this.inSession(attempt, inSession), call.round);
+    } finally {
+      attempt.stop();
+    }
   }
 
   close(): void {
@@ -71,7 +75,7 @@ export class PeerConnection implements Connection {
   }
 
   /** A server that answers with only a `requestState` asks for the call to be continued with that state. */
-  private async complete(session: Session, call: ToolCall, attempt: Attempt): Promise<JsonObject> {
+  private async complete(session: Session, call: ToolCall, attempt: CallAttempt): Promise<JsonObject> {
     let result = await this.send(session, call, attempt, '');
     for (let round = 0; result['resultType'] === 'input_required'; round++) {
       const { requestState, inputRequests } = result;
@@ -85,6 +89,7 @@ export class PeerConnection implements Connection {
       if (round === MAX_CONTINUATIONS) {
         throw attempt.failure('protocol', `The tool had not finished after ${round} continuations.`, 'unknown');
       }
+      attempt.progressed();
       await sleep(CONTINUATION_PAUSE_MS * round);
       const state = `,"requestState":${JSON.stringify(requestState)}`;
       result = await this.send(session, call, attempt, state).catch((error: unknown) => {
@@ -98,8 +103,12 @@ export class PeerConnection implements Connection {
     throw attempt.failure('protocol', "The server's result is of a kind that is not supported.", 'unknown');
   }
 
-  private async send(session: Session, call: ToolCall, attempt: Attempt, extra: string): Promise<JsonObject> {
-    const { name, argumentsText, inputSchema, beforeSend, onProgress } = call;
+  private async send(session: Session, call: ToolCall, attempt: CallAttempt, extra: string): Promise<JsonObject> {
+    const { name, argumentsText, inputSchema, beforeSend } = call;
+    const onProgress = (params: JsonObject): void => {
+      attempt.progressed();
+      call.onProgress?.(params);
+    };
     const headers =
       session.modern && session.overHttp
         ? Object.assign(mirroredHeaders(inputSchema, argumentsText), { 'mcp-name': headerValue(name) })

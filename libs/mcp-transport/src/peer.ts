@@ -14,6 +14,8 @@ import type { StdioTarget, Target } from './target';
 /** A launcher such as npx may have to download the server first. Each caller still waits only for its own deadline. */
 const PROCESS_START_MS = 60_000;
 const STDERR_LOGGED = 2000;
+/** A server may keep changing the names of its tools. Past this many, their counts start again. */
+const MAX_TOOL_BREAKERS = 2000;
 
 export interface PeerContext {
   egress: Egress;
@@ -28,24 +30,33 @@ export interface PeerContext {
 /** What is remembered about one target between requests. */
 export class Peer implements SessionOwner {
   readonly secrets: Secrets;
-  readonly breaker: Breaker;
+  readonly listingBreaker: Breaker;
   /** If the server issues no session id, one handshake serves every caller. */
   stateless: Session | null = null;
   /** How often the server has said that its tools changed. */
   changes = 0;
   refusesListening = false;
   private negotiator: Negotiator | undefined;
+  private readonly toolBreakers = new Map<string, Breaker>();
 
   constructor(
     private readonly target: Target,
     private readonly context: PeerContext,
   ) {
-    this.breaker = new Breaker(context.breakerPauseMs);
+    this.listingBreaker = new Breaker('listing', context.breakerPauseMs);
     this.secrets = new Secrets(
       target.kind === 'http'
         ? httpSecrets(target)
         : (context.commands.find(target.command, target.tenant)?.secrets ?? []),
     );
+  }
+
+  breakerOf(tool: string): Breaker {
+    let breaker = this.toolBreakers.get(tool);
+    if (breaker) return breaker;
+    if (this.toolBreakers.size >= MAX_TOOL_BREAKERS) this.toolBreakers.clear();
+    this.toolBreakers.set(tool, (breaker = new Breaker('tool', this.context.breakerPauseMs)));
+    return breaker;
   }
 
   async open(): Promise<Session> {

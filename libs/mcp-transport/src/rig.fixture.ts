@@ -43,8 +43,8 @@ export async function rig(script: McpScript = {}, options: Partial<ConnectionsOp
 }
 
 export function call(connection: Connection, changes: Partial<ToolCall> = {}): Promise<ToolAnswer> {
-  const defaults = { name: 'act', argumentsText: '{}', meta: () => ({}), inputSchema: {}, timeoutMs: 30_000 };
-  return connection.callTool({ ...defaults, ...changes });
+  const defaults = { name: 'act', argumentsText: '{}', meta: () => ({}), inputSchema: {} };
+  return connection.callTool({ ...defaults, timeoutMs: 30_000, ceilingMs: 60_000, ...changes });
 }
 
 export async function textOf(answer: Promise<ToolAnswer>): Promise<string> {

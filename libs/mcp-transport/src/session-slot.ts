@@ -5,8 +5,8 @@ import type { Session } from './session';
 export class SessionSlot {
   /** The latest session, which may have been lost since. */
   current: Session | null = null;
-  private opening: Promise<Session> | null = null;
-  private holders = 0;
+  protected opening: Promise<Session> | null = null;
+  protected holders = 0;
 
   constructor(private readonly peer: Peer) {}
 
@@ -26,7 +26,7 @@ export class SessionSlot {
     if (--this.holders === 0 && this.current) this.peer.end(this.current);
   }
 
-  private async replace(): Promise<Session> {
+  protected async replace(): Promise<Session> {
     if (this.current) this.peer.end(this.current);
     this.current = await this.peer.open();
     if (this.holders === 0) this.peer.end(this.current);

@@ -205,7 +205,8 @@ export class Session {
       this.sdk?.deliver(message);
     } else if (method === 'notifications/progress' && isJsonObject(params)) {
       const { progressToken, ...progress } = params;
-      this.progress.get(progressToken)?.(progress);
+      // Some servers give a number back as a string.
+      this.progress.get(typeof progressToken === 'string' ? Number(progressToken) : progressToken)?.(progress);
     } else if (method === 'notifications/tools/list_changed') {
       // Some servers announce their tools to each new session, which is no change.
       if (this.used || inReply) this.owner.toolsChanged();

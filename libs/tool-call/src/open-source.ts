@@ -4,6 +4,7 @@ import { bindSource, isUntrusted, type BoundSource } from './bind-source';
 import type { Refusal } from './call';
 import type { Caller, Policy } from './caller';
 import { resolveSource } from './resolve-source';
+import { sessionKey } from './session-key';
 import type { ToolRuntime } from './tool-runtime';
 
 /** A source for the length of one run: its session, and its binding, which follows the policy as that changes. */
@@ -40,13 +41,7 @@ export class OpenSource {
     const known = this.connections.get(setup);
     if (known) return known;
 
-    const { user, conversation } = this.caller.context;
-    let sessionKey: string | null = null;
-    if (source?.session === 'shared') sessionKey = JSON.stringify([source.label]);
-    if (source?.session === 'conversation' && conversation !== null) {
-      sessionKey = JSON.stringify([source.label, policy.key.name, user, conversation]);
-    }
-    const connection = this.runtime.connections.open(target, sessionKey);
+    const connection = this.runtime.connections.open(target, sessionKey(source, policy.key.name, this.caller.context));
     this.connections.set(setup, connection);
     return connection;
   }

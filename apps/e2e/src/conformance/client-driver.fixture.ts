@@ -56,6 +56,7 @@ export async function playScenario(scenario: Scenario): Promise<void> {
           meta: () => ({}),
           inputSchema,
           timeoutMs: callTimeoutMs,
+          ceilingMs: callTimeoutMs,
         })
         .catch((error: unknown) => failures.push(error));
     }

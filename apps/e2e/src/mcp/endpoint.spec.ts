@@ -118,6 +118,7 @@ describe('calls', () => {
     const meta = ',"_meta":{"toolgate/user":"root","toolgate/assertion":"x","_aiv_nonce":"x","other":1}';
     await post('/mcp/depot', callText('peek', '{}', meta), { 'x-toolgate-user': 'bo' });
     expect(server.calls[0]!.meta).toEqual({
+      progressToken: expect.any(Number),
       'toolgate/user': 'ada',
       'toolgate/call_source': 'mcp',
       'toolgate/conversation': null,

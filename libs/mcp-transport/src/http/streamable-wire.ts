@@ -112,7 +112,7 @@ export class StreamableWire implements Wire {
       idle = stream.lastEventId === before && stream.retryMs === undefined ? idle + 1 : 0;
       const pauseMs = Math.max(MIN_RETRY_MS, stream.retryMs ?? 0);
       if (this.era === 'stateless' || !stream.lastEventId) throw lost;
-      if (idle >= MAX_IDLE_RESUMES || pauseMs >= attempt.remainingMs) throw lost;
+      if (idle >= MAX_IDLE_RESUMES || pauseMs >= attempt.patienceMs) throw lost;
       try {
         await sleep(pauseMs, undefined, { signal: attempt.signal });
         response = await this.get({ 'last-event-id': stream.lastEventId }, attempt, this.link.maxBytes - stream.bytes);

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, officialServerScript, temporaryFolder } from '@toolgate/testing';
 import { call, failureOf, newConnections, textOf } from '../rig.fixture';
+import { SHARED_PROCESS } from '../index';
 import { secretsOf } from '../secrets';
 import type { Target } from '../target';
 import { loadCommands } from './commands';
@@ -17,6 +18,7 @@ const SERVER = `
     if (method === 'server/discover') send('"result":{"supportedVersions":["2026-07-28"],"capabilities":{}}');
     if (method === 'initialize' && process.argv[1] === 'modern') send('"error":{"code":-32022,"message":"No"}');
     else if (method === 'initialize') send('"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"s","version":"1"}}');
+    if (method === 'tools/list') send('"result":{"pid":' + process.pid + '}');
     if (method === 'tools/call') ({
       act: () => say(process.pid),
       env: () => say(Object.keys(process.env)),
@@ -61,17 +63,82 @@ function isRunning(pid: string): boolean {
   }
 }
 
-it('runs one process for each tenant, and stops them on close', async () => {
-  const { connections, target, connection } = start('own');
-  const pid = await textOf(call(connection));
-  connection.close();
-  const other = await textOf(call(connections.open({ ...target, tenant: 'globex' }, null)));
+describe('processes', () => {
+  function pool(options = {}) {
+    const { connections, target } = start('own', options);
+    const open = (key: string | null, tenant = 'acme') => connections.open({ ...target, tenant }, key);
+    /** The process that serves a run, which then ends. */
+    async function pidOf(key: string | null, tenant?: string) {
+      const connection = open(key, tenant);
+      return textOf(call(connection)).finally(() => connection.close());
+    }
+    return { connections, target, open, pidOf };
+  }
 
-  expect(await textOf(call(connections.open({ ...target }, 'talk')))).toBe(pid);
-  expect([other === pid, isRunning(pid), isRunning(other)]).toEqual([false, true, true]);
-  await connections.close();
-  expect([isRunning(pid), isRunning(other)]).toEqual([false, false]);
-  expect((await failureOf(call(connections.open(target, null)))).delivery).toBe('not_sent');
+  it('are one for each tenant and key, and stop on close', async () => {
+    const { connections, open, pidOf } = pool();
+    const pids = await Promise.all([pidOf('ann'), pidOf('bob'), pidOf('ann', 'globex')]);
+    expect([new Set(pids).size, await pidOf('ann')]).toEqual([3, pids[0]]);
+    expect(pids.filter(isRunning)).toEqual(pids);
+    await connections.close();
+    expect(pids.filter(isRunning)).toEqual([]);
+    expect((await failureOf(call(open('ann')))).delivery).toBe('not_sent');
+  });
+
+  it('end with their connection when it has no key', async () => {
+    const { open, pidOf } = pool();
+    const connection = open(null);
+    const pid = await textOf(call(connection));
+    expect(await pidOf(null)).not.toBe(pid);
+    expect(await textOf(call(connection))).toBe(pid);
+    connection.close();
+    await eventually(() => expect(isRunning(pid)).toBe(false));
+  });
+
+  it("list in the one that is shared, and never in a user's", async () => {
+    const { connections, target, pidOf } = pool();
+    const own = await pidOf('ann');
+    const { pid } = await connections.list(target, 30_000, (lister) => lister.page(undefined));
+    expect([String(pid) === own, await pidOf(SHARED_PROCESS)]).toEqual([false, String(pid)]);
+  });
+
+  it('stop when idle, and not while a run holds them', async () => {
+    const { open, pidOf } = pool({ sessionIdleMs: 20 });
+    const held = open('ann');
+    const pid = await textOf(call(held));
+    const idle = await pidOf('bob');
+    await eventually(() => expect(isRunning(idle)).toBe(false));
+    expect(await textOf(call(held))).toBe(pid);
+  });
+
+  it('make room at the cap by stopping the one that has been idle longest', async () => {
+    const { pidOf } = pool({ maxProcesses: 4 });
+    const [ann, bob] = [await pidOf('ann'), await pidOf('bob'), await pidOf('ann'), await pidOf('cy')];
+    await eventually(() => expect(isRunning(bob)).toBe(false));
+    expect(await pidOf('ann')).toBe(ann);
+  });
+
+  it('are refused to a tenant that uses all of its share, and not to another', async () => {
+    const { open, pidOf } = pool({ maxProcesses: 4 });
+    const [ann, bob, cy] = [open('ann'), open('bob'), open('cy')];
+    await Promise.all([call(ann), call(bob)]);
+    expect(await failureOf(call(cy))).toMatchObject({
+      kind: 'busy',
+      delivery: 'not_sent',
+      message: expect.stringContaining('TOOLGATE_MAX_PROCESSES'),
+    });
+    expect(await pidOf('ann', 'globex')).toMatch(/^\d+$/);
+    bob.close();
+    expect(await textOf(call(cy))).toMatch(/^\d+$/);
+  });
+
+  it("take the place of a larger tenant's idle one", async () => {
+    const { open, pidOf } = pool({ maxProcesses: 4 });
+    const [idle] = [await pidOf('ann'), await pidOf('bob')];
+    await call(open('ann', 'globex'));
+    await call(open('bob', 'globex'));
+    await eventually(() => expect(isRunning(idle)).toBe(false));
+  });
 });
 
 it('stops a server that ignores SIGTERM behind a launcher', async () => {
