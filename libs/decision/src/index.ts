@@ -3,5 +3,7 @@ export { namesInCondition, type ConditionNames, type ValuePath } from './conditi
 export { decide } from './decide';
 export { matchRules, readsRun, type Facts, type RuleTarget, type Verdict } from './match-rules';
 export { matchesAnyPattern, matchesPattern } from './patterns';
-export { compileRegex, redactPatternProblem } from './regex';
+export { patternSize } from './pattern-size';
+export { redactSizeProblem, rulesSizeProblem } from './program-size';
+export { cachingCompiler, compileRegex, redactPatternProblem } from './regex';
 export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';

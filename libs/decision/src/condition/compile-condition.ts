@@ -1,15 +1,23 @@
 import { ParseError, TypeError as CheckError } from '@marcbachmann/cel-js';
+import { LRUCache } from 'lru-cache';
+import { patternSize } from '../pattern-size';
 import { compileNode } from './compile-node';
-import { checker } from './environment';
 import type { Evaluation } from './evaluation';
 import { asBoolean } from './macros';
+import { parseCondition } from './syntax';
 
-const MAX_LENGTH = 10_000;
+/** In characters of conditions and units of `patternSize`. */
+const CACHE_SIZE = 2_000_000;
+const ENTRY_SIZE = 20;
 
 export interface Condition {
   /** Throws when the condition has no answer. */
   readonly holds: (evaluation: Evaluation) => boolean;
   readonly readsRun: boolean;
+}
+
+interface Compiled extends Condition {
+  readonly size: number;
 }
 
 export interface RuleProblem {
@@ -18,15 +26,27 @@ export interface RuleProblem {
   readonly position: number;
 }
 
+/** Every edit to a tenant gives gateways new rule objects, so conditions are kept by their text. */
+const compiled = new LRUCache<string, Compiled>({
+  maxSize: CACHE_SIZE,
+  sizeCalculation: ({ size }) => size,
+  memoMethod: (when) => compile(when),
+});
+
 export function compileCondition(when: string): Condition {
-  if (when.length > MAX_LENGTH) throw new ParseError(`The condition is longer than ${MAX_LENGTH} characters`);
-  const parsed = checker.parse(when);
+  return compiled.memo(when);
+}
+
+function compile(when: string): Compiled {
+  const parsed = parseCondition(when);
   const { type, error } = parsed.check();
   if (error) throw error;
   if (type !== 'bool' && type !== 'dyn') throw new ParseError(`The condition must give true or false, not ${type}`);
   const reads = new Set<string>();
-  const step = compileNode(parsed.ast, { locals: [], reads });
-  return { holds: (evaluation) => asBoolean(step(evaluation)), readsRun: reads.has('run') };
+  const patterns: string[] = [];
+  const step = compileNode(parsed.ast, { locals: [], reads, patterns });
+  const size = patterns.reduce((sum, pattern) => sum + patternSize(pattern), ENTRY_SIZE + when.length);
+  return { holds: (evaluation) => asBoolean(step(evaluation)), readsRun: reads.has('run'), size };
 }
 
 /** Why a rule's `when` cannot be saved, if it cannot. */

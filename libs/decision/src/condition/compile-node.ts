@@ -1,5 +1,6 @@
 import { TypeError as CheckError, type ASTNode } from '@marcbachmann/cel-js';
-import { compileRegex } from '../regex';
+import type { RE2JS } from 're2js';
+import { cachedRegex } from '../regex';
 import { equals, isMember, mapKey } from './compare';
 import { library, VARIABLES } from './environment';
 import { CHARACTERS_PER_STEP, ConditionFailure } from './evaluation';
@@ -11,6 +12,8 @@ export interface Scope {
   readonly locals: readonly string[];
   /** Collects the variables that the condition reads. */
   readonly reads: Set<string>;
+  /** Collects the patterns that it matches with. */
+  readonly patterns: string[];
 }
 
 /**
@@ -140,12 +143,13 @@ function compileMatches(subject: ASTNode, pattern: ASTNode, scope: Scope): Step 
   if (pattern.op !== 'value' || typeof pattern.args !== 'string') {
     throw new CheckError('The pattern of matches() must be written out as a string', pattern);
   }
-  let regex: ReturnType<typeof compileRegex>;
+  let regex: RE2JS;
   try {
-    regex = compileRegex(pattern.args);
+    regex = cachedRegex(pattern.args);
   } catch (error) {
     throw new CheckError(`Invalid RE2 pattern: ${(error as Error).message}`, pattern);
   }
+  scope.patterns.push(pattern.args);
   const textOf = compileNode(subject, scope);
   return (evaluation) => {
     const text = textOf(evaluation);

@@ -1,6 +1,6 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { checker } from './environment';
 import { MACROS } from './macros';
+import { childrenOf, parseCondition, textOf } from './syntax';
 
 /** The keys that lead to a value. Null stands for any item of a list, or for a key that is computed. */
 export type ValuePath = readonly (string | null)[];
@@ -30,7 +30,7 @@ interface Found {
 /** For checking a rule against the tools that it covers. `when` must have passed `checkRule`. */
 export function namesInCondition(when: string): ConditionNames {
   const found: Found = { paths: [], comparisons: [] };
-  visit(checker.parse(when).ast, new Map(), found);
+  visit(parseCondition(when).ast, new Map(), found);
 
   const comparedWith = (...path: ValuePath): string[] =>
     distinct(found.comparisons.filter((each) => keyOf(each.path) === keyOf(path)).map((each) => each.text));
@@ -47,8 +47,6 @@ export function namesInCondition(when: string): ConditionNames {
 
 const keyOf = (value: unknown): string => JSON.stringify(value);
 const distinct = <T>(values: T[]): T[] => [...new Map(values.map((value) => [keyOf(value), value])).values()];
-const textOf = (node: ASTNode): string | null =>
-  node.op === 'value' && typeof node.args === 'string' ? node.args : null;
 
 function visit(node: ASTNode, locals: Locals, found: Found): void {
   const path = follow(node, locals, found);
@@ -58,8 +56,6 @@ function visit(node: ASTNode, locals: Locals, found: Found): void {
 /** Visits what is inside `node`, and gives the path of the value that `node` selects, if it selects one. */
 function follow(node: ASTNode, locals: Locals, found: Found): ValuePath | undefined {
   switch (node.op) {
-    case 'value':
-      return undefined;
     case 'id':
       return locals.has(node.args) ? locals.get(node.args) : [node.args];
     case '.':
@@ -82,10 +78,6 @@ function follow(node: ASTNode, locals: Locals, found: Found): ValuePath | undefi
       for (const child of childrenOf(node)) visit(child, locals, found);
       return undefined;
   }
-}
-
-function childrenOf(node: ASTNode): ASTNode[] {
-  return node.op === 'call' ? node.args[1] : ([node.args].flat(2) as ASTNode[]);
 }
 
 function followMethod(
