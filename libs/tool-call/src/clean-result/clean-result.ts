@@ -9,7 +9,7 @@ import { cleanStructured, isRepeated } from './clean-structured';
 import { Cleaner } from './cleaner';
 import { cutPoint } from './cut';
 import { fence } from './fence';
-import { secretForms } from './secret-forms';
+import { secretForms, secretWords } from './secret-forms';
 
 export interface CleanOptions {
   readonly secrets: readonly string[];
@@ -96,7 +96,11 @@ function cleanInTime(result: JsonObject, options: CleanOptions, mismatch: string
 
 function clean(result: JsonObject, options: CleanOptions, patterns: RE2JS[], mismatch: string | null): Cleaned {
   const flags = new Set<string>();
-  const cleaner = new Cleaner({ forms: secretForms(options.secrets), patterns }, options.maxChars, flags);
+  const cleaner = new Cleaner(
+    { forms: secretForms(options.secrets), words: secretWords(options.secrets), patterns },
+    options.maxChars,
+    flags,
+  );
   const { content, structuredContent: data } = result;
   const given = Array.isArray(content) ? content : content === undefined || content === null ? [] : [content];
 

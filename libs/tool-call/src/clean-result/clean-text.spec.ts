@@ -66,9 +66,7 @@ describe('maskSecrets', () => {
     expect(maskSecrets('<abcdefghijkl>', ['abcdefgh', 'efghijkl'])).toBe('<[redacted]>');
   });
 
-  it('leaves trivial header values alone', () => {
-    const text = '{"n":1,"ok":true,"type":"application/json","day":"2024-11-05"} CANARY';
-    const secrets = ['', '1', 'true', 'application/json', '2024-11-05', 'CANARY'];
-    expect(maskSecrets(text, secrets)).toBe(text.replace('CANARY', '[redacted]'));
+  it('masks a short secret only as a whole word', () => {
+    expect(maskSecrets('4711 947115 %204711 \\u0034711', ['4711'])).toBe('[redacted] 947115 %20[redacted] [redacted]');
   });
 });
