@@ -118,6 +118,16 @@ describe.each(WAYS)('a call over %s', (_, way) => {
     expect(await failureOf(call(connection))).toMatchObject({ kind: 'too_large', delivery: 'unknown' });
   });
 
+  it('refuses an answer with too many values', async () => {
+    const run = () => ({ raw: `{"content":[${'0,'.repeat(1_000_000)}0]}` });
+    const { connection } = await rig({ ...way, tools: [{ name: 'act', run }] }, { maxResultBytes: 2 ** 22 });
+    expect(await failureOf(call(connection))).toMatchObject({
+      kind: 'too_large',
+      delivery: 'unknown',
+      message: "The server's answer has more than 1000000 values.",
+    });
+  });
+
   it.each(['{"content":[}', `{"a":${'['.repeat(500)}${']'.repeat(500)}}`, '7'])(
     'fails without waiting on a result that cannot be read (%#)',
     async (raw) => {

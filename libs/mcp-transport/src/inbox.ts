@@ -1,6 +1,6 @@
 import type { JsonObject } from '@toolgate/exact-json';
 import type { FailureKind } from './mcp-failure';
-import { answeredId, parseMessages, type WireRequest } from './wire';
+import { answeredId, parseMessages, TOO_MANY_VALUES, type WireRequest } from './wire';
 
 interface Waiter {
   resolve(response: JsonObject): void;
@@ -46,7 +46,12 @@ export class Inbox {
   accept(text: string): void {
     if (this.ending) return;
     if (Buffer.byteLength(text) > this.maxBytes) return this.overflow();
-    const messages = parseMessages(text);
+    let messages: JsonObject[] | null;
+    try {
+      messages = parseMessages(text);
+    } catch {
+      return this.end('too_large', TOO_MANY_VALUES);
+    }
     if (!messages) return this.failUnreadable(text);
     for (const message of messages) {
       const id = answeredId(message);

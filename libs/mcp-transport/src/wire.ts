@@ -1,4 +1,4 @@
-import { isJsonObject, tryParseJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, MAX_JSON_VALUES, parseLimitedJson, TooManyValues, type JsonObject } from '@toolgate/exact-json';
 import type { Attempt } from './attempt';
 import { McpFailure } from './mcp-failure';
 
@@ -38,10 +38,17 @@ export class StaleSession extends McpFailure {
   }
 }
 
-/** The messages in a body, event or line: one, or a batch. Null if it is not JSON. */
+export const TOO_MANY_VALUES = `The server's answer has more than ${MAX_JSON_VALUES} values.`;
+
+/** The messages in a body, event or line: one, or a batch. Null if it is not JSON. Throws `TooManyValues`. */
 export function parseMessages(text: string): JsonObject[] | null {
-  const value = tryParseJson(text);
-  return value === undefined ? null : (Array.isArray(value) ? value : [value]).filter(isJsonObject);
+  try {
+    const value = parseLimitedJson(text);
+    return (Array.isArray(value) ? value : [value]).filter(isJsonObject);
+  } catch (error) {
+    if (error instanceof TooManyValues) throw error;
+    return null;
+  }
 }
 
 /** The id of the request that a message answers. Some servers give a number back as a string. */

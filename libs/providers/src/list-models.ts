@@ -1,4 +1,4 @@
-import { isJsonObject, parseJson } from '@toolgate/exact-json';
+import { isJsonObject, parseLimitedJson } from '@toolgate/exact-json';
 import type { Upstream } from './upstream';
 
 const TIMEOUT_MS = 10_000;
@@ -8,7 +8,7 @@ const QUERIES = { anthropic: '?limit=1000', google: '?pageSize=1000', openai: ''
 export async function listModels(upstream: Upstream): Promise<string[]> {
   const path = `/models${QUERIES[upstream.provider.kind]}`;
   const response = await upstream.send(path, { timeoutMs: TIMEOUT_MS });
-  const list = parseJson(await response.text());
+  const list = parseLimitedJson(await response.text());
   const models = isJsonObject(list) ? (list.data ?? list.models) : list;
   if (!Array.isArray(models)) throw upstream.fault('sent no list of models');
   return models.filter(isJsonObject).flatMap(({ id, name }) => {

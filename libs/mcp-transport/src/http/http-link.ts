@@ -1,10 +1,11 @@
 import { EgressError, type Egress, type EgressErrorKind, type EgressResponse } from '@toolgate/egress';
+import { isJsonObject, TooManyValues, tryParseJson } from '@toolgate/exact-json';
 import type { Attempt } from '../attempt';
 import type { FailureKind, FailureStep, McpFailure } from '../mcp-failure';
 import { readRpcError, rpcFailure, VERSION_UNSUPPORTED } from '../rpc-failure';
 import type { Secrets } from '../secrets';
 import { lowerCased, type HttpTarget } from '../target';
-import { answeredId, parseMessages, StaleSession } from '../wire';
+import { answeredId, StaleSession, TOO_MANY_VALUES } from '../wire';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'DELETE';
@@ -66,8 +67,9 @@ export class HttpLink {
     throw await this.refusal(request, response);
   }
 
-  /** Translates what egress threw. `answering` is true once the response has begun. */
+  /** Translates what sending or reading threw. `answering` is true once the response has begun. */
   translate(error: unknown, attempt: Attempt, answering: boolean): unknown {
+    if (error instanceof TooManyValues) return attempt.failure('too_large', TOO_MANY_VALUES, 'unknown');
     if (!(error instanceof EgressError)) return error;
     const delivery = answering || error.sent ? 'unknown' : 'not_sent';
     if (error.kind === 'timeout' || error.kind === 'aborted') return attempt.ended(error.kind, delivery);
@@ -103,7 +105,7 @@ export class HttpLink {
       return attempt.failure('auth', message, 'answered', status, 'auth');
     }
     const text = await response.text().catch(() => '');
-    const [body = {}] = parseMessages(text) ?? [];
+    const [body = {}] = [tryParseJson(text)].flat().filter(isJsonObject);
     const error = readRpcError(body['error']);
     const ours = body['error'] !== undefined && answeredId(body) === id;
     const words = error.message && `: ${this.secrets.quote(error.message)}`;

@@ -1,5 +1,5 @@
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
-import { parseJson, type JsonObject } from '@toolgate/exact-json';
+import { parseLimitedJson, type JsonObject } from '@toolgate/exact-json';
 import type { Attempt } from '../model';
 import type { Upstream } from '../upstream';
 import { chatBody } from './chat-body';
@@ -34,7 +34,7 @@ export function chatAttempt(upstream: Upstream, request: ModelRequest, tools: re
     if (request.stream ? !/application\/json/i.test(type) : /event-stream/i.test(type)) {
       return completionToRound(await readChatStream(response, upstream, emit), upstream);
     }
-    const round = completionToRound(parseJson(await response.text()), upstream);
+    const round = completionToRound(parseLimitedJson(await response.text()), upstream);
     if (onDelta) {
       const { tool_calls, ...delta } = round.turn.native?.value ?? {};
       await emit({ index: 0, delta });

@@ -1,4 +1,6 @@
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { CUT_STREAM, endingOf, SCATTERED_CALL } from '../round-ending';
+import type { Upstream } from '../upstream';
 import { CallAccumulator } from './call-accumulator';
 import { mergeFragment } from './merge-fragment';
 
@@ -9,10 +11,6 @@ export class CompletionAccumulator {
   private readonly message: JsonObject = { role: 'assistant', content: null };
   private readonly calls = new CallAccumulator();
 
-  get finished(): boolean {
-    return Boolean(this.choice.finish_reason);
-  }
-
   /** Returns the chunk's choice without its calls and finish reason. */
   add(chunk: JsonObject): JsonObject | undefined {
     for (const key in chunk) if (chunk[key] && key !== '__proto__') this.completion[key] = chunk[key];
@@ -21,16 +19,25 @@ export class CompletionAccumulator {
 
     const { delta: written, finish_reason: finishReason, usage, ...rest } = choice;
     const { tool_calls: calls, ...delta }: JsonObject = isJsonObject(written) ? written : {};
-    if (finishReason) this.choice.finish_reason = finishReason;
+    // A closing `stop` does not undo an earlier reason that says the answer was cut or filtered.
+    if (finishReason && this.natural) this.choice.finish_reason = finishReason;
     if (usage) this.completion.usage = usage;
-    if (Array.isArray(calls)) for (const call of calls) if (isJsonObject(call)) this.calls.add(call);
+    if (calls) for (const call of Array.isArray(calls) ? calls : [calls]) if (isJsonObject(call)) this.calls.add(call);
     mergeFragment(this.choice, rest);
     mergeFragment(this.message, delta);
     return { ...rest, delta };
   }
 
-  finish(): JsonObject {
-    const message = { ...this.message, tool_calls: this.calls.finish() };
+  /** Throws if the stream was cut, or if calls that would run do not add up. `done` is whether `[DONE]` came. */
+  finish(done: boolean, upstream: Pick<Upstream, 'fault'>): JsonObject {
+    const gathered = this.calls.finish();
+    if (!this.choice.finish_reason && !(done && gathered.whole())) throw upstream.fault(CUT_STREAM);
+    if (gathered.scattered && this.natural) throw upstream.fault(SCATTERED_CALL);
+    const message = { ...this.message, tool_calls: gathered.calls };
     return { ...this.completion, choices: [{ ...this.choice, message }] };
+  }
+
+  private get natural(): boolean {
+    return !this.choice.finish_reason || endingOf(this.choice.finish_reason) === 'stop';
   }
 }

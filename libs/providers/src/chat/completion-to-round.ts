@@ -1,18 +1,10 @@
-import type { FinishReason, Round } from '@toolgate/conversation';
+import type { Round } from '@toolgate/conversation';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { callIds } from '../call-ids';
+import { brokeOff, endingOf } from '../round-ending';
 import type { Upstream } from '../upstream';
 import { argumentsText, chatMessageToTurn } from './chat-messages-to-turns';
 import { readChatUsage } from './chat-usage';
-
-const CUT_SHORT = new Map<unknown, FinishReason>([
-  ['length', 'length'],
-  ['model_length', 'length'],
-  ['max_tokens', 'length'],
-  ['content_filter', 'content-filter'],
-]);
-/** How OpenRouter, vLLM and DeepSeek say that generation broke off. */
-const FAILED = new Set<unknown>(['error', 'abort', 'insufficient_system_resource']);
 
 export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fault' | 'reported'>): Round {
   if (!isJsonObject(completion)) throw upstream.fault('sent an answer that is not a completion');
@@ -21,7 +13,9 @@ export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fa
   const { message: written, ...choice }: JsonObject = isJsonObject(first) ? first : {};
   if (choice.error) throw upstream.reported(choice);
   if (!isJsonObject(written)) throw upstream.fault('sent an answer that has no message');
-  if (FAILED.has(choice.finish_reason)) throw upstream.fault('broke off its answer');
+  // Some servers give no reason for an answer that is whole.
+  const ending = choice.finish_reason ? endingOf(choice.finish_reason) : 'stop';
+  if (!ending) throw upstream.fault(brokeOff(choice.finish_reason));
 
   const { tool_calls: writtenCalls, ...rest } = written;
   const message: JsonObject = { ...rest, role: 'assistant' };
@@ -32,7 +26,7 @@ export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fa
   }
   return {
     turn: chatMessageToTurn(message),
-    finish: CUT_SHORT.get(choice.finish_reason) ?? (calls.length > 0 ? 'tool-calls' : 'stop'),
+    finish: ending === 'stop' && calls.length > 0 ? 'tool-calls' : ending,
     usage: readChatUsage(completion.usage),
     model: typeof completion.model === 'string' ? completion.model : undefined,
     native: { dialect: 'openai', value: { ...completion, choices: [choice] } },

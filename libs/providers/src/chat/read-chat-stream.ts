@@ -1,5 +1,5 @@
 import type { EgressResponse } from '@toolgate/egress';
-import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, parseLimitedJson, type JsonObject } from '@toolgate/exact-json';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Upstream } from '../upstream';
 import { CompletionAccumulator } from './completion-accumulator';
@@ -24,7 +24,7 @@ export async function readChatStream(
       if (done) return;
       if (payload === '' || event === 'ping') continue;
       if (event === 'error' && !payload.startsWith('{')) throw upstream.reported(payload);
-      const chunk = parseJson(payload);
+      const chunk = parseLimitedJson(payload);
       if (!isJsonObject(chunk)) continue;
       if (chunk.error || event === 'error' || chunk.object === 'error') throw upstream.reported(chunk);
       const choice = accumulator.add(chunk);
@@ -43,6 +43,5 @@ export async function readChatStream(
       .then(resolve, reject);
   });
   if (!done) await consume('\n\n');
-  if (!done && !accumulator.finished) throw upstream.fault('ended its stream before the answer was complete');
-  return accumulator.finish();
+  return accumulator.finish(done, upstream);
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
+import { anthropicCheck } from './anthropic-check';
 import type { Vendor } from './vendor';
 
 const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
@@ -46,6 +47,8 @@ export const anthropicVendor: Vendor = {
     const { mcp_servers, ...fields } = request.dialect === 'anthropic' ? request.fields : {};
     return { ...body, ...fields, tools: written };
   },
+
+  check: anthropicCheck,
 
   isLastEvent: ({ type }) => type === 'message_stop',
 };

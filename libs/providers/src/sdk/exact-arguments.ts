@@ -1,20 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import { stringifyJson, type Json } from '@toolgate/exact-json';
+import { Decimal, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { replayableArguments } from '../replayable-arguments';
 
 /* The SDK reads and writes JSON with doubles, so arguments pass through it behind a mark that no one can guess. */
 const MARK = randomUUID();
-const MARKED_INTEGER = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
+const MARKED_NUMBER = new RegExp(`"${MARK}(-?\\d[\\d.eE+-]*)"`, 'g');
+/** Where Anthropic and Gemini put a call's arguments. A long decimal elsewhere, such as a log probability, must stay a number. */
+const ARGUMENT_KEYS = new Set(['input', 'args']);
 /** A stand-in as an object, or as JSON text inside a string. */
 const STAND_IN = new RegExp(String.raw`\{"${MARK}":(\d+)\}|"\{\\"${MARK}\\":(\d+)\}"`, 'g');
 
-/** A provider's answer as text for the SDK, with each large integer hidden in a string. */
-export function hideIntegers(answer: Json): string {
-  return JSON.stringify(answer, (_key, value: unknown) => (typeof value === 'bigint' ? `${MARK}${value}` : value));
+/** A provider's answer as text for the SDK, with each number that a double would round hidden in a string. */
+export function hideNumbers(answer: Json): string {
+  const inArguments = new Set<unknown>();
+  return JSON.stringify(answer, function (this: JsonObject, key, value: unknown) {
+    const original = this[key];
+    const inside = ARGUMENT_KEYS.has(key) || inArguments.has(this);
+    if (typeof original === 'bigint' || (inside && original instanceof Decimal)) return `${MARK}${String(original)}`;
+    if (inside && typeof value === 'object') inArguments.add(value);
+    return value;
+  });
 }
 
-export function revealIntegers(argumentsText: string): string {
-  return argumentsText.replace(MARKED_INTEGER, '$1');
+export function revealNumbers(argumentsText: string): string {
+  return argumentsText.replace(MARKED_NUMBER, '$1');
 }
 
 /** The arguments of the calls in one request's history. */

@@ -1,6 +1,7 @@
 import { invalidField } from '@toolgate/contracts';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
+import { googleCheck } from './google-check';
 import type { BodyContext, Vendor } from './vendor';
 
 const LEVELS = ['minimal', 'low', 'medium', 'high', 'xhigh'];
@@ -42,6 +43,8 @@ export const googleVendor: Vendor = {
     }));
     return { ...body, tools };
   },
+
+  check: googleCheck,
 
   isLastEvent({ candidates, promptFeedback }) {
     const candidate = Array.isArray(candidates) ? candidates[0] : undefined;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '@toolgate/exact-json';
+import { responsesCheck } from './responses-check';
 import type { Vendor } from './vendor';
 
 /** These refuse a request for encrypted reasoning. Any other name, such as an Azure deployment's, may reason. */
@@ -42,6 +43,8 @@ export const responsesVendor: Vendor = {
     if (!written) finished.parallel_tool_calls = undefined;
     return finished;
   },
+
+  check: responsesCheck,
 
   isLastEvent: ({ type }) => type === 'response.completed' || type === 'response.incomplete',
 };

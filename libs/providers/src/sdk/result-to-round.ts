@@ -1,16 +1,21 @@
 import type { LanguageModelV3Usage } from '@ai-sdk/provider';
 import type { Dialect, Part, Round, Usage } from '@toolgate/conversation';
 import { callIds } from '../call-ids';
+import { brokeOff, endingOf } from '../round-ending';
 import type { Upstream } from '../upstream';
-import { revealIntegers } from './exact-arguments';
+import type { AnswerCheck } from './answer-check';
+import { revealNumbers } from './exact-arguments';
 import type { SdkResult } from './fold-stream';
 
-export function resultToRound(result: SdkResult, upstream: Upstream): Round {
+export function resultToRound(result: SdkResult, check: AnswerCheck, upstream: Upstream): Round {
   const { kind } = upstream.provider;
-  const { raw } = result.finishReason;
-  // Anthropic says that the calls of such an answer must not be run.
-  const unified = raw === 'schema_enforcement_failed' ? 'content-filter' : result.finishReason.unified;
-  if (unified === 'error') throw upstream.fault(`broke off its answer (${raw ?? 'no reason given'})`);
+  const { raw, unified } = result.finishReason;
+  // The Responses API gives a reason only for an answer that is incomplete.
+  const said = kind === 'openai-responses' && !raw && unified !== 'error' ? 'stop' : endingOf(raw);
+  const ending = unified === 'length' || unified === 'content-filter' ? unified : said;
+  if (!ending) throw upstream.fault(brokeOff(raw));
+  const problem = ending === 'stop' ? check.problem() : undefined;
+  if (problem) throw upstream.fault(problem);
 
   const idFor = callIds();
   const parts = result.content.flatMap((part): Part[] => {
@@ -20,14 +25,14 @@ export function resultToRound(result: SdkResult, upstream: Upstream): Round {
       return [{ type: 'file', mediaType: part.mediaType, source: { base64: part.data }, options }];
     }
     if (part.type !== 'tool-call' || part.providerExecuted) return [];
-    const written = revealIntegers(part.input).trim() || '{}';
+    const written = revealNumbers(part.input).trim() || '{}';
     return [{ type: 'tool-call', id: idFor(part.toolCallId), name: part.toolName, arguments: written, options }];
   });
   const natural = parts.some((part) => part.type === 'tool-call') ? 'tool-calls' : 'stop';
   const stopSequence = result.providerMetadata?.anthropic?.stopSequence;
   return {
     turn: { role: 'assistant', parts },
-    finish: unified === 'length' || unified === 'content-filter' ? unified : natural,
+    finish: ending === 'stop' ? natural : ending,
     usage: usageOf(result.usage, kind),
     model: result.response?.modelId,
     native: { dialect: kind, value: { stop_reason: raw, stop_sequence: stopSequence } },

@@ -63,7 +63,7 @@ export function sdkAttempt(
       const result = request.stream
         ? await foldStream((await model.doStream(call)).stream, deliver)
         : await model.doGenerate(call);
-      return resultToRound(result, upstream);
+      return resultToRound(result, wire.check, upstream);
     } catch (error) {
       const cause: unknown = wire.failure ?? error;
       failed.abort();

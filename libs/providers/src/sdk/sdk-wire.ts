@@ -1,9 +1,11 @@
 import type { EgressResponse } from '@toolgate/egress';
-import { isJsonObject, parseJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, parseLimitedJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { createParser } from 'eventsource-parser';
 import type { RoundOptions } from '../model';
+import { CUT_STREAM } from '../round-ending';
 import type { Upstream } from '../upstream';
-import { hideIntegers } from './exact-arguments';
+import type { AnswerCheck } from './answer-check';
+import { hideNumbers } from './exact-arguments';
 import type { Vendor } from './vendor';
 
 /** The SDK is given this address and no key. The real ones are added on the way out. */
@@ -21,12 +23,15 @@ export class SdkWire {
   requests = 0;
   /** The first thing that went wrong, which the SDK would otherwise wrap in errors of its own. */
   failure: unknown;
+  readonly check: AnswerCheck;
 
   constructor(
     private readonly upstream: Upstream,
     private readonly vendor: Vendor,
     private readonly options: WireOptions,
-  ) {}
+  ) {
+    this.check = vendor.check(options.stream);
+  }
 
   readonly fetch: typeof fetch = async (url, init) => {
     try {
@@ -46,7 +51,7 @@ export class SdkWire {
       signal,
     });
     onAccepted?.();
-    if (!stream) return new Response(hideIntegers(this.checked(parseJson(await response.text()))));
+    if (!stream) return new Response(hideNumbers(this.checked(parseLimitedJson(await response.text()))));
 
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
     const writer = writable.getWriter();
@@ -63,14 +68,14 @@ export class SdkWire {
       parser.feed(text);
       for (const payload of payloads.splice(0)) {
         if (payload === '' || payload === '[DONE]') continue;
-        const event = this.checked(parseJson(payload));
+        const event = this.checked(parseLimitedJson(payload));
         complete ||= this.vendor.isLastEvent(event);
-        await writer.write(Buffer.from(`data: ${hideIntegers(event)}\n\n`));
+        await writer.write(Buffer.from(`data: ${hideNumbers(event)}\n\n`));
       }
     };
     await response.read((bytes) => copy(decoder.decode(bytes, { stream: true })));
     await copy('\n\n');
-    if (!complete) throw this.upstream.fault('ended its stream before the answer was complete');
+    if (!complete) throw this.upstream.fault(CUT_STREAM);
     await writer.close();
   }
 
@@ -78,6 +83,7 @@ export class SdkWire {
     if (!isJsonObject(answer)) throw this.upstream.fault('sent an answer that is not an object');
     if (answer.type === 'response.failed') throw this.upstream.reported(answer.response);
     if (answer.error || answer.type === 'error') throw this.upstream.reported(answer);
+    this.check.see(answer);
     return answer;
   }
 }

@@ -2,6 +2,7 @@ import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider'
 import type { ModelRequest, ModelSettings, ToolDefinition } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import type { ProviderProfile } from '../provider-profile';
+import type { AnswerCheck } from './answer-check';
 
 export interface SdkConnection {
   readonly baseURL: string;
@@ -26,6 +27,7 @@ export interface Vendor {
   /** The SDK's form of a tool. Unless it must convert the schema, it gets none, and `finishBody` puts it in whole. */
   tool(tool: ToolDefinition): { inputSchema: JsonObject; strict?: boolean };
   finishBody(body: JsonObject, context: BodyContext): JsonObject;
+  check(stream: boolean): AnswerCheck;
   /** Whether this event shows that a stream was not cut. */
   isLastEvent(event: JsonObject): boolean;
 }
