@@ -16,7 +16,7 @@ describe.each(KINDS)('failures of %s', (kind) => {
     async (stream) => {
       const { ask, mock } = await connect(
         ({ path }) => ({ status: 429, error: `Slow down, ${KEY} at ${path}`, headers: { 'retry-after': '30' } }),
-        { kind, stream, query: '?api-version=CANARY%2Fv1', limits: { retries: 2 } },
+        { kind, stream, query: '?key=CANARY%2Fv1&api-version=2024-10-21', limits: { retries: 2 } },
       );
       const error = await failure(ask());
       expect(error).toMatchObject({
@@ -25,7 +25,7 @@ describe.each(KINDS)('failures of %s', (kind) => {
         retryAfterSeconds: 30,
         body: { message: error.message },
       });
-      expect(error.message).toMatch(/^Slow down, \[redacted\] at .*[?&]api-version=\[redacted\]$/);
+      expect(error.message).toMatch(/^Slow down, \[redacted\] at .*[?&]key=\[redacted\]&api-version=2024-10-21$/);
       expect(JSON.stringify(error) + error.stack).not.toContain('CANARY');
       expect(mock.requests).toHaveLength(1);
     },

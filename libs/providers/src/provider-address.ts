@@ -11,12 +11,7 @@ export interface ProviderAddress {
   readonly headers: Readonly<Record<string, string>>;
   /** Headers that a relayed request may replace. */
   readonly defaults: Readonly<Record<string, string>>;
-  /** Longest first, so that masking one cannot break up another. */
-  readonly secrets: readonly string[];
 }
-
-/** Masking anything shorter would garble a message and hide nothing. */
-const MIN_SECRET_LENGTH = 4;
 
 export const providerAddress = remember((provider: ProviderPolicy): ProviderAddress => {
   const { kind, api_key: key } = provider;
@@ -30,12 +25,7 @@ export const providerAddress = remember((provider: ProviderPolicy): ProviderAddr
   if (key && profile.api_key_header) headers[profile.api_key_header.toLowerCase()] = key;
   else if (key) headers.authorization = `Bearer ${key}`;
 
-  const written = query.split('&').map((pair) => pair.slice(pair.indexOf('=') + 1));
-  const secrets = [key ?? '', encodeURIComponent(key ?? ''), ...written, ...url.searchParams.values()]
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
-    .sort((a, b) => b.length - a.length);
-
   // Anthropic's and Google's own clients take a bare origin and add the version themselves.
   const version = { anthropic: '/v1', google: '/v1beta', openai: '', 'openai-responses': '' }[kind];
-  return { profile, base: url.origin + (path || version), query, headers, defaults, secrets };
+  return { profile, base: url.origin + (path || version), query, headers, defaults };
 });

@@ -1,8 +1,10 @@
-import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
+import { redactSecrets, ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type Allowance, type Egress, type EgressResponse } from '@toolgate/egress';
 import { isJsonObject, JsonError, tryParseJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { maskAnswer } from './mask-answer';
 import { providerAddress, type ProviderAddress } from './provider-address';
 import { ProviderError } from './provider-error';
+import { maskJson, providerSecrets } from './provider-secrets';
 
 export interface UpstreamOptions {
   readonly egress: Egress;
@@ -33,7 +35,10 @@ export class Upstream {
     this.address = providerAddress(provider);
   }
 
-  /** `path` follows the base URL and may have a query. Anything but a 2xx is thrown; pass that through `explain`. */
+  /**
+   * `path` follows the base URL and may have a query. The answer has the provider's secrets masked. Anything but a 2xx
+   * is thrown; pass that through `explain`.
+   */
   async send(path: string, { body, headers, signal, timeoutMs }: Exchange): Promise<EgressResponse> {
     const { base, query, headers: own, defaults } = this.address;
     const response = await this.options.egress.request(this.allow, {
@@ -45,7 +50,7 @@ export class Upstream {
       timeoutMs: timeoutMs ?? this.options.timeoutMs,
       maxBytes: this.options.maxResponseBytes,
     });
-    if (response.status < 300) return response;
+    if (response.status < 300) return maskAnswer(response, providerSecrets(this.provider));
     throw await this.refusal(response);
   }
 
@@ -70,7 +75,7 @@ export class Upstream {
   /** An error that the provider wrote, in any of the envelopes in use. Inside a 200 it may carry its own status. */
   reported(envelope: Json | undefined, status?: number, headers: EgressResponse['headers'] = {}): ProviderError {
     const first = Array.isArray(envelope) ? envelope[0] : envelope;
-    const error = this.maskAll(isJsonObject(first) ? (first.error ?? first) : first);
+    const error = maskJson(isJsonObject(first) ? (first.error ?? first) : first, providerSecrets(this.provider).all);
     const body: JsonObject = isJsonObject(error) ? error : { message: error };
     const said = [body.message, body.detail].find((text): text is string => typeof text === 'string' && text !== '');
     const code = status ?? Number(body.code);
@@ -87,14 +92,7 @@ export class Upstream {
   }
 
   mask(text: string): string {
-    return this.address.secrets.reduce((masked, secret) => masked.replaceAll(secret, '[redacted]'), text);
-  }
-
-  private maskAll(value: Json | undefined): Json {
-    if (typeof value === 'string') return this.mask(value);
-    if (Array.isArray(value)) return value.map((item) => this.maskAll(item));
-    if (!isJsonObject(value)) return value ?? null;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.mask(key), this.maskAll(member)]));
+    return redactSecrets(text, providerSecrets(this.provider).all);
   }
 
   private async refusal(response: EgressResponse): Promise<ProviderError> {
