@@ -8,7 +8,7 @@ afterAll(() => folder.remove());
 
 function load(name: string, content: string | Buffer) {
   writeFileSync(join(folder.path, name), content);
-  return loadCommands(join(folder.path, name), { TOKEN: 'CANARY' });
+  return loadCommands(join(folder.path, name), { TOKEN: 'CANARY', ROOT: '/srv/notes', WORD: 'sesame' });
 }
 
 const yaml = `# Local servers
@@ -46,7 +46,7 @@ it.each([
     env: { PORT: '8080', KEY: 'Bearer CANARY' },
     cwd: join(folder.path, 'data'),
     tenants: ['acme'],
-    secrets: ['CANARY', '8080', 'Bearer CANARY'],
+    secrets: ['CANARY', 'Bearer CANARY'],
   });
   expect([commands.allows('notes', 'globex'), commands.allows('constructor', 'acme')]).toEqual([false, false]);
 });
@@ -57,6 +57,21 @@ it('takes * for every tenant, and a file of comments for no commands', () => {
 });
 
 it.each([
+  ['env: { NOTES_DIR: "${ROOT}", PORT: 8080 }', []],
+  ['args: ["${ROOT}", "--user", "${WORD}"]', []],
+  ['args: ["--password", "${WORD}"]', ['sesame']],
+  ['args: ["--token=${WORD}"]', ['sesame']],
+  ['env: { VALUE: "${TOKEN}", DB: "postgres://ann:hunter2@db" }', ['CANARY', 'hunter2']],
+  ['env: { PROJECT_KEY: "${WORD}", TEAM: blue }, mask: { PROJECT_KEY: false, TEAM: true }', ['blue']],
+  ['args: ["${WORD}"], mask: { WORD: true }', ['sesame']],
+])('finds the secrets of %s', (fields, secrets) => {
+  const commands = load('g.yaml', `commands: { notes: { command: node, tenants: [acme], ${fields} } }`);
+  expect(commands.find('notes', 'acme')?.secrets).toEqual(secrets);
+});
+
+it.each([
+  ['f.yaml', yaml.replace('cwd: data', 'mask: { KYE: true }'), 'line 9: commands.notes.mask.KYE: is not a variable'],
+  ['f.yaml', yaml.replace('cwd: data', 'mask: { KEY: no }'), 'line 9: commands.notes.mask.KEY: must be true or false'],
   ['f.yaml', yaml.replace('tenants', 'tenant'), 'line 10: commands.notes.tenant: unknown field'],
   ['f.yaml', yaml.replace('    tenants: [acme]\n', ''), 'line 4: commands.notes.tenants: is required'],
   ['f.yaml', yaml.replace('TOKEN', 'UNSET'), 'line 8: commands.notes.env.KEY: the variable UNSET is not set'],

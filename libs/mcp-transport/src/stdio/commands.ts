@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { fieldName, SettingsError, type Environment } from '@toolgate/contracts';
+import { fieldName, SettingsError, valueSecrets, type Environment, type MaskChoices } from '@toolgate/contracts';
 import { stripComments } from 'jsonc-parser';
 import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
@@ -12,7 +12,7 @@ export interface Command {
   env: Record<string, string>;
   cwd: string;
   tenants: string[];
-  /** The values of `env`, and of each variable that the entry refers to. */
+  /** What is secret in `env`, and in the variables that `env` and `args` refer to. */
   secrets: string[];
 }
 
@@ -35,12 +35,22 @@ const entry = z.strictObject({
   command: text.min(1, 'must not be empty'),
   args: z.array(text).default([]),
   env: z.record(z.string().regex(/^[^=\0]+$/, 'is not a variable name'), text).default({}),
+  mask: z
+    .record(z.string(), z.stringbool({ truthy: ['true'], falsy: ['false'], error: 'must be true or false' }))
+    .default({}),
   cwd: text.default('.'),
   tenants: z.array(text),
 });
 const version = z.literal('1', 'must be 1').optional();
 const mapForm = z.strictObject({ version, commands: z.record(z.string(), entry) });
 const listForm = z.strictObject({ version, commands: z.array(entry.extend({ name: text.min(1) })) });
+
+/** One `${variable}` in `env` or `args`. `role` is the variable or option that it fills. */
+interface Reference {
+  variable: string;
+  role: string;
+  value: string;
+}
 
 type Refuse = (path: readonly PropertyKey[], problem: string) => SettingsError;
 
@@ -64,29 +74,51 @@ export function loadCommands(path: string, environment: Environment = process.en
     : Object.entries(commands).map(([name, command]) => ({ at: name, name, ...command }));
 
   const byName = new Map<string, Command>();
-  for (const { at, name, command, args, env, cwd, tenants } of entries) {
+  for (const { at, name, command, args, env, mask, cwd, tenants } of entries) {
     if (byName.has(name)) throw refuse(['commands', at, 'name'], 'is used twice');
-    const secrets: string[] = [];
-    const expand = (template: string, ...field: PropertyKey[]): string =>
+    const references: Reference[] = [];
+    const expand = (template: string, role: string | null, ...field: PropertyKey[]): string =>
       template.replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped: string, variable: string) => {
         if (escaped) return whole.slice(1);
-        const found = Object.hasOwn(environment, variable) ? environment[variable] : undefined;
-        if (found === undefined) throw refuse(['commands', at, ...field], `the variable ${variable} is not set`);
-        if (field[0] === 'env' || field[0] === 'args') secrets.push(found);
-        return found;
+        const value = Object.hasOwn(environment, variable) ? environment[variable] : undefined;
+        if (value === undefined) throw refuse(['commands', at, ...field], `the variable ${variable} is not set`);
+        if (role !== null) references.push({ variable, role, value });
+        return value;
       });
-    const expandedEnv = Object.fromEntries(Object.entries(env).map(([key, item]) => [key, expand(item, 'env', key)]));
+    const expandedEnv = Object.fromEntries(
+      Object.entries(env).map(([key, item]) => [key, expand(item, key, 'env', key)]),
+    );
+    const expandedArgs = args.map((arg, index) => expand(arg, optionOf(args, index), 'args', index));
+    const known = [...Object.keys(env), ...references.map(({ variable }) => variable)];
+    const unknown = Object.keys(mask).find((chosen) => !known.includes(chosen));
+    if (unknown !== undefined) throw refuse(['commands', at, 'mask', unknown], 'is not a variable of this command');
     byName.set(name, {
       name,
-      command: expand(command, 'command'),
-      args: args.map((arg, index) => expand(arg, 'args', index)),
+      command: expand(command, null, 'command'),
+      args: expandedArgs,
       env: expandedEnv,
-      cwd: resolve(dirname(path), expand(cwd, 'cwd')),
+      cwd: resolve(dirname(path), expand(cwd, null, 'cwd')),
       tenants,
-      secrets: [...new Set([...secrets, ...Object.values(expandedEnv)])].filter(Boolean),
+      secrets: commandSecrets(expandedEnv, references, mask),
     });
   }
   return new Commands(byName);
+}
+
+/** The option whose value an argument is, as in `--token=x` or `--token x`. Empty if there is none. */
+function optionOf(args: readonly string[], index: number): string {
+  return /^(--[\w-]+)=/.exec(args[index] ?? '')?.[1] ?? /^--[\w-]+$/.exec(args[index - 1] ?? '')?.[0] ?? '';
+}
+
+/** A reference is judged under both of its names, unless `mask` has one of them. */
+function commandSecrets(env: Record<string, string>, references: readonly Reference[], mask: MaskChoices): string[] {
+  const referred = references.flatMap(({ variable, role, value }) => {
+    const chosen = [variable, role].find((name) => Object.hasOwn(mask, name));
+    return (chosen ? [chosen] : [variable, role]).flatMap((name) => valueSecrets(name, value, mask));
+  });
+  return [
+    ...new Set([...referred, ...Object.entries(env).flatMap(([name, value]) => valueSecrets(name, value, mask))]),
+  ];
 }
 
 function readDocument(path: string): { value: unknown; refuse: Refuse } {

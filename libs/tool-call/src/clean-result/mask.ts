@@ -9,7 +9,7 @@ const MAX_ESCAPE_LAYERS = 3;
 export interface Sought {
   readonly forms: readonly string[];
   /** These count only as whole words. */
-  readonly words?: readonly string[];
+  readonly words: readonly string[];
   readonly patterns: readonly RE2JS[];
 }
 
@@ -20,14 +20,14 @@ export function maskSecrets(text: string, secrets: readonly string[]): string {
 
 /** The text up to `end`, masked. What lies past `end` is searched too, so that a match across it leaves no half. */
 export function mask(text: string, sought: Sought, end: number): string {
-  if (sought.forms.length + (sought.words?.length ?? 0) + sought.patterns.length === 0) return text.slice(0, end);
+  if (sought.forms.length + sought.words.length + sought.patterns.length === 0) return text.slice(0, end);
   return redactSpans(text, spansIn(text, sought, MAX_ESCAPE_LAYERS), end);
 }
 
 function spansIn(text: string, sought: Sought, layers: number): Span[] {
   const spans = [
     ...sought.forms.flatMap((form) => spansOf(text, form, false)),
-    ...(sought.words ?? []).flatMap((word) => spansOf(text, word, true)),
+    ...sought.words.flatMap((word) => spansOf(text, word, true)),
   ];
   for (const pattern of sought.patterns) {
     // `test` runs on a DFA, many times faster than finding where the matches are.
