@@ -14,6 +14,7 @@ import {
 } from '../form/fields';
 import { More } from '../form/form';
 import { PairsField } from '../form/rows';
+import { MaskField } from './mask-field';
 
 const url = <TextField name="url" label="URL" placeholder="https://example.com/mcp" data-autofocus />;
 const command = (
@@ -83,6 +84,11 @@ export function SourceFields(): ReactNode {
           label="Seconds to cache the tool list"
           placeholder="The server's hint, or 600"
         />
+        <NumberField
+          name="timeout_seconds"
+          label="Seconds that one call may take"
+          placeholder="The gateway's limit, 10 minutes by default"
+        />
       </Stack>
       <Stack>
         <Title order={2}>Policy</Title>
@@ -99,6 +105,7 @@ export function SourceFields(): ReactNode {
           description="Any other is sent at most once."
         />
         <ListField name="redact" label="Redact from results" description="RE2 patterns." />
+        <MaskField />
         {pin}
         {untrusted}
         <SwitchField
@@ -156,7 +163,12 @@ function CredentialFields(): ReactNode {
           />
           <More label="More OAuth settings">
             <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
-            <TextField name="oauth.issuer" label="Issuer" placeholder="The first that the server names" />
+            <TextField
+              name="oauth.issuer"
+              label="Issuer"
+              description="To change it, give the secret again."
+              placeholder="The first that the server names"
+            />
             <TextField name="oauth.token_endpoint" label="Token endpoint" description="For client credentials only." />
             <LongTextField
               name="oauth.private_key"
