@@ -1,9 +1,9 @@
-import { Anchor, Button } from '@mantine/core';
-import { useDidUpdate } from '@mantine/hooks';
+import { Button } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { OAuthConnection, OAuthStatus } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { LIVE_MS, queryClient, useRead } from '../api/queries';
+import { useLocation, useNavigate } from 'react-router';
+import { useChange, useRead } from '../api/queries';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
 import { Confirm } from '../ui/confirm';
@@ -13,28 +13,56 @@ import { Notice, Problem } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Tag } from '../ui/tag';
 
-/** The source's authorization server chose the address, so only a web page is opened. */
-async function askConsent(path: string): Promise<string> {
-  const { authorization_url: url } = await send<OAuthConnection>('POST', `${path}/oauth/connect`);
+/**
+ * Leaves for the consent page in this tab, which is the one that is signed in. The source's authorization server chose
+ * the address, so only a web page is opened.
+ */
+async function askConsent(path: string): Promise<void> {
+  const body = { return_url: location.origin + location.pathname };
+  const { authorization_url: url } = await send<OAuthConnection>('POST', `${path}/oauth/connect`, { body });
   if (!/^https?:\/\//i.test(url)) throw new Error('The authorization server gave an address that is not a web page.');
-  window.open(url, '_blank', 'noopener,noreferrer');
-  return url;
+  location.assign(url);
+}
+
+/** Takes a click, since anyone who has consented can send a member a link with their own confirmation. */
+function ConfirmConsent({ path }: { path: string }): ReactNode {
+  const confirmation = new URLSearchParams(useLocation().hash.slice(1)).get('confirmation');
+  const navigate = useNavigate();
+  const dismiss = async (): Promise<void> => navigate({ hash: '' }, { replace: true });
+  const confirm = useChange(
+    () => send('POST', `${path}/oauth/confirm`, { body: { confirmation } }).then(dismiss),
+    'Connected.',
+  );
+  if (!confirmation) return null;
+  const actions = (
+    <>
+      <Button loading={confirm.isPending} onClick={() => confirm.mutate()}>
+        Confirm connection
+      </Button>
+      <Button variant="default" onClick={() => void dismiss()}>
+        Cancel
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <Notice tone="wait" action={actions}>
+        Confirm only if you gave consent yourself just now. Every call to this source will use that account.
+      </Notice>
+      <Problem error={confirm.error} />
+    </>
+  );
 }
 
 /** The state of a source's grant. Its children, which need the grant, wait for consent. */
 export function OAuthGate({ path, children }: { path: string; children: ReactNode }): ReactNode {
   const mayChange = useSession().may('configure');
   const connect = useMutation({ mutationFn: () => askConsent(path) });
-  const grant = useRead<OAuthStatus>(`${path}/oauth`, { refetchInterval: connect.isSuccess && LIVE_MS });
-  useDidUpdate(() => {
-    if (!connect.isSuccess) return;
-    connect.reset();
-    void queryClient.invalidateQueries();
-  }, [grant.data]);
+  const grant = useRead<OAuthStatus>(`${path}/oauth`);
 
   return (
     <Loaded query={grant}>
-      {({ status, grant_type, issuer, scope, missing_scope, redirect_uri }) => {
+      {({ status, grant_type, issuer, bound_issuer, scope, missing_scope, redirect_uri }) => {
         const connected = status === 'connected';
         const byConsent = grant_type === 'authorization_code';
         const actions = mayChange && byConsent && (
@@ -59,6 +87,7 @@ export function OAuthGate({ path, children }: { path: string; children: ReactNod
         const waits = byConsent && !connected;
         return (
           <>
+            {mayChange && <ConfirmConsent path={path} />}
             <Panel
               title="OAuth"
               intro={waits && 'Its tools can be listed once an operator has connected it.'}
@@ -68,21 +97,13 @@ export function OAuthGate({ path, children }: { path: string; children: ReactNod
                 of={{
                   Status: <Tag tone={connected ? 'good' : waits ? 'wait' : 'idle'}>{status.replace('_', ' ')}</Tag>,
                   Issuer: issuer,
+                  'Secret bound to': bound_issuer,
                   Scope: scope,
                   'Connect again for': missing_scope,
                   'Redirect URI': redirect_uri,
                 }}
               />
               <Problem error={connect.error} />
-              {connect.data && (
-                <Notice tone="info">
-                  Give consent in the new tab. If none opened,{' '}
-                  <Anchor href={connect.data} target="_blank" rel="noopener noreferrer" underline="always">
-                    open the consent page
-                  </Anchor>
-                  .
-                </Notice>
-              )}
             </Panel>
             {!waits && children}
           </>

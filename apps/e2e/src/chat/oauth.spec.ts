@@ -54,7 +54,8 @@ it('carries a grant through chat completions, from connecting to its expiry', as
     code: 'oauth_required',
     message: expect.stringContaining('not connected'),
   });
-  await fetch(await consent((await admin.post(`${path}/sources/crm/oauth/connect`)).authorization_url));
+  const page = await fetch(await consent((await admin.post(`${path}/sources/crm/oauth/connect`)).authorization_url));
+  await admin.post(`${path}/sources/crm/oauth/confirm`, JSON.parse(/^\{.*/m.exec(await page.text())![0]));
   await eventually(async () => expect((await chat()).toolgate.calls).toMatchObject([{ outcome: 'ok' }]));
 
   accepted = 'CANARY-access-2';

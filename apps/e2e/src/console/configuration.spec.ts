@@ -198,6 +198,24 @@ describeInBrowser('configuration in the console', (rig) => {
     await sees('not connected');
     await inspect('source-oauth');
     await press('Connect');
+    await sees('Confirm only if you gave consent yourself');
+    await sees('not connected');
+    await inspect('confirm-oauth');
+    await press('Confirm connection');
     await sees('list_contacts');
+    expect(page.url()).not.toContain('confirmation');
+
+    await page.getByRole('tab', { name: 'Settings' }).click();
+    await fill('Seconds that one call may take', '90');
+    await press('Add exception');
+    await page.getByLabel('Name of exception 1').fill('/1');
+    await press('Save');
+    await sees('Saved.');
+    await inspect('source-mask');
+    expect(await admin.get(`/tenants/${name}/sources/crm`)).toMatchObject({
+      url: server.url.replace('/mcp', '/***'),
+      mask: { '/1': true },
+      timeout_seconds: 90,
+    });
   }, 120_000);
 });

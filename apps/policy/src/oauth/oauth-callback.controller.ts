@@ -1,4 +1,5 @@
-import { Controller, Get, Param, Query } from '@nestjs/common';
+import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Public } from '../access/access';
 import { Returns } from '../http/returns';
@@ -20,12 +21,22 @@ export class OAuthCallbackController {
 
   @Get('callback')
   @Returns(z.string(), 'Where the browser returns after consent')
-  callback(
+  async callback(
     @Param('tenant') tenant: string,
     @Param('label') label: string,
     @Query({ schema: responseSchema }) response: z.infer<typeof responseSchema>,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<string> {
-    return this.consent.callback(tenant, label, response);
+    const { confirmation, returnUrl } = await this.consent.callback(tenant, label, response);
+    // A fragment reaches no server's log.
+    if (returnUrl) reply.status(303).header('location', `${new URL(returnUrl).href}#confirmation=${confirmation}`);
+    return [
+      `Source '${label}' is not connected yet. The member who began the connection has ten minutes to confirm it:`,
+      '',
+      `POST /admin/v1/tenants/${tenant}/sources/${label}/oauth/confirm`,
+      JSON.stringify({ confirmation }),
+      '',
+    ].join('\n');
   }
 
   @Get('client.json')

@@ -1,6 +1,6 @@
 import { CLIENT_SECRET, consent } from '@toolgate/testing';
 import { startTestPolicy, type TestPolicy } from '../policy.fixture';
-import { protectedSource, stopAuthorizationServers } from './oauth.fixture';
+import { confirmationIn, protectedSource, stopAuthorizationServers } from './oauth.fixture';
 
 let policy: TestPolicy;
 beforeAll(async () => void (policy = await startTestPolicy()));
@@ -20,8 +20,10 @@ describe('connecting a source in a browser', () => {
     });
     expect((await source.status()).status).toBe('not_connected');
 
-    const page = await source.connect();
+    const page = await fetch(await source.callbackUrl());
     expect([page.status, page.headers.get('content-type')]).toEqual([200, expect.stringContaining('text/plain')]);
+    const held = await policy.database.oAuthAttempt.findMany();
+    await policy.admin('POST', `${source.path}/oauth/confirm`, { confirmation: await confirmationIn(page.clone()) });
     expect(await source.token()).toBe('CANARY-access-1');
     expect(await source.generation()).toBeGreaterThan(before);
     expect(source.server.requests.includes('/register')).toBe(!('client_id' in oauth));
@@ -32,7 +34,7 @@ describe('connecting a source in a browser', () => {
     const changes = await policy.admin('GET', `/tenants/${source.tenant}/changes`);
     expect(changes.body.data[0]).toMatchObject({ kind: 'oauth', action: 'connect', name: 'crm' });
     const { oAuthGrant, oAuthAttempt, source: sources } = policy.database;
-    const stored = [await oAuthGrant.findMany(), await oAuthAttempt.findMany(), await sources.findMany()];
+    const stored = [held, await oAuthGrant.findMany(), await oAuthAttempt.findMany(), await sources.findMany()];
     const shown = [status, changes.text, await page.text(), (await policy.admin('GET', source.path)).text];
     expect(JSON.stringify([stored, shown])).not.toContain('CANARY');
   });
@@ -128,6 +130,81 @@ describe('connecting a source in a browser', () => {
       await policy.admin('GET', `${path}2/oauth`),
     ];
     expect(answers.map(({ status }) => status)).toEqual([200, 403, 403, 403, 200, 404]);
+  });
+});
+
+describe('consent', () => {
+  async function begun(body?: object) {
+    const source = await protectedSource(policy);
+    const grants = [{ tenant: source.tenant, role: 'operator' }];
+    const { id, token, name } = (await policy.admin('POST', '/members', { name: `ann-${source.tenant}`, grants })).body;
+    const ann = policy.withToken(token);
+    const callback = await consent((await ann('POST', `${source.path}/oauth/connect`, body)).body.authorization_url);
+    const confirm = (confirmation: string, as = ann) => as('POST', `${source.path}/oauth/confirm`, { confirmation });
+    return { ...source, id, name, callback, confirm, returned: async () => confirmationIn(await fetch(callback)) };
+  }
+
+  it('gives no grant until the member who began it confirms it, once', async () => {
+    const source = await begun();
+    const page = await fetch(source.callback);
+    expect((await source.status()).status).toBe('not_connected');
+    expect((await source.failure()).code).toBe('oauth_required');
+
+    const code = await confirmationIn(page);
+    const refused = [
+      await source.confirm(code, policy.admin),
+      await source.confirm(code, await policy.member(source.tenant, 'operator')),
+      await source.confirm(source.callback.searchParams.get('state')!),
+    ];
+    expect(refused.map(({ status }) => status)).toEqual([403, 403, 400]);
+
+    const answers = await Promise.all([source.confirm(code), source.confirm(code)]);
+    expect(answers.map(({ status }) => status).sort()).toEqual([200, 400]);
+    expect(await source.token()).toBe('CANARY-access-1');
+    const [change] = (await policy.admin('GET', `/tenants/${source.tenant}/changes`)).body.data;
+    expect(change).toMatchObject({ action: 'connect', member: source.name });
+  });
+
+  it.each<[string, (id: string, tenant: string) => Promise<unknown>, number]>([
+    ['is deleted', (id) => policy.admin('DELETE', `/members/${id}`), 401],
+    [
+      'loses the role',
+      (id, tenant) => policy.admin('PATCH', `/members/${id}`, { grants: [{ tenant, role: 'auditor' }] }),
+      403,
+    ],
+    ['expires', (id) => policy.database.member.update({ where: { id }, data: { expires_at: new Date(1) } }), 401],
+  ])('counts for nothing if the member %s', async (_, end, status) => {
+    const early = await begun();
+    await end(early.id, early.tenant);
+    expect([(await fetch(early.callback)).status, early.server.tokenRequests]).toEqual([400, []]);
+
+    const late = await begun();
+    const code = await late.returned();
+    await end(late.id, late.tenant);
+    expect([(await late.confirm(code)).status, (await late.status()).status]).toEqual([status, 'not_connected']);
+  });
+
+  it.each<[string, (source: Awaited<ReturnType<typeof begun>>) => Promise<unknown>]>([
+    ['a newer connection', ({ begin }) => begin()],
+    ['disconnecting', ({ path }) => policy.admin('DELETE', `${path}/oauth`)],
+    ['new settings', ({ put }) => put({ oauth: { scope: 'write' } })],
+    ['its time', () => policy.database.oAuthAttempt.updateMany({ data: { expires_at: new Date(0) } })],
+  ])('cannot be confirmed after %s', async (_, end) => {
+    const source = await begun();
+    const code = await source.returned();
+    await end(source);
+    expect((await source.confirm(code)).body.error).toMatchObject({ param: 'confirmation' });
+  });
+
+  it('sends the browser to a return_url with the confirmation', async () => {
+    const source = await begun({ return_url: 'https://console.test/crm?tab=tools' });
+    const { status, headers } = await fetch(source.callback, { redirect: 'manual' });
+    const [address, code] = headers.get('location')!.split('#confirmation=');
+    expect([status, address]).toEqual([303, 'https://console.test/crm?tab=tools']);
+    expect((await source.confirm(code!)).body).toMatchObject({ status: 'connected' });
+
+    const refused = await policy.admin('POST', `${source.path}/oauth/connect`, { return_url: 'javascript:0' });
+    expect(refused.body.error).toMatchObject({ param: 'return_url' });
   });
 });
 

@@ -1,25 +1,34 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { invalidField, newId, type OAuthConnection, type OAuthStatus, ToolgateError } from '@toolgate/contracts';
-import { Egress } from '@toolgate/egress';
+import {
+  invalidField,
+  newId,
+  ToolgateError,
+  type Member,
+  type OAuthConnection,
+  type OAuthStatus,
+} from '@toolgate/contracts';
 import { type Author, type Change, ConfigChanges } from '../changes/config-changes';
 import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
+import { Database } from '../database/database';
 import { notFound } from '../http/not-found';
+import { isOperator } from '../members/is-operator';
+import { OAuthAttempts, type Returned } from './oauth-attempts';
 import { OAuthGrants } from './oauth-grants';
+import { boundIssuerOf } from './oauth-issuers';
 import { OAuthStore } from './oauth-store';
 import { isPast } from './protocol/grant';
-import { type AuthorizationResponse, clientMetadata, type ClientUrls, OAuthClient } from './protocol/oauth-client';
-
-const ATTEMPT_LIFETIME_MS = 10 * 60_000;
+import { type AuthorizationResponse, clientMetadata, type ClientUrls } from './protocol/oauth-client';
 
 /** What an operator does to a source's grant. `origin` is where they reached this app. */
 @Injectable()
 export class OAuthConsent {
   constructor(
     private readonly store: OAuthStore,
+    private readonly attempts: OAuthAttempts,
     private readonly grants: OAuthGrants,
     private readonly changes: ConfigChanges,
-    private readonly egress: Egress,
+    private readonly database: Database,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
@@ -33,6 +42,7 @@ export class OAuthConsent {
       grant_type,
       status: !grant ? 'not_connected' : tokens && (refreshable || !isPast(tokens.expiresAt)) ? 'connected' : 'expired',
       issuer: grant?.server.issuer ?? null,
+      bound_issuer: boundIssuerOf(source, grant),
       scope: tokens?.scope ?? grant?.scope ?? null,
       missing_scope: grant?.missingScope ?? null,
       expires_at: tokens?.expiresAt ? new Date(tokens.expiresAt).toISOString() : null,
@@ -41,36 +51,58 @@ export class OAuthConsent {
     };
   }
 
-  /** The grant in use stays until the callback brings the next. An earlier URL for the source stops working. */
-  async connect({ tenant, member }: Author, label: string, origin: string): Promise<OAuthConnection> {
+  /** The grant in use stays until the next is confirmed. An earlier URL for the source stops working. */
+  async connect(
+    tenant: string,
+    label: string,
+    { member, origin, returnUrl }: { member: Member; origin: string; returnUrl: string | undefined },
+  ): Promise<OAuthConnection> {
     const source = await this.store.source(tenant, label);
     if (source.oauth.grant_type === 'client_credentials') {
       throw new ToolgateError('conflict', `Source '${label}' uses client credentials, which need no browser.`);
     }
     const state = newId('state');
-    const client = new OAuthClient(this.egress, source);
+    const client = this.grants.client(source);
     const { url, attempt } = await client.begin(
       await this.store.grant(source),
       this.urls(tenant, label, origin),
       state,
     );
-    const expires_at = new Date(Date.now() + ATTEMPT_LIFETIME_MS);
-    await this.store.putAttempt(source, attempt, { state, member, expires_at });
-    return { authorization_url: url, expires_at: expires_at.toISOString() };
+    const expiry = await this.attempts.begin(source, { attempt, state, memberId: member.id, returnUrl });
+    return { authorization_url: url, expires_at: expiry.toISOString() };
   }
 
-  async callback(tenant: string, label: string, response: AuthorizationResponse & { state: string }): Promise<string> {
-    const taken = await this.store.takeAttempt(tenant, label, response.state);
-    if (!taken) throw invalidField('state', 'it is unknown, used or expired. Connect the source again.');
-    const { source, attempt, member } = taken;
-    const grant = await new OAuthClient(this.egress, source).finish(attempt, response);
-    await this.changes.apply({ tenant, member }, async (change) => {
-      const { binding } = await this.store.source(tenant, label, change.tx);
-      if (binding !== source.binding) throw new ToolgateError('conflict', 'The source has changed. Connect it again.');
+  /**
+   * Redeems the code at once, since it lasts only a moment. Anyone may have opened the authorization URL, so the grant
+   * is not used until the member who began the connection shows the confirmation that this browser is given.
+   */
+  async callback(
+    tenant: string,
+    label: string,
+    response: AuthorizationResponse & { state: string },
+  ): Promise<Pick<Returned, 'confirmation' | 'returnUrl'>> {
+    const returned = await this.attempts.takeState(tenant, label, response.state);
+    if (!returned) throw invalidField('state', 'it is unknown, used or expired. Connect the source again.');
+    if (!(await isOperator(this.database, returned.memberId, tenant))) {
+      throw invalidField('state', 'the member who began this connection is not an operator. Connect the source again.');
+    }
+    const grant = await this.grants.client(returned.source).finish(returned.attempt, response);
+    if (await this.attempts.hold(returned, grant)) return returned;
+    throw new ToolgateError('conflict', 'The source has changed. Connect it again.');
+  }
+
+  confirm(tenant: string, label: string, member: Member, confirmation: string): Promise<void> {
+    return this.changes.apply({ tenant, member: member.name }, async (change) => {
+      const source = await this.store.source(tenant, label, change.tx);
+      const held = await this.attempts.takeConfirmation(change.tx, source, confirmation);
+      if (!held) throw invalidField('confirmation', 'it is unknown, used or expired. Connect the source again.');
+      if (held.memberId !== member.id) {
+        throw new ToolgateError('forbidden', 'Only the member who began this connection may confirm it.');
+      }
+      const { grant } = held;
       await this.store.putGrant(change.tx, source, grant);
       await recordNewIdentity(change, label, 'connect', { issuer: grant.server.issuer, scope: grant.scope ?? null });
     });
-    return `Source '${label}' is connected. You can close this page.\n`;
   }
 
   disconnect(author: Author, label: string): Promise<void> {

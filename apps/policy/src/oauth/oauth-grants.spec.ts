@@ -127,6 +127,105 @@ describe('client credentials', () => {
   });
 });
 
+describe('the issuer of a secret', () => {
+  const app = { client_id: 'app', client_secret: CLIENT_SECRET };
+  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const signing = {
+    ...machine,
+    client_secret: undefined,
+    private_key: privateKey.export({ type: 'pkcs8', format: 'pem' }),
+  };
+
+  /** A source that has used its secret, and then names a second authorization server. */
+  async function turned(oauth: object) {
+    const source = await protectedSource(policy, oauth, 'private_key' in oauth ? { publicKey } : {});
+    const second = (await protectedSource(policy)).server;
+    const use = () => ('grant_type' in oauth ? source.token() : source.connect());
+    await use();
+    source.server.script.resource = { authorization_servers: [second.url] };
+    second.script.resource = { resource: `${source.server.url}/mcp` };
+    const patch = (changes: object) => policy.admin('PATCH', source.path, { oauth: changes });
+    return { ...source, second, use, patch };
+  }
+  type Turned = Awaited<ReturnType<typeof turned>>;
+
+  async function expectRefused(source: Turned) {
+    await expect(source.use()).rejects.toThrow(/another authorization server.*set oauth.issuer/);
+    expect(source.second.requests).toEqual([]);
+    expect(await source.status()).toMatchObject({ status: 'not_connected', bound_issuer: source.server.url });
+  }
+
+  it.each([
+    ['client credentials', machine],
+    ['a private key', signing],
+    ['consent', app],
+  ])('outlives an edit of the scope, with %s', async (_, oauth) => {
+    const source = await turned(oauth);
+    expect((await source.patch({ scope: 'write' })).status).toBe(200);
+    await expectRefused(source);
+  });
+
+  it.each<[string, (source: Turned) => Promise<unknown>]>([
+    ['disconnecting', ({ path }) => policy.admin('DELETE', `${path}/oauth`)],
+    ['a file that repeats the secret', ({ put }) => put({ oauth: { ...machine, scope: 'write' } })],
+  ])('outlives %s', async (_, edit) => {
+    const source = await turned(machine);
+    await edit(source);
+    await expectRefused(source);
+  });
+
+  it.each<[string, (source: Turned) => Promise<unknown>]>([
+    ['an edit', ({ patch }) => patch({ scope: 'write' })],
+    ['disconnecting', ({ path }) => policy.admin('DELETE', `${path}/oauth`)],
+  ])('is that of a grant which was stored without one, after %s', async (_, edit) => {
+    const source = await turned(machine);
+    await policy.database.oAuthIssuer.deleteMany({ where: { tenant: source.tenant } });
+    expect((await source.status()).bound_issuer).toBe(source.server.url);
+    await edit(source);
+    await expectRefused(source);
+  });
+
+  it('is bound and logged before the secret is sent, even if that fails', async () => {
+    const source = await protectedSource(policy, machine, { onToken: () => [503] });
+    expect((await source.status()).bound_issuer).toBeNull();
+    await source.failure();
+    await source.failure();
+    expect((await source.status()).bound_issuer).toBe(source.server.url);
+    const { data } = (await policy.admin('GET', `/tenants/${source.tenant}/changes`)).body;
+    expect(data.filter(({ kind }: any) => kind === 'oauth')).toMatchObject([
+      { action: 'bind', name: 'crm', after: { issuer: source.server.url } },
+    ]);
+  });
+
+  it('is chosen among several, and is where a refresh token goes', async () => {
+    const source = await turned(app);
+    expect(await source.token('CANARY-access-1')).toBe('CANARY-access-2');
+    source.server.script.resource = { authorization_servers: [source.second.url, source.server.url] };
+    await source.patch({ scope: 'write' });
+    await source.connect();
+    expect([await source.token(), source.second.requests]).toEqual(['CANARY-access-3', []]);
+  });
+
+  it('changes with the secret given again beside another issuer, or with another secret', async () => {
+    const named = await turned(machine);
+    expect((await named.patch({ issuer: named.second.url })).status).toBe(400);
+    await named.patch({ issuer: named.second.url, client_secret: CLIENT_SECRET });
+    await named.token();
+    expect((await named.status()).bound_issuer).toBe(named.second.url);
+
+    const replaced = await turned(machine);
+    await replaced.patch({ client_secret: 'for-the-second' });
+    await replaced.failure();
+    expect(replaced.second.tokenRequests).toHaveLength(1);
+  });
+
+  it.each(['source', 'tenant'])('is deleted with its %s', async (what) => {
+    const { path, tenant } = await turned(machine);
+    await policy.admin('DELETE', what === 'source' ? path : `/tenants/${tenant}`);
+    expect(await policy.database.oAuthIssuer.count({ where: { tenant } })).toBe(0);
+  });
+});
+
 describe('a refresh', () => {
   async function connected() {
     const source = await protectedSource(policy);
@@ -203,7 +302,7 @@ describeWithServices('several replicas', () => {
   it('finish what another began, and spend a refresh token once', async () => {
     const [one, two] = replicas as [TestPolicy, TestPolicy];
     const source = await protectedSource(one);
-    expect((await fetch((await source.callbackUrl()).href.replace(one.url, two.url))).status).toBe(200);
+    expect((await source.finish((await source.callbackUrl()).href.replace(one.url, two.url))).status).toBe(200);
     for (let serial = 1; serial <= 3; serial++) {
       const askers = Array.from({ length: 12 }, (_, index) =>
         source.token(`CANARY-access-${serial}`, `Bearer realm="${index}"`, replicas[index % 2]),
@@ -227,6 +326,6 @@ describeWithServices('several replicas', () => {
     const rotated = await startTestPolicy({ env: { ...one.env, TOOLGATE_SECRET_KEY: key } });
     replicas.push(rotated);
     expect(await source.token(undefined, null, rotated)).toBe('CANARY-access-1');
-    expect((await fetch(open.href.replace(one.url, rotated.url))).status).toBe(200);
+    expect((await source.finish(open.href.replace(one.url, rotated.url), rotated)).status).toBe(200);
   });
 });

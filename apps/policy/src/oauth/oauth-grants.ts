@@ -5,7 +5,10 @@ import { Egress } from '@toolgate/egress';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
 import type { Transaction } from '../database/database';
 import { isOutage } from '../database/is-outage';
-import { LEASE_SECONDS, OAuthStore, type StoredSource } from './oauth-store';
+import type { SourceConfig } from '../sources/open-source';
+import { OAuthIssuers } from './oauth-issuers';
+import type { StoredSource } from './oauth-sealing';
+import { LEASE_SECONDS, OAuthStore } from './oauth-store';
 import { type Grant, isPast, type Rejection, type Tokens } from './protocol/grant';
 import { OAuthClient } from './protocol/oauth-client';
 
@@ -26,6 +29,7 @@ export class OAuthGrants implements OnApplicationShutdown {
 
   constructor(
     private readonly store: OAuthStore,
+    private readonly issuers: OAuthIssuers,
     private readonly egress: Egress,
   ) {}
 
@@ -42,7 +46,25 @@ export class OAuthGrants implements OnApplicationShutdown {
     return answer;
   }
 
+  client(source: StoredSource): OAuthClient {
+    return new OAuthClient(this.egress, source, (issuer) => this.issuers.bind(source, issuer));
+  }
+
+  /** For a source whose URL or OAuth settings have changed, or that is being deleted. */
+  async sourceChanged(
+    tx: Transaction,
+    tenant: string,
+    label: string,
+    before: SourceConfig,
+    after: SourceConfig | null,
+  ): Promise<void> {
+    await this.drop(tx, tenant, label);
+    await this.issuers.releaseIfReplaced(tx, { tenant, source: label }, before, after);
+  }
+
+  /** The secret stays bound to its issuer. */
   async drop(tx: Transaction, tenant: string, label: string): Promise<void> {
+    await this.issuers.keepFromGrant(tx, tenant, label);
     await tx.oAuthGrant.deleteMany({ where: { tenant, source: label } });
     await tx.oAuthAttempt.deleteMany({ where: { tenant, source: label } });
   }
@@ -50,6 +72,7 @@ export class OAuthGrants implements OnApplicationShutdown {
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {
     await tx.oAuthGrant.deleteMany({ where: { tenant } });
     await tx.oAuthAttempt.deleteMany({ where: { tenant } });
+    await tx.oAuthIssuer.deleteMany({ where: { tenant } });
   }
 
   async onApplicationShutdown(): Promise<void> {
@@ -65,7 +88,7 @@ export class OAuthGrants implements OnApplicationShutdown {
       if (url !== undefined && url !== source.url) {
         throw new ToolgateError('oauth_failed', `Source '${label}' has just been given another URL. Try again`);
       }
-      const client = new OAuthClient(this.egress, source);
+      const client = this.client(source);
       const grant = await this.store.grant(source);
       if (!client.needsRenewal(grant, rejected)) return client.tokenOf(grant, rejected);
 

@@ -1,7 +1,26 @@
-import { Controller, createParamDecorator, Delete, type ExecutionContext, Get, Param, Post } from '@nestjs/common';
-import { type OAuthConnection, oauthConnectionSchema, type OAuthStatus, oauthStatusSchema } from '@toolgate/contracts';
+import {
+  Body,
+  Controller,
+  createParamDecorator,
+  Delete,
+  type ExecutionContext,
+  Get,
+  Param,
+  Post,
+} from '@nestjs/common';
+import {
+  oauthConfirmInputSchema,
+  oauthConnectInputSchema,
+  oauthConnectionSchema,
+  oauthStatusSchema,
+  type Member,
+  type OAuthConfirmInput,
+  type OAuthConnectInput,
+  type OAuthConnection,
+  type OAuthStatus,
+} from '@toolgate/contracts';
 import type { FastifyRequest } from 'fastify';
-import { Allow } from '../access/access';
+import { Allow, CurrentMember } from '../access/access';
 import type { Author } from '../changes/config-changes';
 import { CurrentAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
@@ -31,11 +50,27 @@ export class OAuthController {
   @Allow('operator')
   @Returns(oauthConnectionSchema, 'The URL to open in a browser to connect a source')
   connect(
-    @CurrentAuthor() author: Author,
+    @Param('tenant') tenant: string,
     @Param('label') label: string,
+    @CurrentMember() member: Member,
     @Origin() origin: string,
+    @Body({ schema: oauthConnectInputSchema }) body: OAuthConnectInput,
   ): Promise<OAuthConnection> {
-    return this.consent.connect(author, label, origin);
+    return this.consent.connect(tenant, label, { member, origin, returnUrl: body?.return_url });
+  }
+
+  @Post('confirm')
+  @Allow('operator')
+  @Returns(oauthStatusSchema, 'Confirm a connection that you began, after consent')
+  async confirm(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @CurrentMember() member: Member,
+    @Origin() origin: string,
+    @Body({ schema: oauthConfirmInputSchema }) { confirmation }: OAuthConfirmInput,
+  ): Promise<OAuthStatus> {
+    await this.consent.confirm(tenant, label, member, confirmation);
+    return this.consent.status(tenant, label, origin);
   }
 
   @Delete()

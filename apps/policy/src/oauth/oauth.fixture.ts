@@ -7,6 +7,9 @@ const servers: { stop(): Promise<unknown> }[] = [];
 
 export const stopAuthorizationServers = () => Promise.all(servers.splice(0).map((server) => server.stop()));
 
+/** The confirmation on the page that a callback answers with. */
+export const confirmationIn = async (page: Response) => /"confirmation":"(.+?)"/.exec(await page.text())?.[1] ?? '';
+
 /** A new tenant with the source `crm`, behind an authorization server of its own. */
 export async function protectedSource(policy: TestPolicy, oauth: object = {}, script: AuthorizationScript = {}) {
   const server = await startAuthorizationServer(script);
@@ -18,7 +21,14 @@ export async function protectedSource(policy: TestPolicy, oauth: object = {}, sc
   if (created.status >= 300) throw new Error(created.text);
 
   const begin = () => policy.admin('POST', `${path}/oauth/connect`);
-  const callbackUrl = async () => consent((await begin()).body.authorization_url);
+  const callbackUrl = async () => {
+    const { body } = await begin();
+    if (body.error) throw new Error(body.error.message);
+    return consent(body.authorization_url);
+  };
+  /** Returns from the authorization server, and confirms. */
+  const finish = async (url: URL | string, at = policy) =>
+    at.admin('POST', `${path}/oauth/confirm`, { confirmation: await confirmationIn(await fetch(url)) });
   const ask = (rejected?: string, challenge: string | null = null, at = policy) =>
     at.app
       .get(OAuthGrants)
@@ -31,7 +41,8 @@ export async function protectedSource(policy: TestPolicy, oauth: object = {}, sc
     begin,
     callbackUrl,
     ask,
-    connect: async () => fetch(await callbackUrl()),
+    finish,
+    connect: async () => finish(await callbackUrl()),
     token: async (...request: Parameters<typeof ask>) => (await ask(...request)).token,
     failure: (...request: Parameters<typeof ask>) =>
       ask(...request).catch((error: unknown) => error) as Promise<ToolgateError>,

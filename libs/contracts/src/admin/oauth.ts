@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { invalidField } from '../errors';
-import { SECRET_MASK } from './fields';
+import { httpUrlSchema, SECRET_MASK } from './fields';
 
 const printable = z
   .string()
@@ -23,7 +23,7 @@ const visibleFields = {
   key_id: printable.optional(),
   /** Separated by spaces. Absent: what the source asks for. */
   scope: printable.optional(),
-  /** The one authorization server to use. Absent: the first that the source names. */
+  /** The one authorization server to use. Absent: the first that the source names, to which a secret is then bound. */
   issuer: endpoint.optional(),
   /** For client credentials, in place of discovery. */
   token_endpoint: endpoint.optional(),
@@ -79,6 +79,8 @@ export const oauthStatusSchema = z.object({
   /** Client credentials are `not_connected` until a token is first needed. */
   status: z.enum(['not_connected', 'connected', 'expired']),
   issuer: z.string().nullable(),
+  /** The only server that the client secret or private key may go to. Null if there is none, or it is unused. */
+  bound_issuer: z.string().nullable(),
   scope: z.string().nullable(),
   /** What the source has since asked for. Connecting again requests it. */
   missing_scope: z.string().nullable(),
@@ -89,6 +91,17 @@ export const oauthStatusSchema = z.object({
   redirect_uri: z.string().nullable(),
 });
 export type OAuthStatus = z.infer<typeof oauthStatusSchema>;
+
+export const oauthConnectInputSchema = z
+  .strictObject({
+    /** Where the browser goes after consent, with `#confirmation=…` added. Absent: it is shown the confirmation. */
+    return_url: httpUrlSchema.optional(),
+  })
+  .optional();
+export type OAuthConnectInput = z.infer<typeof oauthConnectInputSchema>;
+
+export const oauthConfirmInputSchema = z.strictObject({ confirmation: z.string().trim().min(1).max(256) });
+export type OAuthConfirmInput = z.infer<typeof oauthConfirmInputSchema>;
 
 export const oauthConnectionSchema = z.object({ authorization_url: z.string(), expires_at: z.string() });
 export type OAuthConnection = z.infer<typeof oauthConnectionSchema>;

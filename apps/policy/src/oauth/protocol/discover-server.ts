@@ -67,7 +67,7 @@ function metadataFetch(egress: Egress, { allow }: OAuthSource): typeof fetch {
     });
 }
 
-/** The source's URL without the parts that may hold secrets. */
+/** The source's URL without its user-info and query. Its path stays whole, since it names the resource. */
 function canonicalUrl(url: string): string {
   const { origin, pathname } = new URL(url);
   return pathname === '/' ? origin : origin + pathname;
@@ -75,18 +75,26 @@ function canonicalUrl(url: string): string {
 
 const withoutFinalSlash = (url: string): string => url.replace(/\/$/, '');
 
-function chooseIssuer({ oauth, url }: OAuthSource, described: OAuthProtectedResourceMetadata | null): string {
+function chooseIssuer(
+  { oauth, url }: OAuthSource,
+  described: OAuthProtectedResourceMetadata | null,
+  earlier: string | undefined,
+): string {
   const named = described?.authorization_servers ?? [];
-  const { issuer } = oauth;
+  const issuer = oauth.issuer ?? earlier;
   // Under revision 2025-03-26 a source is its own authorization server.
   if (!issuer || named.length === 0) return issuer ?? named[0] ?? `${new URL(url).origin}/`;
   const match = named.find((candidate) => withoutFinalSlash(candidate) === withoutFinalSlash(issuer));
-  if (!match) throw refusal('the source does not name oauth.issuer among its authorization servers');
-  return match;
+  if (match) return match;
+  throw refusal(
+    oauth.issuer
+      ? 'the source does not name oauth.issuer among its authorization servers'
+      : 'the source names another authorization server than before; to accept it, set oauth.issuer and give any secret again',
+  );
 }
 
-/** Finds a source's authorization server by RFC 9728 and RFC 8414. */
-export async function discoverServer(egress: Egress, source: OAuthSource): Promise<Discovered> {
+/** Finds a source's authorization server by RFC 9728 and RFC 8414. With an `earlier` issuer, no other will do. */
+export async function discoverServer(egress: Egress, source: OAuthSource, earlier?: string): Promise<Discovered> {
   const url = canonicalUrl(source.url);
   const { token_endpoint, issuer = token_endpoint } = source.oauth;
   if (token_endpoint && issuer) {
@@ -105,7 +113,7 @@ export async function discoverServer(egress: Egress, source: OAuthSource): Promi
   if (described && !checkResourceAllowed({ requestedResource: url, configuredResource: described.resource })) {
     throw refusal("the source's metadata describes another resource than the source's URL");
   }
-  const server = await discoverAuthorizationServerMetadata(chooseIssuer(source, described), { fetchFn });
+  const server = await discoverAuthorizationServerMetadata(chooseIssuer(source, described, earlier), { fetchFn });
   if (!server) throw refusal('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
   return {
     server,

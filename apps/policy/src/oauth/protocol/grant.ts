@@ -13,6 +13,8 @@ export interface OAuthSource {
   headers: Readonly<Record<string, string>>;
   oauth: SourceOAuth;
   allow: Allowance;
+  /** The authorization server that the source's secret was first used with. */
+  boundIssuer?: string;
 }
 
 /** Whom tokens come from, and what they are asked for. */
@@ -85,3 +87,5 @@ export function tokensOf(issued: OAuthTokens): Tokens {
 }
 
 export const isPast = (time: number | null): boolean => time !== null && time <= Date.now();
+
+export const hasSecret = (oauth: SourceOAuth): boolean => Boolean(oauth.client_secret ?? oauth.private_key);

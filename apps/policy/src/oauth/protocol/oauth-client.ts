@@ -67,6 +67,8 @@ export class OAuthClient {
   constructor(
     private readonly egress: Egress,
     private readonly source: OAuthSource,
+    /** Told of the server that was discovered, before any secret goes there. It may refuse by throwing. */
+    private readonly onIssuer?: (issuer: string) => Promise<void>,
   ) {
     this.fetchFn = egress.fetchFor(source.allow, OAUTH_LIMITS);
     this.unattended = source.oauth.grant_type === 'client_credentials';
@@ -193,10 +195,10 @@ export class OAuthClient {
 
   /** A pre-registered client stays with the server that it first met, so a source cannot send its secret elsewhere. */
   private async discover(previous: Grant | null): Promise<Discovered> {
-    const found = await discoverServer(this.egress, this.source);
-    if (previous && this.source.oauth.client_id && previous.server.issuer !== found.server.issuer) {
-      throw refusal('the source names another authorization server than before; to accept it, set oauth.issuer');
-    }
+    const { oauth, boundIssuer } = this.source;
+    const earlier = oauth.client_id ? (boundIssuer ?? previous?.server.issuer) : undefined;
+    const found = await discoverServer(this.egress, this.source, earlier);
+    await this.onIssuer?.(earlier ?? found.server.issuer);
     return found;
   }
 
