@@ -1,3 +1,4 @@
+export { argumentsRead } from './arguments-read';
 export { checkRule, type RuleProblem } from './condition/compile-condition';
 export { namesInCondition, type ConditionNames, type ValuePath } from './condition/names-in-condition';
 export { decide } from './decide';

@@ -1,14 +1,14 @@
-import { library } from './environment';
-import { CHARACTERS_PER_STEP, ConditionFailure, type Evaluation } from './evaluation';
-
-const libraryEquals = library.parse('a == b');
+import { UnsignedInt } from '@marcbachmann/cel-js/evaluator';
+import { ConditionFailure } from './condition-failure';
+import { CHARACTERS_PER_STEP, type Evaluation } from './evaluation';
+import { Inexact, tooPrecise } from './inexact';
+import { numberOrder, type Numeric } from './order';
+import { Duration, Timestamp, typeOf } from './values';
 
 function kindOf(value: unknown): string {
   if (value === null) return 'null';
-  if (Array.isArray(value)) return 'list';
-  if (value instanceof Map) return 'map';
-  if (typeof value === 'object') return typeof value.valueOf() === 'bigint' ? 'number' : 'object';
-  return typeof value === 'bigint' ? 'number' : typeof value;
+  const type = typeOf(value);
+  return type === 'int' || type === 'uint' || type === 'double' ? 'number' : type === 'bool' ? 'boolean' : type;
 }
 
 /**
@@ -20,7 +20,7 @@ export function equals(a: unknown, b: unknown, evaluation: Evaluation): boolean 
   if (a === null || b === null) return a === b;
   const kind = kindOf(a);
   if (kind !== kindOf(b)) throw new ConditionFailure(`a ${kind} is compared with a ${kindOf(b)}`);
-  if (kind === 'number') return sameNumber((a as number).valueOf(), (b as number).valueOf());
+  if (kind === 'number') return numberOrder(a as Numeric, b as Numeric) === 0;
   if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => equals(item, b[index], evaluation));
   }
@@ -30,14 +30,8 @@ export function equals(a: unknown, b: unknown, evaluation: Evaluation): boolean 
     return true;
   }
   if (typeof a === 'string' || a instanceof Uint8Array) evaluation.spend(a.length / CHARACTERS_PER_STEP);
-  return kind === 'object' ? libraryEquals({ a, b }) === true : a === b;
-}
-
-function sameNumber(a: number | bigint, b: number | bigint): boolean {
-  if (typeof a === typeof b) return a === b;
-  const same = Number(a) === Number(b);
-  if (same && !Number.isSafeInteger(Number(a))) throw new ConditionFailure('a number is too large to compare exactly');
-  return same;
+  if (a instanceof Uint8Array) return Buffer.compare(a, b as Uint8Array) === 0;
+  return a instanceof Timestamp || a instanceof Duration ? a.nanos === (b as Timestamp | Duration).nanos : a === b;
 }
 
 /** CEL's `in`. A list that the rule spells out may mix types on purpose; one from the call may not. */
@@ -55,7 +49,9 @@ export function isMember(value: unknown, collection: unknown, spelledOut: boolea
   return !(spelledOut && alike.length > 0) && collection.some((item) => equals(value, item, evaluation));
 }
 
-/** The JSON number 1 finds the key `1`. */
+/** The JSON number 1, like `1u`, finds the key `1`. */
 export function mapKey(key: unknown): unknown {
+  if (key instanceof Inexact) throw tooPrecise();
+  if (key instanceof UnsignedInt) return key.value;
   return Number.isInteger(key) ? BigInt(key as number) : key;
 }

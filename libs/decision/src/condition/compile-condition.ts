@@ -4,6 +4,7 @@ import { patternSize } from '../pattern-size';
 import { compileNode } from './compile-node';
 import type { Evaluation } from './evaluation';
 import { asBoolean } from './macros';
+import { namesInTree, type ValuePath } from './names-in-condition';
 import { parseCondition } from './syntax';
 
 /** In characters of conditions and units of `patternSize`. */
@@ -17,6 +18,7 @@ export interface Condition {
 }
 
 interface Compiled extends Condition {
+  readonly argumentPaths: readonly ValuePath[];
   readonly size: number;
 }
 
@@ -33,7 +35,7 @@ const compiled = new LRUCache<string, Compiled>({
   memoMethod: (when) => compile(when),
 });
 
-export function compileCondition(when: string): Condition {
+export function compileCondition(when: string): Compiled {
   return compiled.memo(when);
 }
 
@@ -46,7 +48,12 @@ function compile(when: string): Compiled {
   const patterns: string[] = [];
   const step = compileNode(parsed.ast, { locals: [], reads, patterns });
   const size = patterns.reduce((sum, pattern) => sum + patternSize(pattern), ENTRY_SIZE + when.length);
-  return { holds: (evaluation) => asBoolean(step(evaluation)), readsRun: reads.has('run'), size };
+  return {
+    holds: (evaluation) => asBoolean(step(evaluation)),
+    readsRun: reads.has('run'),
+    argumentPaths: namesInTree(parsed.ast).args,
+    size,
+  };
 }
 
 /** Why a rule's `when` cannot be saved, if it cannot. */

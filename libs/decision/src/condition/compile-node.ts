@@ -2,10 +2,13 @@ import { TypeError as CheckError, type ASTNode } from '@marcbachmann/cel-js';
 import type { RE2JS } from 're2js';
 import { cachedRegex } from '../regex';
 import { equals, isMember, mapKey } from './compare';
-import { library, VARIABLES } from './environment';
-import { CHARACTERS_PER_STEP, ConditionFailure } from './evaluation';
-import { libraryCall } from './library-call';
+import { ConditionFailure } from './condition-failure';
+import { VARIABLES } from './environment';
+import { CHARACTERS_PER_STEP } from './evaluation';
+import { literalValue } from './literal';
 import { asBoolean, itemsOf, MACROS, settle, type Step } from './macros';
+import { standardCall } from './standard-call';
+import { constant } from './values';
 
 export interface Scope {
   /** The names that enclosing macros bind, outermost first. */
@@ -17,8 +20,8 @@ export interface Scope {
 }
 
 /**
- * Turns a checked syntax tree into metered steps. The library's own evaluator has no cost limit and a backtracking
- * `matches`, so the tree is walked here, and the library is called for one operator or function at a time.
+ * Turns a checked syntax tree into metered steps. The library's own evaluator has no cost limit, has a backtracking
+ * `matches`, and leaves conversions and times to JavaScript, so the library only parses and checks.
  */
 export function compileNode(node: ASTNode, scope: Scope): Step {
   const step = compileBare(node, scope);
@@ -31,8 +34,10 @@ export function compileNode(node: ASTNode, scope: Scope): Step {
 function compileBare(node: ASTNode, scope: Scope): Step {
   const child = (each: ASTNode): Step => compileNode(each, scope);
   switch (node.op) {
-    case 'value':
-      return () => node.args;
+    case 'value': {
+      const value = literalValue(node);
+      return () => value;
+    }
     case 'id':
       return compileName(node.args, scope);
     case '.':
@@ -49,7 +54,11 @@ function compileBare(node: ASTNode, scope: Scope): Step {
     }
     case 'map': {
       const entries = node.args.map(([key, value]) => [child(key), child(value)] as const);
-      return (evaluation) => new Map(entries.map(([key, value]) => [mapKey(key(evaluation)), value(evaluation)]));
+      return (evaluation) => {
+        const map = new Map(entries.map(([key, value]) => [mapKey(key(evaluation)), value(evaluation)]));
+        if (map.size < entries.length) throw new ConditionFailure('a map repeats a key');
+        return map;
+      };
     }
     case '?:': {
       const [test, yes, no] = node.args.map(child) as [Step, Step, Step];
@@ -72,7 +81,7 @@ function compileBare(node: ASTNode, scope: Scope): Step {
     }
     case '!_':
     case '-_':
-      return compileLibraryCall(node.op, [node.args], scope, ([operand]) => `${node.op[0]}${operand}`);
+      return compileStandardCall(node.op, [node.args], scope);
     case 'call':
       return compileFunction(node, node.args[0], node.args[1], scope);
     case 'rcall':
@@ -81,7 +90,7 @@ function compileBare(node: ASTNode, scope: Scope): Step {
     case '[?]':
       throw new CheckError('Optional access is not supported; use has()', node);
     default:
-      return compileLibraryCall(node.op, node.args, scope, (operands) => operands.join(` ${node.op} `));
+      return compileStandardCall(node.op, node.args, scope);
   }
 }
 
@@ -92,8 +101,8 @@ function compileName(name: string, { locals, reads }: Scope): Step {
     reads.add(name);
     return (evaluation) => evaluation.variable(name);
   }
-  const typeName: unknown = library.evaluate(name);
-  return () => typeName;
+  const value = constant(name);
+  return () => value;
 }
 
 function member(container: unknown, key: unknown, missing: string): unknown {
@@ -134,9 +143,7 @@ function compileFunction(node: ASTNode, name: string, operands: ASTNode[], scope
       return macro ? macro(itemsOf(value, evaluation), evaluation, body, next) : body(value);
     };
   }
-  return compileLibraryCall(name, operands, scope, (names) =>
-    node.op === 'call' ? `${name}(${names.join()})` : `${names[0]}.${name}(${names.slice(1).join()})`,
-  );
+  return compileStandardCall(name, operands, scope);
 }
 
 function compileMatches(subject: ASTNode, pattern: ASTNode, scope: Scope): Step {
@@ -159,8 +166,8 @@ function compileMatches(subject: ASTNode, pattern: ASTNode, scope: Scope): Step 
   };
 }
 
-function compileLibraryCall(name: string, nodes: ASTNode[], scope: Scope, shape: (names: string[]) => string): Step {
-  const call = libraryCall(name, nodes.length, shape);
+function compileStandardCall(name: string, nodes: ASTNode[], scope: Scope): Step {
+  const call = standardCall(name, nodes.length);
   const steps = nodes.map((node) => compileNode(node, scope));
   return (evaluation) => {
     const operands = steps.map((step) => step(evaluation));

@@ -1,34 +1,4 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { ConditionFailure } from './evaluation';
-
-type Numeric = number | bigint;
-
-const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
-  '+': (a, b) => a + b,
-  '-': (a, b) => a - b,
-  '*': (a, b) => a * b,
-  '/': (a, b) => a / b,
-  '%': (a, b) => a % b,
-};
-
-/** JSON numbers are doubles and `2` is an int, which CEL would not mix in `args.amount * 2`. */
-function withMixedArithmetic(environment: Environment): Environment {
-  for (const [operator, apply] of Object.entries(ARITHMETIC)) {
-    const handler = (a: Numeric, b: Numeric): number => apply(exactDouble(a), exactDouble(b));
-    environment.registerOperator(`double ${operator} int: double`, handler);
-    environment.registerOperator(`int ${operator} double: double`, handler);
-    if (operator === '%') environment.registerOperator('double % double: double', handler);
-  }
-  return environment;
-}
-
-function exactDouble(value: Numeric): number {
-  if (typeof value === 'number' || Number.isSafeInteger(Number(value))) return Number(value);
-  throw new ConditionFailure('an integer is too large to mix with a double');
-}
-
-/** Supplies CEL's operators and functions, on values of any type. */
-export const library = withMixedArithmetic(new Environment({ unlistedVariablesAreDyn: true }));
 
 const declaredOnly = (): never => {
   throw new Error('The checker does not evaluate');
@@ -36,8 +6,11 @@ const declaredOnly = (): never => {
 
 export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'call_source', 'metadata', 'run']);
 
-/** Parses conditions and checks their types. */
-export const checker = withMixedArithmetic(new Environment({ homogeneousAggregateLiterals: false }))
+const TIMESTAMP = 'google.protobuf.Timestamp';
+const DURATION = 'google.protobuf.Duration';
+
+/** Parses conditions and checks their types. It is also told what `standard/` defines and the library lacks. */
+export const checker = new Environment({ homogeneousAggregateLiterals: false })
   .registerVariable('args', 'map<string, dyn>')
   .registerVariable('tool', { schema: { source: 'string', name: 'string', annotations: 'map<string, dyn>' } })
   .registerVariable('key', { schema: { name: 'string' } })
@@ -49,4 +22,17 @@ export const checker = withMixedArithmetic(new Environment({ homogeneousAggregat
   .registerOperator('int == double', declaredOnly)
   .registerOperator('double in list<int>', declaredOnly)
   .registerOperator('int in list<double>', declaredOnly)
-  .registerFunction('matches(string, string): bool', declaredOnly);
+  .registerOperator('double % double: double', declaredOnly)
+  .registerFunction('matches(string, string): bool', declaredOnly)
+  .registerFunction('int(uint): int', declaredOnly)
+  .registerFunction(`int(${TIMESTAMP}): int`, declaredOnly)
+  .registerFunction(`string(${TIMESTAMP}): string`, declaredOnly)
+  .registerFunction(`string(${DURATION}): string`, declaredOnly)
+  .registerFunction(`timestamp(${TIMESTAMP}): ${TIMESTAMP}`, declaredOnly)
+  .registerFunction(`duration(${DURATION}): ${DURATION}`, declaredOnly);
+
+for (const operator of ['+', '-', '*', '/', '%']) {
+  checker.registerOperator(`double ${operator} int: double`, declaredOnly);
+  checker.registerOperator(`int ${operator} double: double`, declaredOnly);
+}
+for (const operator of ['<', '<=', '>', '>=']) checker.registerOperator(`bytes ${operator} bytes`, declaredOnly);

@@ -1,12 +1,9 @@
-import { EvaluationError } from '@marcbachmann/cel-js';
-import { isJsonObject } from '@toolgate/exact-json';
+import { ConditionFailure } from './condition-failure';
+import { fromJson } from './values';
 
 /** For all the rules of one call. Steps are counted, not timed, so every replica and a replay decide alike. */
 const MAX_STEPS = 1_000_000;
 export const CHARACTERS_PER_STEP = 32;
-
-/** A condition that has no answer. The message never quotes a value. */
-export class ConditionFailure extends Error {}
 
 /** The variables of one call, and what is left of its budget. */
 export class Evaluation {
@@ -27,22 +24,11 @@ export class Evaluation {
   }
 
   variable(name: string): unknown {
-    if (!this.converted.has(name)) this.converted.set(name, withMaps(this.variables[name]));
+    if (!this.converted.has(name)) this.converted.set(name, fromJson(this.variables[name]));
     return this.converted.get(name);
   }
 }
 
-/** In a `Map`, `constructor` and `__proto__` are keys like any other. */
-function withMaps(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withMaps);
-  if (!isJsonObject(value)) return value;
-  const map = new Map<string, unknown>();
-  for (const key of Object.keys(value)) if (value[key] !== undefined) map.set(key, withMaps(value[key]));
-  return map;
-}
-
 export function describeFailure(error: unknown): string {
-  if (error instanceof ConditionFailure) return error.message;
-  if (!(error instanceof EvaluationError)) return 'it is not valid';
-  return error.code.endsWith('_overload') ? 'a value has the wrong type' : error.code.replaceAll('_', ' ');
+  return error instanceof ConditionFailure ? error.message : 'it is not valid';
 }

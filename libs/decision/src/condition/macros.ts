@@ -1,4 +1,5 @@
-import { ConditionFailure, type Evaluation } from './evaluation';
+import { ConditionFailure } from './condition-failure';
+import type { Evaluation } from './evaluation';
 
 export type Step = (evaluation: Evaluation) => unknown;
 

@@ -29,8 +29,12 @@ interface Found {
 
 /** For checking a rule against the tools that it covers. `when` must have passed `checkRule`. */
 export function namesInCondition(when: string): ConditionNames {
+  return namesInTree(parseCondition(when).ast);
+}
+
+export function namesInTree(root: ASTNode): ConditionNames {
   const found: Found = { paths: [], comparisons: [] };
-  visit(parseCondition(when).ast, new Map(), found);
+  visit(root, new Map(), found);
 
   const comparedWith = (...path: ValuePath): string[] =>
     distinct(found.comparisons.filter((each) => keyOf(each.path) === keyOf(path)).map((each) => each.text));

@@ -1,0 +1,18 @@
+import { remember, type Rule } from '@toolgate/contracts';
+import { compileCondition } from './condition/compile-condition';
+import type { ValuePath } from './condition/names-in-condition';
+import { coversTool } from './patterns';
+
+const pathsOf = remember(({ when }: Rule): readonly ValuePath[] => {
+  try {
+    return when === null ? [] : compileCondition(when).argumentPaths;
+  } catch {
+    // Such a rule matches every call, whatever its arguments.
+    return [];
+  }
+});
+
+/** The paths under `args` that the rules which cover a tool spell out. */
+export function argumentsRead(rules: readonly Rule[], label: string, tool: string): ValuePath[] {
+  return rules.flatMap((rule) => (coversTool(rule.tools, label, tool) ? pathsOf(rule) : []));
+}

@@ -1,0 +1,78 @@
+import { ConditionFailure } from '../condition-failure';
+import type { Definitions } from './overloads';
+
+/* CEL counts positions in code points, and JavaScript in UTF-16 units. An `offset` here is the latter. */
+
+const SPACE = /\p{White_Space}/u;
+const ASCII_RUN = /[ -~]+/g;
+
+function outOfRange(): never {
+  throw new ConditionFailure('index out of range');
+}
+
+function nextOffset(text: string, offset: number): number {
+  return offset + ((text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1);
+}
+
+function offsetOf(text: string, position: bigint): number {
+  let offset = 0;
+  for (let left = Number(position); left > 0 && offset <= text.length; left--) offset = nextOffset(text, offset);
+  return position < 0n || offset > text.length ? outOfRange() : offset;
+}
+
+/** -1, for "not found", stays -1. */
+function positionOf(text: string, offset: number): bigint {
+  let position = 0;
+  for (let at = 0; at < offset; at = nextOffset(text, at)) position++;
+  return offset === -1 ? -1n : BigInt(position);
+}
+
+function indexOf(text: string, sought: string, from = 0n): bigint {
+  return positionOf(text, text.indexOf(sought, offsetOf(text, from)));
+}
+
+function lastIndexOf(text: string, sought: string, from?: bigint): bigint {
+  return positionOf(text, text.lastIndexOf(sought, from === undefined ? text.length : offsetOf(text, from)));
+}
+
+function substring(text: string, start: bigint, end?: bigint): string {
+  if (end !== undefined && end < start) outOfRange();
+  return text.slice(offsetOf(text, start), end === undefined ? text.length : offsetOf(text, end));
+}
+
+/** The last of `limit` parts holds all the rest. A negative limit is none. */
+function split(text: string, separator: string, limit = -1n): string[] {
+  if (limit === 0n) return [];
+  const parts = separator === '' ? [...text] : text.split(separator);
+  if (limit > 0n && parts.length > limit) parts.push(parts.splice(Number(limit) - 1).join(separator));
+  return parts;
+}
+
+function join(parts: unknown[], separator = ''): string {
+  if (parts.some((part) => typeof part !== 'string')) throw new ConditionFailure('join() needs a list of strings');
+  return parts.join(separator);
+}
+
+/** JavaScript's own `trim` has another set of spaces. */
+function trim(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && SPACE.test(text.charAt(start))) start++;
+  while (start < end && SPACE.test(text.charAt(end - 1))) end--;
+  return text.slice(start, end);
+}
+
+export const STRINGS: Definitions = {
+  '+': { 'string string': (a: string, b: string) => a + b },
+  size: { string: (text: string) => positionOf(text, text.length) },
+  contains: { 'string string': (text: string, part: string) => text.includes(part) },
+  startsWith: { 'string string': (text: string, part: string) => text.startsWith(part) },
+  endsWith: { 'string string': (text: string, part: string) => text.endsWith(part) },
+  lowerAscii: { string: (text: string) => text.replace(ASCII_RUN, (ascii) => ascii.toLowerCase()) },
+  upperAscii: { string: (text: string) => text.replace(ASCII_RUN, (ascii) => ascii.toUpperCase()) },
+  trim: { string: trim },
+  indexOf: { 'string string': indexOf, 'string string int': indexOf },
+  lastIndexOf: { 'string string': lastIndexOf, 'string string int': lastIndexOf },
+  substring: { 'string int': substring, 'string int int': substring },
+  split: { 'string string': split, 'string string int': split },
+  join: { list: join, 'list string': join },
+};
