@@ -62,6 +62,7 @@ describe('checkArguments', () => {
     ['{"allOf":[{"pattern":"a"},{"pattern":"b"}]}', '"ab"', '"aa"'],
     ['{"type":"string","pattern":"^(?!x)"}', '"y"', '1'],
     ['{"type":"string","not":{"pattern":"^(?=x)"}}', '"y"', '1'],
+    [`{"type":"string","pattern":"(?:${'ab'.repeat(490)}){1000}"}`, '"y"', '1'],
     ['{"prefixItems":[{"type":"string"}],"items":false}', '["a"]', '["a","b"]'],
     ['{"items":[{"type":"string"}]}', '["a",1]', '[1]'],
     ['{"type":"object","properties":{"v":{"$ref":"#/properties/v"}}}', '{"v":{"v":{}}}', '{"v":{"v":1}}'],

@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 
-const MAX_PHRASES = 6;
+export const MAX_PHRASES = 6;
 /** A longer name or message is left out whole, because half a secret could not be masked. */
 const MAX_PART_LENGTH = 350;
 
@@ -24,7 +24,7 @@ function describe({ instancePath, keyword, params, message = 'is not valid' }: E
   return `${steps.length === 0 ? whole : fieldName(steps)} ${problem}`;
 }
 
-function fieldName(steps: string[]): string {
+export function fieldName(steps: string[]): string {
   const name = steps.map((step, index) => (/^\d+$/.test(step) ? `[${step}]` : index ? `.${step}` : step)).join('');
   return name.length > MAX_PART_LENGTH ? 'a field with a very long name' : `'${name}'`;
 }

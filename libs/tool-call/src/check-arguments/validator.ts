@@ -1,4 +1,4 @@
-import { compileRegex } from '@toolgate/decision';
+import { compileRegex, patternSize } from '@toolgate/decision';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
@@ -17,6 +17,9 @@ const OPTIONS: Options = {
   inlineRefs: false,
   formats: FORMATS,
 };
+
+/** The `patternSize` of one schema's patterns together. Those past it are skipped like any that RE2 cannot run. */
+const MAX_PATTERNS_SIZE = 50_000;
 
 /** What ECMAScript means by `\s`. RE2 means only ASCII. */
 const SPACES = String.raw`\s\v\p{Z}\x{FEFF}`;
@@ -37,6 +40,8 @@ export class Validator {
   /** The answer of a pattern that RE2 cannot run, such as one with look-ahead. */
   private guess = true;
   private guessed = false;
+  private readonly patterns = new Map<string, RE2JS | null>();
+  private patternsSize = 0;
 
   /** Throws if the schema will not compile. */
   constructor(schema: JsonObject, allErrors: boolean) {
@@ -78,16 +83,28 @@ export class Validator {
   /** Ajv tells patterns apart by `toString`. */
   private compilePattern(pattern: string): { test(text: string): boolean; toString(): string } {
     const toString = (): string => pattern;
-    try {
-      const regex = compileRegex(toRe2(pattern));
+    if (!this.patterns.has(pattern)) this.patterns.set(pattern, this.toRegex(pattern));
+    const regex = this.patterns.get(pattern);
+    if (regex) {
       this.weight += regex.programSize();
       return { test: (text) => regex.test(text), toString };
+    }
+    const test = (): boolean => {
+      this.guessed = true;
+      return this.guess;
+    };
+    return { test, toString };
+  }
+
+  private toRegex(pattern: string): RE2JS | null {
+    try {
+      const translated = toRe2(pattern);
+      const total = this.patternsSize + patternSize(translated);
+      if (total > MAX_PATTERNS_SIZE) return null;
+      this.patternsSize = total;
+      return compileRegex(translated);
     } catch {
-      const test = (): boolean => {
-        this.guessed = true;
-        return this.guess;
-      };
-      return { test, toString };
+      return null;
     }
   }
 }
