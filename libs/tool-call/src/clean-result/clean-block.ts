@@ -1,6 +1,7 @@
 import type { FilePart, TextPart } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import type { Cleaner } from './cleaner';
+import { decodeText, encodeText } from './text-blob';
 
 /** One content block, as a model and as an MCP client receive it. */
 export interface Block {
@@ -60,8 +61,13 @@ function cleanResource(resource: JsonObject, cleaner: Cleaner): Block {
     return block({ type: 'text', text }, { text });
   }
   if (TEXT_TYPE.test(bareType(mimeType))) {
-    const text = cleaner.text(Buffer.from(blob, 'base64').toString());
-    return block({ type: 'text', text }, { blob: Buffer.from(text).toString('base64') });
+    const bytes = Buffer.from(withoutDataUrl(blob), 'base64');
+    const decoded = decodeText(bytes, mimeType as string);
+    const text = cleaner.text(decoded);
+    // A client may ignore the charset, so the bytes must be clean as UTF-8 too.
+    const untouched = text === decoded && (bytes.equals(Buffer.from(text)) || cleaner.isClean(bytes.toString()));
+    const content = untouched ? { blob: bytes.toString('base64') } : encodeText(text, fields.mimeType ?? '', bytes);
+    return block({ type: 'text', text }, content);
   }
   const file = readFile(blob, mimeType, cleaner);
   if (typeof file === 'string') return note(`The resource is left out: ${file}.`, cleaner);
@@ -75,9 +81,15 @@ interface File {
 
 /** The file, or why it cannot be passed on. */
 function readFile(data: Json | undefined, mimeType: Json | undefined, cleaner: Cleaner): File | string {
-  const written = typeof data === 'string' ? data.replace(/^data:[^,]{0,200},/, '') : '';
+  const written = typeof data === 'string' ? withoutDataUrl(data) : '';
+  const size = Buffer.byteLength(written, 'base64');
+  if (size > cleaner.fileRoom) {
+    cleaner.flags.add('file_left_out');
+    return `its ${size} bytes would take this request past its limit on files`;
+  }
   if (/[^\w+/=\s-]/.test(written)) return 'its data is not base64';
-  const base64 = Buffer.from(written, 'base64').toString('base64');
+  const bytes = Buffer.from(written, 'base64');
+  const base64 = bytes.toString('base64');
   if (base64 === '') return 'it has no data';
   const type = bareType(mimeType);
   if (cleaner.sought.forms.some((form) => base64.includes(form) || type.includes(form.toLowerCase()))) {
@@ -85,7 +97,12 @@ function readFile(data: Json | undefined, mimeType: Json | undefined, cleaner: C
     return 'it holds a credential';
   }
   cleaner.spend(FILE_CHARACTERS);
+  cleaner.fileRoom -= bytes.length;
   return { base64, mediaType: MEDIA_TYPE.test(type) ? type : 'application/octet-stream' };
+}
+
+function withoutDataUrl(data: string): string {
+  return data.replace(/^data:[^,]{0,200},/, '');
 }
 
 function filePart({ base64, mediaType }: File): FilePart {

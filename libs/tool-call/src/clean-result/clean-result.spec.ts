@@ -10,7 +10,14 @@ const image = { type: 'image', data: PNG, mimeType: 'image/png' };
 const said = (text: string) => ({ content: [{ type: 'text', text }] });
 
 function clean(result: JsonObject, options: Partial<CleanOptions> = {}) {
-  const defaults = { secrets: [SECRET], redact: [], maxChars: 100_000, untrusted: false, label: 'web' };
+  const defaults = {
+    secrets: [SECRET],
+    redact: [],
+    maxChars: 100_000,
+    maxFileBytes: 2 ** 25,
+    untrusted: false,
+    label: 'web',
+  };
   const cleaned = cleanResult(result, { ...defaults, ...options });
   return { ...cleaned, text: textOf(cleaned.content), mcp: cleaned.toMcp() };
 }
@@ -33,6 +40,73 @@ describe('cleanResult', () => {
     const { content, summary } = clean({ content: [image] });
     expect(content).toEqual([{ type: 'file', mediaType: 'image/png', source: { base64: PNG } }]);
     expect(summary).toMatchObject({ size: 8, excerpt: '[image/png, 8 bytes]' });
+  });
+
+  it('leaves out each file that does not fit, and keeps the rest', () => {
+    const pdf = { type: 'resource', resource: { uri: 'a', mimeType: 'application/pdf', blob: btoa('x'.repeat(9)) } };
+    const { content, mcp, flags, fileBytes } = clean({ content: [image, pdf, image] }, { maxFileBytes: 16 });
+    const note = {
+      type: 'text',
+      text: '[The resource is left out: its 9 bytes would take this request past its limit on files.]',
+    };
+    expect(content.map(({ type }) => type)).toEqual(['file', 'text', 'file']);
+    expect({ mcp, flags, fileBytes }).toEqual({
+      mcp: { content: [image, note, image] },
+      flags: ['file_left_out'],
+      fileBytes: 16,
+    });
+  });
+
+  it('keeps every digit of structured data, and can mask them', () => {
+    const text = '{"rate":1.123456789012345678,"tiny":[1e-400]}';
+    const result = clean(
+      { structuredContent: parseJson(text) },
+      { outputSchema: { properties: { rate: { type: 'number' } } } },
+    );
+    expect([result.text, result.summary.excerpt, stringifyJson(result.mcp.structuredContent)]).toEqual([
+      text,
+      text,
+      text,
+    ]);
+    expect(clean({ ...said(text.replace('678', '679')), structuredContent: parseJson(text) }).text).toContain(text);
+    expect(clean({ structuredContent: parseJson(text) }, { redact: ['\\d{18}'] }).text).toContain('"1.[redacted]"');
+  });
+
+  describe('on a blob of text', () => {
+    const blobOf = (mimeType: string, bytes: Buffer) => ({
+      content: [{ type: 'resource', resource: { uri: 'a', mimeType, blob: bytes.toString('base64') } }],
+    });
+    const latin1 = (text: string) => Buffer.from(text, 'latin1');
+
+    it.each([
+      ['text/csv; charset=iso-8859-1', latin1('Müller'), 'Müller'],
+      ['text/csv;CHARSET="Windows-1252"', latin1('\x80 5'), '€ 5'],
+      ['text/plain; charset=shift_jis', latin1('\x93\xfa\x96\x7b'), '日本'],
+      ['text/plain', Buffer.from('\ufeffMüller', 'utf16le'), 'Müller'],
+      ['text/csv', Buffer.from('\ufeffMüller'), 'Müller'],
+      [
+        'application/xml',
+        latin1('<?xml version="1.0" encoding="ISO-8859-1"?>ü'),
+        '<?xml version="1.0" encoding="ISO-8859-1"?>ü',
+      ],
+      ['text/plain; charset=unheard-of', Buffer.from('Müller'), 'Müller'],
+      ['text/plain', latin1('Müller'), 'M\ufffdller'],
+    ])('reads %s, and passes its bytes on as they came (%#)', (mimeType, bytes, text) => {
+      const result = clean(blobOf(mimeType, bytes));
+      expect(result.text).toBe(`[Resource: a | ${mimeType}]\n${text}`);
+      expect(result.mcp).toEqual(blobOf(mimeType, bytes));
+    });
+
+    it('gives what cleaning changed in UTF-8, and says so', () => {
+      expect(clean(blobOf('text/csv; charset=utf-16le', Buffer.from(`Müller ${SECRET}`, 'utf16le'))).mcp).toEqual(
+        blobOf('text/csv; charset=utf-8', Buffer.from('Müller [redacted]')),
+      );
+    });
+
+    it('does not pass on a secret behind a wrong charset', () => {
+      const { resource } = (clean(blobOf('text/plain; charset=utf-16le', latin1(SECRET))).mcp as any).content[0];
+      expect(atob(resource.blob)).not.toContain(SECRET);
+    });
   });
 
   it('carries every kind of block', () => {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FilePart, TextPart } from '@toolgate/conversation';
-import { compileRegex } from '@toolgate/decision';
+import { cachingCompiler } from '@toolgate/decision';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import type { RE2JS } from 're2js';
 import { OutOfTime, schemaProblems, withinTime } from '../check-arguments';
@@ -17,6 +17,8 @@ export interface CleanOptions {
   readonly redact: readonly string[];
   /** In UTF-16 units. The gateway's own notes and the fence come on top. */
   readonly maxChars: number;
+  /** For all its files together. A file that does not fit becomes a note. */
+  readonly maxFileBytes: number;
   readonly outputSchema?: JsonObject | undefined;
   readonly untrusted: boolean;
   readonly label: string;
@@ -27,6 +29,8 @@ export interface CleanResult {
   readonly content: (TextPart | FilePart)[];
   readonly isError: boolean;
   readonly flags: string[];
+  /** Of the files that were kept. */
+  readonly fileBytes: number;
   /** Of the content without its fence. */
   readonly summary: { digest: string; size: number; excerpt: string };
   /** The same result for an MCP client. */
@@ -37,6 +41,7 @@ interface Cleaned {
   readonly blocks: Block[];
   readonly structured?: Json | undefined;
   readonly flags: Set<string>;
+  readonly fileBytes: number;
 }
 
 const EXCERPT_LENGTH = 500;
@@ -49,13 +54,14 @@ const NO_CONTENT: TextPart = { type: 'text', text: '[The tool returned no conten
 export function cleanResult(result: JsonObject, options: CleanOptions): CleanResult {
   const isError = result.isError === true || result.isError === 'true';
   const mismatch = isError ? null : outputProblems(result, options.outputSchema);
-  const { blocks, structured, flags } = cleanInTime(result, options, mismatch);
+  const { blocks, structured, flags, fileBytes } = cleanInTime(result, options, mismatch);
   const parts = joinText(blocks);
   const summary = summarise(parts);
   return {
     content: options.untrusted ? fence(parts, options.label, summary.digest) : parts.length ? parts : [NO_CONTENT],
     isError,
     flags: [...flags],
+    fileBytes,
     summary,
     toMcp() {
       const content = blocks.map(({ mcp }) => mcp);
@@ -74,33 +80,26 @@ function outputProblems({ structuredContent }: JsonObject, schema: JsonObject | 
   return schemaProblems(schema, structuredContent, 'the structured content');
 }
 
-const compiled = new WeakMap<readonly string[], RE2JS[]>();
+let compile = cachingCompiler();
 
 /** One RE2 search is linear, but finding every match need not be. What cannot be redacted is not shown. */
 function cleanInTime(result: JsonObject, options: CleanOptions, mismatch: string | null): Cleaned {
   const { redact } = options;
   if (redact.length === 0) return clean(result, options, [], mismatch);
-  const job = (): Cleaned => {
-    const patterns = compiled.get(redact) ?? redact.map(compileRegex);
-    compiled.set(redact, patterns);
-    return clean(result, options, patterns, mismatch);
-  };
+  const job = (): Cleaned => clean(result, options, redact.map(compile), mismatch);
   try {
-    return withinTime(REDACT_LIMIT_MS, job, () => compiled.delete(redact));
+    return withinTime(REDACT_LIMIT_MS, job, () => (compile = cachingCompiler()));
   } catch (error) {
     const cause = error instanceof OutOfTime ? 'took too long on it' : 'could not be applied';
     const note = `[The tool ran, but its result is withheld: the source's redact patterns ${cause}.]`;
-    return { blocks: [textBlock(note)], flags: new Set(['withheld']) };
+    return { blocks: [textBlock(note)], flags: new Set(['withheld']), fileBytes: 0 };
   }
 }
 
 function clean(result: JsonObject, options: CleanOptions, patterns: RE2JS[], mismatch: string | null): Cleaned {
   const flags = new Set<string>();
-  const cleaner = new Cleaner(
-    { forms: secretForms(options.secrets), words: secretWords(options.secrets), patterns },
-    options.maxChars,
-    flags,
-  );
+  const sought = { forms: secretForms(options.secrets), words: secretWords(options.secrets), patterns };
+  const cleaner = new Cleaner(sought, options.maxChars, flags, options.maxFileBytes);
   const { content, structuredContent: data } = result;
   const given = Array.isArray(content) ? content : content === undefined || content === null ? [] : [content];
 
@@ -129,7 +128,7 @@ function clean(result: JsonObject, options: CleanOptions, patterns: RE2JS[], mis
     const problems = cleaner.fork(MAX_NOTE_LENGTH).text(mismatch);
     blocks.push(textBlock(`[The tool ran, but its result does not match its output schema: ${problems}.]`));
   }
-  return { blocks, structured, flags };
+  return { blocks, structured, flags, fileBytes: options.maxFileBytes - cleaner.fileRoom };
 }
 
 /** Neighbouring texts become one part, a line each. */

@@ -14,6 +14,8 @@ export class Cleaner {
     readonly sought: Sought,
     private room: number,
     readonly flags: Set<string>,
+    /** The bytes that the result's files may still take. */
+    public fileRoom = 0,
   ) {}
 
   /** Whether there is room for more. Ask only when there is more. */
@@ -41,9 +43,16 @@ export class Cleaner {
     if (masked !== visible.slice(0, end)) this.flags.add('redacted');
 
     const kept = masked.slice(0, cutPoint(masked, this.room));
-    if (end < visible.length || kept.length < masked.length) this.truncated = true;
     this.spend(kept.length);
-    return kept;
+    if (end === visible.length && kept.length === masked.length) return kept;
+    this.truncated = true;
+    // A slice would keep the whole text in memory for as long as the run lasts.
+    return Buffer.from(kept).toString();
+  }
+
+  /** Whether cleaning would leave a text as it is, given room. */
+  isClean(text: string): boolean {
+    return cleanText(text) === text && mask(text, this.sought, text.length) === text;
   }
 
   /** Cleans keys, strings and numbers one by one, and leaves out what there is no room for. */
