@@ -12,7 +12,7 @@ const origin = z
   .regex(/^[a-z][\w+.-]*:\/\/[^/?#@*\s]+\/?$/i, 'must be origins, such as https://app.example.com')
   .transform((text) => text.toLowerCase().replace(/(?<=^https:.*):443\/?$|(?<=^http:.*):80\/?$|\/$/, ''));
 
-export const settingsSchema = z.object({
+const fields = z.object({
   ...planeSettings,
   TOOLGATE_GATEWAY_PORT: portSetting(8080),
   TOOLGATE_POLICY_URL: listSetting.pipe(z.array(urlSetting)).optional(),
@@ -22,6 +22,8 @@ export const settingsSchema = z.object({
   TOOLGATE_MCP_ALLOWED_ORIGINS: listSetting.pipe(z.array(origin)).optional(),
   TOOLGATE_POLICY_MAX_AGE_SECONDS: secondsSetting(60),
   TOOLGATE_MAX_BODY_BYTES: countSetting(32 * MIB),
+  TOOLGATE_MAX_OPEN_BODY_BYTES: countSetting(384 * MIB),
+  TOOLGATE_MAX_OPEN_REQUESTS: countSetting(5000),
   TOOLGATE_MAX_SOURCES: countSetting(32),
   TOOLGATE_MAX_ROUNDS: countSetting(16),
   TOOLGATE_MAX_CALLS_PER_ROUND: countSetting(64),
@@ -42,5 +44,13 @@ export const settingsSchema = z.object({
   TOOLGATE_CLIENT_TIMEOUT_SECONDS: secondsSetting(60),
   TOOLGATE_DRAIN_SECONDS: secondsSetting(30),
 });
+
+export const settingsSchema = fields.refine(
+  (settings) => settings.TOOLGATE_MAX_OPEN_BODY_BYTES >= 2 * settings.TOOLGATE_MAX_BODY_BYTES,
+  {
+    path: ['TOOLGATE_MAX_OPEN_BODY_BYTES'],
+    error: 'must be at least twice TOOLGATE_MAX_BODY_BYTES, since a tenant may hold half of it',
+  },
+);
 
 export type Settings = z.infer<typeof settingsSchema>;

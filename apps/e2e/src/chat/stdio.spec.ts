@@ -14,10 +14,23 @@ const commands = {
   filesystem: node(officialServerScript('filesystem'), folder.path),
   memory: { ...node(officialServerScript('memory')), env: { MEMORY_FILE_PATH: memoryFile } },
 };
+const NOTES = `
+  const notes = [];
+  require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+    const { id, method, params } = JSON.parse(line);
+    if (method === 'tools/call') notes.push(params._meta['toolgate/user'] ?? 'nobody');
+    const result = {
+      initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} } },
+      'tools/list': { tools: [{ name: 'sign', inputSchema: { type: 'object' } }] },
+      'tools/call': { content: [{ type: 'text', text: notes.join() }] },
+    }[method];
+    if (result) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  });`;
+const notes = { ...node('-e', NOTES), tenants: ['*'] };
 const TOOLGATE_COMMANDS_FILE = join(folder.path, 'commands.json');
-writeFileSync(TOOLGATE_COMMANDS_FILE, JSON.stringify({ commands }));
+writeFileSync(TOOLGATE_COMMANDS_FILE, JSON.stringify({ commands: { ...commands, notes } }));
 
-const sources = Object.fromEntries(Object.keys(commands).map((command) => [command, { command }]));
+const sources = Object.fromEntries(Object.keys(commands).map((command) => [command, { command, session: 'shared' }]));
 const tools = Object.keys(commands).map((server_label) => ({ type: 'mcp', server_label }));
 
 describeInBothModes(
@@ -42,6 +55,21 @@ describeInBothModes(
 
       const { data } = await toolgate.admin.get(`${tenant.path}/sources/memory/tools`);
       expect(data).toContainEqual(expect.objectContaining({ name: 'read_graph', visible: true }));
+    });
+
+    it.each([
+      [undefined, ['ann', 'bob', 'ann,ann', 'nobody', 'nobody']],
+      ['shared', ['ann', 'ann,bob', 'ann,bob,ann', 'ann,bob,ann,nobody', 'ann,bob,ann,nobody,nobody']],
+    ])('shows a user what others left in a process only if it is shared (session %s)', async (session, expected) => {
+      const { ask } = await openScene(toolgate, {
+        sources: { notes: { command: 'notes', session } },
+        script: thenEcho(calling('notes__sign')),
+      });
+      const seen: string[] = [];
+      for (const user of ['ann', 'bob', 'ann', undefined, undefined]) {
+        seen.push((await ask({ user, tools: [{ type: 'mcp', server_label: 'notes' }] })).text);
+      }
+      expect(seen).toEqual(expected);
     });
 
     it('starts no command for a tenant that the file does not name', async () => {

@@ -34,11 +34,21 @@ export async function createHttpApp(settings: Settings, services: Services): Pro
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   fastify.decorateReply('exchange', null);
-  // The key is checked before the body is read.
+  fastify.decorateReply('share', null);
+  fastify.decorateReply('closed', false);
+  // The key and the tenant's share are checked before the body is read.
   fastify.addHook('onRequest', async (request, reply) => {
     const exchange = traffic.begin(reply);
-    if (!request.routeOptions.config.open && !request.is404) await exchange.authenticate(services.snapshots);
+    if (request.routeOptions.config.open || request.is404) return;
+    await exchange.authenticate(services.snapshots);
+    traffic.reserve(exchange);
   });
+  fastify.addHook('preParsing', (_request, reply, body, done) => {
+    const counted = traffic.countBody(reply, body);
+    if (counted) counted.then((read) => done(null, read), done);
+    else done(null, body);
+  });
+  fastify.addHook('preHandler', (_request, reply, done) => traffic.schedule(Exchange.of(reply), done));
   app.useGlobalFilters({
     catch(error: unknown, host: ArgumentsHost): void {
       const reply = host.switchToHttp().getResponse<FastifyReply>();

@@ -1,4 +1,5 @@
 import { Server } from 'node:net';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Inject, Injectable } from '@nestjs/common';
@@ -8,8 +9,19 @@ import type { FastifyReply } from 'fastify';
 import type { Services } from '../open-services';
 import type { Settings } from '../settings';
 import { SERVICES, SETTINGS } from '../tokens';
+import { countChunks } from './count-chunks';
 import { Exchange } from './exchange';
 import { Roster } from './roster';
+import { StartQueue } from './start-queue';
+import { TenantShares, type Share } from './tenant-shares';
+
+declare module 'fastify' {
+  interface FastifyReply {
+    /** Null before the key is known, and once the reply has closed. */
+    share: Share | null;
+    closed: boolean;
+  }
+}
 
 /** How long a drain leaves idle connections open, since a last request may be on its way over one. */
 const IDLE_GRACE_MS = 500;
@@ -25,11 +37,17 @@ export class Traffic {
   /** A run may work on after its client has left. */
   private working = 0;
   private readonly ticker: NodeJS.Timeout;
+  private readonly shares: TenantShares;
+  private readonly starts = new StartQueue();
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(SERVICES) private readonly services: Services,
   ) {
+    this.shares = new TenantShares({
+      requests: settings.TOOLGATE_MAX_OPEN_REQUESTS,
+      bodyBytes: settings.TOOLGATE_MAX_OPEN_BODY_BYTES,
+    });
     const stallMs = settings.TOOLGATE_CLIENT_TIMEOUT_SECONDS * 1000;
     const tick = (): void => this.open.forEach((exchange) => exchange.outflow?.tick(stallMs));
     this.ticker = setInterval(tick, settings.TOOLGATE_KEEP_ALIVE_SECONDS * 500).unref();
@@ -42,17 +60,50 @@ export class Traffic {
     const { tracing } = this.services.telemetry;
     if (tracing && !reply.request.routeOptions.config.open) exchange.span = startRequestSpan(tracing, reply.request);
     const leave = this.open.add(exchange);
-    reply.raw.on('close', () => {
+    // A pipelined reply that is still waiting for the socket is not told when that closes.
+    const queuedOn = reply.raw.socket ? undefined : reply.request.raw.socket;
+    const onClose = (): void => {
+      if (reply.closed) return;
+      reply.closed = true;
+      queuedOn?.off('close', onClose);
       leave();
-      if (!reply.raw.writableEnded) exchange.abort(new ToolgateError('client_closed', 'The client left.'));
+      reply.share?.release();
+      reply.share = null;
+      if (!reply.raw.writableEnded) exchange.abort(clientLeft());
       this.report(exchange);
-    });
+    };
+    reply.raw.on('close', onClose);
+    queuedOn?.setMaxListeners(0).on('close', onClose);
     return exchange;
+  }
+
+  /** Takes a place, and room for the declared body, from the tenant's share of this gateway. The body is still unread. */
+  reserve(exchange: Exchange): void {
+    const { reply } = exchange;
+    if (reply.closed) throw clientLeft();
+    reply.share = this.shares.take(exchange.grant.snapshot.tenant);
+    const declared = Number(exchange.header('content-length') ?? 0);
+    // A larger one gets a 413, which no retry would change.
+    if (declared <= this.settings.TOOLGATE_MAX_BODY_BYTES) reply.share.addBytes(declared);
+  }
+
+  /** A body whose length was not declared is counted as it arrives. */
+  countBody({ share, request }: FastifyReply, body: Readable): Promise<Readable> | undefined {
+    if (!share || request.headers['transfer-encoding'] === undefined) return undefined;
+    return countChunks(body, share, this.settings.TOOLGATE_MAX_BODY_BYTES);
+  }
+
+  /** Calls `start` when it is the turn of a request whose body has been read; with an error if its client has left. */
+  schedule({ reply, grantIfAny }: Exchange, start: (error?: ToolgateError) => void): void {
+    if (!grantIfAny) return start();
+    this.starts.enter(grantIfAny.snapshot.tenant, () => start(reply.closed ? clientLeft() : undefined));
   }
 
   /** Does a request's work within its tenant's limits. */
   async admit(exchange: Exchange, work: () => Promise<void>): Promise<void> {
     this.working++;
+    const { share } = exchange.reply;
+    share?.hold();
     let leave: (() => void) | undefined;
     try {
       const { snapshot, key } = exchange.grant;
@@ -69,6 +120,7 @@ export class Traffic {
       await work();
     } finally {
       leave?.();
+      share?.release();
       this.working--;
     }
   }
@@ -124,6 +176,10 @@ export class Traffic {
       'Request ended',
     );
   }
+}
+
+function clientLeft(): ToolgateError {
+  return new ToolgateError('client_closed', 'The client left.');
 }
 
 function limited(message: string, retryAfterSeconds: number): ToolgateError {
