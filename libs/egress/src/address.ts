@@ -26,7 +26,7 @@ export function inRanges(address: Address, list: readonly Range[]): boolean {
 }
 
 /** The IPv4 address that a translator or tunnel would deliver to, or else the address itself. */
-function carried(address: Address): Address {
+export function carried(address: Address): Address {
   const bytes = address.toByteArray();
   if (inRanges(address, ENDS_IN_IPV4)) return ipaddr.fromByteArray(bytes.slice(12));
   return inRanges(address, SIX_TO_FOUR) ? ipaddr.fromByteArray(bytes.slice(2, 6)) : address;

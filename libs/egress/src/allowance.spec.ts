@@ -1,4 +1,5 @@
 import { connect, Socket } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { Egress, egressEntryProblem, outboundHeaderProblem } from './index';
 import { failureOf, startOrigin } from './origin.fixture';
 
@@ -21,6 +22,7 @@ beforeEach(async () => {
       lookedUp.push(host);
       answered.set(host, (answered.get(host) ?? 0) + 1);
       const addresses = names[`${host} #${answered.get(host)}`] ?? names[host];
+      if (host === 'flaky.test') throw Object.assign(new Error('try again'), { code: 'EAI_AGAIN' });
       if (!addresses) throw Object.assign(new Error('unknown'), { code: 'ENOTFOUND' });
       return addresses;
     },
@@ -161,4 +163,72 @@ describe('an outbound header', () => {
   });
 
   it('may be a credential', () => expect(outboundHeaderProblem('Authorization', 'Bearer a.b-c')).toBeNull());
+});
+
+describe("a registered source's address", () => {
+  const entries = ['0.0.0.0/0', '::/0'];
+  const inline = async (url: string, ...origins: string[]) => {
+    const registered = origins.map((origin) => ({ label: 'desk', origin }));
+    const request = { url, method: 'GET', headers: {}, timeoutMs: null, maxBytes: 100 };
+    return (await egress.request({ entries, setting: 'inline_egress', registered }, request)).text();
+  };
+  const own = Object.values(networkInterfaces())
+    .flat()
+    .filter((each) => each?.family === 'IPv4' && /^(10|172\.(1[6-9]|2\d|3[01])|192\.168)\./.test(each.address));
+
+  beforeEach(() => {
+    names = {
+      localhost: ['::1', '127.0.0.1'],
+      'desk.test': ['10.201.0.5'],
+      'alias.test': ['10.201.0.5'],
+      'both.test': ['10.201.0.6', '10.201.0.5'],
+      'one.test': ['93.184.216.34'],
+      'two.test': ['93.184.216.34'],
+    };
+  });
+
+  it.each([
+    ...['localhost', '127.1', '127.0.0.2', '[::1]', '[::ffff:127.0.0.1]', '0.0.0.0', '[::]'].map((host) => [
+      host,
+      '127.0.0.1',
+    ]),
+    ...own.map((each) => [each!.address, '127.0.0.1']),
+    ['127.0.0.1', 'localhost'],
+    ...['10.201.0.5', 'alias.test', 'both.test', '[::ffff:10.201.0.5]', '[64:ff9b::10.201.0.5]'].map((host) => [
+      host,
+      'desk.test',
+    ]),
+    ['[fd12:0:0::5]', '[fd12::5]'],
+  ])('is not dialled as %s when it is registered as %s', async (host, registered) => {
+    const failure = await failureOf(inline(`http://${host}:3001/`, `http://${registered}:3001`));
+    expect(failure).toMatchObject({ kind: 'registered', sent: false, message: expect.stringContaining("'desk'") });
+    expect(dialled).toEqual([]);
+  });
+
+  it.each([
+    ['another port', 'http://localhost:3002/', 'http://127.0.0.1:3001'],
+    ['another private address', 'http://10.201.0.6/', 'http://desk.test'],
+    ['a public address that it shares', 'http://two.test/', 'http://one.test'],
+    ['any address, while its name does not exist', 'http://alias.test/', 'http://gone.test'],
+  ])('leaves %s open', async (_, url, origin) => {
+    expect(await inline(url, origin)).toBe('ok');
+  });
+
+  it('is not dialled when a name changes its answer for a redirect', async () => {
+    names['turn.test #1'] = ['10.201.0.6'];
+    names['turn.test'] = ['10.201.0.5'];
+    expect(await failureOf(inline('http://turn.test/hop', 'http://desk.test'))).toMatchObject({ kind: 'registered' });
+    expect(dialled).toEqual(['10.201.0.6']);
+  });
+
+  it('is not reached over a connection from before it was registered', async () => {
+    expect(await inline('http://alias.test/')).toBe('ok');
+    expect(await failureOf(inline('http://alias.test/', 'http://desk.test'))).toMatchObject({ kind: 'registered' });
+  });
+
+  it('closes its port on private addresses while its name cannot be looked up', async () => {
+    expect(await failureOf(inline('http://alias.test/', 'http://flaky.test'))).toMatchObject({ kind: 'dns' });
+    expect(dialled).toEqual([]);
+    expect(await inline('http://two.test/', 'http://flaky.test')).toBe('ok');
+  });
 });

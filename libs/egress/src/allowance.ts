@@ -5,11 +5,14 @@ import ipaddr from 'ipaddr.js';
 import { inRanges, isNeverReached, isPublic, type Range } from './address';
 import { type Destination, hostOf } from './destination';
 import { EgressError } from './egress-error';
+import type { RegisteredOrigin } from './registered-address';
 
 /** Where a request may go, and the tenant setting that says so. Keep `entries` the same array to have it read once. */
 export interface Allowance {
   entries: readonly string[];
   setting: 'egress' | 'inline_egress';
+  /** Sources whose loopback or private address and port are closed, whatever `entries` permit. */
+  registered?: readonly RegisteredOrigin[];
 }
 
 interface HostEntry {
@@ -57,9 +60,13 @@ const rulesOf = remember((entries: readonly string[]): Rules => {
   return rules;
 });
 
+const registeredKey = remember((registered: readonly RegisteredOrigin[]) =>
+  hash('sha256', JSON.stringify(registered), 'base64'),
+);
+
 /** Equal for two allowances only if they judge alike. */
 export function allowanceKey(allow: Allowance): string {
-  return allow.setting + rulesOf(allow.entries).key;
+  return allow.setting + rulesOf(allow.entries).key + (allow.registered ? registeredKey(allow.registered) : '');
 }
 
 /**

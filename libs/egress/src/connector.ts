@@ -5,6 +5,7 @@ import { buildConnector } from 'undici';
 import { type Allowance, permittedAddresses } from './allowance';
 import type { Destination } from './destination';
 import { codeOf, EgressError } from './egress-error';
+import { refuseRegisteredAddress } from './registered-address';
 
 export type Resolve = (host: string) => Promise<readonly string[]>;
 /** Starts a TCP connection to an address that has been checked. */
@@ -30,8 +31,11 @@ export class Connector {
     private readonly dial: Dial = systemDial,
   ) {}
 
-  addresses(allow: Allowance, to: Destination): Promise<string[]> {
-    return permittedAddresses(allow, to, (host) => this.lookUp(host));
+  async addresses(allow: Allowance, to: Destination): Promise<string[]> {
+    const lookUp: Resolve = (host) => this.lookUp(host);
+    const addresses = await permittedAddresses(allow, to, lookUp);
+    if (allow.registered) await refuseRegisteredAddress(allow.registered, to, addresses, lookUp);
+    return addresses;
   }
 
   /** `signal` gives up the attempt; it has no effect on a socket that has been returned. */
@@ -80,7 +84,8 @@ export class Connector {
       this.lookUps.set(host, pending);
     }
     return pending.catch((error: unknown) => {
-      throw new EgressError('dns', `The name ${host} does not resolve (${codeOf(error)})`);
+      const failure = new EgressError('dns', `The name ${host} does not resolve (${codeOf(error)})`);
+      throw Object.assign(failure, { cause: error });
     });
   }
 }

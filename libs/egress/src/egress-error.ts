@@ -1,5 +1,5 @@
 export type EgressErrorKind =
-  'denied' | 'dns' | 'connect' | 'tls' | 'timeout' | 'aborted' | 'too_large' | 'redirect' | 'reset';
+  'denied' | 'registered' | 'dns' | 'connect' | 'tls' | 'timeout' | 'aborted' | 'too_large' | 'redirect' | 'reset';
 
 /** The message is safe to show: it may name a host, but never a path, query, user-info or header value. */
 export class EgressError extends Error {

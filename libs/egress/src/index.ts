@@ -4,3 +4,4 @@ export { Egress } from './egress';
 export { EgressError, type EgressErrorKind } from './egress-error';
 export type { EgressRequest, EgressResponse } from './exchange';
 export { outboundHeaderProblem } from './outbound-header-problem';
+export type { RegisteredOrigin } from './registered-address';

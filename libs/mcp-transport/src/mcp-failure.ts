@@ -1,5 +1,7 @@
 export type FailureKind =
   | 'denied'
+  /** An inline URL leads to a registered source. */
+  | 'registered'
   | 'unreachable'
   | 'auth'
   | 'http'

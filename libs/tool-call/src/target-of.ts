@@ -1,10 +1,28 @@
-import type { Snapshot, SourcePolicy } from '@toolgate/contracts';
+import { remember, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
+import type { RegisteredOrigin } from '@toolgate/egress';
 import { sourceTarget, type Target } from '@toolgate/mcp-transport';
 import { accessTokens } from './access-tokens';
 import type { SourceRequest } from './source-request';
 import type { ToolRuntime } from './tool-runtime';
 
 const plainTargets = new WeakMap<SourcePolicy, Target>();
+
+const NO_ORIGINS: readonly RegisteredOrigin[] = [];
+
+const portOf = ({ port, protocol }: URL): string => port || (protocol === 'https:' ? '443' : '80');
+
+/** An inline target holds only those on its own port, so that a change to other sources leaves its session alone. */
+const originsByPort = remember(({ sources }: Snapshot) => {
+  const byPort = new Map<string, RegisteredOrigin[]>();
+  for (const { label, url } of sources) {
+    if (url === null) continue;
+    const parsed = new URL(url);
+    const origins = byPort.get(portOf(parsed)) ?? [];
+    origins.push({ label, origin: parsed.origin });
+    byPort.set(portOf(parsed), origins);
+  }
+  return byPort;
+});
 
 /** Where and as whom to connect. An inline source gets no stored credential. */
 export function targetOf(
@@ -15,7 +33,8 @@ export function targetOf(
 ): Target {
   const { tenant } = snapshot;
   if (!source) {
-    const allow = { entries: snapshot.inline_egress, setting: 'inline_egress' } as const;
+    const registered = originsByPort(snapshot).get(portOf(new URL(url))) ?? NO_ORIGINS;
+    const allow = { entries: snapshot.inline_egress, setting: 'inline_egress', registered } as const;
     return { tenant, kind: 'http', url, headers: headers ?? {}, allow, transport: 'auto', sseMessagePath: null };
   }
   const known = headers ? undefined : plainTargets.get(source);

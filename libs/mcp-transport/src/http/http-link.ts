@@ -23,6 +23,7 @@ export interface HttpRequest {
 
 const FAILURES: Record<Exclude<EgressErrorKind, 'timeout' | 'aborted'>, { kind: FailureKind; step?: FailureStep }> = {
   denied: { kind: 'denied', step: 'address' },
+  registered: { kind: 'registered', step: 'address' },
   dns: { kind: 'unreachable', step: 'address' },
   connect: { kind: 'unreachable', step: 'address' },
   tls: { kind: 'unreachable', step: 'tls' },
