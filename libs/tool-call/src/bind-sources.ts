@@ -1,6 +1,7 @@
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import { bindSource, type BoundSource } from './bind-source';
 import type { Policy } from './caller';
+import { checkNamedTools } from './check-named-tools';
 import { resolveSource } from './resolve-source';
 import { fieldOf, type SourceRequest } from './source-request';
 import type { ToolRuntime } from './tool-runtime';
@@ -41,5 +42,7 @@ export async function bindSources(
     ),
   );
   warnings.push(...bound.filter((result) => typeof result === 'string'));
-  return bound.filter((result) => typeof result !== 'string');
+  const listed = bound.filter((result) => typeof result !== 'string');
+  warnings.push(...listed.flatMap(checkNamedTools));
+  return listed;
 }

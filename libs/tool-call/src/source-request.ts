@@ -4,6 +4,13 @@ export type ToolFilter = (tool: Pick<CatalogTool, 'name' | 'annotations'>) => bo
 
 type SourceField = 'server_label' | 'server_url' | 'headers';
 
+/** A list of tool names in a request. */
+export interface NamedTools {
+  /** Such as `tools[0].allowed_tools`. */
+  readonly param: string;
+  readonly names: readonly string[];
+}
+
 /** A server as a request names it, whatever the API. It can narrow policy and never widen it. */
 export interface SourceRequest {
   readonly label: string;
@@ -18,6 +25,8 @@ export interface SourceRequest {
   readonly allows?: ToolFilter;
   /** The calls that the request itself wants held, and who may release them. */
   readonly approval?: { readonly selects: ToolFilter; readonly audience: 'approver' | 'app' };
+  /** The names that `allows` and `approval` were made from, to be checked against what the server lists. */
+  readonly named?: readonly NamedTools[];
   readonly optional?: boolean;
   /** Go on without it, with a warning, if its address is not permitted. */
   readonly skipIfDenied?: boolean;

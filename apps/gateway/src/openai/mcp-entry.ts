@@ -53,6 +53,7 @@ export function parseMcpEntry(value: unknown, at: readonly PropertyKey[], terms:
     headers: headersOf(entry, param),
     allows: allowed ? toolFilter(allowed) : undefined,
     approval: selects && { selects, audience: terms.audience },
+    named: namedTools(entry, param),
     optional: entry.optional ?? false,
     maxAgeSeconds: entry.discovery_ttl_seconds ?? undefined,
   };
@@ -84,6 +85,17 @@ function headersOf({ headers, authorization }: McpEntry, param: string): Record<
     all.set('authorization', bearerHeader(authorization, `${param}.authorization`));
   }
   return all.size > 0 ? Object.fromEntries(all) : undefined;
+}
+
+function namedTools({ allowed_tools: allowed, require_approval: wish }: McpEntry, at: string): SourceRequest['named'] {
+  const filters = typeof wish === 'string' ? null : wish;
+  const lists = {
+    allowed_tools: Array.isArray(allowed) ? allowed : null,
+    'allowed_tools.tool_names': Array.isArray(allowed) ? null : allowed?.tool_names,
+    'require_approval.always.tool_names': filters?.always?.tool_names,
+    'require_approval.never.tool_names': filters?.never?.tool_names,
+  };
+  return Object.entries(lists).flatMap(([field, names]) => (names ? { param: `${at}.${field}`, names } : []));
 }
 
 function toolFilter({ tool_names, read_only }: Filter): ToolFilter {

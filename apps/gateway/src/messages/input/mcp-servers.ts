@@ -37,6 +37,8 @@ export interface McpToolset extends Pick<z.infer<typeof toolsetSchema>, 'mcp_ser
   readonly label: string;
   readonly param: string;
   readonly allows: ToolFilter;
+  /** The names in its `configs`. */
+  readonly configured: NonNullable<SourceRequest['named']>[number];
 }
 
 /** Anthropic takes any text as a server's name. */
@@ -60,6 +62,7 @@ export function parseToolset(value: Json, at: readonly PropertyKey[]): McpToolse
     label: serverLabel(mcp_server_name),
     param: fieldName([...at, 'mcp_server_name']),
     allows: ({ name }) => (pinned?.has(name) ?? true) && (enabled.get(name) ?? default_config?.enabled ?? true),
+    configured: { param: fieldName([...at, 'configs']), names: [...enabled.keys()] },
   };
 }
 
@@ -68,30 +71,33 @@ export function parseMcpServers(
   toolsets: readonly McpToolset[],
 ): { sources: SourceRequest[]; serverNames: Map<string, string> } {
   const servers = values.map((value, index) => parseInput(serverSchema, value, ['mcp_servers', index]));
-  const filters = new Map<string, ToolFilter | undefined>(servers.map(({ name }) => [name, undefined]));
-  for (const { mcp_server_name: name, param, allows } of toolsets) {
-    if (!filters.has(name)) throw invalidField(param, `'${name}' is not in 'mcp_servers'`);
-    if (filters.get(name)) throw invalidField(param, `'${name}' has another toolset`);
-    filters.set(name, allows);
+  const byServer = new Map<string, McpToolset | undefined>(servers.map(({ name }) => [name, undefined]));
+  for (const toolset of toolsets) {
+    const { mcp_server_name: name, param } = toolset;
+    if (!byServer.has(name)) throw invalidField(param, `'${name}' is not in 'mcp_servers'`);
+    if (byServer.get(name)) throw invalidField(param, `'${name}' has another toolset`);
+    byServer.set(name, toolset);
   }
   return {
-    sources: servers.map((server, index) => sourceOf(server, `mcp_servers[${index}]`, filters.get(server.name))),
+    sources: servers.map((server, index) => sourceOf(server, `mcp_servers[${index}]`, byServer.get(server.name))),
     serverNames: new Map(servers.map(({ name }) => [serverLabel(name), name])),
   };
 }
 
-function sourceOf(server: Server, param: string, inToolset: ToolFilter | undefined): SourceRequest {
+function sourceOf(server: Server, param: string, toolset: McpToolset | undefined): SourceRequest {
   const { name, url, authorization_token: token, tool_configuration: older } = server;
   const disabled = older?.enabled === false;
   const listed = older?.allowed_tools && new Set(older.allowed_tools);
+  const allowed = { param: `${param}.tool_configuration.allowed_tools`, names: older?.allowed_tools ?? [] };
   return {
     label: serverLabel(name),
     param,
     fieldNames: FIELD_NAMES,
     url: url ?? undefined,
     headers: token ? { authorization: bearerHeader(token, `${param}.authorization_token`) } : undefined,
-    allows: (tool) => !disabled && (listed?.has(tool.name) ?? true) && (inToolset?.(tool) ?? true),
+    allows: (tool) => !disabled && (listed?.has(tool.name) ?? true) && (toolset?.allows(tool) ?? true),
     // A server that is switched off cannot fail the request.
+    named: disabled ? undefined : [allowed, ...(toolset ? [toolset.configured] : [])],
     optional: disabled,
   };
 }
