@@ -1,4 +1,4 @@
-import type { ConfigDiff } from '@toolgate/contracts';
+import { FORCE_HINT, type ConfigDiff } from '@toolgate/contracts';
 import type { Json } from '@toolgate/exact-json';
 import { AdminError } from '../admin-client';
 import { connect, type RemoteOptions } from '../remote/connect';
@@ -11,31 +11,36 @@ import { describeChanges, type Change } from './describe-changes';
 import { mapValues } from './map-values';
 import { Variables } from './variables';
 
-export type ApplyOptions = RemoteOptions & { dryRun?: boolean };
+export type ApplyOptions = RemoteOptions & { dryRun?: boolean; force?: boolean };
 
 export async function apply(path: string, options: ApplyOptions): Promise<void> {
   const file = await readUserFile(path);
   const variables = new Variables(process.env);
   const { tenant: named, ...document } = checkConfig(file, variables);
   const remote = await connect({ ...options, tenant: options.tenant ?? named });
-  const { dryRun = false } = options;
+  const { dryRun = false, force = false } = options;
 
-  const { changes: made } = await remote.admin
-    .send<ConfigDiff>('PUT', `${remote.path}/config?dry_run=${dryRun}`, document)
+  const { changes: made, warnings: told = [] } = await remote.admin
+    .send<ConfigDiff>('PUT', `${remote.path}/config?dry_run=${dryRun}&force=${force}`, document)
     .catch((error: unknown) => {
       const refusal = fieldRefusal(error);
       if (!refusal) throw error;
       const { field, message } = refusal;
       const isDenied = error instanceof AdminError && error.status === 403;
       const hint = isDenied ? '. A new tenant takes its egress from create_with.' : '';
-      throw new FileError(path, [{ line: file.lineOf(field), field, message: variables.hide(message) + hint }]);
+      const shown = variables.hide(message).replace(FORCE_HINT, 'To apply it as it is, add --force.');
+      throw new FileError(path, [{ line: file.lineOf(field), field, message: shown + hint }]);
     });
 
   const hidden = (side: Change['after']): Change['after'] =>
     mapValues(side as Json, (value) => (typeof value === 'string' ? variables.hide(value) : value)) as Change['after'];
   const changes = made.map((change) => ({ ...change, before: hidden(change.before), after: hidden(change.after) }));
-  if (options.json) return printJson({ tenant: remote.tenant, dry_run: dryRun, changes });
-  if (changes.length === 0) return printLines([`No changes: the tenant '${remote.tenant}' matches the file.`]);
+  const warnings = told.map((warning) => variables.hide(warning));
+  if (options.json)
+    return printJson({ tenant: remote.tenant, dry_run: dryRun, changes, ...(warnings.length > 0 && { warnings }) });
+  const warned = warnings.map((warning) => `Warning: ${warning}`);
+  if (changes.length === 0)
+    return printLines([...warned, `No changes: the tenant '${remote.tenant}' matches the file.`]);
   const summary = dryRun ? 'Dry run: nothing was changed in' : 'Applied to';
-  printLines([...describeChanges(changes), `${summary} the tenant '${remote.tenant}'.`]);
+  printLines([...describeChanges(changes), ...warned, `${summary} the tenant '${remote.tenant}'.`]);
 }

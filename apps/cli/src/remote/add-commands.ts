@@ -41,6 +41,7 @@ function addConfiguration(program: Command): void {
     .description('make a tenant match a file, all or nothing')
     .argument('<file>', 'YAML or JSON, with ${NAME} for environment variables')
     .option('--dry-run', 'print the changes and make none')
+    .option('--force', 'also apply names that look misspelt')
     .action(async (file: string, options: ApplyOptions) => (await import('../config-file/apply')).apply(file, options));
   remote(program, 'export')
     .description("print a tenant's configuration as a file for apply, without secrets")

@@ -10,6 +10,7 @@ import {
 } from '@tanstack/react-query';
 import type { Page } from '@toolgate/contracts';
 import { onTokenChange } from '../session/token';
+import { announceWarnings } from './announce-warnings';
 import { readVersioned, send, type Versioned } from './request';
 
 /** How often a view of what others are doing asks again. */
@@ -73,7 +74,7 @@ export function usePages<T>(
   });
 }
 
-/** Changes something, and then has every view read its data again. `done` is announced. */
+/** Changes something, and then has every view read its data again. `done` and the result's warnings are announced. */
 export function useChange<Input = void, Result = unknown>(
   change: (input: Input) => Promise<Result>,
   done?: string | ((result: Result) => string),
@@ -84,6 +85,7 @@ export function useChange<Input = void, Result = unknown>(
       const message = typeof done === 'function' ? done(result) : done;
       notifications.clean();
       if (message) notifications.show({ message, role: 'status', color: 'teal', withCloseButton: false });
+      announceWarnings(result);
       void queryClient.invalidateQueries();
     },
   });

@@ -1,4 +1,4 @@
-import type { ErrorBody } from '@toolgate/contracts';
+import { FORCE_HINT, type ErrorBody } from '@toolgate/contracts';
 import { parseJson } from '@toolgate/exact-json';
 import { readToken, storeToken } from '../session/token';
 
@@ -14,6 +14,9 @@ export class ApiError extends Error {
   }
 }
 
+/** A refusal that `force` overrides. */
+export class MisspellingError extends ApiError {}
+
 /** A stored thing, and the version to name when changing it. */
 export interface Versioned<T> {
   value: T;
@@ -25,12 +28,18 @@ interface Options {
   etag?: string | null;
   /** In place of the signed-in member's. */
   token?: string;
+  /** Also save names that look misspelt. */
+  force?: boolean;
 }
 
 /** Calls the admin API. `path` starts after `/admin/v1`. A token that is no longer good signs the member out. */
-export async function request(method: string, path: string, { body, etag, token }: Options = {}): Promise<Response> {
+export async function request(
+  method: string,
+  path: string,
+  { body, etag, token, force }: Options = {},
+): Promise<Response> {
   const stored = readToken();
-  const response = await fetch(`/admin/v1${path}`, {
+  const response = await fetch(`/admin/v1${path}${force ? '?force=true' : ''}`, {
     method,
     headers: {
       authorization: `Bearer ${token ?? stored}`,
@@ -48,6 +57,9 @@ export async function request(method: string, path: string, { body, etag, token 
     throw new ApiError('Someone else changed this after you opened it. Reload the page to see their version.', status);
   }
   const { error } = (await response.json().catch(() => ({}))) as Partial<ErrorBody>;
+  if (error?.message.endsWith(FORCE_HINT)) {
+    throw new MisspellingError(error.message.slice(0, -FORCE_HINT.length).trim(), status, error.param);
+  }
   throw new ApiError(error?.message ?? `The server answered ${status}. Try again.`, status, error?.param);
 }
 

@@ -1,8 +1,10 @@
 import { Button, Fieldset, Group, Stack } from '@mantine/core';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries';
+import { MisspellingError } from '../api/request';
 import { Problem } from '../ui/notice';
 import { DraftContext, type Draft } from './draft';
+import { SaveAnyway } from './save-anyway';
 
 /** Gives its fields their draft. A refusal is shown at the field that it names, or else below them all. */
 export function Fields({
@@ -40,7 +42,8 @@ interface Props<T> {
   initial: T;
   /** The button's text. */
   submit: string;
-  save: (value: T) => Promise<unknown>;
+  /** Resolves with the API's answer, whose warnings are then shown. */
+  save: (value: T, force: boolean) => Promise<unknown>;
   /** Announced after saving. */
   done?: string;
   readOnly?: boolean;
@@ -59,19 +62,25 @@ export function Form<T extends object>({
   children,
 }: Props<T>): ReactNode {
   const [value, update] = useState<object>(initial);
-  const change = useChange(save, done);
+  const change = useChange((force: boolean) => save(value as T, force), done);
+  /** "Save anyway" is for the draft that was refused, so an edit withdraws it. */
+  const edit: Draft['update'] = (next) => {
+    update(next);
+    if (change.error instanceof MisspellingError) change.reset();
+  };
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        change.mutate(value as T);
+        change.mutate(false);
       }}
     >
-      <Fields draft={{ value, update, error: change.error }} readOnly={readOnly}>
+      <Fields draft={{ value, update: edit, error: change.error }} readOnly={readOnly}>
         {children}
       </Fields>
       <Group justify="flex-end" mt="lg" gap="xs">
         {actions}
+        <SaveAnyway error={change.error} onClick={() => change.mutate(true)} />
         {!readOnly && (
           <Button type="submit" loading={change.isPending}>
             {submit}

@@ -7,11 +7,12 @@ export async function createNamed(
   path: string,
   field: 'name' | 'label',
   body: { name?: string; label?: string },
-): Promise<void> {
+  force = false,
+): Promise<unknown> {
   const name = body[field]?.trim() ?? '';
   if (!/^[\w-]{1,64}$/.test(name))
     throw new ApiError('Use 1 to 64 letters, digits, underscores or hyphens.', 400, field);
   const { data } = await readAll<Page<typeof body>>(path);
   if (data.some((other) => other[field] === name)) throw new ApiError(`This ${field} is taken.`, 409, field);
-  await send('PUT', `${path}/${name}`, { body: { ...body, [field]: name } });
+  return send('PUT', `${path}/${name}`, { force, body: { ...body, [field]: name } });
 }

@@ -17,19 +17,15 @@ export function Editor({ path, readOnly, onSaved, children }: Props): ReactNode 
   return (
     <Loaded query={useEditable<object>(path)}>
       {({ value, etag }) => {
-        const save = (draft: object): Promise<unknown> =>
-          'id' in value
-            ? send('PATCH', path, { etag, body: mergePatchBetween(value, draft) })
-            : send('PUT', path, { etag, body: draft });
+        const save = async (draft: object, force: boolean): Promise<unknown> => {
+          const answer = await ('id' in value
+            ? send('PATCH', path, { etag, force, body: mergePatchBetween(value, draft) })
+            : send('PUT', path, { etag, force, body: draft }));
+          onSaved?.();
+          return answer;
+        };
         return (
-          <Form
-            key={etag}
-            initial={value}
-            submit="Save"
-            done="Saved."
-            readOnly={readOnly}
-            save={(draft) => save(draft).then(onSaved)}
-          >
+          <Form key={etag} initial={value} submit="Save" done="Saved." readOnly={readOnly} save={save}>
             {children}
           </Form>
         );

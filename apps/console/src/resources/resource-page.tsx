@@ -43,9 +43,11 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
   const close = (): void => setDialog(null);
   const pathOf = (item: T): string => `${path}/${encodeURIComponent(item.id ?? item.name)}`;
 
-  const create = async (body: object): Promise<void> => {
+  const create = async (body: object, force: boolean): Promise<unknown> => {
     if (!reveal) return createNamed(path, 'name', body).then(close);
-    setDialog({ title: `Your new ${noun}`, created: await send<T>('POST', path, { body }) });
+    const created = await send<T>('POST', path, { body, force });
+    setDialog({ title: `Your new ${noun}`, created });
+    return created;
   };
   const add = mayChange && (
     <Button leftSection={<Plus size={16} />} onClick={() => setDialog({ title: `Add a ${noun}` })}>

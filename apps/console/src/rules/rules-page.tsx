@@ -6,6 +6,7 @@ import { useState, type ReactNode } from 'react';
 import { useChange, useEditable } from '../api/queries';
 import { send, type Versioned } from '../api/request';
 import { Fields } from '../form/form';
+import { SaveAnyway } from '../form/save-anyway';
 import { useSession } from '../session/session';
 import { hoursAgo, plural } from '../text/format';
 import { LeaveGuard } from '../ui/leave-guard';
@@ -15,6 +16,7 @@ import { SaveBar } from '../ui/save-bar';
 import { ConditionGuide } from './condition-guide';
 import { Replay } from './replay';
 import { RuleFields } from './rule-fields';
+import { RuleWarnings } from './rule-warnings';
 import { useToolPatterns } from './use-tool-patterns';
 
 const BLANK: Rule = { name: '', tools: [], when: null, effect: 'approve', message: null };
@@ -32,6 +34,7 @@ export function RulesPage(): ReactNode {
       title="Rules"
       intro="Deny a call, or hold it for an approver. Deny wins in any order, and a condition with an error counts as matched."
     >
+      <RuleWarnings />
       <Loaded query={stored}>{(rules) => <RuleEditor key={rules.etag} stored={rules} />}</Loaded>
     </Page>
   );
@@ -44,7 +47,7 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
   const [hours, setHours] = useState('168');
   const patterns = useToolPatterns();
   const save = useChange(
-    () => send('PUT', `${api}/rules`, { body: draft, etag: stored.etag }),
+    (force: boolean) => send('PUT', `${api}/rules`, { body: draft, etag: stored.etag, force }),
     'The rules are in force.',
   );
   const replay = useMutation({
@@ -103,7 +106,8 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
             <Button variant="default" loading={replay.isPending} onClick={() => replay.mutate()}>
               Replay draft
             </Button>
-            <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate()}>
+            <SaveAnyway error={save.error} onClick={() => save.mutate(true)} />
+            <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate(false)}>
               Save rules
             </Button>
           </SaveBar>

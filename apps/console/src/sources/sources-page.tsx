@@ -48,9 +48,10 @@ export function SourcesPage(): ReactNode {
   const { api, may } = useSession();
   const navigate = useNavigate();
   const [adding, { open, close }] = useDisclosure();
-  const create = async (source: { label: string }): Promise<void> => {
-    await createNamed(`${api}/sources`, 'label', source);
+  const create = async (source: { label: string }, force: boolean): Promise<unknown> => {
+    const answer = await createNamed(`${api}/sources`, 'label', source, force);
     await navigate(source.label.trim());
+    return answer;
   };
   const advice = 'Add an MCP server by its URL. You will see its tools at once, and can tick the ones to allow.';
   return (

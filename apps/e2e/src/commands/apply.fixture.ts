@@ -12,7 +12,8 @@ export function describeApply(shell: Shell): void {
 
   describe('apply and export', () => {
     it("creates the example's tenant, and then changes nothing", async () => {
-      const [server, model] = [stopping(await startMcpServer({})), stopping(await startModel({ script: [] }))];
+      const tools = ['lookup_customer_by_email', 'issue_refund'].map((name) => ({ name }));
+      const [server, model] = [stopping(await startMcpServer({ tools })), stopping(await startModel({ script: [] }))];
       const example = readFileSync(join(ROOT, 'examples/support-desk/toolgate.yaml'), 'utf8');
       const apply = ['apply', shell.write('desk.yaml', example.replace('http://127.0.0.1:8090/mcp', server.url))];
       const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: SECRET };
@@ -73,6 +74,19 @@ export function describeApply(shell: Shell): void {
       expect((await shell.run(['apply', shell.write('empty.yaml', ''), '--tenant', name])).code).toBe(1);
       expect((await shell.run(['apply', 'missing.yaml', '--tenant', name])).code).toBe(2);
       expect(await admin.get(`${path}/config`)).toEqual(before);
+    });
+
+    it('refuses a misspelt tool unless forced, and then warns', async () => {
+      const server = stopping(await startMcpServer({ tools: [{ name: 'refund' }] }));
+      const { name } = await shell.toolgate.admin.createTenant({ sources: { desk: { url: server.url } } });
+      const file = shell.write('slip.yaml', 'rules:\n  - name: r\n    effect: deny\n    tools: [desk/refnud]');
+      const problem = "'desk/refnud' matches no known tool. Did you mean 'desk/refund'?";
+      expect(await shell.run(['apply', file, '--tenant', name])).toMatchObject({
+        code: 1,
+        stderr: `toolgate: slip.yaml, line 4: rules[0].tools[0]: ${problem} To apply it as it is, add --force.\n`,
+      });
+      const output = await shell.output(['apply', file, '--tenant', name, '--force']);
+      expect(output).toContain(`\nWarning: In the rule 'r', ${problem}\nApplied`);
     });
 
     it('creates no tenant for a faulty file, or for a member who is no admin', async () => {

@@ -86,6 +86,17 @@ describeInBrowser('the console, from a first start', (rig) => {
     await press('Save rules');
     await page.getByText('not saved').waitFor({ state: 'detached' });
 
+    await fill('Condition', 'has(args.amuont) || args.amount > 1000');
+    await refused(400, async () => {
+      await press('Save rules');
+      await sees("Did you mean 'args.amount'?");
+    });
+    await press('Save anyway');
+    await sees('Saved with warnings');
+    await page.getByRole('main').getByText("In the rule 'large-refunds', 'args.amuont'").waitFor();
+    await inspect('rules-warning');
+    await press('Close the warnings');
+
     await go('Playground');
     await fill('Prompt', 'Look up ada@example.com and refund 9900 on pay_1001');
     await press('Send');

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  invalidField,
   nameSchema,
   parseInput,
   SECRET_MASK,
@@ -9,6 +10,7 @@ import {
   type Member,
   type TenantInput,
 } from '@toolgate/contracts';
+import { redactSizeProblem } from '@toolgate/decision';
 import { ConfigChanges, type Change, type Edit } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { Database, type Transaction } from '../database/database';
@@ -20,6 +22,8 @@ import { requireValidRules } from '../rules/require-valid-rules';
 import { Rules } from '../rules/rules';
 import { Sources } from '../sources/sources';
 import { requireEgressEntries, saveTenant } from '../tenants/save-tenant';
+import { recordForce, withWarnings } from '../tool-names/review';
+import { ToolNames } from '../tool-names/tool-names';
 import { WebhookResources } from '../webhooks/webhook-resources';
 
 type SectionName = 'providers' | 'sources' | 'webhooks';
@@ -34,6 +38,7 @@ export class ConfigDocuments {
     private readonly database: Database,
     private readonly changes: ConfigChanges,
     private readonly rules: Rules,
+    private readonly toolNames: ToolNames,
     providers: Providers,
     sources: Sources,
     webhooks: WebhookResources,
@@ -54,12 +59,20 @@ export class ConfigDocuments {
   }
 
   /** All or nothing. A dry run does the same work and rolls it back. */
-  async apply(author: RequestAuthor, member: Member, document: ConfigDocument, dryRun: boolean): Promise<ConfigDiff> {
+  async apply(
+    author: RequestAuthor,
+    member: Member,
+    document: ConfigDocument,
+    { dryRun, force }: { dryRun: boolean; force: boolean },
+  ): Promise<ConfigDiff> {
     const name = parseInput(nameSchema, author.tenant, ['tenant']);
     const existing = await this.database.tenant.findFirst({ where: { name, deleted_at: null } });
     const settings = existing ?? newSettings(name, member, document);
     if (document.rules) requireValidRules(document.rules);
+    const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
+    if (tooLarge) throw invalidField('sources', tooLarge);
     await this.vet(name, settings.egress, document);
+    const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
     const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {
       // Another request may have created it meanwhile, and then its settings stand.
@@ -68,11 +81,14 @@ export class ConfigDocuments {
       }
       requireMatch(author.ifMatch, await revisionOf(change.tx, change.tenant));
       await this.write(change, document);
-      return change.edits;
+      const edits = [...change.edits];
+      recordForce(change, 'config', 'config', review);
+      return edits;
     };
     const edits = await this.changes.apply(author, work, { dryRun, createsTenant: !existing });
+    if (!dryRun) await review.afterCommit?.();
     const changes = edits.map(({ before = null, after = null, ...edit }) => ({ ...edit, before, after }));
-    return { dry_run: dryRun, changes: changes as ConfigDiff['changes'] };
+    return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, review);
   }
 
   private async vet(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
@@ -92,7 +108,10 @@ export class ConfigDocuments {
       const wanted = document[section];
       if (!wanted) continue;
       const stored = await byName(resources, change.tx, change.tenant);
+      const names = Object.keys(wanted);
       for (const [name, input] of Object.entries<unknown>(wanted)) {
+        const conflict = stored.has(name) ? null : resources.caseConflictOf(name, names);
+        if (conflict) within(section, name)(conflict);
         await resources.write(change, name, input, stored.get(name) ?? null).catch(within(section, name));
         stored.delete(name);
       }

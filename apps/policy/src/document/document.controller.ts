@@ -2,6 +2,8 @@ import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
 import {
   configDiffSchema,
   configDocumentSchema,
+  forceQuerySchema,
+  warningsField,
   type ConfigDiff,
   type ConfigDocument,
   type Member,
@@ -13,7 +15,7 @@ import { Returns } from '../http/returns';
 import type { Versioned } from '../http/versioned';
 import { ConfigDocuments } from './config-documents';
 
-const applyQuerySchema = z.strictObject({ dry_run: z.stringbool().default(false) });
+const applyQuerySchema = forceQuerySchema.extend({ dry_run: z.stringbool().default(false) });
 type ApplyQuery = z.infer<typeof applyQuerySchema>;
 
 @Controller('admin/v1/tenants/:tenant/config')
@@ -34,9 +36,9 @@ export class DocumentController {
   apply(
     @CurrentAuthor() author: RequestAuthor,
     @CurrentMember() member: Member,
-    @Body({ schema: configDocumentSchema }) document: ConfigDocument,
+    @Body({ schema: configDocumentSchema.extend(warningsField) }) document: ConfigDocument,
     @Query({ schema: applyQuerySchema }) query: ApplyQuery,
   ): Promise<ConfigDiff> {
-    return this.documents.apply(author, member, document, query.dry_run);
+    return this.documents.apply(author, member, document, { dryRun: query.dry_run, force: query.force });
   }
 }

@@ -1,12 +1,15 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
 import {
   createdKeySchema,
+  forceQuerySchema,
   keyInputSchema,
   keySchema,
   mergePatchSchema,
   pageQuerySchema,
   pageSchema,
+  savedKeySchema,
   type CreatedKey,
+  type ForceQuery,
   type Key,
   type KeyInput,
   type MergePatch,
@@ -36,8 +39,9 @@ export class KeysController {
   create(
     @CurrentAuthor() author: RequestAuthor,
     @Body({ schema: keyInputSchema }) input: KeyInput,
+    @Query({ schema: forceQuerySchema }) { force }: ForceQuery,
   ): Promise<CreatedKey> {
-    return this.keys.create(author, input);
+    return this.keys.create(author, input, force);
   }
 
   @Get(':id')
@@ -49,13 +53,14 @@ export class KeysController {
 
   @Patch(':id')
   @Allow('operator')
-  @Returns(keySchema, 'Change a key by JSON merge patch')
+  @Returns(savedKeySchema, 'Change a key by JSON merge patch')
   patch(
     @CurrentAuthor() author: RequestAuthor,
     @Param('id') id: string,
     @Body({ schema: mergePatchSchema }) patch: MergePatch,
+    @Query({ schema: forceQuerySchema }) { force }: ForceQuery,
   ): Promise<Versioned<Key>> {
-    return this.keys.patch(author, id, patch);
+    return this.keys.patch(author, id, patch, force);
   }
 
   @Delete(':id')

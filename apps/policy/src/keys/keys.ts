@@ -18,6 +18,8 @@ import { notFound } from '../http/not-found';
 import { cursorPosition, toPage } from '../http/paging';
 import { requireMatch, Versioned } from '../http/versioned';
 import { mergePatch } from '../resources/merge-patch';
+import { recordForce, withWarnings } from '../tool-names/review';
+import { ToolNames } from '../tool-names/tool-names';
 import { keyView } from './key-view';
 
 @Injectable()
@@ -25,6 +27,7 @@ export class Keys {
   constructor(
     private readonly database: Database,
     private readonly changes: ConfigChanges,
+    private readonly toolNames: ToolNames,
   ) {}
 
   async list(tenant: string, query: PageQuery): Promise<Page<Key>> {
@@ -39,27 +42,35 @@ export class Keys {
     return new Versioned(keyView(row), row.revision);
   }
 
-  create(author: RequestAuthor, { name, expires_at, ...settings }: KeyInput): Promise<CreatedKey> {
+  async create(author: RequestAuthor, input: KeyInput, force: boolean): Promise<CreatedKey> {
+    const review = await this.toolNames.reviewKey(author.tenant, input, null, force);
+    const { name, expires_at, ...settings } = input;
     const key = newId('tgk');
     return this.changes.apply(author, async (change) => {
       const { tx, tenant, revision } = change;
       const data = { id: newId('key'), tenant, name, hash: hashToken(key), settings, expires_at, revision };
       const after = keyView(await tx.key.create({ data }));
       change.record({ action: 'create', kind: 'key', name, after });
-      return { ...after, key };
+      recordForce(change, 'key', name, review);
+      return withWarnings({ ...after, key }, review);
     });
   }
 
-  patch(author: RequestAuthor, id: string, patch: MergePatch): Promise<Versioned<Key>> {
-    return this.changes.apply(author, async (change) => {
-      const { tx, tenant, revision } = change;
-      const previous = await this.get(tenant, id, tx);
+  async patch(author: RequestAuthor, id: string, patch: MergePatch, force: boolean): Promise<Versioned<Key>> {
+    const draftFrom = async (tx: Transaction): Promise<[KeyInput, Key]> => {
+      const previous = await this.get(author.tenant, id, tx);
       requireMatch(author.ifMatch, previous.revision);
       const { id: _id, created_at: _created, ...editable } = previous.body;
-      const { name, expires_at, ...settings } = parseInput(keyInputSchema, mergePatch(editable, patch));
+      return [parseInput(keyInputSchema, mergePatch(editable, patch)), previous.body];
+    };
+    const review = await this.toolNames.reviewKey(author.tenant, ...(await draftFrom(this.database)), force);
+    return this.changes.apply(author, async (change) => {
+      const { tx, revision } = change;
+      const [{ name, expires_at, ...settings }, before] = await draftFrom(tx);
       const after = keyView(await tx.key.update({ where: { id }, data: { name, expires_at, settings, revision } }));
-      change.record({ action: 'update', kind: 'key', name, before: previous.body, after });
-      return new Versioned(after, revision);
+      change.record({ action: 'update', kind: 'key', name, before, after });
+      recordForce(change, 'key', name, review);
+      return new Versioned(withWarnings(after, review), revision);
     });
   }
 

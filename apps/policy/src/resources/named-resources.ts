@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { nameSchema, parseInput, type MergePatch, type Page, type PageQuery } from '@toolgate/contracts';
+import {
+  nameSchema,
+  parseInput,
+  type MergePatch,
+  type Page,
+  type PageQuery,
+  type ToolgateError,
+} from '@toolgate/contracts';
 import type { z } from 'zod';
 import type { Change } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
@@ -7,6 +14,8 @@ import type { Transaction } from '../database/database';
 import { notFound } from '../http/not-found';
 import { cursorPosition, toPage } from '../http/paging';
 import { requireMatch, Versioned } from '../http/versioned';
+import { NO_WARNINGS, recordForce, withWarnings, type Review } from '../tool-names/review';
+import { caseConflict } from './case-conflict';
 import { mergePatch } from './merge-patch';
 import { openConfig, sealConfig, sealedColumnOf, type NewRow, type ResourceRow } from './resource-row';
 import type { ResourceSupport } from './resource-support';
@@ -48,6 +57,14 @@ export interface Stored<Config> {
   revision: number;
 }
 
+/** Judges one save against the rest of its tenant. Each method throws to refuse it. */
+export interface Reviewer<Input, Config> {
+  /** Runs before any other work on the input, and again inside the transaction. */
+  admit(tx: Transaction, input: Input, stored: Config | null): Promise<void>;
+  /** Runs before the transaction, so it may wait on the network. */
+  review(versions: { draft: Config; stored: Config | null }): Promise<Review>;
+}
+
 /** A tenant's providers, sources or webhooks, for their routes and for the configuration document alike. */
 export abstract class NamedResources<Input, Config extends object> {
   protected constructor(
@@ -74,13 +91,23 @@ export abstract class NamedResources<Input, Config extends object> {
     return this.answer(await this.require(this.support.database, tenant, name));
   }
 
-  put(author: RequestAuthor, name: string, input: Input): Promise<Versioned<object>> {
+  put(
+    author: RequestAuthor,
+    name: string,
+    input: Input,
+    reviewer?: Reviewer<Input, Config>,
+  ): Promise<Versioned<object>> {
     parseInput(nameSchema, name, [this.spec.nameField]);
-    return this.save(author, name, () => input);
+    return this.save(author, name, reviewer, () => input);
   }
 
-  patch(author: RequestAuthor, name: string, patch: MergePatch): Promise<Versioned<object>> {
-    return this.save(author, name, (previous) => {
+  patch(
+    author: RequestAuthor,
+    name: string,
+    patch: MergePatch,
+    reviewer?: Reviewer<Input, Config>,
+  ): Promise<Versioned<object>> {
+    return this.save(author, name, reviewer, (previous) => {
       if (!previous) throw notFound(this.spec.kind, name);
       return parseInput(this.spec.schema, mergePatch(this.spec.view(previous.config), patch, this.spec.keptFields));
     });
@@ -118,6 +145,14 @@ export abstract class NamedResources<Input, Config extends object> {
     for (const [field, url] of Object.entries(after)) {
       if (url && url !== before[field]) await this.support.requireReachable(egress, field, url);
     }
+  }
+
+  /** Rules and keys refer to a label by its exact spelling, so a new one may not be one of `names` in another case. */
+  caseConflictOf(name: string, names: readonly string[]): ToolgateError | null {
+    if (this.spec.nameField !== 'label') return null;
+    const lower = name.toLowerCase();
+    const twin = names.find((other) => other !== name && other.toLowerCase() === lower);
+    return twin === undefined ? null : caseConflict('label', this.spec.kind, name, twin);
   }
 
   /** Stores and records nothing when nothing differs. */
@@ -160,18 +195,39 @@ export abstract class NamedResources<Input, Config extends object> {
   private async save(
     author: RequestAuthor,
     name: string,
+    reviewer: Reviewer<Input, Config> | undefined,
     inputFor: (previous: Stored<Config> | null) => Input,
   ): Promise<Versioned<object>> {
     const { tenant, ifMatch } = author;
     const draftFrom = async (tx: Transaction): Promise<[Input, Stored<Config> | null]> => {
       const previous = await this.find(tx, tenant, name);
       requireMatch(ifMatch, previous?.revision);
-      return [inputFor(previous), previous];
+      const input = inputFor(previous);
+      await reviewer?.admit(tx, input, previous?.config ?? null);
+      return [input, previous];
     };
-    await this.vet(await this.support.egressOf(tenant), ...(await draftFrom(this.support.database)));
-    return this.support.changes.apply(author, async (change) =>
-      this.answer(await this.write(change, name, ...(await draftFrom(change.tx)))),
+    const [input, previous] = await draftFrom(this.support.database);
+    await this.vet(await this.support.egressOf(tenant), input, previous);
+    const stored = previous?.config ?? null;
+    const review = (await reviewer?.review({ draft: this.spec.settle(input, stored), stored })) ?? NO_WARNINGS;
+    const answer = await this.support.changes.apply(author, async (change) => {
+      const [input, previous] = await draftFrom(change.tx);
+      if (!previous) await this.requireDistinctName(change, name);
+      const { body, revision } = this.answer(await this.write(change, name, input, previous));
+      recordForce(change, this.spec.kind, name, review);
+      return new Versioned(withWarnings(body, review), revision);
+    });
+    await review.afterCommit?.();
+    return answer;
+  }
+
+  private async requireDistinctName({ tx, tenant }: Change, name: string): Promise<void> {
+    const rows = await this.spec.table(tx).findMany({ where: { tenant } });
+    const conflict = this.caseConflictOf(
+      name,
+      rows.map((row) => row.name),
     );
+    if (conflict) throw conflict;
   }
 
   private answer({ name, config, revision }: Stored<Config>): Versioned<object> {

@@ -1,9 +1,12 @@
 import { Body, Delete, Get, Param, Patch, Put, Query } from '@nestjs/common';
 import {
+  forceQuerySchema,
   invalidField,
   mergePatchSchema,
   pageQuerySchema,
   pageSchema,
+  warningsField,
+  type ForceQuery,
   type MergePatch,
   type Page,
   type PageQuery,
@@ -13,24 +16,37 @@ import { Allow } from '../access/access';
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
 import type { Versioned } from '../http/versioned';
-import type { NamedResources, ResourceKind } from './named-resources';
+import type { NamedResources, ResourceKind, Reviewer } from './named-resources';
 
-/** The five routes of a named resource, as a class for a controller at `admin/v1/tenants/:tenant/KINDs` to extend. */
+type ReviewerFor<Input, Config> = (tenant: string, name: string, force: boolean) => Reviewer<Input, Config>;
+
+/**
+ * The five routes of a named resource, as a class for a controller at `admin/v1/tenants/:tenant/KINDs` to extend.
+ * The saves of a `reviewed` kind take `force` and answer with `warnings`, and its controller gives `reviewerFor`.
+ */
 export function resourceRoutes<Input, Config extends object>(
   { kind, nameField, schema }: ResourceKind<Input, Config>,
-  viewSchema: z.ZodType,
-): new (resources: NamedResources<Input, Config>) => object {
+  viewSchema: z.ZodObject,
+  { reviewed = false } = {},
+): new (resources: NamedResources<Input, Config>, reviewerFor?: ReviewerFor<Input, Config>) => object {
   const item = `:${nameField}`;
+  const warned = reviewed ? warningsField : {};
+  const savedSchema = viewSchema.safeExtend(warned);
+  const querySchema = reviewed ? forceQuerySchema : z.strictObject({});
 
   /** An answer may be sent back as a body, so a body may repeat the name in the path. */
-  const bodySchema = (schema as unknown as z.ZodObject).safeExtend({ [nameField]: z.string().optional() });
-  const withoutName = ({ [nameField]: given, ...body }: MergePatch, name: string): MergePatch => {
+  const bodySchema = (schema as unknown as z.ZodObject).safeExtend({ [nameField]: z.string().optional(), ...warned });
+  const toInput = ({ [nameField]: given, ...body }: MergePatch, name: string): MergePatch => {
     if (given !== undefined && given !== name) throw invalidField(nameField, 'must be the one in the path');
+    if (reviewed) delete body.warnings;
     return body;
   };
 
   class ResourceRoutes {
-    constructor(private readonly resources: NamedResources<Input, Config>) {}
+    constructor(
+      private readonly resources: NamedResources<Input, Config>,
+      private readonly reviewerFor?: ReviewerFor<Input, Config>,
+    ) {}
 
     @Get()
     @Allow('operator', 'auditor')
@@ -48,24 +64,31 @@ export function resourceRoutes<Input, Config extends object>(
 
     @Put(item)
     @Allow('operator')
-    @Returns(viewSchema, `Create or replace a ${kind}`)
+    @Returns(savedSchema, `Create or replace a ${kind}`)
     put(
       @CurrentAuthor() author: RequestAuthor,
       @Param(nameField) name: string,
       @Body({ schema: bodySchema }) body: MergePatch,
+      @Query({ schema: querySchema }) { force = false }: Partial<ForceQuery>,
     ): Promise<Versioned<object>> {
-      return this.resources.put(author, name, withoutName(body, name) as Input);
+      return this.resources.put(
+        author,
+        name,
+        toInput(body, name) as Input,
+        this.reviewerFor?.(author.tenant, name, force),
+      );
     }
 
     @Patch(item)
     @Allow('operator')
-    @Returns(viewSchema, `Change a ${kind} by JSON merge patch`)
+    @Returns(savedSchema, `Change a ${kind} by JSON merge patch`)
     patch(
       @CurrentAuthor() author: RequestAuthor,
       @Param(nameField) name: string,
       @Body({ schema: mergePatchSchema }) patch: MergePatch,
+      @Query({ schema: querySchema }) { force = false }: Partial<ForceQuery>,
     ): Promise<Versioned<object>> {
-      return this.resources.patch(author, name, withoutName(patch, name));
+      return this.resources.patch(author, name, toInput(patch, name), this.reviewerFor?.(author.tenant, name, force));
     }
 
     @Delete(item)

@@ -1,8 +1,10 @@
 import { invalidField, type Rule } from '@toolgate/contracts';
-import { checkRule } from '@toolgate/decision';
+import { checkRule, rulesSizeProblem } from '@toolgate/decision';
 
-/** Throws a 400 for a repeated name, or for a condition that does not compile, with its position from 0. */
+/** Throws a 400 for patterns that are too large together, for a repeated name, or for a condition that does not compile, with its position from 0. */
 export function requireValidRules(rules: readonly Rule[]): void {
+  const tooLarge = rulesSizeProblem(rules);
+  if (tooLarge) throw invalidField(`rules[${tooLarge.index}].when`, tooLarge.message);
   const names = new Set<string>();
   for (const [index, { name, when }] of rules.entries()) {
     if (names.has(name)) throw invalidField(`rules[${index}].name`, `another rule is named '${name}'`);

@@ -1,5 +1,13 @@
-import { Body, Controller, Get, Param, Put } from '@nestjs/common';
-import { ruleSetSchema, type RuleSet } from '@toolgate/contracts';
+import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
+import {
+  forceQuerySchema,
+  ruleSetSchema,
+  ruleWarningsSchema,
+  savedRuleSetSchema,
+  type ForceQuery,
+  type RuleSet,
+  type RuleWarnings,
+} from '@toolgate/contracts';
 import { Allow } from '../access/access';
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
@@ -17,13 +25,21 @@ export class RulesController {
     return this.rules.get(tenant);
   }
 
+  @Get('warnings')
+  @Allow('operator', 'auditor')
+  @Returns(ruleWarningsSchema, 'Say which names in the stored rules match nothing')
+  warnings(@Param('tenant') tenant: string): Promise<RuleWarnings> {
+    return this.rules.warnings(tenant);
+  }
+
   @Put()
   @Allow('operator')
-  @Returns(ruleSetSchema, 'Replace the rules')
+  @Returns(savedRuleSetSchema, 'Replace the rules')
   put(
     @CurrentAuthor() author: RequestAuthor,
-    @Body({ schema: ruleSetSchema }) input: RuleSet,
+    @Body({ schema: savedRuleSetSchema }) { rules }: RuleSet,
+    @Query({ schema: forceQuerySchema }) { force }: ForceQuery,
   ): Promise<Versioned<RuleSet>> {
-    return this.rules.put(author, input);
+    return this.rules.put(author, rules, force);
   }
 }

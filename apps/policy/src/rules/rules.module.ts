@@ -1,7 +1,8 @@
 import { Global, Module } from '@nestjs/common';
+import { ToolNamesModule } from '../tool-names/tool-names.module';
 import { Rules } from './rules';
 import { RulesController } from './rules.controller';
 
 @Global()
-@Module({ controllers: [RulesController], providers: [Rules], exports: [Rules] })
+@Module({ imports: [ToolNamesModule], controllers: [RulesController], providers: [Rules], exports: [Rules] })
 export class RulesModule {}

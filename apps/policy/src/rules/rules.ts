@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { ruleListSchema, type Rule, type RuleSet } from '@toolgate/contracts';
+import { ruleListSchema, type Rule, type RuleSet, type RuleWarnings } from '@toolgate/contracts';
 import { ConfigChanges, type Change } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { Database, type Transaction } from '../database/database';
 import { requireMatch, Versioned } from '../http/versioned';
+import { recordForce, withWarnings } from '../tool-names/review';
+import { ToolNames } from '../tool-names/tool-names';
 import { requireValidRules } from './require-valid-rules';
 
 @Injectable()
@@ -12,6 +14,7 @@ export class Rules {
   constructor(
     private readonly database: Database,
     private readonly changes: ConfigChanges,
+    private readonly toolNames: ToolNames,
   ) {}
 
   async get(tenant: string, tx: Transaction = this.database): Promise<Versioned<RuleSet>> {
@@ -19,9 +22,18 @@ export class Rules {
     return new Versioned({ rules: ruleListSchema.parse(row.rules) }, row.rules_revision);
   }
 
-  put(author: RequestAuthor, { rules }: RuleSet): Promise<Versioned<RuleSet>> {
+  async warnings(tenant: string): Promise<RuleWarnings> {
+    return { warnings: (await this.toolNames.reviewStoredRules(tenant)).warnings };
+  }
+
+  async put(author: RequestAuthor, rules: Rule[], force: boolean): Promise<Versioned<RuleSet>> {
     requireValidRules(rules);
-    return this.changes.apply(author, (change) => this.write(change, rules, author.ifMatch));
+    const review = await this.toolNames.reviewRules(author.tenant, rules, force);
+    return this.changes.apply(author, async (change) => {
+      const { body, revision } = await this.write(change, rules, author.ifMatch);
+      recordForce(change, 'rules', 'rules', review);
+      return new Versioned(withWarnings(body, review), revision);
+    });
   }
 
   /** The rules have passed `requireValidRules`. */

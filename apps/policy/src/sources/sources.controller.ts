@@ -1,12 +1,17 @@
 import { Controller } from '@nestjs/common';
 import { sourceSchema } from '@toolgate/contracts';
+import { requireRedactFits } from '../resources/require-redact-fits';
 import { resourceRoutes } from '../resources/resource-routes';
+import { ToolNames } from '../tool-names/tool-names';
 import { sourceKind } from './source-kind';
 import { Sources } from './sources';
 
 @Controller('admin/v1/tenants/:tenant/sources')
-export class SourcesController extends resourceRoutes(sourceKind, sourceSchema) {
-  constructor(sources: Sources) {
-    super(sources);
+export class SourcesController extends resourceRoutes(sourceKind, sourceSchema, { reviewed: true }) {
+  constructor(sources: Sources, toolNames: ToolNames) {
+    super(sources, (tenant, label, force) => ({
+      admit: (tx, input, stored) => requireRedactFits(tx, tenant, label, input, stored),
+      review: (versions) => toolNames.reviewSource(tenant, label, versions, force),
+    }));
   }
 }

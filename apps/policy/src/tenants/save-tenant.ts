@@ -4,6 +4,7 @@ import { egressEntryProblem } from '@toolgate/egress';
 import type { Change } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { requireMatch, Versioned } from '../http/versioned';
+import { caseConflict } from '../resources/case-conflict';
 import { tenantView } from './tenant-view';
 
 /** Creates the change's tenant, or replaces its settings. */
@@ -17,6 +18,7 @@ export async function saveTenant(
   if (row?.deleted_at)
     throw new ToolgateError('conflict', `The tenant '${name}' was deleted, and a name is not reused.`);
   requireMatch(ifMatch, row?.settings_revision);
+  if (!row) await requireDistinctName(change);
 
   const before = row && tenantView(row);
   const input = inputFor(before);
@@ -29,6 +31,13 @@ export async function saveTenant(
   await tx.tenant.upsert({ where: { name }, create: data, update: data });
   change.record({ action: row ? 'update' : 'create', kind: 'tenant', name, before, after });
   return new Versioned(after, revision);
+}
+
+/** A deleted tenant counts, since its log is still read under its name. */
+async function requireDistinctName({ tx, tenant }: Change): Promise<void> {
+  const [twin] = await tx.$queryRaw<{ name: string }[]>`
+    SELECT name FROM tenants WHERE lower(name COLLATE "C") = ${tenant.toLowerCase()} LIMIT 1`;
+  if (twin) throw caseConflict('tenant', 'tenant', tenant, twin.name);
 }
 
 export function requireEgressEntries(input: TenantInput, at: string[] = []): void {

@@ -4,6 +4,7 @@ import { providerInputSchema } from './providers';
 import { ruleListSchema } from './rules';
 import { sourceInputSchema } from './sources';
 import { tenantInputSchema } from './tenants';
+import { warningsField } from './warnings';
 import { webhookInputSchema } from './webhooks';
 
 const MAX_ENTRIES = 1000;
@@ -40,5 +41,6 @@ export const configDiffSchema = z.object({
       after: z.record(z.string(), z.unknown()).nullable(),
     }),
   ),
+  ...warningsField,
 });
 export type ConfigDiff = z.infer<typeof configDiffSchema>;

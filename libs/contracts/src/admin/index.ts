@@ -14,3 +14,4 @@ export * from './tenants';
 export * from './webhooks';
 export * from './config-document';
 export * from './console';
+export * from './warnings';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isReservedMetaName } from '../snapshot';
 import { expirySchema, nameSchema, titleSchema, toolPatternSchema } from './fields';
+import { warningsField } from './warnings';
 
 const fact = z.string().min(1).max(256).optional();
 
@@ -42,5 +43,7 @@ export const keySchema = z.object({
 });
 export type Key = z.infer<typeof keySchema>;
 
-export const createdKeySchema = keySchema.extend({ key: z.string() });
+export const savedKeySchema = keySchema.extend(warningsField);
+
+export const createdKeySchema = savedKeySchema.extend({ key: z.string() });
 export type CreatedKey = z.infer<typeof createdKeySchema>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { titleSchema, toolPatternSchema } from './fields';
+import { warningsField } from './warnings';
 
 export const ruleListSchema = z
   .array(
@@ -15,3 +16,8 @@ export const ruleListSchema = z
 
 export const ruleSetSchema = z.strictObject({ rules: ruleListSchema });
 export type RuleSet = z.infer<typeof ruleSetSchema>;
+
+export const savedRuleSetSchema = ruleSetSchema.extend(warningsField);
+
+export const ruleWarningsSchema = z.object({ warnings: z.array(z.string()) });
+export type RuleWarnings = z.infer<typeof ruleWarningsSchema>;
