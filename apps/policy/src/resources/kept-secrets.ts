@@ -1,7 +1,5 @@
 import { invalidField, isSecretSegment, SECRET_MASK, type MaskChoices } from '@toolgate/contracts';
 
-export { maskUrl } from '@toolgate/contracts';
-
 export const maskSecret = (secret: string | null): string | null => (secret === null ? null : SECRET_MASK);
 
 /**

@@ -13,6 +13,7 @@ import {
   startPostgres,
 } from '@toolgate/testing';
 import { Webhook } from 'standardwebhooks';
+import { ConfigChanges } from '../changes/config-changes';
 import { newDataDir, newSecretKey, startTestPolicy, type TestPolicy } from '../policy.fixture';
 import { rotateSecrets } from '../rotate-secrets';
 import { TestApp, times } from '../runs/runs.fixture';
@@ -79,6 +80,18 @@ function webhookSuite(dataDirOf: () => string | undefined): void {
     await app.hold();
     await drained();
     expect(received).toMatchObject([{ path: '/plain', event: { type: 'approval.requested' } }]);
+  });
+
+  it('masks a path secret that an old change event holds, except in the export that must verify', async () => {
+    const view = { url: urlOf('CANARYn5Hc8BwE3uJf6GyA1k') };
+    await policy.app.get(ConfigChanges).apply({ tenant: app.scope.tenant, member: 'ann' }, async ({ record }) => {
+      record({ action: 'update', kind: 'webhook', name: 'chat', before: view, after: view });
+    });
+    const read = (route: string) => policy.admin('GET', `${app.path}/${route}`);
+    const shown = { url: urlOf('***') };
+    expect((await read('changes')).body.data[0]).toMatchObject({ before: shown, after: shown });
+    expect((await read('audit/export?format=csv')).text).not.toContain('CANARY');
+    expect((await read('audit/export')).text).toContain(view.url);
   });
 
   it('sends nothing for a transaction that rolls back', async () => {

@@ -3,7 +3,7 @@ const CREDENTIAL =
   /secret|passw|passphrase|passcode|credential|cookie|signature|authoriz|authentic|(key|token|auth)s?$|^(pass|pwd?|pin|pat|otp|sig|sas|jwt|hmac|dsn|sid|session|bearer|creds?)$/;
 /** A name that ends in one of these is a setting about a credential, such as `TOKEN_FILE` or `X-Auth-Mode`. */
 const SETTING =
-  /^(file|path|dir|directory|folder|url|uri|endpoint|host|mode|type|method|scheme|scopes?|header|name|version|limit|count|ttl|timeout|enabled|required)$/;
+  /^(file|path|dir|directory|folder|url|uri|endpoint|host|mode|type|method|scheme|scopes?|name|version|limit|count|ttl|timeout|enabled|required)$/;
 
 /** Whether the name of a header, query parameter or variable suggests that its value is a credential. */
 export function namesCredential(name: string): boolean {

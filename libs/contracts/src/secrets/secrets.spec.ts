@@ -30,6 +30,7 @@ describe('a named value', () => {
   it.each([
     ['X-Api-Key', 'ab1cd'],
     ['apikey', 'plain'],
+    ['X-Secret-Header', 'plain'],
     ['accessToken', 'plain'],
     ['X-Pin', '4711'],
     ['PGPASSWORD', 'postgres'],
