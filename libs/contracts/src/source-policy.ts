@@ -10,6 +10,24 @@ export type TransportChoice = z.infer<typeof transportSchema>;
 export const sessionScopeSchema = z.enum(['run', 'conversation', 'shared']);
 export const metaStyleSchema = z.enum(['toolgate', 'aivax']);
 
+/** What is remembered of a source's listings. */
+export const toolMemorySchema = z.object({
+  /** The accepted fingerprints. Null until the first listing has been reported. */
+  pins: strings.nullable(),
+  known_tools: z.array(
+    z.object({
+      name: z.string(),
+      /** JSON text of the annotations of its accepted definition. Null if it has none. */
+      hints: z.string().nullable(),
+      /** `missed`: it disappeared. `retired`: it is gone, and the tools that came after it have been reviewed. */
+      presence: z.enum(['expected', 'missed', 'retired']),
+    }),
+  ),
+  /** The digest of the latest listing that was made with no request's headers. */
+  listing: z.string().nullable(),
+});
+export type ToolMemory = z.infer<typeof toolMemorySchema>;
+
 export const sourcePolicySchema = z.object({
   label: z.string(),
   /** Exactly one of `url` and `command` is set. */
@@ -34,8 +52,7 @@ export const sourcePolicySchema = z.object({
   /** Changes whenever cached discovery must be dropped: on a refresh, or with a new OAuth grant. */
   generation: z.number(),
   pin: z.boolean(),
-  /** The accepted fingerprints. Null until the first discovery has been reported. */
-  pins: strings.nullable(),
+  ...toolMemorySchema.shape,
   untrusted: z.boolean(),
   /** RE2 patterns to mask in results. */
   redact: strings,

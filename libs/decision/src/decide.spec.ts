@@ -21,12 +21,21 @@ interface Case {
 }
 
 function subject({ name = 'refund', source = {}, keyTools = null, requested = null }: Case): Subject {
-  const registered = { label: 'desk', allowed_tools: null, denied_tools: [], pin: false, pins: null, ...source };
+  const registered = {
+    label: 'desk',
+    allowed_tools: null,
+    denied_tools: [],
+    pin: false,
+    pins: [],
+    known_tools: [],
+    ...source,
+  };
   return {
     key: { name: 'bot', tools: keyTools } as KeyPolicy,
     source: source && (registered as SourcePolicy),
     label: 'desk',
     tool: { name, fingerprint: 'f1', annotations: {} },
+    listed: [{ name }],
     requested,
   };
 }
@@ -48,7 +57,7 @@ describe('visibility', () => {
     [{ keyTools: ['desk/*'], source: null }, 'key_scope'],
     [{ keyTools: ['*/read'], name: 'purge/read' }, 'key_scope'],
     [{ keyTools: ['desk/read'], name: 'read\n' }, 'key_scope'],
-    [{ source: { pin: true } }, 'unpinned'],
+    [{ source: { pin: true, pins: null } }, 'unpinned'],
     [{ source: { pin: true, pins: ['f0'] } }, 'unpinned'],
     [{ source: { pin: true, pins: ['f1'] } }, null],
     [{ rules: [rule('r', 'deny', 'desk/*')], name: 'a/b\nc' }, 'rule'],

@@ -8,3 +8,5 @@ export { patternSize } from './pattern-size';
 export { redactSizeProblem, rulesSizeProblem } from './program-size';
 export { cachingCompiler, compileRegex, redactPatternProblem } from './regex';
 export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';
+export { hintsFor } from './accepted-hints';
+export { hintsMatter, mayBeRenamed } from './renamed-tools';

@@ -1,7 +1,9 @@
 import { remember, type KeyPolicy, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
+import { pinsOf } from './accepted-hints';
 import { ruleMessage } from './match-rules';
 import { coversLabel, coversTool, matchesAnyPattern } from './patterns';
+import { mayBeRenamed, type Listed } from './renamed-tools';
 
 /** One tool, as one caller asks for it. */
 export interface Subject {
@@ -10,7 +12,10 @@ export interface Subject {
   readonly source: SourcePolicy | null;
   /** The registered label, or the request's for an inline server. */
   readonly label: string;
+  /** Its `annotations` are those of `hintsFor`. */
   readonly tool: { readonly name: string; readonly fingerprint: string; readonly annotations: JsonObject };
+  /** All that the server listed along with it. */
+  readonly listed: Listed;
   /** The request's `allowed_tools`: exact names, or null for all. */
   readonly requested: readonly string[] | null;
 }
@@ -28,6 +33,10 @@ const NOT_ALLOWED = hidden('not_allowed', "The tool is not among its source's al
 const DENIED_TOOL = hidden('denied_tool', "The tool is among its source's denied tools.");
 const KEY_SCOPE = hidden('key_scope', 'This key may not use the tool.');
 const UNPINNED = hidden('unpinned', "The tool's definition is new or has changed, and no operator has accepted it.");
+const RENAMED = hidden(
+  'unpinned',
+  'The tool is new, a tool that policy names has disappeared, and no operator has accepted it.',
+);
 const NOT_REQUESTED = hidden('not_requested', "The tool is not among the request's allowed tools.");
 
 const setOf = remember((list: readonly string[]) => new Set(list));
@@ -47,7 +56,8 @@ export function visibility(snapshot: Pick<Snapshot, 'rules'>, subject: Subject):
       return { visible: false, reason: 'rule', rule: rule.name, message: ruleMessage(rule) };
     }
   }
-  if (source?.pin && !(source.pins && setOf(source.pins).has(tool.fingerprint))) return UNPINNED;
+  if (source?.pin && !pinsOf(source).has(tool.fingerprint)) return UNPINNED;
+  if (source && mayBeRenamed(source, snapshot.rules, subject.listed, tool.name)) return RENAMED;
   return requested && !setOf(requested).has(tool.name) ? NOT_REQUESTED : VISIBLE;
 }
 

@@ -1,2 +1,3 @@
 export type { Catalog, CatalogTool } from './catalog';
 export { Discovery, type DiscoveryOptions, type Freshness } from './discovery';
+export { listingDigest } from './listing-digest';

@@ -1,9 +1,11 @@
 import { ToolgateError, type SourcePolicy } from '@toolgate/contracts';
-import type { Subject } from '@toolgate/decision';
+import { hintsFor, type Subject } from '@toolgate/decision';
 import type { Catalog, CatalogTool } from '@toolgate/discovery';
+import { stringifyJson } from '@toolgate/exact-json';
 import { McpFailure, type Target } from '@toolgate/mcp-transport';
 import type { Policy } from './caller';
-import { withPins } from './report-catalog';
+import { withToolMemory } from './report-catalog';
+import { shownObject, shownTool } from './shown-tool';
 import type { SourceRequest } from './source-request';
 import { targetOf } from './target-of';
 import type { ToolRuntime } from './tool-runtime';
@@ -28,19 +30,23 @@ export async function bindSource(
 ): Promise<BoundSource> {
   const target = targetOf(runtime, policy.snapshot, source, request);
   let catalog: Catalog;
+  let fresh: boolean;
   try {
-    catalog = await runtime.discovery.list(target, {
+    const listed = runtime.discovery.list(target, {
       generation: source?.generation ?? 0,
       ttlSeconds: source?.discovery_ttl_seconds ?? null,
       maxAgeSeconds: request.maxAgeSeconds,
     });
+    fresh = listed instanceof Promise;
+    catalog = await listed;
   } catch (error) {
     throw listingError(request, error);
   }
+  const personal = request.headers !== undefined;
   return {
     request,
     policy,
-    source: source && (await withPins(runtime, target, source, catalog)),
+    source: source && (await withToolMemory(runtime, source, { target, catalog, personal }, fresh)),
     label: source?.label ?? inlineLabel(policy, request),
     target,
     catalog,
@@ -64,8 +70,30 @@ function listingError({ label, param }: SourceRequest, error: unknown): unknown 
     : error;
 }
 
-export function subjectOf({ request, policy, source, label }: BoundSource, tool: CatalogTool): Subject {
-  return { key: policy.key, source, label, tool, requested: request.allows?.(tool) === false ? [] : null };
+export function subjectOf({ request, policy, source, label, catalog }: BoundSource, listed: CatalogTool): Subject {
+  const tool = withAcceptedHints(source, listed);
+  // An inline server has no accepted hints, so its own word is all that the app can choose among its tools by.
+  const requested = request.allows?.(source ? tool : listed) === false ? [] : null;
+  return { key: policy.key, source, label, tool, listed: catalog.tools, requested };
+}
+
+/** Who must release a call at the request's own wish. A hint that is not accepted can ask for that, and never waive it. */
+export function requestedApproval({ request, source }: BoundSource, tool: CatalogTool): 'approver' | 'app' | undefined {
+  const wish = request.approval;
+  return wish && (wish.selects(withAcceptedHints(source, tool)) || wish.selects(tool)) ? wish.audience : undefined;
+}
+
+/** The annotations that rules see, as JSON text for the log. */
+export function hintsText({ source, target }: BoundSource, tool: CatalogTool): string {
+  const hints = hintsFor(source, tool);
+  return hints === tool.annotations
+    ? shownTool(tool, target).annotationsText
+    : stringifyJson(shownObject(hints, target));
+}
+
+function withAcceptedHints(source: SourcePolicy | null, tool: CatalogTool): Subject['tool'] {
+  const annotations = hintsFor(source, tool);
+  return annotations === tool.annotations ? tool : { name: tool.name, fingerprint: tool.fingerprint, annotations };
 }
 
 export function isUntrusted({ source }: BoundSource): boolean {

@@ -12,7 +12,7 @@ export async function reportCommand(
   const target: Target = { tenant, kind: 'stdio', command };
   try {
     const catalog = await runtime.discovery.list(target, { generation: 0, ttlSeconds: 0 });
-    await reportCatalog(runtime, target, label, catalog);
+    await reportCatalog(runtime, label, { target, catalog, personal: false });
   } catch (error) {
     if (!(error instanceof McpFailure)) throw error;
     await runtime.feed.reportCatalog({ tenant, label, tools: [], error: error.message });

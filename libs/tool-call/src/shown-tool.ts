@@ -38,6 +38,10 @@ export function shownText(text: string, target: Target): string {
   return maskSecrets(cleanText(text), secretsOf(target));
 }
 
+export function shownObject(object: JsonObject, target: Target): JsonObject {
+  return mapText(object, (text) => shownText(text, target));
+}
+
 function mapText(object: JsonObject, change: (text: string) => string): JsonObject {
   const map = (value: Json | undefined): Json | undefined => {
     if (typeof value === 'string') return change(value);

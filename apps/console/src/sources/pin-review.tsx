@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
-import type { SourceTool } from '@toolgate/contracts';
+import type { SourceTool, UnacceptedTool } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { useChange } from '../api/queries';
+import { useAll, useChange } from '../api/queries';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
 import { JsonDiff } from '../ui/json-diff';
@@ -11,26 +11,41 @@ import { Mono } from '../ui/revealed';
 
 const MAX_SHOWN = 20;
 
-/** Accepting names the fingerprint of what is on show, so a definition that changes again stays hidden. */
-export function PinReview({ path, tools }: { path: string; tools: SourceTool[] }): ReactNode {
+interface Props {
+  path: string;
+  /** The source's own listing. Absent when it lists only with a user's credentials, or is down. */
+  tools?: SourceTool[];
+}
+
+/** Accepting names the fingerprint of what is on show, so a definition that changes again is not accepted unseen. */
+export function PinReview({ path, tools }: Props): ReactNode {
+  const remembered = useAll<UnacceptedTool>(`${path}/changes`);
   const mayChange = useSession().may('configure');
   const accept = useChange(
     (fingerprint: string) => send('POST', `${path}/accept`, { body: { fingerprints: [fingerprint] } }),
     'The definition is accepted.',
   );
-  const waiting = tools.filter(({ pin }) => pin === 'changed' || pin === 'new');
-  if (waiting.length === 0) return null;
+  const waiting = [
+    ...(tools ?? [])
+      .filter(({ pin }) => pin === 'changed' || pin === 'new')
+      .map((tool) => ({ ...tool, personal: false })),
+    ...(remembered.data?.data ?? []).filter(({ personal }) => personal || !tools),
+  ];
+  if (waiting.length === 0) return <Problem error={remembered.error} />;
+  const hidden = tools?.filter(({ reason }) => reason === 'unpinned').length ?? 0;
   return (
     <>
       <Notice tone="wait">
-        {waiting.length === 1 ? 'One tool is' : `${waiting.length} tools are`} hidden until you accept what the server
-        says now. A model reads every word of a definition, so look for instructions in it.
+        {hidden > 0 &&
+          `${hidden === 1 ? 'One tool is' : `${hidden} tools are`} hidden until you accept what the server says now. `}
+        Rules trust the hints of a definition only once it is accepted. A model reads every word of one, so look for
+        instructions in it.
       </Notice>
       <Problem error={accept.error} />
-      {waiting.slice(0, MAX_SHOWN).map(({ name, fingerprint, pin, previous, definition }) => (
+      {waiting.slice(0, MAX_SHOWN).map(({ name, fingerprint, pin, previous, definition, personal }) => (
         <Panel
           key={fingerprint}
-          title={pin === 'new' ? 'New tool' : 'Changed definition'}
+          title={(pin === 'new' ? 'New tool' : 'Changed definition') + (personal ? ', listed for a user' : '')}
           intro={<Mono text={name} />}
           actions={
             mayChange && (

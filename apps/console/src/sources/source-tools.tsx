@@ -60,6 +60,7 @@ export function SourceTools({ path, source }: Props): ReactNode {
           “Check connection” says which step fails. The address and credentials are under Settings.
         </Text>
       )}
+      {listing.error && !listing.data && <PinReview path={path} />}
     </>
   );
 }

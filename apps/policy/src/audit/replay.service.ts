@@ -45,7 +45,7 @@ function tryRules(rules: readonly Rule[], call: FoldedCall): Example | null {
   if (source === null || !metadata || !run || !isJsonObject(args) || !isJsonObject(annotations)) return null;
   if (decision === 'denied' && call.reason !== 'rule') return null;
 
-  const target = { label: source, tool: { name: tool, annotations }, key };
+  const target = { label: source, tool: { name: tool, annotations: call.inline ? {} : annotations }, key };
   const draft = matchRules(rules, target, { args, user, call_source, metadata, run });
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';

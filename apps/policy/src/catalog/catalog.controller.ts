@@ -6,6 +6,7 @@ import {
   refreshedSchema,
   sourceCheckSchema,
   sourceToolsSchema,
+  unacceptedToolsSchema,
   type AcceptedPins,
   type AcceptInput,
   type PageQuery,
@@ -18,7 +19,7 @@ import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { Returns } from '../http/returns';
 import { Sources } from '../sources/sources';
 import { Catalogs } from './catalogs';
-import { Pins } from './pins';
+import { Reviews } from './reviews';
 
 /** Every page lists the source afresh, so pages are as large as they may be. */
 const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.limit.unwrap().default(1000) });
@@ -27,7 +28,7 @@ const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.l
 export class CatalogController {
   constructor(
     private readonly catalogs: Catalogs,
-    private readonly pins: Pins,
+    private readonly reviews: Reviews,
     private readonly sources: Sources,
   ) {}
 
@@ -42,6 +43,18 @@ export class CatalogController {
     @Query({ schema: toolsQuerySchema }) query: PageQuery,
   ): Promise<string> {
     return stringifyJson(await this.catalogs.tools(tenant, label, query));
+  }
+
+  @Get('changes')
+  @Allow('operator', 'auditor')
+  @Header('content-type', 'application/json; charset=utf-8')
+  @Returns(unacceptedToolsSchema, 'List the new and changed definitions that nobody has accepted')
+  async changes(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: pageQuerySchema }) query: PageQuery,
+  ): Promise<string> {
+    return stringifyJson(await this.reviews.unaccepted(tenant, label, query));
   }
 
   @Post('check')
@@ -60,12 +73,12 @@ export class CatalogController {
 
   @Post('accept')
   @Allow('operator')
-  @Returns(acceptedPinsSchema, 'Accept changed or new definitions of a pinned source')
+  @Returns(acceptedPinsSchema, 'Accept changed or new definitions of a source')
   async accept(
     @CurrentAuthor() author: RequestAuthor,
     @Param('label') label: string,
     @Body({ schema: acceptInputSchema }) { fingerprints }: AcceptInput,
   ): Promise<AcceptedPins> {
-    return { pins: await this.pins.accept(author, label, fingerprints) };
+    return { pins: await this.reviews.accept(author, label, fingerprints) };
   }
 }

@@ -1,14 +1,15 @@
 import { Global, Module } from '@nestjs/common';
 import { CatalogController } from './catalog.controller';
 import { Catalogs } from './catalogs';
-import { Pins } from './pins';
+import { Listings } from './listings';
+import { Reviews } from './reviews';
 import { SourceLister } from './source-lister';
 import { StdioReports } from './stdio-reports';
 
 @Global()
 @Module({
   controllers: [CatalogController],
-  providers: [Catalogs, Pins, SourceLister, StdioReports],
+  providers: [Catalogs, Listings, Reviews, SourceLister, StdioReports],
   exports: [Catalogs],
 })
 export class CatalogModule {}

@@ -3,13 +3,14 @@ import { describeWithServices, eventually, freePort, startMcpServer } from '@too
 import { dumpTables } from '../database/dump-tables.fixture';
 import { startTestPolicy, type TestPolicy } from '../policy.fixture';
 import { invalid, refusal } from '../refusal.fixture';
+import { Catalogs } from './catalogs';
 
-const listed = (name: string, description: string) => ({
+const listed = (name: string, description = '', annotations?: object) => ({
   name,
   fingerprint: createHash('sha256')
-    .update(JSON.stringify([name, description]))
+    .update(JSON.stringify([name, description, annotations]))
     .digest('hex'),
-  definition: JSON.stringify({ name, description }),
+  definition: JSON.stringify({ name, description, annotations }),
 });
 
 function catalogSuite(services: boolean) {
@@ -21,6 +22,12 @@ function catalogSuite(services: boolean) {
     Object.fromEntries((await api('GET', '/sources/crm/tools')).body.data.map((tool: any) => [tool.name, tool]));
   const report = (list: ReturnType<typeof listed>[], error: string | null = null) =>
     policy.plane.feed.reportCatalog({ tenant, label: 'crm', tools: list, error });
+  const reportForUser = (list: ReturnType<typeof listed>[]) =>
+    policy.plane.feed.reportCatalog({ tenant, label: 'crm', tools: list, error: null, personal: true });
+  const revision = async () => (await policy.database.tenant.findUniqueOrThrow({ where: { name: tenant } })).revision;
+  const loggedChanges = async () =>
+    (await api('GET', '/audit/export')).text.split('\n').filter((line) => line.includes('tool_changed')).length;
+  const unaccepted = async () => (await api('GET', '/sources/crm/changes')).body.data;
   async function source() {
     const { key } = (await api('POST', '/keys', { name: 'app' })).body;
     return (await policy.plane.feed.snapshot({ key_hash: createHash('sha256').update(key).digest('hex') }))!
@@ -55,9 +62,8 @@ function catalogSuite(services: boolean) {
   });
 
   test('a changed or new tool of a pinned source is hidden, shown beside the old, and visible once accepted', async () => {
-    await api('PUT', '/sources/crm', { url: server.url, pin: true });
-    expect((await source()).pins).toBeNull();
     server.setTools([{ name: 'find', description: 'Finds.' }]);
+    await api('PUT', '/sources/crm', { url: server.url, pin: true });
     const old = (await tools()).find;
     expect(old).toMatchObject({ visible: true, pin: 'accepted', previous: null });
 
@@ -77,51 +83,132 @@ function catalogSuite(services: boolean) {
   });
 
   test('of racing first reports one sets the pins, and a failed listing sets none', async () => {
+    server.set({ status: 500 });
     await api('PUT', '/sources/crm', { url: server.url, pin: true });
-    expect(await report([], 'It is down.')).toEqual({ pins: null });
+    expect(await report([], 'It is down.')).toMatchObject({ pins: null });
     const answers = await Promise.all(['a', 'b', 'c', 'd'].map((text) => report([listed('fi\0nd', text)])));
     const { pins } = await source();
     expect(pins).toHaveLength(1);
-    expect(answers).toEqual(answers.map(() => ({ pins })));
+    expect(answers.map((answer) => answer.pins)).toEqual(answers.map(() => pins));
   });
 
-  test('a change is announced once, however often and in whatever order it is reported', async () => {
+  test.each([false, true])('each change is logged and announced once, with pin %s', async (pin) => {
     const hook = { url: server.url, secret: `whsec_${'a'.repeat(32)}`, events: ['tool.changed'] };
     server.set({ intercept: (_request, response) => response.end() });
+    const [a, b, last] = [listed('find', 'A'), listed('find', 'B'), listed('last')];
+    await api('PUT', '/sources/crm', { url: server.url });
+    await report([a]);
+    await api('PATCH', '/sources/crm', { pin });
     await api('PUT', '/webhooks/chat', hook);
-    await api('PUT', '/sources/crm', { url: server.url, pin: true });
-    const [old, changed, last] = [listed('find', 'old'), listed('find', 'changed'), listed('last', '')];
-    await report([old]);
-    const before = await source();
-    await Promise.all([changed, changed, old, changed].map((tool) => report([tool])));
-    const after = await source();
-    expect(after.generation).toBeGreaterThan(before.generation);
-    for (const tool of [old, changed]) await report([tool]);
-    expect(await source()).toEqual(after);
+    for (const tool of [b, a, b, last]) {
+      const { generation } = await source();
+      await Promise.all([report([tool]), report([tool])]);
+      expect((await source()).generation > generation).toBe(pin);
+    }
 
-    await report([last]);
-    const heard = () =>
-      server.requests.map(({ body }) => JSON.parse(body).data).sort((a, b) => a.tool.localeCompare(b.tool));
-    await eventually(() =>
-      expect(heard()).toEqual([
-        { source: 'crm', tool: 'find', fingerprint: changed.fingerprint, previous_fingerprint: old.fingerprint },
-        { source: 'crm', tool: 'last', fingerprint: last.fingerprint, previous_fingerprint: null },
-      ]),
-    );
+    expect(await loggedChanges()).toBe(4);
+    const told = (tool: string, now: any, before: any) =>
+      JSON.stringify({
+        source: 'crm',
+        tool,
+        fingerprint: now?.fingerprint ?? null,
+        previous_fingerprint: before?.fingerprint ?? null,
+      });
+    const expected = [
+      told('find', b, a),
+      told('find', a, a),
+      told('find', b, a),
+      told('find', null, b),
+      told('last', last, null),
+    ];
+    const heard = () => server.requests.map(({ body }) => JSON.stringify(JSON.parse(body).data));
+    await eventually(() => expect(heard().sort()).toEqual(expected.sort()));
   });
 
-  test('pins outlast other edits, and start afresh after pin was off', async () => {
-    await api('PUT', '/sources/crm', { url: server.url, pin: true });
-    const { pins } = await report([listed('find', '')]);
-    await api('PUT', '/sources/crm', { url: `${server.url}/v2`, pin: true, untrusted: true });
+  test('a first listing is remembered without a new revision, and a report of an earlier generation is ignored', async () => {
+    await api('PUT', '/sources/crm', { url: server.url });
+    const before = await revision();
+    const find = listed('find', '', { readOnlyHint: true });
+    expect(await report([find])).toMatchObject({
+      pins: [find.fingerprint],
+      known_tools: [{ name: 'find', hints: '{"readOnlyHint":true}', presence: 'expected' }],
+    });
+    await policy.plane.feed.reportCatalog({ tenant, label: 'crm', tools: [], error: null, generation: before - 1 });
+    expect(await revision()).toBe(before);
+    expect(await policy.app.get(Catalogs).knownTools(tenant, 'crm')).toEqual([{ name: 'find', inputSchema: {} }]);
+    expect(server.requests).toEqual([]);
+    expect(await policy.app.get(Catalogs).knownTools(tenant, 'crm', true)).toHaveLength(4);
+  });
+
+  test('pins outlast other edits, and turning pin on accepts what is known unless that could lift a rule', async () => {
+    await api('PUT', '/sources/crm', { url: server.url });
+    const { pins } = await report([listed('find'), listed('purge'), listed('refund')]);
+    const rule = { name: 'writes', tools: ['crm/*'], when: '!tool.annotations.readOnlyHint', effect: 'approve' };
+    await api('PUT', '/rules', { rules: [rule, { name: 'never', tools: ['crm/purge'], effect: 'deny' }] });
+    await api('PUT', '/sources/crm', { url: `${server.url}/v2`, untrusted: true });
     const { generation, pins: kept } = await source();
     expect(kept).toEqual(pins);
     await api('POST', '/sources/crm/refresh');
     expect((await source()).generation).toBeGreaterThan(generation);
-    await api('PATCH', '/sources/crm', { pin: false });
-    expect((await api('POST', '/sources/crm/accept', { fingerprints: pins })).status).toBe(409);
+
+    const find = listed('find', 'Finds more.');
+    await report([find, listed('wipe'), listed('refund', '', { readOnlyHint: true })]);
     await api('PATCH', '/sources/crm', { pin: true });
-    expect((await source()).pins).toBeNull();
+    expect((await source()).pins).toContain(find.fingerprint);
+    expect((await unaccepted()).map(({ name }: any) => name).sort()).toEqual(['refund', 'wipe']);
+  });
+
+  test('new tools wait once a denied tool disappears, even if it returns, until all of them are accepted', async () => {
+    const listing = async (...names: string[]) => {
+      server.setTools(names.map((name) => ({ name })));
+      return Object.values<any>(await tools());
+    };
+    const waiting = async (...names: string[]) =>
+      (await listing(...names)).filter(({ reason }) => reason === 'unpinned').map(({ name }) => name);
+    const accept = async (name: string) =>
+      api('POST', '/sources/crm/accept', { fingerprints: [(await tools())[name].fingerprint] });
+    await api('PUT', '/sources/crm', { url: server.url, denied_tools: ['purge'] });
+    await tools();
+    expect(await waiting('find', 'purge', 'wipe')).toEqual([]);
+    expect(await waiting('find', 'wipe')).toEqual(['wipe']);
+    expect(await waiting('find', 'purge', 'wipe', 'zap')).toEqual(['wipe', 'zap']);
+    await accept('wipe');
+    expect(await waiting('find', 'wipe', 'zap')).toEqual(['zap']);
+    await accept('zap');
+    expect(await waiting('find', 'later', 'wipe', 'zap')).toEqual([]);
+  });
+
+  test("users' listings take nothing away, fill no log, and can be reviewed", async () => {
+    await api('PUT', '/sources/crm', { url: server.url });
+    await report([listed('find'), listed('refund')]);
+    const before = await revision();
+    await reportForUser([listed('find')]);
+    expect(await revision()).toBe(before);
+    for (let user = 0; user < 6; user++) await reportForUser([listed('find', `For user ${user}.`)]);
+    await report([listed('find'), listed('refund')]);
+    expect(await loggedChanges()).toBe(3);
+
+    const waiting = await unaccepted();
+    const previous = { definition: { name: 'find', description: '' } };
+    expect(waiting).toMatchObject(Array(6).fill({ name: 'find', pin: 'changed', personal: true, previous }));
+    await api('POST', '/sources/crm/accept', { fingerprints: [waiting[0].fingerprint, listed('find').fingerprint] });
+    expect(await unaccepted()).toHaveLength(5);
+  });
+
+  test('a server that never lists the same thing twice is logged 30 times an hour, and when an operator looks', async () => {
+    await api('PUT', '/sources/crm', { url: server.url });
+    await report([listed('find')]);
+    await policy.database.source.updateMany({
+      where: { tenant },
+      data: { announced: 29, announced_since: new Date() },
+    });
+    for (const text of ['a', 'b', 'c']) await report([listed('find', text)]);
+    expect(await loggedChanges()).toBe(1);
+    await tools();
+    expect(await loggedChanges()).toBe(2);
+    await policy.database.source.updateMany({ where: { tenant }, data: { announced_since: new Date(0) } });
+    await report([listed('find', 'c')]);
+    expect(await loggedChanges()).toBe(3);
   });
 
   test("a server's echo of a secret is masked, and its large integers stay exact", async () => {

@@ -7,16 +7,18 @@ import {
   type SourceCheck,
   type SourcePolicy,
   type SourceTools,
+  type ToolMemory,
 } from '@toolgate/contracts';
 import { Database } from '../database/database';
 import { notFound } from '../http/not-found';
 import { cursorPosition, toPage } from '../http/paging';
 import { SecretBox } from '../secrets/secret-box';
-import { ACCEPTED_PINS, openSource, sourcePolicy, type SourceConfig } from '../sources/open-source';
+import { openSource, sourcePolicy, type SourceConfig } from '../sources/open-source';
+import { nameOf, NO_MEMORY, PIN_ROWS } from '../sources/tool-memory';
 import { describeTool } from './describe-tool';
 import { knownTool, type KnownTool } from './known-tool';
 import type { CatalogReport } from './listed-tool';
-import { Pins } from './pins';
+import { Listings } from './listings';
 import { SourceLister, type Listing } from './source-lister';
 import { StdioReports } from './stdio-reports';
 
@@ -30,15 +32,16 @@ export class Catalogs {
     private readonly database: Database,
     private readonly secretBox: SecretBox,
     private readonly lister: SourceLister,
-    private readonly pins: Pins,
+    private readonly listings: Listings,
     private readonly stdioReports: StdioReports,
   ) {}
 
-  async report(report: CatalogReport): Promise<{ pins: string[] | null }> {
-    const { tenant, label, tools, error } = report;
-    const pins = error === null ? await this.pins.observe(tenant, label, tools) : null;
+  async report(report: CatalogReport): Promise<ToolMemory> {
+    const { tenant, label, tools, error, personal, generation } = report;
+    const seen = { tools, by: personal ? 'user' : 'gateway', generation } as const;
+    const memory = error === null ? await this.listings.observe(tenant, label, seen) : NO_MEMORY;
     await this.stdioReports.store(report);
-    return { pins };
+    return memory;
   }
 
   async tools(tenant: string, label: string, query: PageQuery): Promise<SourceTools> {
@@ -49,12 +52,12 @@ export class Catalogs {
       throw new ToolgateError(listing.code, message);
     }
     const rows = await this.database.pin.findMany({ where: { tenant, source: label, accepted: true } });
-    const accepted = new Map(rows.map((row) => [JSON.parse(row.tool) as string, row]));
+    const accepted = new Map(rows.map((row) => [nameOf(row), row]));
     const page = toPage(
       listing.tools.slice(offset),
       query,
       () => String(offset + query.limit),
-      (tool) => describeTool(tool, source, { rules }, accepted.get(tool.name)),
+      (tool) => describeTool(tool, { source, rules, listed: listing.tools }, accepted.get(tool.name)),
     );
     return { ...page, warnings: listing.warnings };
   }
@@ -72,13 +75,19 @@ export class Catalogs {
   }
 
   /**
-   * The tools that a stored source is known to list. One that was never listed is asked briefly, so do not call this
-   * inside a transaction. Null if there is no such source or it does not answer.
+   * The tools that a stored source is known to list; a name comes twice if users are shown different definitions. The
+   * source is asked briefly if it was never listed, or with `afresh`, so do not call this inside a transaction. Null if
+   * there is no such source, or nothing is remembered and it does not answer.
    */
-  async knownTools(tenant: string, label: string): Promise<KnownTool[] | null> {
-    if ((await this.database.source.count({ where: { tenant, name: label } })) === 0) return null;
-    const { listing } = await this.discover(tenant, label, BRIEF_LISTING_MS);
-    return listing.ok ? listing.tools.map(knownTool) : null;
+  async knownTools(tenant: string, label: string, afresh = false): Promise<KnownTool[] | null> {
+    const row = await this.database.source.findFirst({ where: { tenant, name: label } });
+    if (!row) return null;
+    const asks = afresh || row.listing === null;
+    const answered = asks && (await this.discover(tenant, label, BRIEF_LISTING_MS)).listing.ok;
+    const where = { tenant, source: label, OR: [{ listed: true }, { personal: true }] };
+    const pins = await this.database.pin.findMany({ where, orderBy: { tool: 'asc' } });
+    if (pins.length === 0 && !answered && row.listing === null) return null;
+    return pins.map((pin) => knownTool({ ...pin, name: nameOf(pin) }));
   }
 
   /** As `knownTools`, for a source as it is about to be stored. Its tenant need not exist yet. */
@@ -87,18 +96,19 @@ export class Catalogs {
     label: string,
     draft: SourceConfig,
     egress: string[],
+    afresh = false,
   ): Promise<KnownTool[] | null> {
     const row = await this.database.source.findFirst({ where: { tenant, name: label } });
     const stored = row && openSource(this.secretBox, row);
-    if (stored?.url === draft.url && stored.command === draft.command) return this.knownTools(tenant, label);
+    if (stored?.url === draft.url && stored.command === draft.command) return this.knownTools(tenant, label, afresh);
     // A grant and a gateway's report both belong to a stored source.
     if (draft.oauth || draft.command !== null) return null;
-    const source = { ...draft, label, oauth: false, generation: 0, pins: null };
+    const source = { ...draft, label, oauth: false, generation: 0, ...NO_MEMORY };
     const listing = await this.lister.list(tenant, source, egress, BRIEF_LISTING_MS);
     return listing.ok ? listing.tools.map(knownTool) : null;
   }
 
-  /** Counts as a discovery: it sets a pinned source's first pins, and notices its changes. */
+  /** Counts as a discovery: the first is remembered, and a later one's changes are announced. */
   private async discover(
     tenant: string,
     label: string,
@@ -106,12 +116,18 @@ export class Catalogs {
   ): Promise<{ listing: Listing; source: SourcePolicy; rules: Rule[] }> {
     const row = await this.database.source.findFirst({
       where: { tenant, name: label },
-      include: { ...ACCEPTED_PINS, owner: true },
+      include: { ...PIN_ROWS, owner: true },
     });
     if (!row) throw notFound('source', label);
     const source = sourcePolicy(this.secretBox, row);
     const listing = await this.lister.list(tenant, source, row.owner.egress, timeoutMs);
-    const pins = listing.ok ? await this.pins.observe(tenant, label, listing.tools) : source.pins;
-    return { listing, source: { ...source, pins }, rules: ruleListSchema.parse(row.owner.rules) };
+    const rules = ruleListSchema.parse(row.owner.rules);
+    if (!listing.ok) return { listing, source, rules };
+    const memory = await this.listings.observe(tenant, label, {
+      tools: listing.tools,
+      by: 'operator',
+      generation: row.generation,
+    });
+    return { listing, source: { ...source, ...memory }, rules };
   }
 }

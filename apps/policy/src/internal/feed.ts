@@ -12,7 +12,8 @@ import type { Key as KeyRow } from '../generated/client';
 import { keyView } from '../keys/key-view';
 import { Providers } from '../providers/providers';
 import { SecretBox } from '../secrets/secret-box';
-import { ACCEPTED_PINS, sourcePolicy } from '../sources/open-source';
+import { sourcePolicy } from '../sources/open-source';
+import { PIN_ROWS } from '../sources/tool-memory';
 import { tenantView } from '../tenants/tenant-view';
 
 type Changes = Awaited<ReturnType<PolicyFeed['changes']>>;
@@ -55,7 +56,7 @@ export class Feed implements PolicyFeed {
     const providers = await tx.provider.findMany({ where, orderBy: { name: 'asc' } });
     // Of two providers that match a model equally, the earlier wins.
     providers.sort((a, b) => Number(a.name === ENVIRONMENT_PROVIDER) - Number(b.name === ENVIRONMENT_PROVIDER));
-    const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: ACCEPTED_PINS });
+    const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: PIN_ROWS });
     const { name, retention_days: _days, ...settings } = tenantView(row);
     return {
       version: 1,

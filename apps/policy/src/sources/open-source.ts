@@ -2,6 +2,7 @@ import type { SourceInput, SourceOAuth, SourcePolicy } from '@toolgate/contracts
 import type { Source as SourceRow } from '../generated/client';
 import { openConfig, type ResourceRow } from '../resources/resource-row';
 import type { SecretBox } from '../secrets/secret-box';
+import { toolMemory, type PinRow } from './tool-memory';
 
 export interface SourceConfig extends SourceInput {
   headers: Record<string, string>;
@@ -13,19 +14,14 @@ export function openSource(box: SecretBox, row: ResourceRow): SourceConfig {
   return openConfig(box, 'source', row);
 }
 
-/** For the `include` of a query whose rows go to `sourcePolicy`. */
-export const ACCEPTED_PINS = {
-  pins: { where: { accepted: true }, select: { fingerprint: true }, orderBy: { fingerprint: 'asc' } },
-} as const;
-
 /** The source as a gateway sees it. */
-export function sourcePolicy(box: SecretBox, row: SourceRow & { pins: { fingerprint: string }[] }): SourcePolicy {
+export function sourcePolicy(box: SecretBox, row: SourceRow & { pins: PinRow[] }): SourcePolicy {
   const config = openSource(box, row);
   return {
     ...config,
     label: row.name,
     oauth: config.oauth !== null,
     generation: row.generation,
-    pins: row.pinned ? row.pins.map((pin) => pin.fingerprint) : null,
+    ...toolMemory(row),
   };
 }

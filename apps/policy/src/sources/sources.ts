@@ -2,12 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Refreshed, SourceInput } from '@toolgate/contracts';
 import { Approvals } from '../approvals/approvals';
+import { acceptKnownDefinitions } from '../catalog/accept-definitions';
 import type { Author, Change } from '../changes/config-changes';
 import { OAuthGrants } from '../oauth/oauth-grants';
 import { NamedResources } from '../resources/named-resources';
 import { ResourceSupport } from '../resources/resource-support';
-import type { SourceConfig } from './open-source';
+import { dropDiscovery } from './drop-discovery';
+import { sourcePolicy, type SourceConfig } from './open-source';
 import { sourceKind } from './source-kind';
+import { PIN_ROWS } from './tool-memory';
 
 @Injectable()
 export class Sources extends NamedResources<SourceInput, SourceConfig> {
@@ -43,14 +46,12 @@ export class Sources extends NamedResources<SourceInput, SourceConfig> {
 
     if (differs('url', 'command')) await this.approvals.dropForSource(tx, tenant, label);
     if (differs('url', 'oauth')) await this.grants.drop(tx, tenant, label);
-    if (differs('pin')) {
-      await tx.pin.deleteMany({ where: { tenant, source: label } });
-      await tx.source.updateMany({ where: { tenant, name: label }, data: { pinned: false } });
+    if (differs('url', 'command'))
+      await tx.source.updateMany({ where: { tenant, name: label }, data: { listing: null } });
+    if (after?.pin && !before.pin) {
+      const row = await tx.source.findFirstOrThrow({ where: { tenant, name: label }, include: PIN_ROWS });
+      await acceptKnownDefinitions(change, sourcePolicy(this.support.secretBox, row), row.pins);
     }
     if (differs('command')) await tx.stdioReport.deleteMany({ where: { tenant, source: label } });
   }
-}
-
-export async function dropDiscovery({ tx, tenant, revision }: Change, label: string): Promise<void> {
-  await tx.source.updateMany({ where: { tenant, name: label }, data: { generation: revision } });
 }

@@ -5,13 +5,15 @@ const sourceToolSchema = z.object({
   description: z.string(),
   fingerprint: z.string(),
   definition: z.unknown(),
+  /** The annotations that rules see. */
+  hints: z.record(z.string(), z.unknown()),
   /** To a key with no `tools` patterns. */
   visible: z.boolean(),
   /** `not_allowed`, `denied_tool`, `unpinned` or `rule`; null when visible. */
   reason: z.string().nullable(),
   rule: z.string().nullable(),
   message: z.string().nullable(),
-  /** Null unless the source is pinned. */
+  /** Null for an accepted definition of a source that is not pinned. */
   pin: z.enum(['accepted', 'changed', 'new']).nullable(),
   /** Of a changed tool, what was accepted. */
   previous: z.object({ fingerprint: z.string(), definition: z.unknown() }).nullable(),
@@ -24,6 +26,21 @@ export const sourceToolsSchema = z.object({
   warnings: z.array(z.string()),
 });
 export type SourceTools = z.infer<typeof sourceToolsSchema>;
+
+const unacceptedToolSchema = sourceToolSchema
+  .pick({ name: true, fingerprint: true, definition: true, previous: true })
+  .extend({
+    pin: z.enum(['changed', 'new']),
+    /** Whether only requests with their own headers have been shown it. */
+    personal: z.boolean(),
+    seen_at: z.string(),
+  });
+export type UnacceptedTool = z.infer<typeof unacceptedToolSchema>;
+
+export const unacceptedToolsSchema = z.object({
+  data: z.array(unacceptedToolSchema),
+  next_cursor: z.string().nullable(),
+});
 
 export const acceptInputSchema = z.strictObject({ fingerprints: z.array(z.string().max(200)).min(1).max(5000) });
 export type AcceptInput = z.infer<typeof acceptInputSchema>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { snapshotSchema } from '../snapshot';
+import { toolMemorySchema } from '../source-policy';
 import type { Port } from './port';
 
 export const policyFeedOperations = {
@@ -15,8 +16,8 @@ export const policyFeedOperations = {
   /** Null for a key that is unknown or revoked. */
   snapshot: { input: z.object({ key_hash: z.string() }), output: snapshotSchema.nullable() },
   /**
-   * Tells what a pinned or stdio source lists. The first report of a pinned source sets its pins; later ones only
-   * note what differs. `error` is why the listing failed, in answer to a `catalog_wanted` notice.
+   * Tells what a source lists. The first report is accepted whole; later ones only note what differs. `error` is why
+   * the listing failed, in answer to a `catalog_wanted` notice.
    */
   reportCatalog: {
     input: z.object({
@@ -25,8 +26,12 @@ export const policyFeedOperations = {
       /** `definition` is JSON text. */
       tools: z.array(z.object({ name: z.string(), fingerprint: z.string(), definition: z.string() })),
       error: z.string().nullable(),
+      /** Whether it was listed with a request's own headers. */
+      personal: z.boolean().optional(),
+      /** The source's generation when it was listed. A report from an earlier one than the present is ignored. */
+      generation: z.number().optional(),
     }),
-    output: z.object({ pins: z.array(z.string()).nullable() }),
+    output: toolMemorySchema,
   },
 };
 export type PolicyFeed = Port<typeof policyFeedOperations>;

@@ -1,0 +1,34 @@
+import type { AcceptedPins, Page, UnacceptedTool } from '@toolgate/contracts';
+import { connect, pathName, type RemoteOptions } from '../remote/connect';
+import { fieldList } from '../terminal/layout';
+import { printJson, printLines } from '../terminal/print';
+import { printable } from '../terminal/printable';
+import type { ListOptions } from './print-list';
+
+const MAX_PAGE = 1000;
+
+/** Each in full, beside the accepted one, since a table would cut off what is to be reviewed. */
+export async function listToolChanges(label: string, options: ListOptions): Promise<void> {
+  const { admin, path } = await connect(options);
+  const { limit = 50, cursor } = options;
+  const query = new URLSearchParams({ limit: String(Math.min(limit, MAX_PAGE)), ...(cursor && { cursor }) });
+  const page = await admin.send<Page<UnacceptedTool>>('GET', `${path}/${routeOf(label)}/changes?${query.toString()}`);
+  if (options.json) return printJson(page);
+  if (page.data.length === 0) return console.error('Every tool that the source is known to list is accepted.');
+  const blocks = page.data.map(({ name, pin, personal, seen_at, fingerprint, previous, definition }) =>
+    fieldList({ tool: name, change: pin, personal, seen_at, fingerprint, accepted: previous?.definition, definition }),
+  );
+  printLines(blocks.flatMap((lines, index) => (index === 0 ? lines : ['', ...lines])));
+  if (page.next_cursor) console.error(printable(`There are more: add --cursor ${page.next_cursor}`));
+}
+
+export async function acceptToolChanges(label: string, fingerprints: string[], options: RemoteOptions): Promise<void> {
+  const { admin, path } = await connect(options);
+  const answer = await admin.send<AcceptedPins>('POST', `${path}/${routeOf(label)}/accept`, { fingerprints });
+  if (options.json) return printJson(answer);
+  printLines(fingerprints.map((fingerprint) => `Accepted ${fingerprint}`));
+}
+
+function routeOf(label: string): string {
+  return `sources/${pathName('A label', label)}`;
+}
