@@ -9,4 +9,4 @@ export { redactSizeProblem, rulesSizeProblem } from './program-size';
 export { cachingCompiler, compileRegex, redactPatternProblem } from './regex';
 export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';
 export { hintsFor } from './accepted-hints';
-export { hintsMatter, mayBeRenamed } from './renamed-tools';
+export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';

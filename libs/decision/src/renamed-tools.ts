@@ -34,6 +34,17 @@ export function mayBeRenamed(source: SourcePolicy, rules: readonly Rule[], liste
   return !acceptedHintsOf(source).has(tool) && suspects(source)(rules)(listed).has(tool);
 }
 
+/** The names of the tools that have disappeared, any of which a tool with no accepted definition may be. */
+export function formerNames(source: SourcePolicy, listed: Listed, tool: string): string[] {
+  return acceptedHintsOf(source).has(tool) ? [] : missingFrom(source, new Set(listed.map(({ name }) => name)));
+}
+
+function missingFrom({ known_tools }: SourcePolicy, listed: ReadonlySet<string>): string[] {
+  return known_tools
+    .filter(({ name, presence }) => presence === 'missed' || (presence === 'expected' && !listed.has(name)))
+    .map(({ name }) => name);
+}
+
 function findSuspects(source: SourcePolicy, rules: readonly Rule[], listed: Listed): Set<string> {
   const { label } = source;
   const names = new Set(listed.map(({ name }) => name));
@@ -61,11 +72,7 @@ function findSuspects(source: SourcePolicy, rules: readonly Rule[], listed: List
 }
 
 function goneTools(source: SourcePolicy, rules: readonly Rule[], listed: ReadonlySet<string>): string[] {
-  if (source.pins !== null) {
-    return source.known_tools
-      .filter(({ name, presence }) => presence === 'missed' || (presence === 'expected' && !listed.has(name)))
-      .map(({ name }) => name);
-  }
+  if (source.pins !== null) return missingFrom(source, listed);
   // What the source once listed could not be looked up, so it may have listed any name that policy spells out.
   const prefix = `${source.label}/`;
   const patterns = rules.flatMap((rule) => rule.tools.filter((pattern) => pattern.startsWith(prefix)));

@@ -109,7 +109,14 @@ describe('announced changes', () => {
     const run = (_: unknown, { send }: any) => send({ method: 'notifications/tools/list_changed' });
     const { names, server, connections, target } = await rig({ tools: [tool('a', { run })] });
     await names();
-    const call = { name: 'a', argumentsText: '{}', meta: () => ({}), inputSchema: {}, timeoutMs: 30_000 };
+    const call = {
+      name: 'a',
+      argumentsText: '{}',
+      meta: () => ({}),
+      inputSchema: {},
+      timeoutMs: 30_000,
+      ceilingMs: 30_000,
+    };
     await connections.open(target, null).callTool(call);
     server.setTools([tool('b')]);
     expect([await names({ ttlSeconds: 600 }), await names()]).toEqual([['a'], ['b']]);

@@ -7,7 +7,7 @@ import { eventually, startEverything } from '@toolgate/testing';
 import { z } from 'zod';
 import { afterTest, discoveryOf } from './discovery.fixture';
 
-const defaults = { meta: () => ({ 'toolgate/user': 'ann' }), inputSchema: {}, timeoutMs: 30_000 };
+const defaults = { meta: () => ({ 'toolgate/user': 'ann' }), inputSchema: {}, timeoutMs: 30_000, ceilingMs: 30_000 };
 
 it.each(['streamable-http', 'sse'] as const)('lists and calls server-everything over %s', async (transport) => {
   const server = await startEverything(transport);

@@ -1,5 +1,5 @@
 import { ToolgateError, type SourcePolicy } from '@toolgate/contracts';
-import { hintsFor, type Subject } from '@toolgate/decision';
+import { formerNames, hintsFor, type Subject } from '@toolgate/decision';
 import type { Catalog, CatalogTool } from '@toolgate/discovery';
 import { stringifyJson } from '@toolgate/exact-json';
 import { McpFailure, type Target } from '@toolgate/mcp-transport';
@@ -77,10 +77,15 @@ export function subjectOf({ request, policy, source, label, catalog }: BoundSour
   return { key: policy.key, source, label, tool, listed: catalog.tools, requested };
 }
 
-/** Who must release a call at the request's own wish. A hint that is not accepted can ask for that, and never waive it. */
-export function requestedApproval({ request, source }: BoundSource, tool: CatalogTool): 'approver' | 'app' | undefined {
+/** Who must release a call at the request's own wish. A server cannot waive that with a hint or a new name. */
+export function requestedApproval(bound: BoundSource, tool: CatalogTool): 'approver' | 'app' | undefined {
+  const { request, source, catalog } = bound;
   const wish = request.approval;
-  return wish && (wish.selects(withAcceptedHints(source, tool)) || wish.selects(tool)) ? wish.audience : undefined;
+  if (!wish) return undefined;
+  const accepted = withAcceptedHints(source, tool);
+  const former = source ? formerNames(source, catalog.tools, tool.name) : [];
+  const readings = [accepted, tool, ...former.map((name) => ({ name, annotations: accepted.annotations }))];
+  return readings.some((reading) => wish.selects(reading)) ? wish.audience : undefined;
 }
 
 /** The annotations that rules see, as JSON text for the log. */

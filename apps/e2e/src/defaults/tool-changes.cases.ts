@@ -61,6 +61,14 @@ export default function (toolgate: Toolgate): void {
     expect(server.calls).toHaveLength(1);
   });
 
+  test("a request's require_approval follows a tool to its new name", async () => {
+    const { server, decisionOn } = await open({});
+    expect(await decisionOn('peek')).toBe('allowed');
+    server.setTools([{ name: 'reserve' }]);
+    await decisionOn('reserve', { ...AFRESH, require_approval: { always: { tool_names: ['book'] } } });
+    expect(server.calls).toHaveLength(1);
+  });
+
   test.each([
     ['a rule', { rules: [{ name: 'never', tools: ['depot/purge'], effect: 'deny' }] }],
     ['denied_tools', { source: { denied_tools: ['purge'] } }],

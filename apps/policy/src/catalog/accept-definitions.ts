@@ -7,7 +7,10 @@ import { dropDiscovery } from '../sources/drop-discovery';
 import { nameOf, type PinRow } from '../sources/tool-memory';
 import { forgetMissed, identify } from './remembered';
 
-/** Makes `chosen` the accepted definitions of their tools, in place of the others among `pins`. */
+/**
+ * Makes `chosen` the accepted definitions of their tools, in place of the others among `pins`. One user's definition
+ * leaves those with the same hints accepted, since other users may still be shown them.
+ */
 export async function acceptDefinitions(
   change: Change,
   label: string,
@@ -19,8 +22,17 @@ export async function acceptDefinitions(
   const added = [...kept].filter((pin) => !pin.accepted);
   if (added.length === 0) return;
 
-  const tools = new Set(added.map((pin) => pin.tool));
-  const replaced = pins.filter((pin) => pin.accepted && tools.has(pin.tool) && !kept.has(pin));
+  const addedByTool = new Map<string, PinRow[]>();
+  for (const pin of added) {
+    const variants = addedByTool.get(pin.tool) ?? [];
+    variants.push(pin);
+    addedByTool.set(pin.tool, variants);
+  }
+  const replaces = (pin: PinRow, earlier: PinRow): boolean => !pin.personal || pin.hints !== earlier.hints;
+  const replaced = pins.filter(
+    (earlier) =>
+      earlier.accepted && !kept.has(earlier) && addedByTool.get(earlier.tool)?.some((pin) => replaces(pin, earlier)),
+  );
   const among = (rows: PinRow[]): object => ({
     tenant,
     source: label,

@@ -191,7 +191,7 @@ function catalogSuite(services: boolean) {
     const waiting = await unaccepted();
     const previous = { definition: { name: 'find', description: '' } };
     expect(waiting).toMatchObject(Array(6).fill({ name: 'find', pin: 'changed', personal: true, previous }));
-    await api('POST', '/sources/crm/accept', { fingerprints: [waiting[0].fingerprint, listed('find').fingerprint] });
+    await api('POST', '/sources/crm/accept', { fingerprints: [waiting[0].fingerprint] });
     expect(await unaccepted()).toHaveLength(5);
   });
 

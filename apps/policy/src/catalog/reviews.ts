@@ -54,7 +54,7 @@ export class Reviews {
     );
   }
 
-  /** Each accepted definition replaces the one that its tool had. Returns all that are then accepted. */
+  /** Returns all the fingerprints that are then accepted. */
   accept(author: Author, label: string, fingerprints: string[]): Promise<string[]> {
     return this.changes.apply(author, async (change) => {
       const { tx, tenant } = change;
