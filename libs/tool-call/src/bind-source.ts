@@ -6,7 +6,7 @@ import { McpFailure, type Target } from '@toolgate/mcp-transport';
 import type { Policy } from './caller';
 import { withToolMemory } from './report-catalog';
 import { shownObject, shownTool } from './shown-tool';
-import type { SourceRequest } from './source-request';
+import { fieldOf, type SourceRequest } from './source-request';
 import { targetOf } from './target-of';
 import type { ToolRuntime } from './tool-runtime';
 
@@ -58,9 +58,15 @@ function inlineLabel({ snapshot }: Policy, { label }: SourceRequest): string {
   return snapshot.sources.some((source) => source.label === label) ? `inline:${label}` : label;
 }
 
-function listingError({ label, param }: SourceRequest, error: unknown): unknown {
+function listingError(request: SourceRequest, error: unknown): unknown {
+  const { label, param } = request;
   const failed = `Error retrieving tool list from MCP server: '${label}'. Reason:`;
   if (error instanceof McpFailure) {
+    if (error.kind === 'registered') {
+      return new ToolgateError('source_denied', `MCP server '${label}' is denied: ${error.message}`, {
+        param: fieldOf(request, 'server_url'),
+      });
+    }
     return error.kind === 'denied'
       ? new ToolgateError('egress_denied', `MCP server '${label}' is denied: ${error.message}`, { param })
       : new ToolgateError('discovery_failed', `${failed} ${error.message}`, { param: 'tools' });

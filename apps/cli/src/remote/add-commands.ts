@@ -5,6 +5,7 @@ import type { ImportOptions } from '../import/import-servers';
 import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
 import type { DownloadOptions } from '../inspect/download-audit';
+import type { ListOptions } from '../inspect/print-list';
 import { endOnClosedPipe } from '../terminal/print';
 import type { RemoteOptions } from './connect';
 
@@ -13,11 +14,28 @@ export function addRemoteCommands(program: Command): void {
   addConfiguration(program);
   addCalls(program);
   addApprovals(remote(program, 'approvals').description('list and decide held calls'));
-  remote(program.command('sources').description('work with registered MCP servers'), 'check')
+  addSources(program.command('sources').description('work with registered MCP servers'));
+}
+
+function addSources(sources: Command): void {
+  remote(sources, 'check')
     .description('connect to a source, and say which step fails: address, TLS, auth, handshake or listing')
     .argument('<label>', "the source's label")
     .action(async (label: string, options: RemoteOptions) =>
       (await import('../inspect/check-source')).checkSource(label, options),
+    );
+  paged(remote(sources, 'changes'))
+    .description("show a source's new and changed tools that nobody has accepted")
+    .argument('<label>', "the source's label")
+    .action(async (label: string, options: ListOptions) =>
+      (await import('../inspect/tool-changes')).listToolChanges(label, options),
+    );
+  remote(sources, 'accept')
+    .description('accept new or changed tools')
+    .argument('<label>', "the source's label")
+    .argument('<fingerprints...>', 'as `sources changes` prints them')
+    .action(async (label: string, fingerprints: string[], options: RemoteOptions) =>
+      (await import('../inspect/tool-changes')).acceptToolChanges(label, fingerprints, options),
     );
 }
 
