@@ -43,7 +43,10 @@ export function decimalParts(number: number | bigint | Decimal): DecimalParts {
 export function fitsDouble(literal: string): boolean {
   const double = Number(literal);
   if (String(double) === literal) return true;
-  if (!Number.isFinite(double)) return false;
-  const [written, read] = [decimalParts(new Decimal(literal)), decimalParts(double)];
-  return written.significand === read.significand && written.exponent === read.exponent;
+  // The double is the nearest to the literal, so with the same digits it has the same exponent.
+  return Number.isFinite(double) && significantDigits(String(double)) === significantDigits(literal);
+}
+
+function significantDigits(literal: string): string {
+  return /^[-0.]*([1-9](?:[\d.]*[1-9])?)/.exec(literal)?.[1]?.replace('.', '') ?? '';
 }

@@ -1,5 +1,6 @@
 export { canonicalJson, roundedCanonicalJson } from './canonical-json';
 export { compareNumbers, type JsonNumber } from './compare-numbers';
+export { countValues } from './count-values';
 export { Decimal, decimalParts, fitsDouble } from './decimal';
 export {
   isJsonObject,
