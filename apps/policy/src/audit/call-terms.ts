@@ -1,41 +1,67 @@
 import { hash } from 'node:crypto';
 import type { CallFilter, CallRecord } from '@toolgate/contracts';
+import { Decimal } from '@toolgate/exact-json';
 
 const FIELDS = ['source', 'tool', 'user', 'key', 'decision', 'outcome', 'run_id', 'conversation', 'approver'] as const;
+
+/** A call with more distinct values in its arguments has one term for them all, and a search reads the call itself. */
+const MAX_INDEXED_VALUES = 64;
 
 /**
  * 52 bits: with ten million values in the index, one search in 400 million meets a false match.
  * A lone surrogate is hashed as U+FFFD, which is also what a URL makes of it.
  */
-function term(tenant: string, field: string, value: string): number {
-  return parseInt(hash('sha256', `${tenant} ${field} ${value}`).slice(0, 13), 16);
+function term(tenant: string, text: string): number {
+  return parseInt(hash('sha256', `${tenant} ${text}`).slice(0, 13), 16);
 }
+
+/** The term of a call whose argument values are not in the index. */
+export const unindexedTerm = (tenant: string): number => term(tenant, 'unindexed');
 
 function fieldTerms(tenant: string, values: CallRecord | CallFilter): number[] {
   return FIELDS.flatMap((field) => {
     const value = values[field];
-    return typeof value === 'string' ? term(tenant, field, value) : [];
+    return typeof value === 'string' ? term(tenant, `${field} ${value}`) : [];
   });
+}
+
+/** Whether `test` holds for some string, number or boolean in `value`, given as the text of its term. */
+function someValue(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value === 'number' || value instanceof Decimal) return test(`number ${Number(value)}`);
+  if (typeof value !== 'object') return test(`argument ${value as string}`);
+  return Object.values(value ?? {}).some((inner) => someValue(inner, test));
+}
+
+/** `42.50` finds the number 42.5. A long integer is indexed by its digits, and must not find its rounded neighbour. */
+function textsOf(argument: string): string[] {
+  const isNumber = /^-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d+)?$/.test(argument);
+  return [`argument ${argument}`, ...(isNumber ? [`number ${Number(argument)}`] : [])];
 }
 
 /** The values by which a call can be found, as numbers, so that one index serves every filter and any text. */
 export function callTerms(tenant: string, call: CallRecord): number[] {
-  const terms = new Set(fieldTerms(tenant, call));
-  const visit = (value: unknown): void => {
-    if (typeof value === 'object') Object.values(value ?? {}).forEach(visit);
-    else terms.add(term(tenant, typeof value === 'number' ? 'number' : 'argument', `${value as string}`));
-  };
-  visit(call.arguments);
-  return [...terms];
+  const texts = new Set<string>();
+  const tooMany = someValue(call.arguments, (text) => texts.add(text).size > MAX_INDEXED_VALUES);
+  const values = tooMany ? [unindexedTerm(tenant)] : [...texts].map((text) => term(tenant, text));
+  return [...fieldTerms(tenant, call), ...values];
 }
 
-/** A call matches if it has all of `all`, and one of `any` unless that is empty. */
+/**
+ * A call matches if it has all of `all`, and one of `any` unless that is empty. One with `unindexedTerm` must also pass
+ * `hasArgument`.
+ */
 export function filterTerms(tenant: string, filter: CallFilter): { all: number[]; any: number[] } {
   const { argument } = filter;
-  const any = argument === undefined ? [] : [term(tenant, 'argument', argument)];
-  // `42.50` finds the number 42.5. A long integer is indexed by its digits, and must not find its rounded neighbour.
-  if (argument !== undefined && /^-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d+)?$/.test(argument)) {
-    any.push(term(tenant, 'number', String(Number(argument))));
-  }
+  const any =
+    argument === undefined ? [] : [...textsOf(argument).map((text) => term(tenant, text)), unindexedTerm(tenant)];
   return { all: fieldTerms(tenant, filter), any };
 }
+
+/** What the index would say of this call, had it the call's values. */
+export function hasArgument(call: CallRecord, argument: string): boolean {
+  const wanted = textsOf(argument).map(wellFormed);
+  const lengths = wanted.map(({ length }) => length);
+  return someValue(call.arguments, (text) => lengths.includes(text.length) && wanted.includes(wellFormed(text)));
+}
+
+const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, '\uFFFD');

@@ -26,6 +26,34 @@ onBothDatabases((policy) => {
     expect((await log.get(`definitions/${story.fingerprint}`)).body.definition).toEqual({ name: 'issue_refund' });
   });
 
+  it('keeps the index small for a call with very many values, and finds it by exactly those', async () => {
+    const log = await newLog(policy());
+    const list = (time: number, first: number, more = '') =>
+      callEvent(log.tenant, {
+        time: at(time),
+        arguments: `{"ids":${JSON.stringify(Array.from({ length: 2000 }, (_, n) => `id_${first + n}`))}${more}}`,
+      });
+    const small = callEvent(log.tenant, { time: at(2), arguments: '{"id":"id_1999"}' });
+    const wanted = list(1, 0, ',"rest":[42.50,true,12345678901234567891,"\\ud800"]');
+    await log.write(list(0, 5000), wanted, small, ...[3, 4, 5].map((time) => list(time, 5000)));
+
+    expect(await log.ids({ argument: 'id_1999' })).toEqual([small.call_id, wanted.call_id]);
+    for (const argument of ['id_0', '42.5', 'true', '12345678901234567891', '\ufffd']) {
+      expect(await log.ids({ argument, tool: 'issue_refund' })).toEqual([wanted.call_id]);
+    }
+    for (const argument of ['id_2000', 'id_', 'ids', '12345678901234567892']) {
+      expect(await log.ids({ argument })).toEqual([]);
+    }
+    const first = (await log.get('calls?argument=id_1999&limit=1')).body;
+    const second = (await log.get(`calls?argument=id_1999&limit=1&cursor=${first.next_cursor}`)).body;
+    expect([first, second]).toMatchObject([
+      { data: [{ id: small.call_id }] },
+      { data: [{ id: wanted.call_id }], next_cursor: null },
+    ]);
+    const rows = await policy().database.auditCall.findMany({ where: { tenant: log.tenant } });
+    expect(Math.max(...rows.map(({ terms }) => terms.length))).toBeLessThan(10);
+  });
+
   it('filters on every field, and on a whole value anywhere in the arguments', async () => {
     const log = await newLog(policy());
     const fields = { source: 's', tool: 't', user: 'u', key: 'k', run_id: 'r', conversation: 'c', approver: 'a' };

@@ -1,6 +1,6 @@
 import type { CallFilter } from '@toolgate/contracts';
 import { Prisma, type Transaction } from '../database/database';
-import { filterTerms } from './call-terms';
+import { filterTerms, unindexedTerm } from './call-terms';
 import { column } from '../database/column';
 
 /** A place in the order of calls. */
@@ -12,6 +12,8 @@ export interface Position {
 export interface CallRow extends Position {
   seqs: number[];
   size: number;
+  /** Its argument values are not in the index, so it is found by every `argument`. */
+  unindexed: boolean;
 }
 
 /** How many of the newest calls are read in order before the index of terms is asked. */
@@ -43,7 +45,7 @@ export async function findCalls(
   const inRange = Prisma.sql`tenant = ${tenant} AND time >= ${from}::bigint
     AND (time, seq) < (${before.time}::bigint, ${before.seq}::bigint)`;
   const newest = (rows: Prisma.Sql): Promise<CallRow[]> => tx.$queryRaw`
-    SELECT time::float8, seq::float8, seqs::float8[], size::float8
+    SELECT time::float8, seq::float8, seqs::float8[], size::float8, ${unindexedTerm(tenant)}::bigint = ANY (terms) AS unindexed
     FROM (SELECT * FROM ${rows} ORDER BY time DESC, seq DESC LIMIT ${count}) page ORDER BY page.time DESC, page.seq DESC`;
 
   await planWith(tx, 'index');
@@ -60,7 +62,7 @@ export async function findCalls(
 
   await planWith(tx, 'bitmap');
   return newest(Prisma.sql`(
-    SELECT tenant, time, seq, seqs, size FROM audit_calls WHERE ${matches} OFFSET 0) c WHERE ${inRange}`);
+    SELECT tenant, time, seq, seqs, size, terms FROM audit_calls WHERE ${matches} OFFSET 0) c WHERE ${inRange}`);
 }
 
 /** Fixes the kind of scan until the transaction ends. The planner's statistics say little of digests, or are absent. */
