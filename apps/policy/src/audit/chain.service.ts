@@ -3,6 +3,7 @@ import { exportLine, signCheckpoint, type StoredEvent } from '@toolgate/audit-ch
 import type { Checkpoint, ExportQuery, Page, PageQuery } from '@toolgate/contracts';
 import { Database } from '../database/database';
 import { cursorPosition, toPage } from '../http/paging';
+import { maskLoggedUrls } from '../secrets/mask-logged-urls';
 import { SigningKeys } from '../signing/signing-keys';
 import { CSV_HEADER, csvRows } from './csv-rows';
 import { Projector } from './projector';
@@ -35,7 +36,7 @@ export class ChainService {
     });
     const seqs = entries.map(({ seq }) => Number(seq));
     const page = toPage(seqs, query, String, Number);
-    return { ...page, data: [...(await readEvents(this.database, tenant, page.data)).values()] };
+    return { ...page, data: [...(await readEvents(this.database, tenant, page.data)).values()].map(maskLoggedUrls) };
   }
 
   /** The chain so far, oldest first. Each chunk is read only when it is asked for, and no transaction spans two. */

@@ -1,5 +1,6 @@
 import { openEvent, type ChainLink } from '@toolgate/audit-chain';
 import { stringify } from 'csv-stringify/sync';
+import { maskLoggedUrls } from '../secrets/mask-logged-urls';
 
 const COLUMNS = `seq time type call_id run_id key user call_source conversation metadata model source inline tool
   fingerprint annotations arguments run nonce decision rule reason approval_id approver approval_reason policy_revision
@@ -18,7 +19,7 @@ const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
 /** A row for each event. A cell that a spreadsheet would evaluate gets a leading apostrophe. */
 export function csvRows(links: readonly ChainLink[]): string {
   return stringify(
-    links.map((link) => ({ ...openEvent(link), hash: link.hash })),
+    links.map((link) => ({ ...maskLoggedUrls(openEvent(link)), hash: link.hash })),
     { columns: COLUMNS, record_delimiter: 'windows', quoted_string: true, cast: { boolean: String, string: textCell } },
   );
 }
