@@ -1,8 +1,9 @@
-import { listSetting, type Environment, type PolicyPlane } from '@toolgate/contracts';
+import { listSetting, type Environment, type LatestRestore, type PolicyPlane } from '@toolgate/contracts';
 import { startPolicy } from '@toolgate/policy';
 import { AdminClient } from './admin-client';
 import { explainListenError } from './explain-listen-error';
 import { reachableUrl } from './reachable-url';
+import { restoreText } from './restore-text';
 import type { Keep } from './serve';
 
 export interface OpenPolicy {
@@ -17,5 +18,8 @@ export async function openPolicy(env: Environment, keep: Keep, dataDir?: string)
   const policy = keep(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
   const url = reachableUrl(policy.url);
   const [newestToken = ''] = listSetting.parse(env.TOOLGATE_ADMIN_TOKEN);
-  return { url, plane: policy.plane, useGateway: policy.useGateway, admin: new AdminClient(url, newestToken) };
+  const admin = new AdminClient(url, newestToken);
+  const { restore } = await admin.send<LatestRestore>('GET', '/restores/latest');
+  if (restore?.reviewed_at === null) console.log(`${restoreText(restore)}\n`);
+  return { url, plane: policy.plane, useGateway: policy.useGateway, admin };
 }

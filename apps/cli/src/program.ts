@@ -37,6 +37,13 @@ export function createProgram(): Command {
     .description('re-encrypt under the newest TOOLGATE_SECRET_KEY, or under a new key if the key was generated')
     .action(async () => (await import('./commands/rotate-secrets')).rotate(process.env));
 
+  program
+    .command('restore')
+    .description('deal with a database that was restored from a backup')
+    .command('declare')
+    .description('expire unspent approvals, close open runs, and list the keys and members to review')
+    .action(async () => (await import('./commands/declare-restore')).declare(process.env));
+
   const audit = program.command('audit').description('work with the audit log');
   addAuditDownloads(audit);
   audit

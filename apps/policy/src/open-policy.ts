@@ -34,13 +34,23 @@ export async function openPolicy({ env, dataDir, egress = new Egress() }: Policy
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= closeInReverse(closers));
   try {
-    const { database, close: closeDatabase } = await openDatabase(settings, dataDir, logger);
+    const { database, diskSpace, close: closeDatabase } = await openDatabase(settings, dataDir, logger);
     closers.push(closeDatabase);
     const secretBox = new SecretBox(settings.TOOLGATE_SECRET_KEY);
     await checkSecretKey(database, secretBox);
     const redis = settings.REDIS_URL ? await connectRedis(settings.REDIS_URL, logger) : null;
     closers.push(() => redis?.disconnect());
-    const foundation = { settings, logger, metrics: telemetry.metrics, database, secretBox, redis, egress };
+    const foundation = {
+      settings,
+      logger,
+      metrics: telemetry.metrics,
+      database,
+      diskSpace,
+      dataDir: settings.DATABASE_URL ? null : (dataDir ?? null),
+      secretBox,
+      redis,
+      egress,
+    };
     const app = await createHttpApp(PolicyModule.on(foundation), settings, logger, telemetry);
     closers.push(() => app.close());
     return { app, settings, close };

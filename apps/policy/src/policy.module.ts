@@ -4,6 +4,7 @@ import { AccessGuard } from './access/access.guard';
 import { AuditModule } from './audit/audit.module';
 import { ConsoleModule } from './console/console.module';
 import { CoreModule, type Foundation } from './core/core.module';
+import { RestoreModule } from './restore/restore.module';
 import { RunsModule } from './runs/runs.module';
 import { OAuthModule } from './oauth/oauth.module';
 import { RulesModule } from './rules/rules.module';
@@ -19,6 +20,7 @@ import { InternalModule } from './internal/internal.module';
   imports: [
     DocumentModule,
     InternalModule,
+    RestoreModule,
     RunsModule,
     OAuthModule,
     AuditModule,

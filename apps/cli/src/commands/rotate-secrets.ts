@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
 import type { Environment } from '@toolgate/contracts';
 import { rotateSecrets } from '@toolgate/policy';
-import { CommandError } from '../command-error';
-import { loadSecrets, newSecretKey, saveSecrets, secretsPath, withSecrets } from '../data-folder/generated-secrets';
-import { dataFolderPath, openDataFolder } from '../data-folder/open-data-folder';
+import { loadSecrets, newSecretKey, saveSecrets, withSecrets } from '../data-folder/generated-secrets';
+import { openUsedDataFolder } from '../data-folder/open-used-data-folder';
 
 export async function rotate(env: Environment): Promise<void> {
   const count = env.DATABASE_URL?.trim() ? await rotateSecrets({ env }) : await rotateEmbedded(env);
@@ -12,11 +10,7 @@ export async function rotate(env: Environment): Promise<void> {
 
 /** A new key is stored before anything is sealed with it, and the old ones go only when nothing needs them. */
 async function rotateEmbedded(env: Environment): Promise<number> {
-  const dataDir = dataFolderPath(env);
-  if (!existsSync(secretsPath(dataDir))) {
-    throw new CommandError(`TOOLGATE_DATA_DIR: ${dataDir} holds no Toolgate data, and DATABASE_URL is not set.`);
-  }
-  await openDataFolder(dataDir);
+  const dataDir = await openUsedDataFolder(env);
   const secrets = await loadSecrets(dataDir, env);
   const kept = env.TOOLGATE_SECRET_KEY?.trim() ? [] : [newSecretKey()];
   const during = { ...secrets, secret_keys: [...kept, ...secrets.secret_keys] };

@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '@toolgate/contracts';
 import { loadSecrets, secretsPath, withSecrets } from '../data-folder/generated-secrets';
 import { dataFolderPath, openDataFolder } from '../data-folder/open-data-folder';
+import { writeVersionedFile } from '../data-folder/versioned-file';
 import { runDemo } from '../demo/run-demo';
 import { isClustered } from '../is-clustered';
 import { openPolicy } from '../open-policy';
@@ -40,5 +41,5 @@ async function startEmbedded(given: Environment, keep: Keep): Promise<void> {
   if (env.TOOLGATE_ADMIN_TOKEN !== secrets.admin_token) adminToken = '(from TOOLGATE_ADMIN_TOKEN)';
   console.log(welcomeText({ gatewayUrl, policyUrl, folder, adminToken, key, demo }));
   // Until the key has been shown, each start counts as the first.
-  if (firstStart) writeFileSync(marker, '{ "version": 1 }\n', { mode: 0o600 });
+  if (firstStart) await writeVersionedFile(marker, {});
 }

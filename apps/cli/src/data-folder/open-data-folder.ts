@@ -1,8 +1,9 @@
 import { chmod, mkdir } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Environment } from '@toolgate/contracts';
 import { CommandError } from '../command-error';
 import { lockFolder } from './lock-folder';
+import { syncFolder } from './sync-folder';
 
 export const dataFolderPath = (env: Environment): string => resolve(env.TOOLGATE_DATA_DIR?.trim() || '.toolgate');
 
@@ -10,11 +11,15 @@ export const dataFolderPath = (env: Environment): string => resolve(env.TOOLGATE
 export async function openDataFolder(folder: string): Promise<void> {
   let locked: boolean;
   try {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const outermost = await mkdir(folder, { recursive: true, mode: 0o700 });
+    for (let made = folder; outermost && made.length >= outermost.length; made = dirname(made)) {
+      await syncFolder(dirname(made));
+    }
     await chmod(folder, 0o700);
     locked = await lockFolder(folder);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOSPC') throw new CommandError(`TOOLGATE_DATA_DIR: ${folder} cannot be written: disk full.`);
     throw new CommandError(`TOOLGATE_DATA_DIR: ${folder} cannot be used as a folder of this user's own (${code}).`);
   }
   if (locked) return;

@@ -1,6 +1,8 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { z } from 'zod';
 import { CommandError } from '../command-error';
+import { syncFolder } from './sync-folder';
 
 const VERSION = 1;
 
@@ -18,9 +20,10 @@ export async function readVersionedFile<T>(path: string, schema: z.ZodType<T>): 
   throw new CommandError(`${path} is not in format version ${VERSION}. Was it written by a newer release?`);
 }
 
-/** Replaces the file whole or not at all. Only its owner can read it. */
+/** Replaces the file whole or not at all, and resolves once it is on the disk. Only its owner can read it. */
 export async function writeVersionedFile(path: string, fields: object): Promise<void> {
   const text = `${JSON.stringify({ version: VERSION, ...fields }, null, 2)}\n`;
   await writeFile(`${path}.new`, text, { mode: 0o600, flush: true });
   await rename(`${path}.new`, path);
+  await syncFolder(dirname(path));
 }

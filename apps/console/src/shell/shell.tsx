@@ -15,6 +15,7 @@ import { LogOut, Moon, Sun } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration, useLocation, useParams } from 'react-router';
 import { useAll, useRead } from '../api/queries';
+import { RestoreNotice } from '../restore/restore-notice';
 import { SessionContext, sessionIn } from '../session/session';
 import { SignIn } from '../session/sign-in';
 import { storeToken, useToken } from '../session/token';
@@ -107,6 +108,7 @@ function Frame({ member, tenants }: { member: Member; tenants: string[] }): Reac
           <Navigation tenants={tenants} />
         </AppShell.Navbar>
         <AppShell.Main ref={main} tabIndex={-1} style={{ outline: 'none' }}>
+          <RestoreNotice />
           <Outlet key={tenant} />
         </AppShell.Main>
       </AppShell>

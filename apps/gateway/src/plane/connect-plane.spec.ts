@@ -87,6 +87,40 @@ describeWithServices(
       expect(Number(await redis.hget(AUDIT_BACKLOG_KEY, 'loud'))).toBeLessThan(5000);
     });
 
+    it.each([
+      ['appendonly', 'no'],
+      ['appendfsync', 'everysec'],
+      ['no-appendfsync-on-rewrite', 'yes'],
+      ['maxmemory', '1gb', 'maxmemory-policy', 'allkeys-lru'],
+    ])('acknowledges nothing from a Redis with %s %s, and leaves it a copy of each outcome', async (...settings) => {
+      await redis.call('CONFIG', 'SET', ...settings);
+      await connect();
+      const events = [intent('acme'), outcome('acme')];
+      for (let tries = 0; tries < 2; tries++) {
+        await expect(connection.plane.audit.write(events)).rejects.toMatchObject({ code: 'audit_unavailable' });
+      }
+      expect((await queue.getWaiting()).map((job) => job.data.events)).toEqual([[events[1]]]);
+    });
+
+    it('stops trusting a Redis that hides its settings or gains a replica', async () => {
+      await connect();
+      const write = () => connection.plane.audit.write([outcome('acme')]);
+      await redis.acl('SETUSER', 'default', '-config');
+      await eventually(() => expect(write()).rejects.toMatchObject({ code: 'audit_unavailable' }));
+      await redis.acl('SETUSER', 'default', '+config');
+      await eventually(write);
+
+      const replica = await startOwnRedis();
+      const client = new Redis(replica.url);
+      try {
+        await client.replicaof('127.0.0.1', new URL(server.url).port);
+        await eventually(() => expect(write()).rejects.toMatchObject({ code: 'audit_unavailable' }));
+      } finally {
+        client.disconnect();
+        await replica.stop();
+      }
+    });
+
     it('starts without Redis, and recovers each time that it returns', async () => {
       await server.process.kill();
       await connect();

@@ -1,8 +1,10 @@
 import { listSetting, type Limiter, type PolicyPlane } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import { connectRedis } from './connect-redis';
+import { DurableAudit } from './durable-audit';
 import { PolicyClient } from './policy-client';
 import { QueuedAudit } from './queued-audit';
+import { RedisDurability } from './redis-durability';
 import { RedisLimiter } from './redis-limiter';
 import { RedisNotices } from './redis-notices';
 
@@ -17,7 +19,7 @@ interface PlaneOptions {
 }
 
 export interface PlaneConnection {
-  /** Its `audit` makes one job of each write, and so belongs behind a `BatchedAudit`. */
+  /** Its `audit` makes one job or request of each write, and so belongs behind a `BatchedAudit`. */
   plane: PolicyPlane;
   limiter: Limiter;
   /** Whether Redis is connected. `Snapshots.ready` speaks for the policy app. */
@@ -33,17 +35,29 @@ export function connectPlane(options: PlaneOptions): PlaneConnection {
   const client = new PolicyClient(listSetting.parse(String(policyUrl)), internalToken, logger);
   const redis = connectRedis(redisUrl, logger);
   const subscriber = connectRedis(redisUrl, logger);
-  const audit = new QueuedAudit(redis, maxBacklogBytes);
+  const queue = new QueuedAudit(redis, maxBacklogBytes);
+  const durability = new RedisDurability(redis, logger);
+  const audit = new DurableAudit(queue, durability, client.storage);
   const limiter = new RedisLimiter(redis);
   const notices = new RedisNotices(subscriber, logger);
   return {
-    plane: { feed: client.feed, credentials: client.credentials, runs: client.runs, audit, notices },
+    plane: {
+      feed: client.feed,
+      credentials: client.credentials,
+      runs: client.runs,
+      storage: client.storage,
+      audit,
+      notices,
+    },
     limiter,
     ready: () => redis.status === 'ready',
-    started: new Promise((resolve) => redis.once('ready', resolve).once('close', resolve)),
+    started: new Promise((resolve) => redis.once('ready', resolve).once('close', resolve)).then(
+      () => durability.checked,
+    ),
     close: async () => {
       limiter.close();
-      await Promise.all([audit.close(), client.close()]);
+      durability.close();
+      await Promise.all([queue.close(), client.close()]);
       redis.disconnect();
       subscriber.disconnect();
     },

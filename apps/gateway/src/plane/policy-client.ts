@@ -1,4 +1,4 @@
-import { internalOperations, type Operations, type Port } from '@toolgate/contracts';
+import { internalOperations, storageOperations, type Operations, type Port } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import { isRepeatable } from './is-repeatable';
 import { PolicyReplica, PROBE_DEADLINE_MS, ReplicaFailure } from './policy-replica';
@@ -19,6 +19,7 @@ export class PolicyClient {
   readonly feed = this.port('feed', internalOperations.feed);
   readonly credentials = this.port('credentials', internalOperations.credentials);
   readonly runs = this.port('runs', internalOperations.runs);
+  readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
   private turn = 0;
 
@@ -30,11 +31,11 @@ export class PolicyClient {
     await Promise.all(this.replicas.map((replica) => replica.close()));
   }
 
-  private port<T extends Operations>(port: keyof typeof internalOperations, operations: T): Port<T> {
+  private port<T extends Operations>(port: string, operations: T, repeatable = isRepeatable): Port<T> {
     const methods = Object.entries(operations).map(([name, { output }]) => [
       name,
       async (input: unknown) => {
-        const parsed = output.safeParse(await this.call(`${port}/${name}`, input));
+        const parsed = output.safeParse(await this.call(`${port}/${name}`, input, repeatable));
         if (parsed.success) return parsed.data;
         throw unavailable('policy_unavailable', parsed.error);
       },
@@ -42,7 +43,7 @@ export class PolicyClient {
     return Object.fromEntries(methods) as Port<T>;
   }
 
-  private async call(operation: string, input: unknown): Promise<unknown> {
+  private async call(operation: string, input: unknown, repeatable: typeof isRepeatable): Promise<unknown> {
     // The steady poll finds out when a replica is back, so that no request has to.
     if (operation === 'feed/changes') {
       void Promise.allSettled(this.replicas.filter(({ up }) => !up).map((replica) => replica.probe()));
@@ -60,7 +61,7 @@ export class PolicyClient {
       } catch (error) {
         if (!(error instanceof ReplicaFailure)) throw error;
         failure = error;
-        if (error.sent && !isRepeatable(operation, input)) break;
+        if (error.sent && !repeatable(operation, input)) break;
       }
     }
     throw unavailable('policy_unavailable', failure);

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { newId, type Notice, type PolicyPlane } from '@toolgate/contracts';
 import { startPolicy } from '@toolgate/policy';
-import { describeWithServices, eventually, startPostgres, startRedis, temporaryFolder } from '@toolgate/testing';
+import { describeWithServices, eventually, startOwnRedis, startPostgres, temporaryFolder } from '@toolgate/testing';
 import { connectPlane } from './connect-plane';
 import { intent, logger, outcome } from './plane.fixture';
 import { Snapshots } from './snapshots';
@@ -69,12 +69,11 @@ function planeContract(open: (closers: (() => unknown)[]) => Promise<{ url: stri
     const call = { ...intent('acme'), user: AWKWARD };
     await plane.audit.write([call]);
     await plane.audit.write([call, { ...outcome('acme'), call_id: call.call_id }]);
-    await eventually(async () => {
-      expect(await admin('GET', `/calls/${call.call_id}`)).toMatchObject({
-        user: AWKWARD,
-        outcome: 'ok',
-        events: [{}, {}],
-      });
+    // The cluster's Redis keeps nothing on disk, so what was acknowledged is in the database already.
+    expect(await admin('GET', `/calls/${call.call_id}`)).toMatchObject({
+      user: AWKWARD,
+      outcome: 'ok',
+      events: [{}, {}],
     });
   });
 
@@ -126,22 +125,25 @@ describe('embedded', () =>
     return policy;
   }));
 
-describeWithServices('clustered, with one of two replicas gone', () =>
-  planeContract(async (closers) => {
-    const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
-    closers.push(postgres.stop, redis.stop);
-    const start = () => startPolicy({ env: { ...env, DATABASE_URL: postgres.url, REDIS_URL: redis.url } });
-    const [gone, policy] = [await start(), await start()];
-    await gone.close();
-    const connection = connectPlane({
-      policyUrl: `${gone.url}, ${policy.url}`,
-      redisUrl: redis.url,
-      internalToken: env.TOOLGATE_INTERNAL_TOKEN,
-      maxBacklogBytes: 2 ** 20,
-      logger,
-    });
-    closers.push(policy.close, connection.close);
-    await connection.started;
-    return { url: policy.url, plane: connection.plane };
-  }),
+describeWithServices(
+  'clustered, with one of two replicas gone',
+  () =>
+    planeContract(async (closers) => {
+      const [postgres, redis] = await Promise.all([startPostgres(), startOwnRedis({ durable: false })]);
+      closers.push(postgres.stop, redis.stop);
+      const start = () => startPolicy({ env: { ...env, DATABASE_URL: postgres.url, REDIS_URL: redis.url } });
+      const [gone, policy] = [await start(), await start()];
+      await gone.close();
+      const connection = connectPlane({
+        policyUrl: `${gone.url}, ${policy.url}`,
+        redisUrl: redis.url,
+        internalToken: env.TOOLGATE_INTERNAL_TOKEN,
+        maxBacklogBytes: 2 ** 20,
+        logger,
+      });
+      closers.push(policy.close, connection.close);
+      await connection.started;
+      return { url: policy.url, plane: connection.plane };
+    }),
+  { own: true },
 );

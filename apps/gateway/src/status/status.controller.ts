@@ -1,16 +1,25 @@
-import { Controller, Get, Header, Inject } from '@nestjs/common';
-import { ToolgateError } from '@toolgate/contracts';
+import { Controller, Get, Header, Inject, type OnModuleDestroy } from '@nestjs/common';
+import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import { Open } from '../http/route-config';
 import { Traffic } from '../http/traffic';
 import type { Services } from '../open-services';
 import { SERVICES } from '../tokens';
+import { StorageStatus } from './storage-status';
 
 @Controller()
-export class StatusController {
+export class StatusController implements OnModuleDestroy {
+  private readonly storage: StorageStatus;
+
   constructor(
     @Inject(SERVICES) private readonly services: Services,
     private readonly traffic: Traffic,
-  ) {}
+  ) {
+    this.storage = new StorageStatus(services.plane.storage);
+  }
+
+  onModuleDestroy(): void {
+    this.storage.close();
+  }
 
   @Get('healthz')
   @Open()
@@ -20,8 +29,9 @@ export class StatusController {
 
   @Get('readyz')
   @Open()
-  ready(): object {
+  async ready(): Promise<object> {
     if (this.traffic.draining) throw new ToolgateError('shutting_down', 'The gateway is stopping.');
+    if (await this.storage.isDiskFull()) throw diskFullError('policy_unavailable');
     if (!this.services.ready())
       throw new ToolgateError('policy_unavailable', 'The policy app or Redis is unreachable.');
     return { status: 'ok' };

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type SealedEvent } from '@toolgate/audit-chain';
-import { ToolgateError } from '@toolgate/contracts';
+import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import { Database, Prisma, type Transaction } from '../database/database';
+import { isDiskFull } from '../database/is-outage';
 import { PREPARED } from '../database/statement-name';
 import { column } from '../database/column';
 import { Definitions, type Definition } from './definitions';
@@ -23,6 +24,8 @@ const UNIQUE_VIOLATION = '23505';
 /** Appends events to their tenants' chains. Any number of processes may do so at once. */
 @Injectable()
 export class AuditLog {
+  /** The tenant whose chain this process last appended to. */
+  lastTenant: string | undefined;
   /** Guesses that save a read. An insert checks them, so one that is stale or was rolled back costs only a retry. */
   private readonly heads = new Map<string, Head>();
 
@@ -47,6 +50,7 @@ export class AuditLog {
       if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(unlessTaken))) return;
       await this.database.$transaction((tx) => this.appendLocked(tx, entries));
     } catch (cause) {
+      if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
       throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
     }
   }
@@ -112,6 +116,7 @@ export class AuditLog {
     for (const link of links) this.projector.recent.add(link, link.event);
     for (const [tenant, head] of ends) {
       this.heads.set(tenant, head);
+      this.lastTenant = tenant;
       this.projector.grew(tenant, (starts.get(tenant) as Head).seq, head.seq);
     }
     return true;

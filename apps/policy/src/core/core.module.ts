@@ -5,13 +5,14 @@ import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { ConfigChanges } from '../changes/config-changes';
 import { Database } from '../database/database';
+import { DiskSpace } from '../database/disk-space';
 import { NoticeBus } from '../notices/notice-bus';
 import { ResourceSupport } from '../resources/resource-support';
 import { SecretBox } from '../secrets/secret-box';
 import { HealthController } from './health.controller';
 import { MetricsController } from './metrics.controller';
 import type { Settings } from './settings';
-import { LOGGER, REDIS, SETTINGS } from './tokens';
+import { DATA_DIR, LOGGER, REDIS, SETTINGS } from './tokens';
 
 /** Opened before the features start and closed after they stop. */
 export interface Foundation {
@@ -19,6 +20,8 @@ export interface Foundation {
   logger: Logger;
   metrics: Metrics;
   database: Database;
+  diskSpace: DiskSpace;
+  dataDir: string | null;
   secretBox: SecretBox;
   redis: Redis | null;
   egress: Egress;
@@ -26,7 +29,17 @@ export interface Foundation {
 
 @Module({})
 export class CoreModule {
-  static on({ settings, logger, metrics, database, secretBox, redis, egress }: Foundation): DynamicModule {
+  static on({
+    settings,
+    logger,
+    metrics,
+    database,
+    diskSpace,
+    dataDir,
+    secretBox,
+    redis,
+    egress,
+  }: Foundation): DynamicModule {
     return {
       module: CoreModule,
       global: true,
@@ -42,6 +55,8 @@ export class CoreModule {
         { provide: Metrics, useValue: metrics },
         { provide: REDIS, useValue: redis },
         { provide: Database, useFactory: () => database },
+        { provide: DiskSpace, useValue: diskSpace },
+        { provide: DATA_DIR, useValue: dataDir },
         { provide: SecretBox, useValue: secretBox },
         { provide: Egress, useValue: egress },
         NoticeBus,
@@ -54,6 +69,8 @@ export class CoreModule {
         Metrics,
         REDIS,
         Database,
+        DiskSpace,
+        DATA_DIR,
         SecretBox,
         Egress,
         NoticeBus,

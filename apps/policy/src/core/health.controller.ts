@@ -1,9 +1,10 @@
 import { Controller, Get, Inject } from '@nestjs/common';
-import { ToolgateError } from '@toolgate/contracts';
+import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { Public } from '../access/access';
 import { Database } from '../database/database';
+import { DiskSpace } from '../database/disk-space';
 import { Returns } from '../http/returns';
 import { REDIS } from './tokens';
 
@@ -15,6 +16,7 @@ type Health = z.infer<typeof healthSchema>;
 export class HealthController {
   constructor(
     private readonly database: Database,
+    private readonly diskSpace: DiskSpace,
     @Inject(REDIS) private readonly redis: Redis | null,
   ) {}
 
@@ -25,8 +27,9 @@ export class HealthController {
   }
 
   @Get('readyz')
-  @Returns(healthSchema, 'Whether the database and Redis answer')
+  @Returns(healthSchema, 'Whether the database and Redis answer, and the database has room')
   async ready(): Promise<Health> {
+    if (this.diskSpace.full) throw diskFullError('policy_unavailable');
     const pingRedis = this.redis?.ping().catch((cause: unknown) => {
       throw new ToolgateError('policy_unavailable', 'Redis is unavailable.', { cause });
     });

@@ -79,3 +79,14 @@ test('runs in UTC, and keeps its rows over a restart', async () => {
   expect(await ids()).toEqual([1, 2, 4]);
   expect(await opened.database.$queryRaw`SELECT current_setting('timezone') AS zone`).toEqual([{ zone: 'UTC' }]);
 });
+
+test('syncs its log at each commit', async () => {
+  const { database } = opened;
+  const syncs = async () => {
+    await database.$executeRaw`SELECT pg_stat_force_next_flush()`;
+    return (await database.$queryRaw<any[]>`SELECT sum(fsyncs)::int AS n FROM pg_stat_io WHERE object = 'wal'`)[0].n;
+  };
+  const before = await syncs();
+  for (const id of [10, 11, 12]) await database.$executeRaw`INSERT INTO notes VALUES (${id}, '')`;
+  expect((await syncs()) - before).toBeGreaterThanOrEqual(3);
+});

@@ -4,6 +4,8 @@ const PRISMA_CODES = /^P(100[0-38]|101[07]|202[48]|203[47])$/;
 /** Postgres: connection, resource and shutdown classes, read-only standby, idle transaction, deadlock, lock wait. */
 const SQL_STATES = /^((08|53|57)\w{3}|25006|25P03|40P01|55P03)$/;
 
+export const DISK_FULL_STATE = '53100';
+
 const SOCKET_CODES = /^E(CONN\w+|PIPE|TIMEDOUT|\w+UNREACH|NOTFOUND|AI_AGAIN)$/;
 
 /** The errors that `pg` raises itself have no code. */
@@ -28,4 +30,10 @@ export function isOutage(error: unknown): boolean {
     DRIVER_MESSAGES.test(message) ||
     isOutage(meta?.driverAdapterError ?? cause)
   );
+}
+
+export function isDiskFull(error: unknown): boolean {
+  if (typeof error !== 'object' || error === null) return false;
+  const { code, originalCode, cause, meta } = error as Failure;
+  return (originalCode ?? code) === DISK_FULL_STATE || isDiskFull(meta?.driverAdapterError ?? cause);
 }

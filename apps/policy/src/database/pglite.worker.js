@@ -1,6 +1,8 @@
 // The embedded database's thread. Each message is whole Postgres protocol messages, answered by one message of bytes.
+import { fdatasyncSync, fsyncSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
+import { NodeFS } from '@electric-sql/pglite/nodefs';
 
 const SETTINGS = [
   'timezone=UTC',
@@ -12,10 +14,64 @@ const SETTINGS = [
   'default_statistics_target=10',
   'max_wal_size=256MB',
   'wal_init_zero=off',
+  'fsync=on',
+  'synchronous_commit=on',
+  // PGlite's `fdatasync` does nothing, and cannot be replaced.
+  'wal_sync_method=fsync',
 ];
 
-const startParams = [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])];
-const database = await PGlite.create(workerData.folder, { startParams });
+const NO_ROOM = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+let logSyncs = 0;
+
+/**
+ * Ends the thread as a crash would, and the next one recovers from the log. Postgres cannot go on after a failed write
+ * to its log or a failed sync, and PGlite would swallow its abort and keep serving from memory.
+ */
+function crash({ code, message }) {
+  parentPort.postMessage({ failure: message, diskFull: NO_ROOM.includes(code) });
+  process.exit(1);
+}
+
+/** PGlite's own file system never syncs. This leans on Emscripten's internals, so PGlite is pinned exactly. */
+class DurableFS extends NodeFS {
+  async init(pglite, options) {
+    const { emscriptenOpts } = await super.init(pglite, options);
+    return { emscriptenOpts: { ...emscriptenOpts, preRun: [...emscriptenOpts.preRun, makeDurable] } };
+  }
+}
+
+function makeDurable({ FS, NODEFS }) {
+  const attempt = NODEFS.tryFSOperation;
+  NODEFS.tryFSOperation = (operation) =>
+    attempt(() => {
+      try {
+        return operation();
+      } catch (error) {
+        if (NO_ROOM.includes(error.code) || error.code === 'EIO') crash(error);
+        throw error;
+      }
+    });
+  NODEFS.stream_ops.fsync = ({ nfd, node }) => {
+    const isFolder = FS.isDir(node.mode);
+    try {
+      (isFolder ? fsyncSync : fdatasyncSync)(nfd);
+    } catch (error) {
+      // Windows and some file systems cannot sync a folder, which Postgres also accepts.
+      if (!isFolder || !['EINVAL', 'EBADF', 'EPERM'].includes(error.code)) crash(error);
+    }
+    if (node.parent.name === 'pg_wal') logSyncs++;
+    return 0;
+  };
+}
+
+// `-F` turns `fsync` off.
+const defaults = PGlite.defaultStartParams.filter((parameter) => parameter !== '-F');
+const startParams = [...defaults, ...SETTINGS.flatMap((setting) => ['-c', setting])];
+const database = await PGlite.create({ fs: new DurableFS(workerData.folder), startParams });
+
+const syncsAtStart = logSyncs;
+await database.exec('BEGIN; CREATE TABLE sync_check (); DROP TABLE sync_check; COMMIT');
+if (logSyncs === syncsAtStart) crash({ message: 'a commit did not reach the disk' });
 
 async function handle(message) {
   if (message === 'disconnect') {

@@ -1,6 +1,6 @@
 import { HttpException } from '@nestjs/common';
-import { ToolgateError, type ErrorCode } from '@toolgate/contracts';
-import { isOutage } from '../database/is-outage';
+import { diskFullError, ToolgateError, type ErrorCode } from '@toolgate/contracts';
+import { isDiskFull, isOutage } from '../database/is-outage';
 
 /** What the framework refuses by itself. Its own messages may quote the request. */
 const REFUSALS: Record<number, [ErrorCode, string]> = {
@@ -18,6 +18,7 @@ export function publicError(cause: unknown): ToolgateError {
   const status = cause instanceof HttpException ? cause.getStatus() : (cause as { statusCode?: number })?.statusCode;
   const refusal = REFUSALS[status ?? 500];
   if (refusal) return new ToolgateError(...refusal);
+  if (isDiskFull(cause)) return diskFullError('policy_unavailable', cause);
   return isOutage(cause)
     ? new ToolgateError('policy_unavailable', 'The database is unavailable.', { cause, retryAfterSeconds: 1 })
     : new ToolgateError('internal_error', 'The policy app failed. Its log has the details.', { cause });

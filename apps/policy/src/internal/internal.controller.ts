@@ -1,6 +1,6 @@
 import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
-import { internalOperations, parseInput } from '@toolgate/contracts';
+import { internalOperations, parseInput, storageOperations } from '@toolgate/contracts';
 import type { z } from 'zod';
 import { AllowGateway } from '../access/access';
 import { notFound } from '../http/not-found';
@@ -13,8 +13,9 @@ export class InternalController {
   private readonly operations = new Map<string, Operation>();
 
   constructor(plane: LocalPlane) {
-    for (const [portName, operations] of Object.entries(internalOperations)) {
-      const port = plane[portName as keyof typeof internalOperations] as Record<string, Operation>;
+    const ports = { ...internalOperations, storage: storageOperations };
+    for (const [portName, operations] of Object.entries(ports)) {
+      const port = plane[portName as keyof typeof ports] as Record<string, Operation>;
       for (const [name, { input }] of Object.entries<{ input: z.ZodType }>(operations)) {
         this.operations.set(`${portName}/${name}`, (body) => (port[name] as Operation)(parseInput(input, body)));
       }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   internalOperations,
+  storageOperations,
   type AuditSink,
   type Credentials,
   type Operations,
@@ -8,6 +9,7 @@ import {
   type PolicyPlane,
   type Port,
   type RunStore,
+  type Storage,
 } from '@toolgate/contracts';
 import { AuditLog } from '../audit/audit-log';
 import { publicError } from '../http/public-error';
@@ -16,6 +18,7 @@ import { OAuthGrants } from '../oauth/oauth-grants';
 import { RunStoreService } from '../runs/run-store.service';
 import { SigningKeys } from '../signing/signing-keys';
 import { Feed } from './feed';
+import { LocalStorage } from './local-storage';
 
 export type Operation = (input: unknown) => Promise<unknown>;
 
@@ -25,6 +28,7 @@ export class LocalPlane implements PolicyPlane {
   readonly feed: PolicyFeed;
   readonly credentials: Credentials;
   readonly runs: RunStore;
+  readonly storage: Storage;
   readonly audit: AuditSink;
 
   constructor(
@@ -32,6 +36,7 @@ export class LocalPlane implements PolicyPlane {
     grants: OAuthGrants,
     signingKeys: SigningKeys,
     runs: RunStoreService,
+    storage: LocalStorage,
     auditLog: AuditLog,
     readonly notices: NoticeBus,
   ) {
@@ -41,6 +46,7 @@ export class LocalPlane implements PolicyPlane {
       accessToken: (input) => grants.accessToken(input),
       contextKeys: () => signingKeys.contextKeys(),
     });
+    this.storage = withPublicErrors(storageOperations, storage);
     this.audit = auditLog;
   }
 }

@@ -15,3 +15,4 @@ export * from './webhooks';
 export * from './config-document';
 export * from './console';
 export * from './warnings';
+export * from './restores';

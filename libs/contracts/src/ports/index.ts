@@ -5,3 +5,4 @@ export * from './policy-feed';
 export * from './policy-plane';
 export * from './port';
 export * from './run-store';
+export * from './storage';

@@ -2,12 +2,14 @@ import type { AuditSink } from './audit-sink';
 import { credentialsOperations, type Credentials } from './credentials';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
+import type { Storage } from './storage';
 
 /** All that a gateway needs of the policy app. */
 export interface PolicyPlane {
   feed: PolicyFeed;
   credentials: Credentials;
   runs: RunStore;
+  storage: Storage;
   audit: AuditSink;
   notices: Notices;
 }
@@ -15,6 +17,7 @@ export interface PolicyPlane {
 /**
  * Between processes, each operation is `POST /internal/v1/{port}/{operation}` with the internal token as bearer.
  * The body is its input and the answer is `{ result }`, or `{ error: { code, message } }` with that code's status.
+ * So is each of `storageOperations`, under the port `storage`.
  */
 export const internalOperations = {
   feed: policyFeedOperations,

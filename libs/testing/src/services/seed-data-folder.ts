@@ -1,5 +1,15 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -20,5 +30,9 @@ export async function seedDataFolder(dataDir: string): Promise<void> {
     else renameSync(draft, template);
   }
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  cpSync(template, join(dataDir, 'database'), { recursive: true });
+  const database = join(dataDir, 'database');
+  cpSync(template, database, { recursive: true });
+  // No test cuts the power, so its first start need not sync a thousand files.
+  const { ino, birthtimeMs } = statSync(database);
+  writeFileSync(join(database, 'toolgate-synced'), `${ino} ${birthtimeMs}`);
 }

@@ -1,0 +1,14 @@
+import { open } from 'node:fs/promises';
+
+/** What Windows, some file systems and a folder that may not be listed answer. Postgres accepts the same. */
+const UNSUPPORTED = ['EINVAL', 'EBADF', 'EPERM', 'EACCES', 'EISDIR'];
+
+/** Puts a folder's list of names on the disk, without which a power cut can undo a rename or lose a new file. */
+export async function syncFolder(folder: string): Promise<void> {
+  try {
+    const handle = await open(folder, 'r');
+    await handle.sync().finally(() => handle.close());
+  } catch (error) {
+    if (!UNSUPPORTED.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  }
+}

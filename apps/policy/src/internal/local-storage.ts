@@ -1,0 +1,27 @@
+import { Injectable } from '@nestjs/common';
+import type { Storage } from '@toolgate/contracts';
+import { AuditLog } from '../audit/audit-log';
+import { screenJob } from '../audit/screen-job';
+import { DiskSpace } from '../database/disk-space';
+import { RestoreWatch } from '../restore/restore-watch';
+
+@Injectable()
+export class LocalStorage implements Storage {
+  constructor(
+    private readonly log: AuditLog,
+    private readonly diskSpace: DiskSpace,
+    private readonly restoreWatch: RestoreWatch,
+  ) {}
+
+  appendEvents: Storage['appendEvents'] = async (batch) => {
+    await this.log.write(screenJob(batch));
+    return null;
+  };
+
+  status: Storage['status'] = async ({ seen }) => {
+    if (this.diskSpace.full) return { disk_full: true, mark: seen };
+    const { mark } = this.restoreWatch;
+    if (seen && seen.hash !== mark?.hash) await this.restoreWatch.check([seen]);
+    return { disk_full: false, mark: seen && seen.time > (mark?.time ?? 0) ? seen : mark };
+  };
+}
