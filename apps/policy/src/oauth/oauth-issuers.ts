@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import type { SourceOAuth } from '@toolgate/contracts';
 import { ConfigChanges } from '../changes/config-changes';
 import type { Transaction } from '../database/database';
 import type { SourceConfig } from '../sources/open-source';
