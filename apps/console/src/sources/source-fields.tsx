@@ -73,6 +73,7 @@ export function SourceFields(): ReactNode {
         <ChoiceField
           name="session"
           label="Sessions"
+          description="A local command has one process for each named user, unless it is shared."
           data={[
             { value: 'run', label: 'One for each run' },
             { value: 'conversation', label: 'One for each conversation' },
