@@ -82,6 +82,22 @@ export function describeInspecting(shell: Shell): void {
     });
   });
 
+  describe('sources changes and accept', () => {
+    it('show a changed tool beside the accepted one, and accept it', async () => {
+      const server = stopping(await startMcpServer({ tools: [{ name: 'peek', description: 'Peeks.' }] }));
+      const { admin } = shell.toolgate;
+      const { name, path } = await admin.createTenant({ sources: { depot: { url: server.url } } });
+      await admin.get(`${path}/sources/depot/tools`);
+      server.setTools([{ name: 'peek', description: 'Pokes.' }]);
+      const [{ fingerprint }] = (await admin.get(`${path}/sources/depot/tools`)).data;
+
+      const shown = await shell.output(['sources', 'changes', 'depot', '--tenant', name]);
+      expect(shown).toMatch(new RegExp(`${fingerprint}\\naccepted .*Peeks.*\\ndefinition .*Pokes`));
+      await shell.output(['sources', 'accept', 'depot', fingerprint, '--tenant', name]);
+      expect((await admin.get(`${path}/sources/depot/changes`)).data).toEqual([]);
+    });
+  });
+
   describe('audit', () => {
     it('downloads what verify needs', async () => {
       await shell.output(['audit', 'public-key', '-o', 'key.json']);
