@@ -30,7 +30,9 @@ export function checkNamedTools(bound: BoundSource): string[] {
   return request.named.flatMap((list) => {
     const missing = list.names.filter((name) => !isShown(name));
     if (missing.length === 0) return [];
-    const unknown = missing.filter((name) => !tools.has(name)).slice(0, MAX_COMPARED);
+    // A name that the server once listed was spelt right, and a hold on it follows the rename.
+    const former = new Set(bound.source?.known_tools.map(({ name }) => name));
+    const unknown = missing.filter((name) => !tools.has(name) && !former.has(name)).slice(0, MAX_COMPARED);
     refuseMisspelt(bound, list, unknown, [...tools.keys()].filter(isShown));
     const more = missing.length > MAX_QUOTED ? ` or ${missing.length - MAX_QUOTED} more` : '';
     const quoted = missing.slice(0, MAX_QUOTED).map(quote).join(', ');
@@ -38,7 +40,12 @@ export function checkNamedTools(bound: BoundSource): string[] {
   });
 }
 
-function refuseMisspelt(bound: BoundSource, { param, names }: NamedTools, unknown: string[], shown: string[]): void {
+function refuseMisspelt(
+  bound: BoundSource,
+  { param, names, restricts }: NamedTools,
+  unknown: string[],
+  shown: string[],
+): void {
   const known = new KnownNames(shown);
   const labels = [bound.request.label, bound.label];
   for (const name of unknown) {
@@ -48,7 +55,7 @@ function refuseMisspelt(bound: BoundSource, { param, names }: NamedTools, unknow
     if (items.length > 1 && items.some((item) => known.has(item) || known.has(withoutLabel(item, labels)))) {
       throw refuse(`Give each name as an entry of its own: ${items.slice(0, MAX_QUOTED).map(quote).join(', ')}.`);
     }
-    const isPattern = name.includes('*') && name.length <= MAX_QUOTED_LENGTH;
+    const isPattern = restricts && name.includes('*') && name.length <= MAX_QUOTED_LENGTH;
     const covered = isPattern ? shown.find((tool) => matchesPattern(name, tool)) : undefined;
     if (covered !== undefined) throw refuse(`A request takes exact names, with no *. Did you mean ${quote(covered)}?`);
     const meant = known.nearestTool(name, labels);

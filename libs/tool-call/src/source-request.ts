@@ -9,6 +9,8 @@ export interface NamedTools {
   /** Such as `tools[0].allowed_tools`. */
   readonly param: string;
   readonly names: readonly string[];
+  /** Whether it may hold or switch off its tools, so that a name which selects nothing lets a tool run. */
+  readonly restricts?: boolean;
 }
 
 /** A server as a request names it, whatever the API. It can narrow policy and never widen it. */

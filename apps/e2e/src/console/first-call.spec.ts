@@ -5,10 +5,16 @@ import { describeInBrowser } from './browser.fixture';
 
 describeInBrowser('the console, from a first start', (rig) => {
   it('adds a source, narrows it, replays a rule, approves a held refund and finds it in the log', async () => {
+    const inputSchema = { type: 'object', properties: { amount: { type: 'number' } } };
     const desk = await startMcpServer({
       tools: [
         { name: 'lookup_customer_by_email', description: 'Finds a customer and their payments.' },
-        { name: 'issue_refund', description: 'Refunds all or part of a payment.', run: () => 'Refund sent.' },
+        {
+          name: 'issue_refund',
+          description: 'Refunds all or part of a payment.',
+          inputSchema,
+          run: () => 'Refund sent.',
+        },
         { name: 'delete_customer', description: 'Erases a customer for good.' },
       ],
     });

@@ -42,6 +42,14 @@ export default function (toolgate: Toolgate): void {
     expect(model.requests).toEqual([]);
   });
 
+  test('the former name of a renamed tool is no misspelling', async () => {
+    const { ask, server, tenant } = await openScene(toolgate);
+    await toolgate.admin.post(`${tenant.path}/sources/depot/check`);
+    server.setTools([{ name: 'peek' }, { name: 'books' }]);
+    const { toolgate: summary } = await ask({ tools: [{ ...DEPOT, allowed_tools: ['peek', 'book'] }] });
+    expect(summary.warnings).toEqual([expect.stringContaining("offers no tool 'book'")]);
+  });
+
   test('any other name that selects nothing is a warning, and a hidden tool is never suggested', async () => {
     const { ask } = await openScene(toolgate, { source: { denied_tools: ['purge'] } });
     const warningsOf = async (entry: object) => (await ask({ tools: [{ ...DEPOT, ...entry }] })).toolgate.warnings;

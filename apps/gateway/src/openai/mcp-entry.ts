@@ -95,7 +95,9 @@ function namedTools({ allowed_tools: allowed, require_approval: wish }: McpEntry
     'require_approval.always.tool_names': filters?.always?.tool_names,
     'require_approval.never.tool_names': filters?.never?.tool_names,
   };
-  return Object.entries(lists).flatMap(([field, names]) => (names ? { param: `${at}.${field}`, names } : []));
+  return Object.entries(lists).flatMap(([field, names]) =>
+    names ? { param: `${at}.${field}`, names, restricts: names === filters?.always?.tool_names } : [],
+  );
 }
 
 function toolFilter({ tool_names, read_only }: Filter): ToolFilter {

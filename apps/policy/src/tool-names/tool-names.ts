@@ -89,11 +89,11 @@ export class ToolNames {
       ([, each]) => hasMoved(each) || each.draft.pin !== each.stored?.pin,
     );
     const answered = new Map<string, boolean>();
-    const list: ListTools = async (label) => {
+    const list: ListTools = async (label, afresh) => {
       const draft = drafts?.sources.get(label)?.draft;
       const tools = await (drafts && draft
-        ? this.catalogs.knownToolsOfDraft(tenant, label, draft, drafts.egress)
-        : this.catalogs.knownTools(tenant, label));
+        ? this.catalogs.knownToolsOfDraft(tenant, label, draft, drafts.egress, afresh)
+        : this.catalogs.knownTools(tenant, label, afresh));
       answered.set(label, tools !== null);
       return tools;
     };

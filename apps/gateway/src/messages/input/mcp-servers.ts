@@ -62,7 +62,7 @@ export function parseToolset(value: Json, at: readonly PropertyKey[]): McpToolse
     label: serverLabel(mcp_server_name),
     param: fieldName([...at, 'mcp_server_name']),
     allows: ({ name }) => (pinned?.has(name) ?? true) && (enabled.get(name) ?? default_config?.enabled ?? true),
-    configured: { param: fieldName([...at, 'configs']), names: [...enabled.keys()] },
+    configured: { param: fieldName([...at, 'configs']), names: [...enabled.keys()], restricts: true },
   };
 }
 
