@@ -1,5 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
+import { RunEngine } from '@toolgate/runs';
 import { ChatController } from './chat/chat.controller';
 import { ChatService } from './chat/chat.service';
 import { Traffic } from './http/traffic';
@@ -13,7 +14,7 @@ import { MetricsController } from './observe/metrics.controller';
 import type { Services } from './open-services';
 import { ResponsesController } from './responses/responses.controller';
 import { ResponsesService } from './responses/responses.service';
-import { Runner } from './runs/runner';
+import { createRunEngine, Runner } from './runs/runner';
 import { RunsController } from './runs/runs.controller';
 import type { Settings } from './settings';
 import { StatusController } from './status/status.controller';
@@ -44,6 +45,7 @@ export class GatewayModule {
           useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
         },
         { provide: SERVICES, useValue: services },
+        { provide: RunEngine, inject: [SETTINGS, SERVICES], useFactory: createRunEngine },
       ],
     };
   }

@@ -33,11 +33,12 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
   const key_hash = createHash('sha256').update(key).digest('hex');
   const scope = { tenant, key: 'app', user: null };
   await before.plane.runs.keepResponse({ scope, id: 'resp_1', text: 'kept' });
-  const claim = { scope, run_id: 'run_1', resume: false, idempotency_key: null, request_digest: 'd', lease_ms: 60_000 };
+  const claim = { scope, run_id: 'run_1', idempotency_key: 'k', request_digest: 'd', lease_ms: 60_000 };
   const { lease } = (await before.plane.runs.claim(claim)) as any;
   await before.plane.runs.commit({
     scope,
     lease,
+    tools: { digest: 'list', text: '[]' },
     entries: ['a', 'b'],
     events: [],
     spend: [],
@@ -49,10 +50,10 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
       plane.feed.snapshot({ key_hash }),
       plane.credentials.contextKeys({}),
       plane.runs.response({ scope, id: 'resp_1' }),
-      plane.runs.journal({ scope, run_id: 'run_1' }),
+      plane.runs.claim(claim),
     ]);
   const stored = await read(before);
-  expect(stored.slice(2)).toEqual(['kept', ['a', 'b']]);
+  expect(stored.slice(2)).toEqual(['kept', { state: 'finished', run_id: 'run_1', entries: ['a', 'b'], tools: '[]' }]);
   await before.close();
 
   await expect(startTestPolicy(withKeys(newer))).rejects.toThrow(/^TOOLGATE_SECRET_KEY: lacks the key/);

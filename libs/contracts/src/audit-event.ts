@@ -7,7 +7,12 @@ export const outcomeSchema = z.enum(['ok', 'tool_error', 'failed', 'unknown', 'n
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** What rules see as `run`. */
-export const runFactsSchema = z.object({ called: z.array(z.string()), tainted: z.boolean() });
+export const runFactsSchema = z.object({
+  called: z.array(z.string()),
+  /** Of a long conversation, how often each tool was called before the first of `called`. Rules see one list. */
+  earlier: z.array(z.object({ tool: z.string(), count: z.number() })).optional(),
+  tainted: z.boolean(),
+});
 export type RunFacts = z.infer<typeof runFactsSchema>;
 
 const optionalText = z.string().nullable();
@@ -75,3 +80,16 @@ export type OutcomeEvent = z.infer<typeof outcomeEventSchema>;
 /** What a gateway reports. Events may arrive late, twice or out of order. */
 export const gatewayEventSchema = z.discriminatedUnion('type', [callEventSchema, outcomeEventSchema]);
 export type GatewayEvent = z.infer<typeof gatewayEventSchema>;
+
+/** Ids, times and field names. */
+const ENVELOPE_BYTES = 512;
+
+/** About what an event takes in a queue, found without serialising it. */
+export function eventBytes(event: GatewayEvent): number {
+  if (event.type === 'outcome') return ENVELOPE_BYTES + (event.result?.excerpt.length ?? 0);
+  const { tool, user, conversation, definition, annotations, prompt } = event;
+  const texts = [event.arguments, tool, user, conversation, definition, annotations, prompt]
+    .concat(event.run.called)
+    .concat(Object.entries(event.metadata).flat());
+  return texts.reduce((sum, text) => sum + (text?.length ?? 0), ENVELOPE_BYTES);
+}

@@ -15,6 +15,7 @@ const STATUS_BY_CODE = {
   idempotency_conflict: 409,
   run_in_progress: 409,
   run_withdrawn: 409,
+  run_unknown: 409,
   precondition_failed: 412,
   request_too_large: 413,
   unsupported_media_type: 415,

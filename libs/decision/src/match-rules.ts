@@ -1,4 +1,4 @@
-import { remember, type Rule, type RunFacts } from '@toolgate/contracts';
+import { remember, type HoldingRule, type Rule, type RunFacts } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
 import { compileCondition, type Condition } from './condition/compile-condition';
 import { describeFailure, Evaluation } from './condition/evaluation';
@@ -25,10 +25,11 @@ export interface Verdict {
   readonly reason: string | null;
   readonly rule: string | null;
   readonly message: string | null;
+  /** Of a held call, the other rules that hold it too, if there are any. */
+  readonly further?: HoldingRule[];
 }
 
 const ALLOW: Verdict = { effect: 'allow', reason: null, rule: null, message: null };
-const PRECEDENCE = ['deny', 'approve'] as const;
 
 const conditionOf = remember((rule: Rule): Condition => {
   try {
@@ -41,16 +42,17 @@ const conditionOf = remember((rule: Rule): Condition => {
   }
 });
 
-/** The first deny that matches, or else the first approve. A rule that fails to evaluate counts as matched. */
+/** The first deny that matches, or else every approve that does. A rule that fails to evaluate counts as matched. */
 export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTarget, facts: Facts): Verdict {
   let evaluation: Evaluation | undefined;
-  for (const effect of PRECEDENCE) {
+  function* matching(effect: Rule['effect']): Generator<HoldingRule, undefined> {
     for (const rule of rules) {
       if (rule.effect !== effect || !coversTool(rule.tools, label, tool.name)) continue;
       evaluation ??= new Evaluation({
         tool: { source: label, name: tool.name, annotations: tool.annotations },
         key: { name: key },
         ...facts,
+        run: facts.run.earlier && readsRun(rules) ? withEarlierCalls(facts.run) : facts.run,
       });
       let note = '';
       try {
@@ -58,14 +60,23 @@ export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTar
       } catch (error) {
         note = ` (The rule applies because its condition could not be evaluated: ${describeFailure(error)}.)`;
       }
-      const message = ruleMessage(rule) + note;
-      return { effect: effect === 'deny' ? 'deny' : 'hold', reason: 'rule', rule: rule.name, message };
+      yield { name: rule.name, message: ruleMessage(rule) + note };
     }
   }
-  return ALLOW;
+
+  const [denying] = matching('deny');
+  if (denying) return { effect: 'deny', reason: 'rule', rule: denying.name, message: denying.message };
+  const [first, ...further] = matching('approve');
+  if (!first) return ALLOW;
+  const held = { effect: 'hold', reason: 'rule', rule: first.name, message: first.message } as const;
+  return further.length > 0 ? { ...held, further } : held;
 }
 
-/** Whether any condition reads `run`, which must then be kept from one turn of a conversation to the next. */
+function withEarlierCalls({ called, earlier = [], tainted }: RunFacts): RunFacts {
+  return { called: earlier.flatMap(({ tool, count }) => Array<string>(count).fill(tool)).concat(called), tainted };
+}
+
+/** Whether any condition reads `run`. A decision may then depend on the calls just before it. */
 export const readsRun = remember((rules: readonly Rule[]) => rules.some((rule) => conditionOf(rule).readsRun));
 
 export function ruleMessage({ name, effect, message }: Rule): string {

@@ -2,7 +2,7 @@ import { ToolgateError, type ProviderPolicy, type Snapshot } from '@toolgate/con
 import { matchesPattern } from '@toolgate/decision';
 
 /** A provider that names the model beats one that matches it, and the pattern with more literal text beats the other. */
-export function pickProvider({ providers }: Pick<Snapshot, 'providers'>, model: string): ProviderPolicy {
+export function findProvider({ providers }: Pick<Snapshot, 'providers'>, model: string): ProviderPolicy | undefined {
   let best: ProviderPolicy | undefined;
   let bestLength = -1;
   for (const provider of providers) {
@@ -13,7 +13,13 @@ export function pickProvider({ providers }: Pick<Snapshot, 'providers'>, model: 
       if (length > bestLength) [best, bestLength] = [provider, length];
     }
   }
-  if (best) return best;
+  return best;
+}
+
+/** The same, but an unknown model is a 404. */
+export function pickProvider(snapshot: Pick<Snapshot, 'providers'>, model: string): ProviderPolicy {
+  const provider = findProvider(snapshot, model);
+  if (provider) return provider;
   throw new ToolgateError('model_not_found', `No provider of this tenant serves the model '${model.slice(0, 200)}'.`, {
     param: 'model',
   });

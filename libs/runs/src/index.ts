@@ -1,3 +1,11 @@
-export type { LoopCall, LoopListener, LoopPorts, LoopResult, LoopRules, Prompt, Step } from './loop/loop';
+export type { Client, ClientState } from './client';
+export type { EngineObserver } from './engine-parts';
+export { awaitingSentence } from './history/awaiting-sentence';
+export { HANDED_PREFIX } from './history/handed-calls';
+export { runNotFound } from './journal/run-lease';
+export type { LoopCall, Prompt } from './loop/loop';
 export { resultsTurn } from './loop/results-turn';
-export { runLoop } from './loop/run-loop';
+export { deltasOf } from './run/replay-deltas';
+export { RunEngine } from './run/run-engine';
+export type { RunListener, RunOptions, RunOutcome, RunRequest, RunStart } from './run/run-request';
+export type { ToolListing, ToolsRequest } from './run/single-call';

@@ -1,5 +1,6 @@
 import { newId, type CallEvent, type Outcome, type OutcomeEvent } from '@toolgate/contracts';
 import type { CatalogTool } from '@toolgate/discovery';
+import { hintsText } from './bind-source';
 import type { CallRequest } from './call';
 import type { Caller } from './caller';
 import type { Attempt } from './judge-call';
@@ -36,7 +37,7 @@ export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt
     tool: attempt.toolName.slice(0, MAX_NAME_CHARS),
     fingerprint: tool?.fingerprint ?? null,
     definition: tool && logged.has(tool) ? undefined : shown?.definitionText,
-    annotations: shown?.annotationsText ?? '{}',
+    annotations: bound && tool ? hintsText(bound, tool) : '{}',
     arguments: attempt.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),
     run: attempt.facts,
     decision: 'allowed',

@@ -1,4 +1,4 @@
-import type { ApprovalState, CallEvent, CallSummary, OutcomeEvent, RunFacts } from '@toolgate/contracts';
+import type { ApprovalState, CallEvent, CallSummary, HoldingRule, OutcomeEvent, RunFacts } from '@toolgate/contracts';
 import type { FilePart, TextPart } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 
@@ -22,6 +22,8 @@ export interface CallRequest {
   readonly name: string;
   /** As the model wrote them. */
   readonly arguments: string;
+  /** The model round that asked for the call. */
+  readonly step?: number;
   /** Set when the loop has ruled the call out, so that it is only recorded. */
   readonly refusal?: Refusal;
   /** The approver's approval that the call was held for. */
@@ -57,23 +59,37 @@ export type CallState = HeldCall | (CallResult & { readonly toMcp?: () => JsonOb
 
 export interface Hold {
   readonly audience: ApprovalState['audience'];
+  /** Of the source, the tool and the arguments. */
   readonly digest: string;
-  readonly message: string | null;
+  /** A digest of what else must be equal for another call to share the approval. */
+  readonly terms: string;
+  readonly rules: HoldingRule[];
   readonly event: CallEvent;
 }
 
-/** Where one call is recorded: the audit log and, if the run has one, its journal. */
-export interface CallLedger {
+/** A refusal, or with a nonce in its event the intent to send. */
+export interface CallDecision {
+  readonly event: CallEvent;
+  readonly spend: readonly string[];
+  /** What the call comes to if no result is ever recorded. */
+  readonly ifLost: CallResult;
+  /** Enters `tool` in the conversation's `called`. With `revision`, only if the conversation is still at it. */
+  readonly counts?: { readonly tool: string; readonly revision: number | undefined };
+}
+
+/** Where one call is recorded: the audit log, its conversation and, unless it came by `/mcp`, its run's journal. */
+export interface CallRecorder {
   /** Finds or creates the approval that the call waits for. */
   hold(hold: Hold): Promise<ApprovalState>;
   approval(id: string): Promise<ApprovalState | undefined>;
-  /**
-   * Makes a decision durable and spends the approvals, all or nothing. False if one was spent already.
-   * `ifLost` is what the call comes to if no result is ever recorded.
-   */
-  decide(event: CallEvent, spend: readonly string[], ifLost: CallResult): Promise<boolean>;
-  /** Throws if this process may send nothing more for the run. */
+  /** Gives up an approval that does not cover the rules which hold the call by now. */
+  replaceApproval(id: string): Promise<void>;
+  /** All or nothing. `spent`: an approval cannot be spent. `stale`: the conversation has changed. */
+  recordDecision(decision: CallDecision): Promise<'committed' | 'spent' | 'stale'>;
+  /** Throws if this request may send nothing more. */
   beforeSend(): void;
   /** Records how the call ended, without holding up the run. */
-  settle(event: OutcomeEvent, result: CallResult | null): void;
+  recordOutcome(event: OutcomeEvent, result: CallResult): void;
+  /** Takes back an intent whose call never left, so that a retry of the request makes the call. */
+  recordUnsent(event: OutcomeEvent): void;
 }

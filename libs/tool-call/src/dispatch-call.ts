@@ -2,10 +2,11 @@ import { ToolgateError, type CallEvent, type Outcome } from '@toolgate/contracts
 import { matchesAnyPattern } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
 import { McpFailure } from '@toolgate/mcp-transport';
-import type { CallLedger, CallRequest } from './call';
+import type { CallRecorder, CallRequest } from './call';
 import { callTimeLimits } from './call-time-limits';
 import type { Caller } from './caller';
-import { applyRules, type Permitted, type Route } from './judge-call';
+import { covers } from './check-approval';
+import { judgeCall, type Permitted, type Route } from './judge-call';
 import { shownProgress } from './shown-progress';
 import type { ToolRuntime } from './tool-runtime';
 
@@ -26,14 +27,16 @@ export interface Dispatch {
   readonly route: Route;
   readonly call: Permitted;
   readonly request: CallRequest;
-  readonly ledger: CallLedger;
+  readonly recorder: CallRecorder;
+  /** The names of the rules that its approval satisfies. */
+  readonly approvedUnder: readonly string[];
 }
 
 class Overruled extends Error {}
 
 /** Sends a call whose intent is durable, once. It never throws, so that every intent gets its outcome. */
 export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promise<Answer> {
-  const { runtime, route, call, request, ledger } = dispatch;
+  const { runtime, route, call, request, recorder } = dispatch;
   let sent = false;
   try {
     return await route.source.connection(call.bound).callTool({
@@ -41,6 +44,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       argumentsText: call.args.text,
       inputSchema: call.tool.inputSchema,
       signal: request.signal,
+      round: `${dispatch.caller.runId} ${request.step}`,
       onProgress:
         request.onProgress &&
         ((params) => {
@@ -64,8 +68,8 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       },
       beforeSend: async () => {
         sent = false;
-        await confirm(dispatch, intent);
-        ledger.beforeSend();
+        await confirm(dispatch);
+        recorder.beforeSend();
         sent = true;
       },
     });
@@ -79,9 +83,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
 
 /** Whether the answer may hold text that the server wrote: a result, or a failure that quotes it. */
 export function quotesServer({ outcome, failure }: Answer): boolean {
-  return (
-    outcome === undefined || (failure !== undefined && ['rpc', 'http', 'protocol', 'breaker'].includes(failure.kind))
-  );
+  return outcome === undefined || (failure !== undefined && ['rpc', 'http', 'protocol'].includes(failure.kind));
 }
 
 /** Only the operator can say that a tool may be sent twice; a server's own hint does not count. */
@@ -95,15 +97,11 @@ export function mayResend({ call }: Dispatch, { failure }: Answer): boolean {
 }
 
 /** Writing the intent, opening a session and fetching a token take time, in which policy may have changed or gone stale. */
-async function confirm({ caller, route, call }: Dispatch, intent: CallEvent): Promise<void> {
-  const policy = await caller.policy();
-  if (policy.snapshot === call.policy.snapshot) return;
-  const bound = await route.source.under(policy);
-  if ('reason' in bound) throw new Overruled(bound.message);
-  const tool = bound.catalog.tools.find(({ name }) => name === call.toolName) ?? call.tool;
-  const again = applyRules(caller, { ...call, policy, bound, tool });
+async function confirm({ runtime, caller, route, call, request, approvedUnder }: Dispatch): Promise<void> {
+  if ((await caller.policy()).snapshot === call.policy.snapshot) return;
+  const again = await judgeCall(caller, route, request, call.facts, runtime.limits.argumentBytes);
   if (again.refusal) throw new Overruled(again.refusal.message);
-  if (again.hold && intent.approver === null) throw new Overruled('a new rule demands an approval; call it again');
+  if (!covers(approvedUnder, again)) throw new Overruled('a new rule demands an approval; call it again');
 }
 
 function outcomeOf({ kind, delivery }: McpFailure): Outcome {

@@ -1,5 +1,5 @@
-import type { Rule, RunFacts } from '@toolgate/contracts';
-import { decide, visibility } from '@toolgate/decision';
+import type { HoldingRule, RunFacts } from '@toolgate/contracts';
+import { argumentsRead, decide, visibility } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
 import { subjectOf, type BoundSource } from './bind-source';
@@ -9,8 +9,6 @@ import { checkArguments } from './check-arguments';
 import type { OpenSource } from './open-source';
 import { paced } from './paced';
 import { shownText } from './shown-tool';
-
-const NO_RULES: Rule[] = [];
 
 /** Where a name that the model knows leads. */
 export interface Route {
@@ -34,8 +32,8 @@ export interface Refused extends Attempt {
 
 export interface Permitted extends Required<Attempt> {
   readonly refusal?: undefined;
-  /** Set when an operator's rule demands an approver. */
-  readonly hold: { readonly rule: string | null; readonly message: string | null } | null;
+  /** The operator's rules that demand an approver. */
+  readonly heldBy: HoldingRule[];
 }
 
 /** Look up the name, check what is visible, check the arguments, apply the rules: all under the current policy. */
@@ -43,11 +41,10 @@ export async function judgeCall(
   caller: Caller,
   route: Route | undefined,
   request: CallRequest,
+  facts: RunFacts,
   argumentBytes: number,
 ): Promise<Permitted | Refused> {
   const policy = await caller.policy();
-  // No rule looks at a call that the loop has ruled out, and a round may have any number of those.
-  const facts = await caller.memory.read(request.refusal ? NO_RULES : policy.snapshot.rules);
   const unknown = request.refusal ?? { reason: 'unknown_tool', message: 'there is no such tool' };
   if (!route) return { policy, facts, toolName: request.name, refusal: unknown };
 
@@ -64,7 +61,7 @@ export async function judgeCall(
   return paced(policy.snapshot.tenant, () => {
     const args = readArguments(request.arguments, argumentBytes);
     if ('reason' in args) return { ...attempt, refusal: args };
-    const problem = checkArguments(tool.inputSchema, args);
+    const problem = checkArguments(tool.inputSchema, args, argumentsRead(policy.snapshot.rules, bound.label, toolName));
     if (problem !== null) {
       // It quotes the server's schema.
       return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
@@ -74,15 +71,21 @@ export async function judgeCall(
   });
 }
 
-export function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {
-  const { effect, reason, rule, message } = decide(call.policy.snapshot, subjectOf(call.bound, call.tool), {
+function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {
+  const {
+    effect,
+    reason,
+    rule,
+    message,
+    further = [],
+  } = decide(call.policy.snapshot, subjectOf(call.bound, call.tool), {
     args: call.args.value,
     user: context.user,
     call_source: context.callSource,
     metadata: context.metadata,
     run: call.facts,
   });
-  if (effect !== 'deny') return { ...call, hold: effect === 'hold' ? { rule, message } : null };
+  if (effect !== 'deny') return { ...call, heldBy: rule === null ? [] : [{ name: rule, message }, ...further] };
   return { ...call, refusal: { reason: reason ?? 'rule', rule, message: message ?? `the rule '${rule}' denies it` } };
 }
 

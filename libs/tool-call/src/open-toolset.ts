@@ -1,7 +1,7 @@
 import { visibility } from '@toolgate/decision';
-import { subjectOf } from './bind-source';
+import { isUntrusted, subjectOf } from './bind-source';
 import { bindSources } from './bind-sources';
-import type { CallLedger, CallRequest, CallState } from './call';
+import type { CallRecorder, CallRequest, CallState } from './call';
 import type { Caller } from './caller';
 import { GuardedCalls } from './guarded-calls';
 import type { Route } from './judge-call';
@@ -17,8 +17,10 @@ export interface Toolset {
   /** The labels of the sources that answered. */
   readonly labels: readonly string[];
   readonly warnings: readonly string[];
+  /** Whether any of its sources is inline or marked `untrusted`. */
+  readonly untrusted: boolean;
   /** A call that fails or is denied is a result. It throws only when the run cannot go on. */
-  call(request: CallRequest, ledger: CallLedger): Promise<CallState>;
+  call(request: CallRequest, recorder: CallRecorder): Promise<CallState>;
   close(): void;
 }
 
@@ -70,7 +72,8 @@ export async function openToolset(
     tools,
     labels: listings.map(({ label }) => label),
     warnings,
-    call: (request, ledger) => calls.call(request, ledger),
+    untrusted: sources.some(({ bound }) => isUntrusted(bound)),
+    call: (request, recorder) => calls.call(request, recorder),
     close: () => sources.forEach((source) => source.close()),
   };
 }

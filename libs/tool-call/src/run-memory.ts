@@ -1,56 +1,52 @@
-import type { Rule, RunFacts } from '@toolgate/contracts';
-import { readsRun } from '@toolgate/decision';
+import type { RunFacts } from '@toolgate/contracts';
 
 export const NO_FACTS: RunFacts = { called: [], tainted: false };
 export const TAINT: RunFacts = { called: [], tainted: true };
 
-/** Adds facts to those of a named conversation, and returns the sum. */
-export type ConversationStore = (facts: RunFacts) => Promise<RunFacts>;
+export interface KnownFacts {
+  readonly facts: RunFacts;
+  /** Of the named conversation, if they include its facts. */
+  readonly revision?: number;
+}
 
-/** What rules see as `run`. A named conversation is read and written only for rules that look at it. */
+/** Reads a named conversation, after tainting it if asked to. */
+export type ConversationStore = (taint: boolean) => Promise<KnownFacts>;
+
+export function sumFacts(facts: readonly RunFacts[]): RunFacts {
+  return { called: facts.flatMap(({ called }) => called), tainted: facts.some(({ tainted }) => tainted) };
+}
+
+/** What rules see as `run`: the facts of this run and of its history, joined with those of a named conversation. */
 export class RunMemory {
   private readonly called: string[] = [];
   private tainted = false;
-  private conversationTainted = false;
+  private taintSaved = false;
 
   constructor(private readonly conversation: ConversationStore | null) {}
 
-  async read(rules: readonly Rule[]): Promise<RunFacts> {
-    const own = this.own();
-    return this.conversation && readsRun(rules) ? joined(await this.conversation(NO_FACTS), own) : own;
+  /** Without the named conversation, and so at no cost. */
+  own(): RunFacts {
+    return { called: [...this.called], tainted: this.tainted };
   }
 
-  /** In a stored conversation, where other requests add too, it returns the facts as they stood just before. */
-  async add(rules: readonly Rule[], facts: RunFacts): Promise<RunFacts | undefined> {
-    const store = this.conversation && readsRun(rules) ? this.conversation : null;
-    const own = store && this.own();
-    this.recall(facts);
-    if (!store || !own) return undefined;
-    const { called, tainted } = await store(facts);
-    this.conversationTainted ||= tainted;
-    return joined({ called: called.slice(0, called.length - facts.called.length), tainted }, own);
+  async read(): Promise<KnownFacts> {
+    if (!this.conversation) return { facts: this.own() };
+    const { facts: stored, revision } = await this.conversation(false);
+    // The conversation has counted its own calls. A history may bring others, from outside it.
+    const counted = new Set([...stored.called, ...(stored.earlier ?? []).map(({ tool }) => tool)]);
+    const called = [...stored.called, ...this.called.filter((name) => !counted.has(name))];
+    return { facts: { ...stored, called, tainted: stored.tainted || this.tainted }, revision };
   }
 
-  /** Takes in the facts of calls that were made earlier or elsewhere. */
-  recall({ called, tainted }: RunFacts): void {
+  add({ called, tainted }: RunFacts): void {
     for (const name of called) this.called.push(name);
     this.tainted ||= tainted;
   }
 
-  /** Passes a taint that was only recalled on to the conversation. */
-  saveTaint(rules: readonly Rule[]): Promise<unknown> | undefined {
-    return this.tainted && !this.conversationTainted ? this.add(rules, TAINT) : undefined;
+  /** Passes a taint on to the conversation. Call it before the model or the client is given what caused it. */
+  async saveTaint(): Promise<void> {
+    if (!this.conversation || !this.tainted || this.taintSaved) return;
+    await this.conversation(true);
+    this.taintSaved = true;
   }
-
-  private own(): RunFacts {
-    return { called: [...this.called], tainted: this.tainted };
-  }
-}
-
-function joined(stored: RunFacts, own: RunFacts): RunFacts {
-  const known = new Set(stored.called);
-  return {
-    called: [...stored.called, ...own.called.filter((name) => !known.has(name))],
-    tainted: stored.tainted || own.tainted,
-  };
 }

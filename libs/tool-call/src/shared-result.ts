@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
-import type { CallLedger, CallResult } from './call';
+import type { CallRecorder, CallResult } from './call';
 
 const POLL_MS = 200;
 
@@ -11,13 +11,13 @@ export function writeSharedResult({ state, summary, content, isError, facts, fai
 
 /** Waits for the run that spent the approval. Undefined if that run reports nothing in time. */
 export async function awaitSharedResult(
-  ledger: CallLedger,
+  recorder: CallRecorder,
   approvalId: string,
   timeoutMs: number,
 ): Promise<CallResult | undefined> {
   for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(POLL_MS)) {
-    ledger.beforeSend();
-    const text = (await ledger.approval(approvalId))?.result;
+    recorder.beforeSend();
+    const text = (await recorder.approval(approvalId))?.result;
     if (text) return (parseJson(text) as unknown as { result: CallResult }).result;
   }
   return undefined;

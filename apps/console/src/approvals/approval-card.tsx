@@ -43,9 +43,13 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
               'Call source': approval.call_source,
               Rule: approval.rule ?? 'None: the app asked for approval',
               Message: approval.message,
+              'Also held by': approval.rules
+                .slice(1)
+                .map(({ name, message }) => `${name}: ${message}`)
+                .join('\n'),
               Prompt: approval.prompt,
               Metadata: Object.keys(metadata).length > 0 && <Mono text={stringifyJson(metadata)} />,
-              'Earlier calls': run.called.length > 0 ? <Mono text={run.called.join(' → ')} /> : 'None',
+              'Earlier calls': run.called.length > 0 ? <Mono text={earlierCalls(run)} /> : 'None',
               Run: may('read') && (
                 <Anchor
                   component={Link}
@@ -66,6 +70,11 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       </Stack>
     </Paper>
   );
+}
+
+function earlierCalls({ called, earlier = [] }: Approval['run']): string {
+  const counted = earlier.map(({ tool, count }) => `${count} × ${tool}`).join(', ');
+  return [...(counted ? [counted] : []), ...called].join(' → ');
 }
 
 /** Not a form, so that Enter in the reason decides nothing. */

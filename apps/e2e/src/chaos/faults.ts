@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { eventually, type ServerProcess } from '@toolgate/testing';
-import type { Link, Loss } from './link';
+import type { Link, Loss } from '../harness/link';
 import { LEASE_MS, MAX_AGE_MS, type Stage } from './stage';
 
 export interface Fault {

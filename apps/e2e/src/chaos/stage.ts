@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { eventually, freePort, ServerProcess, startModel, temporaryFolder } from '@toolgate/testing';
 import { Admin, startCluster, type Cluster, type Settings, type Tenant } from '../harness';
+import { Link } from '../harness/link';
 import type { Draw } from './draw';
 import type { CallArguments } from './ledger';
-import { Link } from './link';
 
 export const MAX_AGE_MS = 3000;
 export const LEASE_MS = 3000;

@@ -63,7 +63,10 @@ describeInBothModes(
         const context = { user: 'ada', call_source: 'web-chat', conversation: 'c1', metadata: { ticket: '7' } };
         const [record] = await logged([{ ...context, key: 'app', tool: 'peek', prompt: 'Go on.', outcome: 'ok' }]);
         const meta = { ...context, call_id: record.id, nonce: record.nonce };
-        expect(call!.meta).toEqual(Object.fromEntries(Object.entries(meta).map(([k, v]) => [`toolgate/${k}`, v])));
+        expect(call!.meta).toEqual({
+          progressToken: expect.any(Number),
+          ...Object.fromEntries(Object.entries(meta).map(([k, v]) => [`toolgate/${k}`, v])),
+        });
         expect(reply.toolgate.calls).toEqual([
           { id: record.id, source: 'depot', tool: 'peek', decision: 'allowed', outcome: 'ok' },
         ]);

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { describeInBothModes, type Toolgate } from '../harness';
+import { describeClustered, describeEmbedded, type Toolgate } from '../harness';
 
 interface Cases {
   default(toolgate: Toolgate): void;
@@ -11,10 +11,13 @@ interface Cases {
 const files = readdirSync(new URL('.', import.meta.url)).filter(
   (name) => name.endsWith('.cases.ts') && name.includes(process.env.CASES ?? ''),
 );
-const topics = await Promise.all(files.map(async (name) => [name, (await import(`./${name}`)) as Cases] as const));
+const topics: [string, Cases][] = [];
+// One at a time, since Jest cannot link modules in parallel.
+for (const name of files) topics.push([name.replace('.cases.ts', ''), await import(`./${name}`)]);
 
-describeInBothModes('with nothing configured', (toolgate, mode) => {
-  for (const [name, cases] of topics) {
-    if (mode === 'embedded' || cases.clustered) describe(name.replace('.cases.ts', ''), () => cases.default(toolgate));
-  }
-});
+const run = (chosen: typeof topics) => (toolgate: Toolgate) => {
+  for (const [name, cases] of chosen) describe(name, () => cases.default(toolgate));
+};
+const clustered = topics.filter(([, cases]) => cases.clustered);
+describeEmbedded('with nothing configured', run(topics));
+if (clustered.length > 0) describeClustered('with nothing configured', run(clustered));

@@ -2,5 +2,5 @@ export { Admin, type AdminReply, type Tenant, type TenantSetup } from './admin';
 export { clusterSecrets, startCluster, type Cluster, type ClusterOptions } from './cluster';
 export { cleanEnv, commandProcess, DIST, ROOT, runCommand, runProgram, type Finished, type Settings } from './command';
 export { embeddedSettings, startEmbedded, type Embedded, type EmbeddedOptions } from './embedded';
-export { describeInBothModes } from './modes';
+export { describeClustered, describeEmbedded, describeInBothModes } from './modes';
 export type { Plane, Toolgate } from './toolgate';

@@ -1,9 +1,8 @@
 import { ID_LENGTH } from '@toolgate/contracts';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
-import { resultsTurn } from '@toolgate/runs';
-import type { RunOutcome, RunRequest } from '../runs/run-request';
-import { awaitingSentence, runSummary } from '../runs/run-summary';
+import { awaitingSentence, resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { runSummary } from '../runs/run-summary';
 
 /** The reply to a request that is not streamed: the model's last message, with what is ours put in. */
 export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withMessages: boolean): object {
@@ -39,7 +38,7 @@ export function completionId(runId: string): string {
 export function finalMessage(outcome: RunOutcome): JsonObject {
   const turn = outcome.steps.at(-1)?.round?.turn;
   if (!turn || outcome.status === 'awaiting_approval') {
-    return { role: 'assistant', content: awaitingSentence(outcome), refusal: null };
+    return { role: 'assistant', content: awaitingSentence(outcome.runId), refusal: null };
   }
   const handed = new Map(outcome.functionCalls.map((call) => [call.id, outcome.handedId(call)]));
   const [message] = turnsToChatMessages([withCalls(turn, ({ id }) => handed.get(id) ?? null)]);

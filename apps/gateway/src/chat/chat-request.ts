@@ -5,7 +5,7 @@ import { chatMessagesToTurns } from '@toolgate/providers';
 import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
 import { z } from 'zod';
 import { parseMcpEntry, withoutCredentials } from '../openai/mcp-entry';
-import type { RunRequest } from '../runs/run-request';
+import type { ApiRequest } from '../runs/runner';
 import { chatSettings } from './chat-settings';
 import { chatToolChoiceSchema, chatToolChoice } from './chat-tool-choice';
 
@@ -52,7 +52,7 @@ export function parseChatRequest(
   body: JsonObject,
   envelope: ChatEnvelope,
   involvesMcp: boolean,
-): { request: RunRequest; includeUsage: boolean } {
+): { request: ApiRequest; includeUsage: boolean } {
   const run = parseInput(runFieldsSchema, body);
   const { model, messages, tools, tool_choice, stream, stream_options, ...fields } = body;
   if (involvesMcp) {
@@ -78,7 +78,7 @@ export function parseChatRequest(
 
   const toolChoice = (offered: readonly OfferedTool[]): ToolChoice | undefined =>
     run.tool_choice ? chatToolChoice(run.tool_choice, functions, offered) : undefined;
-  const request: RunRequest = {
+  const request: ApiRequest = {
     api: 'chat-completions',
     model: {
       model: envelope.model,

@@ -1,10 +1,8 @@
 import type { Delta, ModelRequest, Round } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage } from '@toolgate/providers';
-import type { LoopCall } from '@toolgate/runs';
+import { awaitingSentence, type LoopCall, type RunListener, type RunOutcome, type RunStart } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
-import type { RunListener, RunOutcome, RunStart } from '../runs/run-request';
-import { awaitingSentence } from '../runs/run-summary';
 import { completionId, finalMessage, finishReason, toolgateField } from './chat-completion';
 
 /** All rounds as one stream of chunks: one id, one role, one finish reason, and none of the gateway's own calls. */
@@ -48,7 +46,7 @@ export class ChatStream implements RunListener {
 
   finish(outcome: RunOutcome, withMessages: boolean): void {
     if (outcome.status === 'awaiting_approval') {
-      void this.send({ delta: { content: `${this.saidSomething ? '\n\n' : ''}${awaitingSentence(outcome)}` } });
+      void this.send({ delta: { content: `${this.saidSomething ? '\n\n' : ''}${awaitingSentence(outcome.runId)}` } });
     }
     const calls = outcome.functionCalls.length > 0 ? finalMessage(outcome).tool_calls : undefined;
     if (Array.isArray(calls)) {

@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, parseInput } from '@toolgate/contracts';
 import { pickProvider } from '@toolgate/providers';
+import { HANDED_PREFIX } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
 import { relay } from '../http/relay';
 import { Traffic } from '../http/traffic';
 import type { Services } from '../open-services';
-import { HANDED_PREFIX } from '../runs/handed-calls';
 import { Runner } from '../runs/runner';
 import { SERVICES } from '../tokens';
 import { chatCompletion } from './chat-completion';

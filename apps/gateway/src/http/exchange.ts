@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { invalidField, newId, ToolgateError } from '@toolgate/contracts';
-import { isJsonObject, JsonError, parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import type { Client, ClientState } from '@toolgate/runs';
 import type { Span } from '@toolgate/telemetry';
 import type { FastifyReply } from 'fastify';
 import { openAiErrors } from '../openai/openai-errors';
 import type { Grant, Snapshots } from '../plane';
 import { Outflow } from './outflow';
+import { parseBody } from './parse-body';
 import type { ErrorFormat } from './route-config';
 
 declare module 'fastify' {
@@ -14,14 +16,16 @@ declare module 'fastify' {
   }
 }
 
+/** Conflicts that another try cannot resolve. */
+const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown']);
+
 const utf8 = new TextDecoder();
 
 /** One request and its reply. */
-export class Exchange {
+export class Exchange implements Client {
   readonly id = newId('req');
   readonly startedAt = performance.now();
   runId = newId('run');
-  /** Once a call has gone out, a client that repeated the request on its own could repeat the call. */
   dispatched = false;
   /** An API whose error event depends on what it has streamed sets its own. */
   errors: ErrorFormat;
@@ -29,12 +33,17 @@ export class Exchange {
   outflow: Outflow | undefined;
   grantIfAny: Grant | undefined;
   span: Span | undefined;
+  /** Set once a successful reply has left whole: how much the client had sent on its connection by then. */
+  private readWhenAnswered: number | undefined;
   private controller: AbortController | undefined;
   /** Set while the gateway shuts down: the client should not reuse the connection. */
   private lastOnConnection = false;
 
   constructor(readonly reply: FastifyReply) {
     this.errors = reply.request.routeOptions.config.errors ?? openAiErrors;
+    reply.raw.once('finish', () => {
+      if (!this.failure && this.isConnected()) this.readWhenAnswered = reply.request.raw.socket.bytesRead;
+    });
   }
 
   static of(reply: FastifyReply): Exchange {
@@ -53,6 +62,19 @@ export class Exchange {
 
   abort(reason: ToolgateError): void {
     this.cancellation().abort(reason);
+  }
+
+  state(): ClientState {
+    const { raw, request } = this.reply;
+    if (this.readWhenAnswered === undefined) return raw.closed || !this.isConnected() ? 'left' : 'waiting';
+    // A client that resets a kept connection, with no next request, has thrown the reply away unread.
+    const { errored, bytesRead } = request.raw.socket;
+    return errored && raw.shouldKeepAlive && bytesRead === this.readWhenAnswered ? 'left' : 'answered';
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.reply.raw.closed) listener();
+    else this.reply.raw.once('close', listener);
   }
 
   /** The header is set on the response itself, so that it also goes with replies that Nest or a plugin sends. */
@@ -92,7 +114,7 @@ export class Exchange {
 
   readJson(): JsonObject {
     try {
-      const body = parseJson(this.readText());
+      const body = parseBody(this.readText());
       if (isJsonObject(body)) return body;
     } catch (error) {
       throw error instanceof JsonError ? invalidField('body', `it ${error.message}`) : error;
@@ -134,10 +156,16 @@ export class Exchange {
     const headers: Record<string, string> = {};
     if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';
     if (error.retryAfterSeconds !== undefined) headers['retry-after'] = String(Math.ceil(error.retryAfterSeconds));
-    if (this.dispatched || error.code === 'idempotency_conflict' || error.code === 'run_withdrawn') {
+    if (this.dispatched || FINAL_CODES.has(error.code)) {
       headers['x-should-retry'] = 'false';
     }
     this.sendJson(this.errors.body(error), error.status, headers);
+  }
+
+  /** The socket knows of a close some turns of the event loop before the response does. */
+  private isConnected(): boolean {
+    const { socket } = this.reply.request.raw;
+    return !socket.destroyed && !socket.readableEnded;
   }
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {

@@ -1,6 +1,7 @@
 import type { RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
+import { RunEngine } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
 import { Traffic } from '../http/traffic';
 import type { Services } from '../open-services';
@@ -32,6 +33,7 @@ export class McpService {
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(SERVICES) private readonly services: Services,
     private readonly traffic: Traffic,
+    private readonly engine: RunEngine,
   ) {
     this.guard = new OriginGuard(settings);
   }
@@ -57,7 +59,7 @@ export class McpService {
     const { id, result: empty } = answer;
     exchange.errors = rpcErrors(id);
     return admit(async () => {
-      const request = new ToolRequest(this.services, this.settings, exchange, label);
+      const request = new ToolRequest(this.engine, this.services.snapshots, this.settings, exchange, label);
       const result = await (method === 'tools/list'
         ? request.list()
         : this.running.during(exchange, id, () => request.call(message, legacy)));

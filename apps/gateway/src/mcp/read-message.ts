@@ -1,5 +1,5 @@
 import { INVALID_REQUEST, PARSE_ERROR } from '@modelcontextprotocol/server';
-import { isJsonObject, JsonError, memberTexts, parseJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, JsonError, memberTexts, parseLimitedJson, type JsonObject } from '@toolgate/exact-json';
 import { RpcError } from './rpc-errors';
 
 export interface Message {
@@ -12,7 +12,7 @@ export interface Message {
 
 export function readMessage(text: string): Message {
   try {
-    const body = parseJson(text);
+    const body = parseLimitedJson(text);
     if (!isJsonObject(body)) throw new RpcError(INVALID_REQUEST, 'Send one JSON-RPC message; a batch is not accepted.');
     const paramsText = memberTexts(text).get('params') ?? '';
     const { params } = body;

@@ -1,6 +1,6 @@
 import { invalidField } from '@toolgate/contracts';
 import type { VendorOptions } from '@toolgate/conversation';
-import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, parseLimitedJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 
 /*
@@ -61,7 +61,7 @@ function pack(prefix: string, state: object): string {
 function unpack<T>(schema: z.ZodType<T>, text: string, param: string): T | undefined {
   if (!MARK.test(text)) return undefined;
   try {
-    return schema.parse(parseJson(Buffer.from(text.replace(MARK, ''), 'base64url').toString()));
+    return schema.parse(parseLimitedJson(Buffer.from(text.replace(MARK, ''), 'base64url').toString()));
   } catch {
     throw invalidField(param, 'it was changed or cut short; send it back as it was received');
   }

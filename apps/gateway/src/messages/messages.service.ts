@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { parseInput } from '@toolgate/contracts';
-import { pickProvider } from '@toolgate/providers';
+import { findProvider } from '@toolgate/providers';
 import type { Exchange } from '../http/exchange';
 import { relay } from '../http/relay';
 import { Traffic } from '../http/traffic';
@@ -26,20 +26,17 @@ export class MessagesService {
     return this.traffic.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
-      const provider = pickProvider(exchange.grant.snapshot, envelope.model);
       const headers = providerHeaders(exchange);
-      if (provider.kind === 'anthropic' && !needsRun(exchange, envelope)) {
+      const { snapshot } = exchange.grant;
+      // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
+      const provider = findProvider(snapshot, envelope.model);
+      if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
         const version = exchange.header('anthropic-version');
-        return relay(
-          this.services,
-          provider,
-          envelope.model,
-          exchange,
-          version ? { ...headers, 'anthropic-version': version } : headers,
-        );
+        const sent = version ? { ...headers, 'anthropic-version': version } : headers;
+        return relay(this.services, provider, envelope.model, exchange, sent);
       }
 
-      const request = parseMessageRequest(body, envelope, provider.kind, headers);
+      const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', headers);
       if (!request.model.stream) {
         return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
       }

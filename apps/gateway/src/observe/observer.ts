@@ -1,8 +1,8 @@
 import { ToolgateError, type ProviderKind, type ProviderPolicy } from '@toolgate/contracts';
 import type { Round } from '@toolgate/conversation';
+import type { Client, EngineObserver } from '@toolgate/runs';
 import type { Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
-import type { CallLedger, CallRequest, CallState, Toolset } from '@toolgate/tool-call';
-import type { Exchange } from '../http/exchange';
+import type { CallRequest, CallState } from '@toolgate/tool-call';
 
 /** The names that the GenAI conventions give. */
 const PROVIDER_NAMES: Record<ProviderKind, string> = {
@@ -18,7 +18,7 @@ export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
 };
 
 /** Counts, times and traces model rounds and tool calls. */
-export class Observer {
+export class Observer implements EngineObserver {
   private readonly rounds: Recorder;
   private readonly tokens: Recorder;
   private readonly calls: Recorder;
@@ -32,13 +32,13 @@ export class Observer {
 
   /** `ask` is given the headers that carry the trace to the provider. */
   async round<T extends RoundFacts>(
-    exchange: Exchange,
+    client: Pick<Client, 'span' | 'signal'>,
     { kind }: ProviderPolicy,
     model: string,
     ask: (headers: Record<string, string> | undefined) => Promise<T>,
   ): Promise<T> {
     const started = performance.now();
-    const span = this.telemetry.tracing?.start('client', `chat ${model}`, exchange.span, {
+    const span = this.telemetry.tracing?.start('client', `chat ${model}`, client.span, {
       'gen_ai.operation.name': 'chat',
       'gen_ai.provider.name': PROVIDER_NAMES[kind],
       'gen_ai.request.model': model,
@@ -53,7 +53,7 @@ export class Observer {
       span?.end(roundEnding(round));
       return round;
     } catch (error) {
-      this.rounds(secondsSince(started), kind, exchange.signal.aborted ? 'cancelled' : 'error');
+      this.rounds(secondsSince(started), kind, client.signal.aborted ? 'cancelled' : 'error');
       span?.end({ error: codeOf(error) });
       throw error;
     }
@@ -61,9 +61,8 @@ export class Observer {
 
   async call(
     parent: Span | string | undefined,
-    toolset: Toolset,
     request: CallRequest,
-    ledger: CallLedger,
+    make: (request: CallRequest) => Promise<CallState>,
   ): Promise<CallState> {
     const started = performance.now();
     const span = this.telemetry.tracing?.start('client', 'tools/call', parent, {
@@ -71,7 +70,7 @@ export class Observer {
       'mcp.method.name': 'tools/call',
     });
     try {
-      const state = await toolset.call(span ? { ...request, traceparent: span.traceparent } : request, ledger);
+      const state = await make(span ? { ...request, traceparent: span.traceparent } : request);
       this.calls(secondsSince(started), state.summary.decision, state.summary.outcome);
       span?.end(callEnding(state));
       return state;

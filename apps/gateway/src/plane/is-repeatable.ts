@@ -13,20 +13,23 @@ const REPEATABLE: Table = {
   feed: { changes: true, snapshot: true, reportCatalog: true },
   credentials: { accessToken: true, contextKeys: true },
   runs: {
+    // A repeat would take the run that the first try adopted for that of a client which is still connected.
+    adopt: false,
+    reportClients: true,
     // A repeat would find the lease of the first try, and take it for another gateway's.
     claim: false,
     renew: true,
     // Events are stored once by id, and folding a journal entry twice changes nothing.
     commit: ({ spend }) => spend.length === 0,
-    // An approval decided between two tries would be passed over, and a second one asked for.
-    hold: false,
+    // Outside a run, a rejection is told once, and the first try may have been that once.
+    hold: ({ place }) => place !== null,
     approvals: true,
     shareResult: true,
-    journal: true,
+    recall: true,
     view: true,
     withdraw: true,
-    forgo: true,
-    conversation: ({ facts }) => facts.called.length === 0,
+    cancelApproval: true,
+    conversation: true,
     keepResponse: true,
     response: true,
   },

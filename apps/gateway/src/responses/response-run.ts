@@ -1,6 +1,6 @@
 import { invalidField } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
-import type { RunRequest } from '../runs/run-request';
+import type { ApiRequest } from '../runs/runner';
 import { groupRounds } from './input/group-rounds';
 import { historyToPrompt } from './input/history-to-prompt';
 import type { ResponseRequest } from './response-request';
@@ -10,7 +10,7 @@ import type { Conversation } from './stored-responses';
 export const API_NAME = 'responses';
 
 /** Stored items and replayed ones take the same path from here on. */
-export function responseRun(request: ResponseRequest, conversation: Conversation, maxAnswers: number): RunRequest {
+export function responseRun(request: ResponseRequest, conversation: Conversation, maxAnswers: number): ApiRequest {
   const { body, given, tools } = request;
   const { sources, functions } = tools;
   const history = groupRounds([...conversation.earlier, ...conversation.input]);
@@ -37,9 +37,9 @@ export function responseRun(request: ResponseRequest, conversation: Conversation
     maxCalls: given.max_tool_calls ?? undefined,
     facts: conversation.facts,
     prompt(offered) {
-      const { turns, answered } = historyToPrompt(history, offered);
+      const { turns, answered, vouched } = historyToPrompt(history, offered, new Set(conversation.earlier));
       const toolChoice = given.tool_choice ? responseToolChoice(given.tool_choice, functions, offered) : undefined;
-      return { turns: [...system, ...turns], answered, toolChoice };
+      return { turns: [...system, ...turns], answered, toolChoice, vouched: system.length + vouched };
     },
     identity: () => ({ ...body, stream: undefined, stream_options: undefined, tools: tools.compared }),
   };

@@ -1,4 +1,4 @@
-import { fieldName, invalidField, parseInput } from '@toolgate/contracts';
+import { fieldName, invalidField, maskPath, parseInput } from '@toolgate/contracts';
 import type { ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import type { SourceRequest } from '@toolgate/tool-call';
@@ -65,14 +65,14 @@ export function responseTools(tools: readonly Json[]): ResponseTools {
   return { sources, functions, compared, shown };
 }
 
-/** A URL's query and user-info may be credentials too. */
+/** A URL's query, user-info and opaque path segments may be credentials too. */
 function shownSource(entry: JsonObject, { url }: SourceRequest): object {
   const address = url === undefined ? undefined : new URL(url);
   return {
     allowed_tools: null,
     ...withoutCredentials(entry),
     require_approval: entry.require_approval ?? 'always',
-    server_url: address && address.origin + address.pathname,
+    server_url: address && address.origin + maskPath(address.pathname),
     headers: null,
   };
 }

@@ -1,11 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { parseInput, ToolgateError } from '@toolgate/contracts';
+import { parseInput, ToolgateError, type RunScope } from '@toolgate/contracts';
+import { scopeOf } from '@toolgate/tool-call';
 import { z } from 'zod';
+import { principalOf } from '../auth/principal-of';
 import type { Exchange } from '../http/exchange';
 import { Traffic } from '../http/traffic';
 import type { Services } from '../open-services';
 import { callContext } from '../runs/call-context';
-import { scopeOf } from '../runs/caller-of';
 import { Runner } from '../runs/runner';
 import type { Settings } from '../settings';
 import { SERVICES, SETTINGS } from '../tokens';
@@ -35,7 +36,7 @@ export class ResponsesService {
     return this.traffic.admit(exchange, async () => {
       const { TOOLGATE_MAX_BODY_BYTES: maxBytes, TOOLGATE_MAX_CALLS_PER_ROUND: maxAnswers } = this.settings;
       const request = parseResponseRequest(exchange.readJson());
-      const scope = scopeOf(exchange, callContext(exchange, API_NAME, request.asserted));
+      const scope = this.scope(exchange, callContext(exchange, API_NAME, request.asserted));
       const stored = new StoredResponses(this.services.plane.runs, scope, maxBytes);
       const conversation = await stored.conversation(request.given.previous_response_id, request.input);
 
@@ -55,9 +56,13 @@ export class ResponsesService {
   }
 
   async delete(exchange: Exchange, id: string, query: unknown): Promise<void> {
-    const scope = scopeOf(exchange, await this.find(exchange, id, query));
+    const scope = this.scope(exchange, await this.find(exchange, id, query));
     await this.services.plane.runs.keepResponse({ scope, id, text: null });
     exchange.sendJson({ id, object: 'response.deleted', deleted: true });
+  }
+
+  private scope({ grant }: Exchange, { user }: { user: string | null }): RunScope {
+    return scopeOf(principalOf(this.services.snapshots, grant, user));
   }
 
   /** The official clients name no user here, so an app finds the responses of all its users, unless its key fixes one. */

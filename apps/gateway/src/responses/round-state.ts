@@ -1,6 +1,6 @@
 import { invalidField } from '@toolgate/contracts';
 import { callsOf, textOf, type ReasoningPart, type Turn } from '@toolgate/conversation';
-import { isJsonObject, parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, parseLimitedJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import { extraChatFields, thoughtSignature, withoutItemIds } from '../runs/provider-state';
 
@@ -32,7 +32,7 @@ export function writeRoundState(state: RoundState): string | null {
 export function readRoundState(content: string): RoundState | undefined {
   if (!content.startsWith(VERSION)) return undefined;
   try {
-    return stateSchema.parse(parseJson(Buffer.from(content.slice(VERSION.length), 'base64url').toString()));
+    return stateSchema.parse(parseLimitedJson(Buffer.from(content.slice(VERSION.length), 'base64url').toString()));
   } catch {
     throw invalidField('input', "a reasoning item's 'encrypted_content' was changed or cut short");
   }

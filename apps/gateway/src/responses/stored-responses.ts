@@ -1,6 +1,7 @@
 import { invalidField, ToolgateError, type RunFacts, type RunScope, type RunStore } from '@toolgate/contracts';
 import { parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
-import type { RunOutcome } from '../runs/run-request';
+import type { RunOutcome } from '@toolgate/runs';
+import { sumFacts } from '@toolgate/tool-call';
 import { parseItems, type Item } from './input/parse-items';
 import { readItemId, responseId } from './item-id';
 
@@ -26,7 +27,7 @@ export interface Conversation {
   /** This request's, with each reference replaced by its item. */
   readonly input: readonly Item[];
   readonly ancestors: readonly string[];
-  /** What the earlier responses' calls added to `run`. */
+  /** What the earlier responses' calls and input added to `run`. */
   readonly facts: RunFacts;
 }
 
@@ -63,15 +64,13 @@ export class StoredResponses {
       earlier: chain.flatMap((record) => [...record.input, ...parseItems(record.response.output)]),
       input: await this.resolve(input),
       ancestors,
-      facts: sum(chain.map(({ facts }) => facts)),
+      facts: sumFacts(chain.map(({ facts }) => facts)),
     };
   }
 
   /** False if the store is out of reach: an answer that is paid for is still given. */
-  async keep({ ancestors, input }: Conversation, { runId, steps }: RunOutcome, response: object): Promise<boolean> {
+  async keep({ ancestors, input }: Conversation, { runId, facts }: RunOutcome, response: object): Promise<boolean> {
     const { scope } = this;
-    const states = steps.flatMap(({ calls }) => calls.map(({ state }) => state));
-    const facts = sum(states.flatMap((state) => (state.state === 'settled' ? state.facts : [])));
     const text = stringifyJson({ version: 1, user: scope.user, ancestors, facts, input, response });
     try {
       await this.store.keepResponse({ scope, id: responseId(runId), text });
@@ -116,10 +115,6 @@ export class StoredResponses {
     if (this.bytes > this.maxBytes) throw tooLong(`${this.maxBytes} bytes (TOOLGATE_MAX_BODY_BYTES)`);
     return readRecord(text);
   }
-}
-
-function sum(facts: readonly RunFacts[]): RunFacts {
-  return { called: facts.flatMap(({ called }) => called), tainted: facts.some(({ tainted }) => tainted) };
 }
 
 function previousNotFound(id: string | undefined, previousId: string | null | undefined): never {

@@ -1,17 +1,10 @@
 import { invalidField } from '@toolgate/contracts';
+import type { RunOptions } from '@toolgate/runs';
 import type { Exchange } from '../http/exchange';
 
 const MAX_KEY_LENGTH = 512;
 
-export interface RunHeaders {
-  readonly idempotencyKey: string | null;
-  /** The run to resume. */
-  readonly resume: string | null;
-  /** On the monotonic clock: how long the request may wait for an approver, or for another holder of its run. */
-  readonly waitUntil: number;
-}
-
-export function readRunHeaders(exchange: Exchange, maxWaitSeconds: number): RunHeaders {
+export function readRunHeaders(exchange: Exchange, maxWaitSeconds: number): Omit<RunOptions, 'context'> {
   const idempotencyKey = exchange.header('idempotency-key') ?? null;
   if (idempotencyKey !== null && idempotencyKey.length > MAX_KEY_LENGTH) {
     throw invalidField('Idempotency-Key', `at most ${MAX_KEY_LENGTH} characters`);
@@ -23,6 +16,8 @@ export function readRunHeaders(exchange: Exchange, maxWaitSeconds: number): RunH
   return {
     idempotencyKey,
     resume: exchange.header('x-toolgate-run') ?? null,
+    // The official OpenAI and Anthropic clients count their own tries.
+    retry: Number(exchange.header('x-stainless-retry-count')) > 0,
     waitUntil: exchange.startedAt + Number(wait) * 1000,
   };
 }

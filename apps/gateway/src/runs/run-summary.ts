@@ -1,5 +1,5 @@
 import type { CallSummary } from '@toolgate/contracts';
-import type { RunOutcome } from './run-request';
+import type { RunOutcome } from '@toolgate/runs';
 
 export interface RunSummary {
   run_id: string;
@@ -19,9 +19,4 @@ export function runSummary({ runId, status, steps, warnings, involvedMcp }: RunO
       : [],
   );
   return { run_id: runId, status, calls: states.map(({ summary }) => summary), approvals, warnings };
-}
-
-/** What a run that waits says in place of an answer. */
-export function awaitingSentence({ runId }: RunOutcome): string {
-  return `This request is waiting for approval of a tool call. Once that is decided, send the same request again with the header "x-toolgate-run: ${runId}".`;
 }

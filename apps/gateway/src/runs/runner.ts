@@ -1,65 +1,62 @@
-import { hash } from 'node:crypto';
-import { Inject, Injectable } from '@nestjs/common';
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { invalidField } from '@toolgate/contracts';
-import { canonicalJson } from '@toolgate/exact-json';
-import { pickProvider } from '@toolgate/providers';
+import { RunEngine, type RunListener, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { principalOf } from '../auth/principal-of';
 import type { Exchange } from '../http/exchange';
 import type { Services } from '../open-services';
 import type { Settings } from '../settings';
 import { SERVICES, SETTINGS } from '../tokens';
-import { callContext } from './call-context';
-import { scopeOf } from './caller-of';
-import { Journal } from './journal';
-import { Run } from './run';
+import { callContext, type Assertions } from './call-context';
 import { readRunHeaders } from './run-headers';
-import type { RunListener, RunOutcome, RunRequest } from './run-request';
 
-/** The one way from a model API to the loop. */
+/** A request of any model API, with what its body says about who acts. */
+export interface ApiRequest extends RunRequest {
+  readonly asserted: Assertions;
+}
+
+export function createRunEngine(settings: Settings, services: Services): RunEngine {
+  const { plane, audit, tools, providers, observer, logger } = services;
+  const limits = {
+    maxRounds: settings.TOOLGATE_MAX_ROUNDS,
+    maxCallsPerRound: settings.TOOLGATE_MAX_CALLS_PER_ROUND,
+    leaseMs: settings.TOOLGATE_LEASE_SECONDS * 1000,
+    maxWaitMs: settings.TOOLGATE_MAX_WAIT_SECONDS * 1000,
+  };
+  return new RunEngine({
+    store: plane.runs,
+    notices: plane.notices,
+    audit,
+    tools,
+    providers,
+    observer,
+    logger,
+    limits,
+  });
+}
+
+/** Reads what the headers say about a run, and hands the request to the engine. */
 @Injectable()
-export class Runner {
+export class Runner implements OnModuleDestroy {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(SERVICES) private readonly services: Services,
+    private readonly engine: RunEngine,
   ) {}
 
-  async run(exchange: Exchange, request: RunRequest, listener: RunListener): Promise<RunOutcome> {
-    const { services, settings } = this;
+  run(exchange: Exchange, request: ApiRequest, listener: RunListener): Promise<RunOutcome> {
+    const { settings } = this;
     const excess = request.sources[settings.TOOLGATE_MAX_SOURCES];
     if (excess) {
       const list = excess.param.replace(/\[\d+\]$/, '');
       throw invalidField(list, `at most ${settings.TOOLGATE_MAX_SOURCES} MCP servers (TOOLGATE_MAX_SOURCES)`);
     }
     const context = callContext(exchange, request.api, request.asserted);
-    const headers = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
-    const provider = pickProvider(exchange.grant.snapshot, request.model.model);
-    const journal = new Journal(exchange.runId, {
-      store: services.plane.runs,
-      scope: scopeOf(exchange, context),
-      leaseMs: settings.TOOLGATE_LEASE_SECONDS * 1000,
-      headers,
-      signal: exchange.signal,
-      digest: () => hash('sha256', canonicalJson([request.api, request.identity()])),
-    });
-    const mayWait = (): number => exchange.mayWaitUntil(headers.waitUntil);
+    const options = { context, ...readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS) };
+    const principal = principalOf(this.services.snapshots, exchange.grant, context.user);
+    return this.engine.run(principal, request, options, exchange, listener);
+  }
 
-    try {
-      await journal.open().finally(() => (exchange.runId = journal.runId));
-      return await new Run({
-        services,
-        settings,
-        exchange,
-        request,
-        listener,
-        provider,
-        context,
-        journal,
-        mayWait,
-      }).perform();
-    } catch (error) {
-      const waits = [...journal.state.calls.values()].some(({ state }) => state.state === 'held');
-      // If this fails too, the lease runs out by itself.
-      await journal.release(waits ? 'awaiting_approval' : 'interrupted').catch(() => undefined);
-      throw error;
-    }
+  onModuleDestroy(): Promise<void> {
+    return this.engine.close();
   }
 }

@@ -1,11 +1,11 @@
 import { Controller, Delete, Get, Inject, Param, Query, Res } from '@nestjs/common';
 import { parseInput } from '@toolgate/contracts';
+import { runNotFound } from '@toolgate/runs';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Exchange } from '../http/exchange';
 import type { Services } from '../open-services';
 import { SERVICES } from '../tokens';
-import { runNotFound } from './run-lease';
 
 const querySchema = z.strictObject({ user: z.string().max(512).optional() });
 

@@ -1,15 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { heldCallSchema, type Approval, type CallEvent } from '@toolgate/contracts';
+import { heldCallSchema, type Approval, type CallEvent, type HoldingRule } from '@toolgate/contracts';
 import { parseArguments } from '@toolgate/exact-json';
 import type { z } from 'zod';
 import { SecretBox } from '../secrets/secret-box';
 import { reasonOf, type ApprovalRow } from './approval-row';
 
-interface StoredRequest {
-  version: 1;
+interface HeldRequest {
   call: z.infer<typeof heldCallSchema>;
-  message: string | null;
+  rules: HoldingRule[];
 }
+
+/** Version 1 shows one rule, which is the call's. */
+type StoredRequest = { version: 1; call: HeldRequest['call']; message: string | null } | ({ version: 2 } & HeldRequest);
 
 type Column = 'request' | 'result';
 
@@ -24,10 +26,17 @@ export class ApprovalContents {
     }
   }
 
-  sealRequest(id: string, event: CallEvent, message: string | null): string {
+  sealRequest(id: string, event: CallEvent, rules: HoldingRule[]): string {
     const call = { ...heldCallSchema.parse(event), arguments: parseArguments(event.arguments).text };
-    const request: StoredRequest = { version: 1, call, message };
+    const request: StoredRequest = { version: 2, call, rules };
     return this.box.seal(JSON.stringify(request), contextOf(id, 'request'));
+  }
+
+  openRequest(id: string, sealed: string): HeldRequest {
+    const request = JSON.parse(this.box.open(sealed, contextOf(id, 'request'))) as StoredRequest;
+    if (request.version === 2) return request;
+    const { call, message } = request;
+    return { call, rules: call.rule === null ? [] : [{ name: call.rule, message }] };
   }
 
   sealResult(id: string, result: string): string {
@@ -40,7 +49,7 @@ export class ApprovalContents {
 
   /** The `Approval` that members and webhooks see. Its arguments are spliced in as text, so no number is rounded. */
   json(row: ApprovalRow, sealedRequest: string): string {
-    const { call, message } = JSON.parse(this.box.open(sealedRequest, contextOf(row.id, 'request'))) as StoredRequest;
+    const { call, rules } = this.openRequest(row.id, sealedRequest);
     const { arguments: text, ...facts } = call;
     const approval: Omit<Approval, 'arguments'> = {
       id: row.id,
@@ -48,7 +57,8 @@ export class ApprovalContents {
       call_id: row.call_id,
       ...facts,
       arguments_text: text,
-      message,
+      message: rules[0]?.message ?? null,
+      rules,
       approver: row.approver,
       reason: reasonOf(row),
       spent: row.spent,

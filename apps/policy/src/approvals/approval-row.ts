@@ -12,7 +12,7 @@ export const APPROVAL_STATUS = Prisma.sql`CASE WHEN open AND expires_at <= ${NOW
 export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,
   spent, approver, reason, expiry_reason, created_at, decided_at, expires_at`;
 
-export interface ApprovalRow extends Omit<ApprovalState, 'result'> {
+export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
   seq: bigint;
   tenant: string;
   expiry_reason: string | null;

@@ -1,4 +1,5 @@
 import { Global, Module } from '@nestjs/common';
+import { KeyedHash } from '../runs/keyed-hash';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { ApprovalContents } from './approval-contents';
 import { ApprovalReader } from './approval-reader';
@@ -10,7 +11,7 @@ import { Holds } from './holds';
 @Module({
   imports: [WebhooksModule],
   controllers: [ApprovalsController],
-  providers: [ApprovalContents, ApprovalReader, Approvals, Holds],
-  exports: [Approvals, Holds],
+  providers: [ApprovalContents, ApprovalReader, Approvals, Holds, KeyedHash],
+  exports: [Approvals, Holds, KeyedHash],
 })
 export class ApprovalsModule {}

@@ -1,6 +1,6 @@
 import { approvalSchema, type Notice } from '@toolgate/contracts';
 import { eventually } from '@toolgate/testing';
-import { callEvent } from '../audit/events.fixture';
+import { callEvent, HELD } from '../audit/events.fixture';
 import { NoticeBus } from '../notices/notice-bus';
 import { RunSweeper } from '../runs/run-sweeper';
 import { describeOnBothDatabases, PAST, times } from '../runs/runs.fixture';
@@ -15,7 +15,7 @@ describeOnBothDatabases((app) => {
   it('shows an approver the exact call, logged as pending and stored encrypted', async () => {
     const text = '{"row":9007199254740995,"rate":0.10000000000000000001,"note":"CANARY\\u0000"}';
     const facts = { arguments: text, user: 'ann\u0000', conversation: 'c1', run_id: 'run_1' };
-    const { id, call_id } = await app().hold({ message: 'Over the limit' }, facts);
+    const { id, call_id } = await app().hold({ rules: [{ name: HELD.rule, message: 'Over the limit' }] }, facts);
     const approver = await app().policy.member(app().scope.tenant, 'approver');
     const one = await approver('GET', `${app().path}/approvals/${id}`);
     const all = await approver('GET', `${app().path}/approvals?status=pending`);
@@ -83,7 +83,7 @@ describeOnBothDatabases((app) => {
   });
 
   it('is shared by identical calls, and spent by exactly one of 20 runs', async () => {
-    const leases = await times(20, () => app().start());
+    const leases = await times(20, () => app().open());
     const holds = await Promise.all(leases.map(({ run_id }) => app().hold({ run_id, digest: 'same' })));
     const { id, call_id } = holds[0]!;
     expect(holds).toEqual(Array(20).fill(holds[0]));
@@ -137,7 +137,7 @@ describeOnBothDatabases((app) => {
   });
 
   it('expires on time, decided or not, is logged, and is swept once no run needs it', async () => {
-    const lease = await app().start();
+    const lease = await app().open();
     const [pending, approved] = [await app().hold({ run_id: lease.run_id, digest: 'same' }), await app().hold()];
     await app().commit(lease, { release: 'awaiting_approval' });
     const run = await app().store.view({ scope: app().scope, run_id: lease.run_id });
@@ -156,7 +156,7 @@ describeOnBothDatabases((app) => {
   });
 
   it('expires with the last run that waits on it', async () => {
-    const runs = [(await app().start()).run_id, (await app().start()).run_id];
+    const runs = [(await app().open()).run_id, (await app().open()).run_id];
     const [{ id, call_id }] = [await app().hold({ run_id: runs[0], digest: 'same' })];
     await app().hold({ run_id: runs[1], digest: 'same' });
     const withdraw = async (run_id: string) => (await app().store.withdraw({ scope: app().scope, run_id }))!.approvals;
@@ -174,7 +174,7 @@ describeOnBothDatabases((app) => {
     expect(await spend(moved.id)).toBe('spent');
     expect(await ids('?status=pending')).toEqual([other.id]);
 
-    await app().commit(await app().start(), { entries: ['a'] });
+    await app().commit(await app().open(), { entries: ['a'] });
     await policy.admin('DELETE', path);
     const where = { tenant: scope.tenant };
     expect(await policy.database.run.count({ where })).toBe(0);

@@ -44,6 +44,7 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async decide(tenant: string, id: string, { approve, reason }: ApprovalDecision, approver: string): Promise<string> {
+    if (approve) await this.requireAnotherPerson(tenant, id, approver);
     const decided = await this.database.$transaction(async (tx) => {
       const rows = await tx.$queryRaw<RowWithRequest[]>`
         UPDATE approvals SET status = ${approve ? 'approved' : 'rejected'}, open = ${approve}, approver = ${approver},
@@ -65,9 +66,15 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     return this.dropUnawaited(tx, awaited, runId, 'The run was withdrawn.');
   }
 
-  /** The same for the approval of one denied call. */
-  dropForCall(tx: Transaction, scope: string, runId: string | null, id: string): Promise<ApprovalRow[]> {
-    return this.dropUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, 'The call was denied.');
+  /** The same for the approval of one call. */
+  dropForCall(
+    tx: Transaction,
+    scope: string,
+    runId: string | null,
+    id: string,
+    reason: string,
+  ): Promise<ApprovalRow[]> {
+    return this.dropUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, reason);
   }
 
   /** They are expired as soon as `tx` commits. That is logged a moment later, which leaves the chain's lock to the caller. */
@@ -88,6 +95,13 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   announce(rows: readonly ApprovalRow[]): void {
     for (const { tenant, id } of rows) this.notices.publish({ type: 'approval_changed', tenant, approval_id: id });
     if (rows.length > 0) this.webhooks.deliverSoon();
+  }
+
+  private async requireAnotherPerson(tenant: string, id: string, approver: string): Promise<void> {
+    const { request } = await this.reader.require(tenant, id);
+    const { user } = this.contents.openRequest(id, request).call;
+    if (user === null || comparable(user) !== comparable(approver)) return;
+    throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
   }
 
   private async dropUnawaited(
@@ -133,6 +147,11 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     if (rows.length > 0) await this.log.append(tx, rows.map(eventOf));
     return rows;
   }
+}
+
+/** Names that differ only in case, spacing or the form of their characters are one person's. */
+function comparable(name: string): string {
+  return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
 }
 
 function eventOf(row: ApprovalRow): ApprovalEvent {

@@ -5,12 +5,13 @@ import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
 import { Database, type Transaction } from '../database/database';
 import { inSeconds, NOW } from '../runs/database-clock';
+import { KeyedHash } from '../runs/keyed-hash';
 import { lookupId } from '../runs/lookup-id';
 import type { Input } from '../runs/run-operation';
 import { scopeDigest } from '../runs/scope-digest';
 import { Webhooks } from '../webhooks/webhooks';
 import { ApprovalContents } from './approval-contents';
-import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow } from './approval-row';
+import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 
 type Hold = Input<'hold'>;
 
@@ -20,24 +21,26 @@ export class Holds {
   constructor(
     private readonly database: Database,
     private readonly contents: ApprovalContents,
+    private readonly keyedHash: KeyedHash,
     private readonly webhooks: Webhooks,
     private readonly log: AuditLog,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
   async hold(hold: Hold): Promise<ApprovalState> {
-    const { scope, run_id, audience, digest, event } = hold;
+    const { scope, place, audience, digest, terms, rules, event } = hold;
     if (event.tenant !== scope.tenant) throw invalidField('event', "must be the scope's tenant's");
-    const sharing = scopeDigest(scope, event.conversation, audience, digest);
+    const names = rules.map(({ name }) => name);
+    const alike = await this.keyedHash.of(scopeDigest(scope, event.conversation, audience, digest, terms, ...names));
+    const waiting = place && { run_id: place.run_id, call: scopeDigest(scope, place.call) };
     const row = await this.database.$transaction(async (tx) => {
-      if (run_id !== null) await requireNotWithdrawn(tx, scope, run_id);
+      const sharing = alike + ((waiting && (await idempotencyOf(tx, scope, waiting.run_id))) ?? '');
       // Identical calls take turns, so the second finds what the first made.
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${sharing}, 0))`;
-      const found = await this.find(tx, sharing, run_id === null);
+      const found = await (waiting ? findForRun(tx, sharing, waiting) : findOutsideRuns(tx, sharing));
       const row = found ?? (await this.create(tx, hold, sharing));
-      if (run_id !== null) {
-        await tx.approvalWait.createMany({ data: { approval_id: row.id, run_id }, skipDuplicates: true });
-      }
+      if (waiting)
+        await tx.approvalWait.createMany({ data: { approval_id: row.id, ...waiting }, skipDuplicates: true });
       if (found) return found;
       await this.log.append(tx, [
         { ...event, id: newId('evt'), decision: 'pending', nonce: null, approval_id: row.id },
@@ -45,14 +48,18 @@ export class Holds {
       return row;
     });
     this.webhooks.deliverSoon();
-    return stateOf(row, null);
+    return stateOf(row, names, null);
   }
 
   async states({ scope, ids }: Input<'approvals'>): Promise<ApprovalState[]> {
-    const rows = await this.database.$queryRaw<(ApprovalRow & { result: string | null })[]>`
-      SELECT ${APPROVAL_COLUMNS}, result FROM approvals
+    const rows = await this.database.$queryRaw<(RowWithRequest & { result: string | null })[]>`
+      SELECT ${APPROVAL_COLUMNS}, request, result FROM approvals
       WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
-    return rows.map((row) => stateOf(row, row.result && this.contents.openResult(row.id, row.result)));
+    return rows.map((row) => {
+      const rules = row.request === null ? [] : this.contents.openRequest(row.id, row.request).rules;
+      const names = rules.map(({ name }) => name);
+      return stateOf(row, names, row.result && this.contents.openResult(row.id, row.result));
+    });
   }
 
   /** Whether every one was spent. If not, the caller must roll back. */
@@ -80,20 +87,10 @@ export class Holds {
     });
   }
 
-  private async find(tx: Transaction, sharing: string, rejectedToo: boolean): Promise<ApprovalRow | undefined> {
-    const [row] = await tx.$queryRaw<ApprovalRow[]>`
-      SELECT ${APPROVAL_COLUMNS} FROM approvals
-      WHERE sharing = ${sharing} AND expires_at > ${NOW}
-        AND (open OR (${rejectedToo} AND status = 'rejected' AND NOT told))
-      ORDER BY seq DESC LIMIT 1 FOR UPDATE`;
-    if (row?.status === 'rejected') await tx.approval.updateMany({ where: { id: row.id }, data: { told: true } });
-    return row;
-  }
-
   private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
-    const { scope, audience, digest, message, event } = hold;
+    const { scope, audience, digest, rules, event } = hold;
     const id = newId('apr');
-    const request = this.contents.sealRequest(id, event, message);
+    const request = this.contents.sealRequest(id, event, rules);
     const [row] = await tx.$queryRaw<[ApprovalRow]>`
       INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
       VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},
@@ -106,14 +103,38 @@ export class Holds {
   }
 }
 
-/** The lock makes a withdrawal wait, and so see the new approval. */
-async function requireNotWithdrawn(tx: Transaction, scope: RunScope, runId: string): Promise<void> {
-  const [run] = await tx.$queryRaw<{ status: string }[]>`
-    SELECT status FROM runs WHERE id = ${runId} AND scope = ${scopeDigest(scope)} FOR SHARE`;
+/** The digest of the run's idempotency key, if it has one. The lock makes a withdrawal wait, and so see the new approval. */
+async function idempotencyOf(tx: Transaction, scope: RunScope, runId: string): Promise<string | null> {
+  const [run] = await tx.$queryRaw<{ status: string; idempotency: string | null }[]>`
+    SELECT status, idempotency FROM runs WHERE id = ${runId} AND scope = ${scopeDigest(scope)} FOR SHARE`;
   if (run?.status === 'withdrawn') throw new ToolgateError('run_withdrawn', 'The run was withdrawn.');
+  return run?.idempotency ?? null;
 }
 
-function stateOf(row: ApprovalRow, result: string | null): ApprovalState {
+/** The call's own approval, even if it was decided meanwhile; or else an open one that no other call of the run has. */
+async function findForRun(
+  tx: Transaction,
+  sharing: string,
+  { run_id, call }: { run_id: string; call: string },
+): Promise<ApprovalRow | undefined> {
+  const [row] = await tx.$queryRaw<ApprovalRow[]>`
+    SELECT ${APPROVAL_COLUMNS} FROM approvals LEFT JOIN approval_waits ON approval_id = id AND run_id = ${run_id}
+    WHERE sharing = ${sharing} AND expires_at > ${NOW}
+      AND CASE WHEN run_id IS NULL THEN open ELSE call = ${call} AND status <> 'expired' END
+    ORDER BY run_id IS NULL, seq LIMIT 1 FOR UPDATE OF approvals`;
+  return row;
+}
+
+async function findOutsideRuns(tx: Transaction, sharing: string): Promise<ApprovalRow | undefined> {
+  const [row] = await tx.$queryRaw<ApprovalRow[]>`
+    SELECT ${APPROVAL_COLUMNS} FROM approvals
+    WHERE sharing = ${sharing} AND expires_at > ${NOW} AND (open OR (status = 'rejected' AND NOT told))
+    ORDER BY seq DESC LIMIT 1 FOR UPDATE`;
+  if (row?.status === 'rejected') await tx.approval.updateMany({ where: { id: row.id }, data: { told: true } });
+  return row;
+}
+
+function stateOf(row: ApprovalRow, rules: string[], result: string | null): ApprovalState {
   const { id, audience, call_id, digest, status, approver, spent } = row;
-  return { id, audience, call_id, digest, status, approver, reason: reasonOf(row), spent, result };
+  return { id, audience, call_id, digest, rules, status, approver, reason: reasonOf(row), spent, result };
 }

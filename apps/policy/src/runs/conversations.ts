@@ -1,13 +1,28 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { RunFacts } from '@toolgate/contracts';
+import type { RunFacts, RunScope } from '@toolgate/contracts';
 import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
-import { Database } from '../database/database';
+import { Database, Prisma, type Transaction } from '../database/database';
 import { inSeconds } from './database-clock';
-import type { Input } from './run-operation';
+import type { Input, Output } from './run-operation';
 import { scopeDigest } from './scope-digest';
 
-const MAX_CALLED = 1000;
+/** This many calls are kept in order. Those before them are kept as a count for each tool. */
+const MAX_LISTED = 1000;
+
+const COLUMNS = Prisma.sql`called, call_ids, earlier, tainted, revision`;
+
+interface Row {
+  /** JSON strings. */
+  called: string[];
+  call_ids: string[];
+  /** JSON text. */
+  earlier: string;
+  tainted: boolean;
+  revision: number;
+}
+
+type Earlier = NonNullable<RunFacts['earlier']>;
 
 /** What rules see as `run`, carried from one turn of a named conversation to the next. */
 @Injectable()
@@ -17,35 +32,60 @@ export class Conversations {
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
-  async add({ scope, conversation, facts }: Input<'conversation'>): Promise<RunFacts> {
+  async read({ scope, conversation, taint }: Input<'conversation'>): Promise<Output<'conversation'>> {
     const id = scopeDigest(scope, conversation);
-    const [{ called, tainted } = facts] =
-      facts.called.length === 0 && !facts.tainted
-        ? await this.database.$queryRaw<RunFacts[]>`SELECT called, tainted FROM conversations WHERE id = ${id}`
-        : await this.database.$queryRaw<RunFacts[]>`
-            INSERT INTO conversations AS stored (id, tenant, called, tainted, expires_at)
-            VALUES (${id}, ${scope.tenant}, ${facts.called.map((name) => JSON.stringify(name))}::text[], ${facts.tainted},
-              ${inSeconds(this.settings.TOOLGATE_CONVERSATION_TTL_DAYS * 86_400)})
-            ON CONFLICT (id) DO UPDATE SET called = stored.called || excluded.called,
-              tainted = stored.tainted OR excluded.tainted, expires_at = excluded.expires_at
-            RETURNING called, tainted`;
+    const [row] = taint
+      ? await this.upsert(this.database, id, scope.tenant, true)
+      : await this.database.$queryRaw<Row[]>`SELECT ${COLUMNS} FROM conversations WHERE id = ${id}`;
+    if (!row) return { facts: { called: [], tainted: false }, revision: 0 };
+    const earlier = JSON.parse(row.earlier) as Earlier;
+    const called = row.called.map((name) => JSON.parse(name) as string);
+    return { facts: { called, ...(earlier.length > 0 && { earlier }), tainted: row.tainted }, revision: row.revision };
+  }
 
-    const kept = withoutOldRepeats(called);
-    if (kept.length < called.length) {
-      // If another write came between, that one trims.
-      await this.database.conversation.updateMany({
-        where: { id, called: { equals: called } },
-        data: { called: kept },
-      });
+  /** False if the conversation has changed since `revision`. The caller must then roll back. */
+  async count(tx: Transaction, scope: RunScope, counting: NonNullable<Input<'commit'>['counting']>): Promise<boolean> {
+    const { call_id, tool, revision } = counting;
+    const id = scopeDigest(scope, counting.conversation);
+    const [row] = await this.upsert(tx, id, scope.tenant, false);
+    const { called, call_ids } = row;
+    const place = call_ids.indexOf(call_id);
+    if (place >= 0 === (tool !== null)) return true;
+    if (revision !== undefined && revision !== row.revision) return false;
+
+    if (tool === null) {
+      called.splice(place - call_ids.length, 1);
+      call_ids.splice(place, 1);
+    } else {
+      called.push(JSON.stringify(tool));
+      call_ids.push(call_id);
     }
-    return { called: kept.map((name) => JSON.parse(name) as string), tainted };
+    const earlier = withCounted(row.earlier, called.slice(0, -MAX_LISTED));
+    await tx.$executeRaw`
+      UPDATE conversations SET called = ${called.slice(-MAX_LISTED)}::text[], call_ids = ${call_ids.slice(-MAX_LISTED)}::text[],
+        earlier = ${earlier}, revision = revision + 1
+      WHERE id = ${id}`;
+    return true;
+  }
+
+  /** Locks the conversation, which is made if need be, and renews its lifetime. */
+  private upsert(sql: Transaction, id: string, tenant: string, taint: boolean): Promise<[Row]> {
+    return sql.$queryRaw<[Row]>`
+      INSERT INTO conversations AS stored (id, tenant, called, tainted, revision, expires_at)
+      VALUES (${id}, ${tenant}, '{}', ${taint}, ${Number(taint)},
+        ${inSeconds(this.settings.TOOLGATE_CONVERSATION_TTL_DAYS * 86_400)})
+      ON CONFLICT (id) DO UPDATE SET tainted = stored.tainted OR excluded.tainted, expires_at = excluded.expires_at,
+        revision = stored.revision + (excluded.tainted AND NOT stored.tainted)::int
+      RETURNING ${COLUMNS}`;
   }
 }
 
-/** A name's last mention always stays, so a rule that asks whether a tool was called keeps its answer. */
-function withoutOldRepeats(called: string[]): string[] {
-  let excess = called.length - MAX_CALLED;
-  if (excess <= 0) return called;
-  const last = new Map(called.map((name, index) => [name, index]));
-  return called.filter((name, index) => last.get(name) === index || excess-- <= 0);
+function withCounted(earlier: string, names: readonly string[]): string {
+  if (names.length === 0) return earlier;
+  const counts = new Map((JSON.parse(earlier) as Earlier).map(({ tool, count }) => [tool, count]));
+  for (const name of names) {
+    const tool = JSON.parse(name) as string;
+    counts.set(tool, (counts.get(tool) ?? 0) + 1);
+  }
+  return JSON.stringify(Array.from(counts, ([tool, count]) => ({ tool, count })));
 }

@@ -7,18 +7,24 @@ import { PREPARED } from '../database/statement-name';
 import { inSeconds, NOW } from './database-clock';
 import { Journals } from './journals';
 import { lookupId } from './lookup-id';
+import { Retries } from './retries';
 import type { Input, Output } from './run-operation';
 import { isFinished, RUN_STATUS } from './run-status';
 import { appDigest, scopeDigest } from './scope-digest';
+import { ToolLists } from './tool-lists';
 
 /** A claim starts over when another replica changes the run between two of its statements. */
 const MAX_TRIES = 4;
+
+const IS_EMPTY = Prisma.sql`NOT EXISTS (SELECT FROM run_entries WHERE run_id = runs.id)`;
 
 interface Found {
   id: string;
   status: RunStatus;
   request_digest: string;
   expired: boolean;
+  /** Whether its journal has no entry, as after a request that failed before its first call. */
+  empty: boolean;
 }
 
 /** Decides which gateway may write a run. Every change is one conditional statement, so none needs a transaction. */
@@ -27,16 +33,18 @@ export class RunLeases {
   constructor(
     private readonly database: Database,
     private readonly journals: Journals,
+    private readonly toolLists: ToolLists,
+    private readonly retries: Retries,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
   async claim(input: Input<'claim'>): Promise<Output<'claim'>> {
-    const { scope, resume, idempotency_key } = input;
-    const idempotency = resume || idempotency_key === null ? null : scopeDigest(scope, idempotency_key);
+    const { scope, idempotency_key } = input;
+    const idempotency = idempotency_key === null ? null : scopeDigest(scope, idempotency_key);
     let run_id = input.run_id;
     for (let tries = 0; tries < MAX_TRIES; tries++) {
-      if (!resume && (await this.create(input, idempotency))) {
-        return { state: 'claimed', lease: { run_id: input.run_id, fence: 1 }, entries: [] };
+      if (idempotency !== null && (await this.create(input, idempotency))) {
+        return { state: 'claimed', lease: { run_id: input.run_id, fence: 1 }, entries: [], tools: null };
       }
       const run = await this.find(input, idempotency);
       if (!run || run.expired) {
@@ -46,17 +54,19 @@ export class RunLeases {
       }
 
       run_id = run.id;
-      if (run.request_digest !== input.request_digest) return { state: 'conflict', run_id };
-      if (run.status === 'withdrawn') return { state: 'withdrawn', run_id };
+      const keyIsFree = idempotency !== null && run.status === 'interrupted' && run.empty;
+      if (run.request_digest !== input.request_digest && !keyIsFree) return { state: 'conflict', run_id };
+      if (run.status === 'withdrawn' || run.status === 'unknown') return { state: run.status, run_id };
       if (run.status === 'running') break;
       if (isFinished(run.status)) {
-        const entries = await this.finishedJournal({ scope, run_id });
-        if (entries) return { state: 'finished', run_id, entries };
+        const journal = await this.handOver(run_id, input);
+        // An empty one has just been swept.
+        if (journal.entries.length > 0) return { state: 'finished', run_id, ...journal };
         continue;
       }
-      const lease = await this.takeOver(run_id, input.lease_ms);
+      const lease = await this.takeOver(run_id, input);
       // Read after the fence is raised, when no earlier holder can add to it.
-      if (lease) return { state: 'claimed', lease, entries: await this.journals.read(run_id) };
+      if (lease) return { state: 'claimed', lease, ...(await this.handOver(run_id, input)) };
     }
     return { state: 'busy', run_id };
   }
@@ -69,22 +79,21 @@ export class RunLeases {
     return { state: (await this.standing(scope, lease))?.status === 'withdrawn' ? 'withdrawn' : 'fenced' };
   }
 
-  async finishedJournal({ scope, run_id }: Input<'journal'>): Promise<Output<'journal'>> {
-    const rows = await this.database.$queryRaw<{ entries: string | null }[]>`
-      SELECT entries FROM runs LEFT JOIN run_entries ON run_id = id
-      WHERE id = ${lookupId(run_id)} AND scope = ${scopeDigest(scope)}
-        AND status IN ('completed', 'round_limit') AND expires_at > ${NOW}
-      ORDER BY seq`;
-    return rows.length === 0 ? null : this.journals.open(run_id, rows);
-  }
-
   /** What became of the run of a lease that was refused. */
   standing(scope: RunScope, { run_id }: Lease): Promise<{ status: string; fence: number } | null> {
     const where = { id: run_id, scope: scopeDigest(scope) };
     return this.database.run.findUnique({ where, select: { status: true, fence: true } });
   }
 
-  private async create(input: Input<'claim'>, idempotency: string | null): Promise<boolean> {
+  private async handOver(
+    runId: string,
+    { attendant, lease_ms }: Input<'claim'>,
+  ): Promise<{ entries: string[]; tools: string | null }> {
+    if (attendant) await this.retries.attend(this.database, runId, { attendant, lease_ms });
+    return { entries: await this.journals.read(runId), tools: await this.toolLists.ofRun(runId) };
+  }
+
+  private async create(input: Input<'claim'>, idempotency: string): Promise<boolean> {
     const { scope, run_id, request_digest, lease_ms } = input;
     const created = await this.database.execute(Prisma.sql`${PREPARED}
       INSERT INTO runs (id, tenant, app, scope, idempotency, request_digest, status, lease_until, expires_at)
@@ -98,16 +107,17 @@ export class RunLeases {
     const named =
       idempotency === null ? Prisma.sql`id = ${lookupId(run_id)}` : Prisma.sql`idempotency = ${idempotency}`;
     const [run] = await this.database.$queryRaw<Found[]>`
-      SELECT id, ${RUN_STATUS} AS status, request_digest, expires_at <= ${NOW} AS expired
+      SELECT id, ${RUN_STATUS} AS status, request_digest, expires_at <= ${NOW} AS expired, ${IS_EMPTY} AS empty
       FROM runs WHERE ${named} AND scope = ${scopeDigest(scope)}`;
     return run;
   }
 
-  private async takeOver(runId: string, leaseMs: number): Promise<Lease | undefined> {
+  private async takeOver(runId: string, { request_digest, lease_ms }: Input<'claim'>): Promise<Lease | undefined> {
     const [lease] = await this.database.$queryRaw<Lease[]>`
-      UPDATE runs SET status = 'running', fence = fence + 1, lease_until = ${inSeconds(leaseMs / 1000)},
-        expires_at = ${this.expiry(leaseMs)}
+      UPDATE runs SET status = 'running', fence = fence + 1, lease_until = ${inSeconds(lease_ms / 1000)},
+        expires_at = ${this.expiry(lease_ms)}, request_digest = ${request_digest}
       WHERE id = ${runId} AND ${RUN_STATUS} IN ('interrupted', 'awaiting_approval') AND expires_at > ${NOW}
+        AND (request_digest = ${request_digest} OR (calls = '[]' AND ${IS_EMPTY}))
       RETURNING id AS run_id, fence`;
     return lease;
   }

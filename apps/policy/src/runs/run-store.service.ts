@@ -3,6 +3,8 @@ import type { RunStore } from '@toolgate/contracts';
 import { Holds } from '../approvals/holds';
 import type { Transaction } from '../database/database';
 import { Conversations } from './conversations';
+import { Journals } from './journals';
+import { Retries } from './retries';
 import { RunCommits } from './run-commits';
 import { RunLeases } from './run-leases';
 import { RunViews } from './run-views';
@@ -12,6 +14,8 @@ import { StoredResponses } from './stored-responses';
 @Injectable()
 export class RunStoreService implements RunStore {
   constructor(
+    private readonly retries: Retries,
+    private readonly journals: Journals,
     private readonly leases: RunLeases,
     private readonly commits: RunCommits,
     private readonly views: RunViews,
@@ -20,23 +24,26 @@ export class RunStoreService implements RunStore {
     private readonly responses: StoredResponses,
   ) {}
 
+  adopt: RunStore['adopt'] = (input) => this.retries.adopt(input);
+  reportClients: RunStore['reportClients'] = (input) => this.retries.reportClients(input);
   claim: RunStore['claim'] = (input) => this.leases.claim(input);
   renew: RunStore['renew'] = (input) => this.leases.renew(input);
-  journal: RunStore['journal'] = (input) => this.leases.finishedJournal(input);
+  recall: RunStore['recall'] = (input) => this.journals.recall(input);
   commit: RunStore['commit'] = (input) => this.commits.commit(input);
   view: RunStore['view'] = (input) => this.views.view(input);
   withdraw: RunStore['withdraw'] = (input) => this.views.withdraw(input);
-  forgo: RunStore['forgo'] = (input) => this.views.forgo(input).then(() => ({}));
+  cancelApproval: RunStore['cancelApproval'] = (input) => this.views.cancelApproval(input).then(() => ({}));
   hold: RunStore['hold'] = (input) => this.holds.hold(input);
   approvals: RunStore['approvals'] = (input) => this.holds.states(input);
   shareResult: RunStore['shareResult'] = (input) => this.holds.shareResult(input).then(() => ({}));
-  conversation: RunStore['conversation'] = (input) => this.conversations.add(input);
+  conversation: RunStore['conversation'] = (input) => this.conversations.read(input);
   keepResponse: RunStore['keepResponse'] = (input) => this.responses.keep(input).then(() => ({}));
   response: RunStore['response'] = (input) => this.responses.read(input);
 
   /** Call it before `Approvals.dropTenant`: runs are locked before approvals. */
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {
     await tx.run.deleteMany({ where: { tenant } });
+    await tx.toolList.deleteMany({ where: { tenant } });
     await tx.conversation.deleteMany({ where: { tenant } });
     await tx.storedResponse.deleteMany({ where: { tenant } });
   }

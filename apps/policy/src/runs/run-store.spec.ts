@@ -1,13 +1,16 @@
-import type { Lease } from '@toolgate/contracts';
+import { newId, type Lease } from '@toolgate/contracts';
 import { callEvent, outcomeEvent } from '../audit/events.fixture';
-import { describeOnBothDatabases, PAST, times } from './runs.fixture';
 import { RunSweeper } from './run-sweeper';
+import { describeOnBothDatabases, PAST, times, type TestApp } from './runs.fixture';
 
 const AWKWARD = 'CANARY \u0000 \ud800 🙂';
 
+const journals = async ({ store, scope }: TestApp, runId: string) =>
+  (await store.recall({ scope, answers: [], run_ids: [runId] })).journals;
+
 describeOnBothDatabases((app) => {
   const setRun = ({ run_id }: Lease, data: object) => app().policy.database.run.update({ where: { id: run_id }, data });
-  const resume = ({ run_id }: Lease) => app().claim({ run_id, resume: true });
+  const resume = ({ run_id }: Lease) => app().claim({ run_id });
   const view = ({ run_id }: Lease) => app().store.view({ scope: app().scope, run_id });
   const renew = async (lease: Lease) =>
     (await app().store.renew({ scope: app().scope, lease, lease_ms: 60_000 })).state;
@@ -31,15 +34,16 @@ describeOnBothDatabases((app) => {
     const { run_id } = lease;
     const entries = [AWKWARD, '', ...Array.from({ length: 11 }, (_, i) => `entry ${i}`)];
     for (const entry of entries) await app().commit(lease, { entries: [entry] });
-    expect(await app().store.journal({ scope: app().scope, run_id })).toBeNull();
+    expect(await journals(app(), run_id)).toEqual([]);
     expect(await app().claim({ idempotency_key: 'once', request_digest: 'other' })).toEqual({
       state: 'conflict',
       run_id,
     });
 
     expect(await app().commit(lease, { release: 'completed' })).toBe('committed');
-    expect(await app().claim({ idempotency_key: 'once' })).toEqual({ state: 'finished', run_id, entries });
-    expect(await resume(lease)).toEqual({ state: 'finished', run_id, entries });
+    expect(await app().claim({ idempotency_key: 'once' })).toEqual({ state: 'finished', run_id, entries, tools: null });
+    expect(await resume(lease)).toEqual({ state: 'finished', run_id, entries, tools: null });
+    expect(await journals(app(), run_id)).toEqual([{ run_id, entries }]);
     const { database } = app().policy;
     expect(JSON.stringify([await database.runEntry.findMany(), await database.run.findMany()])).not.toMatch(
       /CANARY|once/,
@@ -79,19 +83,18 @@ describeOnBothDatabases((app) => {
     await app().commit(finished, { entries: ['a'], release: 'completed' });
     for (const stranger of await app().strangers()) {
       const { store, scope } = stranger;
-      expect(await stranger.claim({ run_id, resume: true })).toEqual({ state: 'missing', run_id });
       expect(await stranger.claim({ run_id })).toEqual({ state: 'missing', run_id });
       expect((await stranger.start({ idempotency_key: 'shared' })).run_id).not.toBe(run_id);
       expect(await stranger.commit(lease, { entries: ['x'] })).toBe('fenced');
       expect(await store.renew({ scope, lease, lease_ms: 1 })).toEqual({ state: 'fenced' });
-      expect(await store.journal({ scope, run_id: finished.run_id })).toBeNull();
+      expect(await journals(stranger, finished.run_id)).toEqual([]);
       expect(await store.view({ scope, run_id })).toBeNull();
       expect(await store.withdraw({ scope, run_id })).toBeNull();
     }
     const { tenant, key } = app().scope;
     expect(await app().store.view({ scope: { tenant, key }, run_id })).toMatchObject({ status: 'running' });
     expect(await app().store.view({ scope: { tenant, key: 'other' }, run_id })).toBeNull();
-    expect(await app().claim({ run_id: AWKWARD, resume: true })).toMatchObject({ state: 'missing' });
+    expect(await app().claim({ run_id: AWKWARD })).toMatchObject({ state: 'missing' });
     await expect(app().commit(lease, { events: [callEvent('other')] })).rejects.toMatchObject({ param: 'events' });
   });
 
@@ -130,19 +133,130 @@ describeOnBothDatabases((app) => {
     expect(await app().policy.database.runEntry.findMany({ where })).toMatchObject([{ run_id: kept.run_id }]);
   });
 
-  it('sums a conversation within its scope, and trims only old repeats', async () => {
-    const add = (called: string[], tainted = false, { store, scope } = app(), conversation = AWKWARD) =>
-      store.conversation({ scope, conversation, facts: { called, tainted } });
-    expect(await add([])).toEqual({ called: [], tainted: false });
-    expect(await app().policy.database.conversation.count({ where: { tenant: app().scope.tenant } })).toBe(0);
-    await add([AWKWARD], true);
-    await times(10, () => add(['desk/find']));
-    expect(await add([])).toEqual({ called: [AWKWARD, ...Array(10).fill('desk/find')], tainted: true });
-    for (const stranger of await app().strangers()) expect((await add([], false, stranger)).tainted).toBe(false);
-    expect((await add([], false, app(), 'another')).tainted).toBe(false);
+  describe('a named conversation', () => {
+    const read = async (taint = false, { store, scope } = app(), conversation = AWKWARD) =>
+      (await store.conversation({ scope, conversation, taint })).facts;
+    const count = (tool: string | null, fields = {}) =>
+      app().commit(null, { counting: { conversation: AWKWARD, call_id: newId('call'), tool, ...fields } });
 
-    await add(Array(1500).fill('web/read'));
-    expect((await add([])).called).toEqual([AWKWARD, 'desk/find', ...Array(998).fill('web/read')]);
+    it('sums its calls and its taint within its scope', async () => {
+      expect(await read()).toEqual({ called: [], tainted: false });
+      expect(await app().policy.database.conversation.count({ where: { tenant: app().scope.tenant } })).toBe(0);
+      await count(AWKWARD);
+      await read(true);
+      await times(10, () => count('desk/find'));
+      expect(await read()).toEqual({ called: [AWKWARD, ...Array(10).fill('desk/find')], tainted: true });
+      for (const stranger of await app().strangers()) expect((await read(false, stranger)).tainted).toBe(false);
+      expect((await read(false, app(), 'another')).tainted).toBe(false);
+    });
+
+    it('counts a call once, only with its intent, and not after it is taken back', async () => {
+      const counting = { conversation: AWKWARD, call_id: 'call_1', tool: 'desk/refund' };
+      expect(await app().commit({ run_id: 'run_gone', fence: 1 }, { counting })).toBe('fenced');
+      expect(await app().commit(null, { counting, spend: ['apr_gone'] })).toBe('spent');
+      expect((await read()).called).toEqual([]);
+
+      for (let i = 0; i < 2; i++)
+        expect(await count('desk/refund', { call_id: 'call_1', revision: 0 })).toBe('committed');
+      expect(await count('desk/refund', { revision: 0 })).toBe('stale');
+      await count('desk/find');
+      expect((await read()).called).toEqual(['desk/refund', 'desk/find']);
+      for (let i = 0; i < 2; i++) await count(null, { call_id: 'call_1' });
+      expect((await read()).called).toEqual(['desk/find']);
+    });
+
+    it('keeps count of the calls before its latest thousand', async () => {
+      await count('desk/refund');
+      const called = [...Array(3).fill('"desk/refund"'), ...Array(997).fill('"web/read"')];
+      await app().policy.database.conversation.updateMany({ where: { tenant: app().scope.tenant }, data: { called } });
+      await times(4, () => count('desk/find'));
+      expect(await read()).toEqual({
+        earlier: [
+          { tool: 'desk/refund', count: 3 },
+          { tool: 'web/read', count: 1 },
+        ],
+        called: [...Array(996).fill('web/read'), ...Array(4).fill('desk/find')],
+        tainted: false,
+      });
+    });
+  });
+
+  it('stores one copy of a tool list, for as long as a run has it', async () => {
+    const { database, app: nest } = app().policy;
+    const where = { tenant: app().scope.tenant };
+    const open = (text?: string) =>
+      app().open({}, { entries: ['a'], tools: { digest: 'list', text }, release: 'completed' });
+    expect((await open()).state).toBe('tools_missing');
+    const runs = [await open('["CANARY"]'), await open()];
+    expect(await resume(runs[1]!)).toMatchObject({ state: 'finished', tools: '["CANARY"]' });
+    expect(await database.toolList.findMany({ where })).toMatchObject([
+      { text: expect.not.stringContaining('CANARY') },
+    ]);
+
+    await database.toolList.updateMany({ where, data: { fresh_until: PAST } });
+    expect((await open()).state).toBe('tools_missing');
+    for (const run of runs) {
+      await nest.get(RunSweeper).sweep();
+      expect(await database.toolList.count({ where })).toBe(1);
+      await setRun(run, { expires_at: PAST });
+    }
+    await nest.get(RunSweeper).sweep();
+    expect(await database.toolList.count({ where })).toBe(0);
+  });
+
+  describe('an identical request', () => {
+    let asked = 0;
+    const adopt = (fields = {}, { store, scope } = app()) =>
+      store.adopt({
+        ...{ scope, fingerprint: 'f', attendant: `there.${++asked}`, lease_ms: 600_000, retry: false },
+        ...{ run_id: newId('run'), request_digest: 'd', left: [], since: null, ...fields },
+      });
+    const report = ({ run_id }: Lease, state: 'waiting' | 'answered' | 'left', as_of = 0) =>
+      app().store.reportClients({ as_of, lease_ms: 600_000, clients: [{ run_id, attendant: 'here.1', state }] });
+    const open = () => app().open({ attendant: 'here.1' });
+
+    it('is new only once the first client is known to have been connected after it arrived', async () => {
+      const run = await open();
+      await setRun(run, { attended_at: new Date(Date.now() - 60_000) });
+      const { since } = (await adopt()) as { since: number };
+      await report(run, 'waiting', since - 1);
+      expect(await adopt({ since })).toEqual({ state: 'undecided', since });
+      await report(run, 'waiting', since);
+      expect(await adopt({ since })).toEqual({ state: 'none' });
+    });
+
+    it.each([
+      ['has left', (run: Lease) => report(run, 'left')],
+      ['is on a gateway that went silent', (run: Lease) => setRun(run, { attended_until: PAST })],
+    ])('continues, alone and in its own scope, the run of a client that %s', async (_, leave) => {
+      const run = await open();
+      await leave(run);
+      for (const stranger of await app().strangers()) expect(await adopt({}, stranger)).toEqual({ state: 'none' });
+      expect(await adopt({ fingerprint: 'other' })).toEqual({ state: 'none' });
+      const adoptions = await times(8, () => adopt());
+      expect(adoptions.filter(({ state }) => state !== 'none')).toEqual([{ state: 'adopted', run_id: run.run_id }]);
+      // The first gateway's word counts no more.
+      await report(run, 'left');
+      expect(await adopt()).toEqual({ state: 'none' });
+    });
+
+    it('continues an answered run only as a declared retry, and no run after 30 minutes', async () => {
+      const run = await open();
+      await report(run, 'answered');
+      expect(await adopt()).toEqual({ state: 'none' });
+      expect(await adopt({ retry: true })).toEqual({ state: 'adopted', run_id: run.run_id });
+      await setRun(run, { delivered: false, attended_at: new Date(Date.now() - 31 * 60_000) });
+      expect(await adopt()).toEqual({ state: 'none' });
+      expect(await adopt({ retry: true, run_id: 'run_next' + asked })).not.toMatchObject({ run_id: run.run_id });
+    });
+
+    it('displaces one request that came before it and has no run yet, if it is a declared retry', async () => {
+      await adopt({ retry: true });
+      const events = [callEvent(app().scope.tenant)];
+      expect((await app().open({ age_ms: 60_000 }, { events })).state).toBe('superseded');
+      expect(await app().call(events[0]!.call_id)).toMatchObject({ error: { code: 'not_found' } });
+      expect((await app().open({ age_ms: 60_000 })).state).toBe('committed');
+    });
   });
 
   it('keeps a response, encrypted, for its scope alone', async () => {

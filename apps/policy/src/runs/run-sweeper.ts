@@ -36,8 +36,12 @@ export class RunSweeper implements OnApplicationBootstrap, OnModuleDestroy {
     const lifetime = Prisma.sql`make_interval(secs => ${this.settings.TOOLGATE_JOURNAL_TTL_SECONDS}::float8)`;
     const unneeded = Prisma.sql`NOT open AND expires_at <= ${STATEMENT_START} - ${lifetime} AND NOT EXISTS (
       SELECT FROM approval_waits JOIN runs ON runs.id = run_id WHERE approval_id = approvals.id)`;
+    // The minute lets a commit that found the list fresh come to its end.
+    const unused = Prisma.sql`fresh_until <= ${STATEMENT_START} - interval '1 minute'
+      AND NOT EXISTS (SELECT FROM runs WHERE tools = tool_lists.id)`;
     const counts = [
       await this.deleteBatch('runs', expired),
+      await this.deleteBatch('tool_lists', unused),
       await this.deleteBatch('conversations', expired),
       await this.deleteBatch('stored_responses', expired),
       await this.deleteBatch('approvals', unneeded),

@@ -9,6 +9,11 @@ import type { Input } from './run-operation';
 import { RUN_STATUS } from './run-status';
 import { appDigest, optionalScopeDigest, scopeDigest } from './scope-digest';
 
+const CANCELLED = {
+  denied: 'The call was denied.',
+  replaced: 'Another rule holds the call, which needs a new approval.',
+};
+
 interface Row {
   scope: string;
   status: RunStatus;
@@ -35,7 +40,7 @@ export class RunViews {
       calls: JSON.parse(run.calls) as CallSummary[],
       approvals: await this.database.$queryRaw<RunView['approvals']>`
         SELECT id, call_id, ${APPROVAL_STATUS} AS status FROM approvals JOIN approval_waits ON approval_id = id
-        WHERE run_id = ${input.run_id} AND scope = ${run.scope} ORDER BY seq`,
+        WHERE run_id = ${input.run_id} AND scope = ${run.scope} AND audience = 'approver' ORDER BY seq`,
       created_at: run.created_at.toISOString(),
       expires_at: run.expires_at.toISOString(),
     };
@@ -54,9 +59,9 @@ export class RunViews {
     return this.view(input);
   }
 
-  async forgo({ scope, run_id, approval_id }: Input<'forgo'>): Promise<void> {
+  async cancelApproval({ scope, run_id, approval_id, cause }: Input<'cancelApproval'>): Promise<void> {
     const ended = await this.database.$transaction((tx) =>
-      this.approvals.dropForCall(tx, scopeDigest(scope), run_id, approval_id),
+      this.approvals.dropForCall(tx, scopeDigest(scope), run_id, approval_id, CANCELLED[cause]),
     );
     this.approvals.announce(ended);
   }

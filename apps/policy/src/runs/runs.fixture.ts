@@ -30,15 +30,23 @@ export class TestApp {
     return parts.map((part) => new TestApp(this.policy, { ...this.scope, ...part }));
   }
 
+  /** Without `run_id`, it claims the run of a new idempotency key, or of the one given. */
   claim(fields: Partial<Input<'claim'>> = {}) {
-    const fresh = {
-      run_id: newId('run'),
-      resume: false,
-      idempotency_key: null,
+    const fresh = { run_id: newId('run'), idempotency_key: fields.run_id ? null : newId('key') };
+    return this.store.claim({ scope: this.scope, request_digest: 'd', lease_ms: 600_000, ...fresh, ...fields });
+  }
+
+  /** Creates a run that has no idempotency key, as a first commit does. */
+  async open(opening: Partial<Input<'commit'>['opening']> = {}, fields: Partial<Input<'commit'>> = {}) {
+    const lease = { run_id: newId('run'), fence: 1 };
+    const usual = {
       request_digest: 'd',
+      fingerprint: 'f',
+      attendant: newId('gw') + '.1',
+      age_ms: 0,
       lease_ms: 600_000,
     };
-    return this.store.claim({ scope: this.scope, ...fresh, ...fields });
+    return { ...lease, state: await this.commit(lease, { opening: { ...usual, ...opening }, ...fields }) };
   }
 
   async start(fields: Partial<Input<'claim'>> = {}): Promise<Lease> {
@@ -52,10 +60,12 @@ export class TestApp {
     return (await this.store.commit({ scope: this.scope, lease, ...empty, ...fields })).state;
   }
 
-  hold(fields: Partial<Input<'hold'>> = {}, facts: Partial<CallEvent> = {}) {
+  hold({ run_id, ...fields }: Partial<Input<'hold'>> & { run_id?: string } = {}, facts: Partial<CallEvent> = {}) {
     const event = callEvent(this.scope.tenant, { ...HELD, approval_id: null, ...facts });
-    const held = { run_id: null, audience: 'approver', digest: newId('digest'), message: null, event } as const;
-    return this.store.hold({ scope: this.scope, ...held, ...fields });
+    const place = run_id === undefined ? null : { run_id, call: '1 call' };
+    const held = { place, audience: 'approver', digest: newId('digest'), terms: '', event } as const;
+    const rules = event.rule === null ? [] : [{ name: event.rule, message: null }];
+    return this.store.hold({ scope: this.scope, ...held, rules, ...fields });
   }
 
   async approval(id: string) {

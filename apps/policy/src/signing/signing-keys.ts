@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { generateKeyPairSync, generateKeySync } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { publicKeysSchema, type Credentials, type PublicKeys } from '@toolgate/contracts';
 import { calculateJwkThumbprint } from 'jose';
@@ -8,8 +8,9 @@ import { SecretBox } from '../secrets/secret-box';
 type Jwk = Record<string, string>;
 
 const KINDS = {
-  checkpoint: { alg: 'EdDSA', generate: () => generateKeyPairSync('ed25519') },
-  context: { alg: 'ES256', generate: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }) },
+  checkpoint: { alg: 'EdDSA', generate: () => generateKeyPairSync('ed25519').privateKey },
+  context: { alg: 'ES256', generate: () => generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey },
+  hash: { alg: 'HS256', generate: () => generateKeySync('hmac', { length: 256 }) },
 };
 
 const contextOf = (purpose: string): string => `signing-keys/${purpose}`;
@@ -40,6 +41,10 @@ export class SigningKeys {
     return this.load('checkpoint');
   }
 
+  async hashKey(): Promise<Buffer> {
+    return Buffer.from((await this.load('hash')).k as string, 'base64url');
+  }
+
   async checkpointPublicKeys(): Promise<PublicKeys> {
     return publicKeysSchema.parse({ keys: [publicPart(await this.load('checkpoint'))] });
   }
@@ -49,7 +54,7 @@ export class SigningKeys {
     if (row) return JSON.parse(this.box.open(row.private_key, contextOf(purpose))) as Jwk;
 
     const { alg, generate } = KINDS[purpose];
-    const key = generate().privateKey.export({ format: 'jwk' }) as Jwk;
+    const key = generate().export({ format: 'jwk' }) as Jwk;
     const text = JSON.stringify({ ...key, alg, use: 'sig', kid: await calculateJwkThumbprint(key) });
     // Of replicas that race, the first insert wins, and all read that one back.
     const data = [{ purpose, private_key: this.box.seal(text, contextOf(purpose)) }];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { callEventSchema } from '../audit-event';
-import { approvalStatusSchema } from '../ports/run-store';
+import { approvalStatusSchema, holdingRuleSchema } from '../ports/run-store';
 import { pageQuerySchema } from './page';
 
 const optionalText = z.string().nullable();
@@ -33,6 +33,8 @@ export const approvalSchema = z.object({
   arguments_text: z.string(),
   /** The rule's message. */
   message: optionalText,
+  /** Every rule that holds the call, beginning with `rule`. The approval satisfies these and no other. */
+  rules: z.array(holdingRuleSchema),
   approver: optionalText,
   /** The approver's reason, or why it expired. */
   reason: optionalText,

@@ -4,6 +4,8 @@ import type { AppAnswer, CallState, Refusal } from '@toolgate/tool-call';
 export interface Prompt {
   readonly turns: readonly Turn[];
   readonly toolChoice: ToolChoice | undefined;
+  /** How many of the first turns come from the API's own records, whose facts the request brings. */
+  readonly vouched?: number;
   /**
    * Calls at the end of `turns` that the app has just approved or declined. They are settled first, and their
    * results are followed by the turns in `then`.

@@ -16,7 +16,7 @@ export async function runLoop(
 
   const takeStep = async (round: Round | null, calls: LoopCall[]): Promise<Step> => {
     listener.round?.(round, calls);
-    const states = await settle(calls, ports, listener);
+    const states = await runCalls(calls, ports, listener);
     const step = { round, calls: calls.map(({ part }, index) => ({ part, state: states[index] as CallState })) };
     steps.push(step);
     callsLeft -= calls.length;
@@ -62,7 +62,11 @@ export async function runLoop(
 }
 
 /** Runs the calls in parallel. If one ends the run, the others still finish and are recorded first. */
-async function settle(calls: LoopCall[], ports: LoopPorts, listener: LoopListener): Promise<CallState[]> {
+export async function runCalls(
+  calls: LoopCall[],
+  ports: Omit<LoopPorts, 'round'>,
+  listener: LoopListener,
+): Promise<CallState[]> {
   const states: CallState[] = [];
   for (let open = calls; open.length > 0;) {
     const attempts = await Promise.allSettled(

@@ -2,7 +2,7 @@ import { parseInput } from '@toolgate/contracts';
 import type { Dialect } from '@toolgate/conversation';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
-import type { RunRequest } from '../../runs/run-request';
+import type { ApiRequest } from '../../runs/runner';
 import { parseHistory } from './history';
 import { historyToTurns } from './history-to-turns';
 import { parseMcpServers } from './mcp-servers';
@@ -27,7 +27,7 @@ export const runFieldsSchema = z.object({
   metadata: z.looseObject({ user_id: z.string().max(512).nullish() }).nullish(),
 });
 
-export interface MessageRequest extends RunRequest {
+export interface MessageRequest extends ApiRequest {
   /** The app's name for each server, by label. */
   readonly serverNames: ReadonlyMap<string, string>;
 }
@@ -67,6 +67,7 @@ export function parseMessageRequest(
     functions,
     serverNames,
     asserted: { user, metadata: pairs },
+    readFor: kind,
     hidesRounds: false,
     toolList: kind === 'anthropic' ? (offered) => toolList(entries, offered) : undefined,
     prompt: (offered) => ({

@@ -1,8 +1,7 @@
 import { ID_LENGTH } from '@toolgate/contracts';
 import type { ReasoningPart, Round, ToolCallPart, Usage } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { RunOutcome, RunRequest, RunStart } from '../../runs/run-request';
-import { awaitingSentence } from '../../runs/run-summary';
+import { awaitingSentence, type RunOutcome, type RunRequest, type RunStart } from '@toolgate/runs';
 import { writeSignature } from '../carried-state';
 
 /** A message before anything is said. */
@@ -54,7 +53,9 @@ export function appCalls({ steps, functionCalls }: RunOutcome): readonly ToolCal
 
 /** Text that ends the message and is in none of its rounds' parts. */
 export function closingText(outcome: RunOutcome): string | undefined {
-  return outcome.status === 'awaiting_approval' ? awaitingSentence(outcome) : refusalOf(outcome.steps.at(-1)?.round);
+  return outcome.status === 'awaiting_approval'
+    ? awaitingSentence(outcome.runId)
+    : refusalOf(outcome.steps.at(-1)?.round);
 }
 
 export function messageStop(outcome: RunOutcome): JsonObject {

@@ -1,8 +1,7 @@
 import type { Delta, Round } from '@toolgate/conversation';
+import type { LoopCall, RunListener, RunOutcome, RunStart } from '@toolgate/runs';
 import type { CallState } from '@toolgate/tool-call';
-import type { LoopCall } from '@toolgate/runs';
 import type { Exchange } from '../../http/exchange';
-import type { RunListener, RunOutcome, RunStart } from '../../runs/run-request';
 import { runSummary } from '../../runs/run-summary';
 import type { MessageRequest } from '../input/message-request';
 import { BlockStream } from './block-stream';

@@ -2,9 +2,9 @@ import { ToolgateError } from '@toolgate/contracts';
 import type { FilePart, Round, TextPart, ToolCallPart, Turn } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import { fileNote, isViewable, NOT_SHOWN, replayableArguments } from '@toolgate/providers';
+import type { RunStart } from '@toolgate/runs';
 import type { CallResult } from '@toolgate/tool-call';
 import { extraChatFields, thoughtSignature } from '../../runs/provider-state';
-import type { RunStart } from '../../runs/run-request';
 import { writeCallId, type CallExtras } from '../carried-state';
 import type { MessageRequest } from '../input/message-request';
 

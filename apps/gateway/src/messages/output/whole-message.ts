@@ -1,6 +1,6 @@
 import type { Turn } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { RunOutcome } from '../../runs/run-request';
+import type { RunOutcome } from '@toolgate/runs';
 import { runSummary } from '../../runs/run-summary';
 import type { MessageRequest } from '../input/message-request';
 import {

@@ -1,8 +1,8 @@
 import type { ToolCallPart } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import { qualifiedName } from '@toolgate/naming';
+import type { RunOutcome, RunStart } from '@toolgate/runs';
 import type { CallResult, CallState } from '@toolgate/tool-call';
-import type { RunOutcome, RunStart } from '../../runs/run-request';
 import type { ItemIds } from '../item-id';
 import type { OutputItems } from './output-items';
 

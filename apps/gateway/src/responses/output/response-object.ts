@@ -1,6 +1,6 @@
 import type { FinishReason, Usage } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { RunOutcome, RunStart } from '../../runs/run-request';
+import type { RunOutcome, RunStart } from '@toolgate/runs';
 import { runSummary, type RunSummary } from '../../runs/run-summary';
 import { responseId } from '../item-id';
 import type { ResponseRequest } from '../response-request';

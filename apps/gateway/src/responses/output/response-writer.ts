@@ -1,13 +1,17 @@
 import type { ToolgateError } from '@toolgate/contracts';
 import { callsOf, type Delta, type Round } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
+import {
+  awaitingSentence,
+  deltasOf,
+  type LoopCall,
+  type RunListener,
+  type RunOutcome,
+  type RunStart,
+} from '@toolgate/runs';
 import type { CallState, OfferedTool } from '@toolgate/tool-call';
-import type { LoopCall } from '@toolgate/runs';
 import type { Exchange } from '../../http/exchange';
 import { openAiError, openAiErrors } from '../../openai/openai-errors';
-import { deltasOf } from '../../runs/replay-deltas';
-import type { RunListener, RunOutcome, RunStart } from '../../runs/run-request';
-import { awaitingSentence } from '../../runs/run-summary';
 import type { ItemAnswer } from '../input/history-to-prompt';
 import { itemIds, WAITING_PREFIX } from '../item-id';
 import type { ResponseRequest } from '../response-request';
@@ -90,7 +94,7 @@ export class ResponseWriter implements RunListener {
       // A client would parse text as the structured answer, and fail before the app has seen the run's id.
       const kind = this.request.model.settings.responseFormat ? 'refusal' : 'output_text';
       const message = new MessageItem(this.output, itemIds(this.run.runId, 0)(WAITING_PREFIX, 0), kind);
-      void message.add(awaitingSentence(outcome));
+      void message.add(awaitingSentence(outcome.runId));
       message.close();
     }
     return this.output.items;

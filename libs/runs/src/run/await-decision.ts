@@ -1,4 +1,5 @@
-import type { PolicyPlane, RunScope, RunStore } from '@toolgate/contracts';
+import type { RunScope, RunStore } from '@toolgate/contracts';
+import type { EngineParts } from '../engine-parts';
 
 /** A notice may be lost, so the approvals are also read this often. */
 const POLL_MS = 1000;
@@ -15,7 +16,7 @@ interface Awaited {
  * time, in milliseconds.
  */
 export async function awaitDecision(
-  { runs, notices }: PolicyPlane,
+  { store, notices }: EngineParts,
   awaited: Awaited,
   mayWait: () => number,
 ): Promise<boolean> {
@@ -26,8 +27,8 @@ export async function awaitDecision(
   try {
     for (;;) {
       const woken = new Promise<void>((resolve) => (wake = resolve));
-      // The run is stored, so an outage costs the wait nothing but time.
-      if (await isOver(runs, awaited).catch(() => false)) return true;
+      // The approvals are stored, so an outage costs the wait nothing but time.
+      if (await isOver(store, awaited).catch(() => false)) return true;
       if (mayWait() <= 0) return false;
       const timer = setTimeout(wake, Math.min(mayWait(), POLL_MS));
       await woken;
@@ -41,7 +42,7 @@ export async function awaitDecision(
 async function isOver(runs: RunStore, { scope, runId, ids }: Awaited): Promise<boolean> {
   // An approval that another run shares stays pending when this one is withdrawn.
   const run = runId === null ? undefined : await runs.view({ scope, run_id: runId });
-  if (run === null || run?.status === 'withdrawn') return true;
+  if (run === null || run?.status === 'withdrawn' || run?.status === 'unknown') return true;
   const approvals = run?.approvals ?? (await runs.approvals({ scope, ids }));
   return ids.some((id) => !approvals.some((approval) => approval.id === id && approval.status === 'pending'));
 }

@@ -3,6 +3,8 @@ import { ToolgateError, type Lease, type RunScope, type RunStore } from '@toolga
 /** The part of the lease that this process trusts. The rest covers a call's way to its server. */
 const TRUSTED_SHARE = 0.9;
 
+export type LeaseLoss = 'fenced' | 'withdrawn' | 'superseded';
+
 /** The right to write one run and to send its calls, renewed until it is given up or lost. */
 export class RunLease {
   private trustedUntil: number;
@@ -27,14 +29,9 @@ export class RunLease {
     if (this.loss) throw this.loss;
   }
 
-  lose(how: 'fenced' | 'withdrawn'): ToolgateError {
+  lose(how: LeaseLoss): ToolgateError {
     this.stop();
-    return (this.loss ??=
-      how === 'withdrawn'
-        ? runWithdrawn(this.lease.run_id)
-        : new ToolgateError('run_in_progress', 'This gateway lost its lease on the run. Send the same request again.', {
-            retryAfterSeconds: 1,
-          }));
+    return (this.loss ??= leaseLost(how, this.lease.run_id));
   }
 
   stop(): void {
@@ -53,6 +50,13 @@ export class RunLease {
   }
 }
 
+export function leaseLost(how: LeaseLoss, runId: string): ToolgateError {
+  if (how === 'withdrawn') return runWithdrawn(runId);
+  const why =
+    how === 'fenced' ? 'This gateway lost its lease on the run' : 'A retry of this request has taken its place';
+  return new ToolgateError('run_in_progress', `${why}. Send the same request again.`, { retryAfterSeconds: 1 });
+}
+
 export function runWithdrawn(runId: string): ToolgateError {
   return new ToolgateError('run_withdrawn', `The run ${runId} was withdrawn.`);
 }
@@ -60,6 +64,6 @@ export function runWithdrawn(runId: string): ToolgateError {
 export function runNotFound(): ToolgateError {
   return new ToolgateError(
     'run_not_found',
-    'There is no such run for this key and user. A run is kept, for a limited time, only if it has an Idempotency-Key, waited for an approval, or hid MCP rounds before a function call.',
+    'There is no such run for this key and user. A run is kept, for a limited time, if it made a call or has an Idempotency-Key.',
   );
 }

@@ -1,18 +1,18 @@
 import type { RunFacts } from '@toolgate/contracts';
-import type { DeltaListener, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
-import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
-import type { LoopCall, LoopListener, LoopResult, Prompt } from '@toolgate/runs';
-import type { Assertions } from './call-context';
+import type { DeltaListener, Dialect, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
+import type { CallContext, OfferedTool, SourceRequest } from '@toolgate/tool-call';
+import type { LoopCall, LoopListener, LoopResult, Prompt } from '../loop/loop';
 
-/** A request of any model API, as its codec hands it to the runner. */
+/** A request of any model API, as its codec hands it to the engine. */
 export interface RunRequest {
   /** The API's name, which is the default call source. */
   readonly api: string;
   readonly model: ModelRequest;
   readonly sources: readonly SourceRequest[];
   readonly functions: readonly ToolDefinition[];
-  readonly asserted: Assertions;
-  /** Whether the reply leaves the MCP rounds out, so that a follow-up needs them restored. */
+  /** The kind of provider that the request was read for, if its reading depends on that. */
+  readonly readFor?: Dialect;
+  /** Whether the reply leaves the MCP rounds out, so that the id of a function call has to lead back to them. */
   readonly hidesRounds: boolean;
   /** The app's cap on MCP calls. */
   readonly maxCalls?: number;
@@ -24,6 +24,18 @@ export interface RunRequest {
   prompt(tools: readonly OfferedTool[]): Prompt;
   /** What makes two requests the same: the body, less inline credentials and the choice to stream. */
   identity(): unknown;
+}
+
+/** What the app says about a request, outside its conversation. */
+export interface RunOptions {
+  readonly context: CallContext;
+  readonly idempotencyKey: string | null;
+  /** The run to resume. */
+  readonly resume: string | null;
+  /** Whether the client says that it has sent this request before. */
+  readonly retry: boolean;
+  /** On the monotonic clock: how long the request may wait for an approver, or for another holder of its run. */
+  readonly waitUntil: number;
 }
 
 export interface RunStart {
@@ -54,6 +66,8 @@ export interface RunOutcome extends RunStart, LoopResult {
   readonly usage: Usage | undefined;
   readonly warnings: readonly string[];
   readonly involvedMcp: boolean;
+  /** What the run and its history add to the request's `facts`. */
+  readonly facts: RunFacts;
   /** The id under which the app receives a call of the last round. */
   handedId(call: ToolCallPart): string;
 }

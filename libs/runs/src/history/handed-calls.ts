@@ -1,13 +1,13 @@
 import { ID_LENGTH } from '@toolgate/contracts';
 import { callsOf, type Dialect, type ToolCallPart } from '@toolgate/conversation';
-import type { LoopResult } from '@toolgate/runs';
+import type { LoopResult } from '../loop/loop';
 
 /** Begins the id of every function call that was handed out with rounds hidden before it. */
 export const HANDED_PREFIX = 'call_tg_';
 
 const HANDED_ID = new RegExp(`^${HANDED_PREFIX}([0-9A-Za-z]{${ID_LENGTH}})_(\\d{1,5})$`);
 
-/** Whether the app's history will lack something that the model needs back: MCP rounds, or a vendor's signatures. */
+/** Whether the history that answers a function call will lack MCP rounds, or a vendor's signatures. */
 export function hidesSomething({ steps, functionCalls }: LoopResult, dialect: Dialect): boolean {
   const last = steps.at(-1)?.round;
   if (functionCalls.length === 0 || last?.finish !== 'tool-calls') return false;

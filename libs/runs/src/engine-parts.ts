@@ -1,0 +1,51 @@
+import type { GatewayEvent, Notices, ProviderPolicy, RunStore } from '@toolgate/contracts';
+import type { Round } from '@toolgate/conversation';
+import type { Providers } from '@toolgate/providers';
+import type { Logger, Span } from '@toolgate/telemetry';
+import type { CallRequest, CallState, ToolRuntime } from '@toolgate/tool-call';
+import type { Client } from './client';
+
+export interface EngineLimits {
+  readonly maxRounds: number;
+  readonly maxCallsPerRound: number;
+  readonly leaseMs: number;
+  /** How long a retry waits for the request that still works on its run. */
+  readonly maxWaitMs: number;
+}
+
+/** Counts, times and traces. */
+export interface EngineObserver {
+  /** `ask` is given the headers that carry the trace to the provider. */
+  round(
+    client: Pick<Client, 'span' | 'signal'>,
+    provider: ProviderPolicy,
+    model: string,
+    ask: (headers: Record<string, string> | undefined) => Promise<Round>,
+  ): Promise<Round>;
+  /** `parent` is a span, or a `traceparent`. */
+  call(
+    parent: Span | string | undefined,
+    request: CallRequest,
+    make: (request: CallRequest) => Promise<CallState>,
+  ): Promise<CallState>;
+}
+
+/** For events that go to no journal. */
+export interface EventWriter {
+  /** Resolves once the events are durable. */
+  write(events: readonly GatewayEvent[]): Promise<void>;
+  /** For what has already happened. It never rejects, and goes on trying after a failure. */
+  writeEventually(events: readonly GatewayEvent[]): Promise<void>;
+}
+
+/** What the engine stands on. */
+export interface EngineParts {
+  readonly store: RunStore;
+  readonly notices: Notices;
+  readonly audit: EventWriter;
+  readonly tools: ToolRuntime;
+  readonly providers: Providers;
+  readonly observer: EngineObserver;
+  readonly logger: Logger;
+  readonly limits: EngineLimits;
+}

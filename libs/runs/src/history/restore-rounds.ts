@@ -1,0 +1,139 @@
+import { callsOf, textOf, type Round, type Turn } from '@toolgate/conversation';
+import { withCalls } from '@toolgate/providers';
+import type { JournalState } from '../journal/journal-state';
+import { resultsTurn } from '../loop/results-turn';
+import { handedRunOf, type Answer, type Origins } from './find-origins';
+import { readHandedId } from './handed-calls';
+import { withoutSpace } from './history-digest';
+
+/**
+ * Of the results that are put back in front of text answers, newest first. The app cannot see them, and so cannot trim
+ * them to fit the model's context. The newest run's are put back whatever their size.
+ */
+const MAX_RESTORED_CHARS = 200_000;
+/** A file costs a model far less than its size in text would. */
+const FILE_CHARS_PER_CHAR = 50;
+
+export interface Restored {
+  readonly turns: readonly Turn[];
+  readonly warnings: readonly string[];
+}
+
+/** Puts the MCP rounds back that a history lacks: in front of a text answer, or of a function call that was handed out. */
+export function restoreRounds(turns: readonly Turn[], origins: Origins): Restored {
+  const lacking = [...origins.answers.values()].filter(
+    ({ at, end, runs }) =>
+      turns.slice(at, end).every((turn) => callsOf(turn).length === 0) &&
+      runs.some(({ journal }) => journal.calls.size > 0),
+  );
+  const certain = lacking.filter(({ runs }) => runs.length === 1);
+  const chosen = withinBudget(certain);
+  const unused = new Map(origins.handed);
+  const originalIds = new Map<string, string>();
+  const restored: Turn[] = [];
+  let previous: Turn | undefined;
+  for (let at = 0; at < turns.length; at++) {
+    const turn = turns[at] as Turn;
+    const answer = chosen.get(at);
+    const runId = handedRunOf(turn) ?? '';
+    const journal = unused.get(runId)?.journal;
+    // A run is restored once, however often a request names it.
+    unused.delete(runId);
+    if (answer) {
+      restored.push(...beforeText(answer.journal, turns.slice(at, answer.end)));
+      at = answer.end - 1;
+    } else if (journal && !isSpeltOut(journal, previous)) {
+      restored.push(...beforeHandedCalls(journal, turn, originalIds));
+    } else {
+      restored.push(withOriginalIds(turn, originalIds));
+    }
+    if (turn.role === 'assistant') previous = turn;
+  }
+
+  const missing: [number, string][] = [
+    [[...origins.handed.values()].filter((run) => !run).length, 'function call(s) have expired or were not found'],
+    [lacking.length - certain.length, 'answer(s) could be those of several runs'],
+    [certain.length - chosen.size, `answer(s) are past the latest ${MAX_RESTORED_CHARS} characters of results`],
+  ];
+  const warnings = missing.flatMap(([count, why]) =>
+    count > 0 ? `The MCP rounds before ${count} earlier ${why}, so the model does not see them.` : [],
+  );
+  return { turns: restored, warnings };
+}
+
+function withinBudget(answers: readonly Answer[]): Map<number, { end: number; journal: JournalState }> {
+  const chosen = new Map<number, { end: number; journal: JournalState }>();
+  let size = 0;
+  for (const { at, end, runs } of answers.toSorted((a, b) => b.at - a.at)) {
+    for (const { journal } of runs) {
+      size += resultChars(journal);
+      if (chosen.size > 0 && size > MAX_RESTORED_CHARS) return chosen;
+      chosen.set(at, { end, journal });
+    }
+  }
+  return chosen;
+}
+
+function resultChars(journal: JournalState): number {
+  let size = 0;
+  for (const part of journal.states().flatMap((state) => (state.state === 'settled' ? state.content : []))) {
+    if (part.type === 'text') size += part.text.length;
+    else if ('base64' in part.source) size += part.source.base64.length / FILE_CHARS_PER_CHAR;
+  }
+  return size;
+}
+
+/** The rounds that made calls, and then the answer. A streamed answer also holds the text of those rounds. */
+function beforeText(journal: JournalState, kept: readonly Turn[]): Turn[] {
+  const rounds = [...journal.rounds].flatMap(([step, round]) => {
+    const turns = withResults(journal, step, round, new Set());
+    return turns.length > 1 ? turns : [];
+  });
+  const last = journal.rounds.get(journal.rounds.size)?.turn;
+  const text = last && callsOf(last).length === 0 ? textOf(last.parts) : '';
+  const asKept = text === '' || withoutSpace(text) === withoutSpace(textOf(kept.flatMap(({ parts }) => parts)));
+  return [...rounds, ...(asKept ? kept : [{ role: 'assistant', parts: [{ type: 'text', text }] } as const])];
+}
+
+/** Every round of the run as the model wrote it. The app's results follow the last. */
+function beforeHandedCalls(journal: JournalState, handed: Turn, originalIds: Map<string, string>): Turn[] {
+  return [...journal.rounds].flatMap(([step, round]) => {
+    const answeredByApp = new Set<string>();
+    for (const { id } of step === journal.rounds.size ? callsOf(handed) : []) {
+      const original = callsOf(round.turn)[readHandedId(id)?.index ?? -1]?.id;
+      if (original === undefined || answeredByApp.has(original) || journal.call(step, original)) continue;
+      originalIds.set(id, original);
+      answeredByApp.add(original);
+    }
+    return withResults(journal, step, round, answeredByApp);
+  });
+}
+
+/** A round's turn, and its MCP results if it has any. A call that would have no result is left out. */
+function withResults(journal: JournalState, step: number, round: Round, answeredByApp: ReadonlySet<string>): Turn[] {
+  const written = callsOf(round.turn);
+  const calls = written.flatMap((part) => {
+    const state = journal.call(step, part.id);
+    return state?.state === 'settled' ? [{ part, state }] : [];
+  });
+  const answered = new Set([...answeredByApp, ...calls.map(({ part }) => part.id)]);
+  const whole = answered.size === written.length;
+  const turn = whole ? round.turn : withCalls(round.turn, ({ id }) => (answered.has(id) ? id : null));
+  return calls.length > 0 ? [turn, resultsTurn({ round, calls })] : [turn];
+}
+
+/** Whether the app asked for the hidden rounds, and has put them in its history itself. */
+function isSpeltOut({ calls, rounds }: JournalState, previous: Turn | undefined): boolean {
+  const last = [...calls.values()].at(-1);
+  const turn = last && rounds.get(last.step)?.turn;
+  const call = turn && callsOf(turn).find(({ id }) => id === last.part);
+  return previous !== undefined && callsOf(previous).some(({ id, name }) => id === call?.id && name === call.name);
+}
+
+function withOriginalIds(turn: Turn, originalIds: ReadonlyMap<string, string>): Turn {
+  if (!turn.parts.some((part) => part.type === 'tool-result' && originalIds.has(part.callId))) return turn;
+  const parts = turn.parts.map((part) =>
+    part.type === 'tool-result' ? { ...part, callId: originalIds.get(part.callId) ?? part.callId } : part,
+  );
+  return { role: turn.role, parts, options: turn.options };
+}

@@ -1,0 +1,118 @@
+import { ToolgateError, type RunFacts } from '@toolgate/contracts';
+import type { Round } from '@toolgate/conversation';
+import { parseJson, stringifyJson } from '@toolgate/exact-json';
+import { sumFacts, type CallContext, type CallState, type OfferedTool } from '@toolgate/tool-call';
+
+/** In version 1 the start entry holds its tools, and no entry is of type `unsent`. */
+const VERSION = 2;
+
+/** What stays as it was at the first attempt, whatever changes before the run ends. */
+export interface StartEntry {
+  readonly type: 'start';
+  readonly created: number;
+  readonly context: CallContext;
+  readonly labels: readonly string[];
+  /** Stored apart from the entry, once for all the runs that have this list. */
+  readonly tools: readonly OfferedTool[];
+  /** What the request's history adds to `run`. */
+  readonly inherited?: RunFacts;
+  readonly warnings: readonly string[];
+  readonly maxRounds: number;
+  readonly maxCallsPerRound: number;
+}
+
+export interface RoundEntry {
+  readonly type: 'round';
+  readonly step: number;
+  readonly round: Round;
+  /** When it ended, in seconds since 1970. */
+  readonly time: number;
+}
+
+/** A call's intent is entered as the result that it has if its answer is lost. A later entry replaces that. */
+export interface CallEntry {
+  readonly type: 'call';
+  readonly step: number;
+  /** The id that the model gave the call. */
+  readonly part: string;
+  readonly state: CallState;
+}
+
+/** Takes back the intent of a call that never left. The next request to reach its place judges the call anew. */
+export interface UnsentEntry {
+  readonly type: 'unsent';
+  readonly step: number;
+  readonly part: string;
+  readonly callId: string;
+}
+
+export type Entry = StartEntry | RoundEntry | CallEntry | UnsentEntry;
+
+/** The fold of a run's entries. An entry that is applied twice, or late, changes nothing. */
+export class JournalState {
+  start: StartEntry | undefined;
+  /** When the latest round ended. */
+  answered = 0;
+  readonly rounds = new Map<number, Round>();
+  readonly calls = new Map<string, CallEntry>();
+  private readonly unsent = new Set<string>();
+
+  /** `tools` is the JSON text of the start entry's list. */
+  static read(texts: readonly string[], tools: string | null = null): JournalState {
+    const state = new JournalState();
+    for (const text of texts) {
+      const { version, ...entry } = parseJson(text) as unknown as Entry & { version: number };
+      if (version > VERSION) throw new ToolgateError('conflict', 'This run was stored by a newer release.');
+      if (entry.type !== 'start' || version === 1) state.apply(entry);
+      else state.apply({ ...entry, tools: parseJson(tools ?? '[]') as unknown as OfferedTool[] });
+    }
+    return state;
+  }
+
+  apply(entry: Entry): void {
+    switch (entry.type) {
+      case 'start':
+        this.start ??= entry;
+        return;
+      case 'round':
+        this.answered = Math.max(this.answered, entry.time);
+        this.rounds.set(entry.step, entry.round);
+        return;
+      case 'call':
+        if (this.unsent.has(entry.state.summary.id)) return;
+        if (certainty(entry.state) >= certainty(this.call(entry.step, entry.part)))
+          this.calls.set(placeOf(entry), entry);
+        return;
+      case 'unsent':
+        this.unsent.add(entry.callId);
+        if (this.call(entry.step, entry.part)?.summary.id === entry.callId) this.calls.delete(placeOf(entry));
+    }
+  }
+
+  call(step: number, part: string): CallState | undefined {
+    return this.calls.get(placeOf({ step, part }))?.state;
+  }
+
+  states(): CallState[] {
+    return Array.from(this.calls.values(), ({ state }) => state);
+  }
+
+  /** What the run's own calls added to `run`. */
+  facts(): RunFacts {
+    return sumFacts(this.states().flatMap((state) => (state.state === 'settled' ? state.facts : [])));
+  }
+}
+
+/** Tells the calls of one run apart. */
+export function placeOf({ step, part }: Pick<CallEntry, 'step' | 'part'>): string {
+  return `${step} ${part}`;
+}
+
+export function writeEntry(entry: Entry): string {
+  return stringifyJson({ version: VERSION, ...entry, tools: undefined });
+}
+
+function certainty(state: CallState | undefined): number {
+  if (state?.state !== 'settled') return 0;
+  return state.summary.outcome === 'unknown' ? 1 : 2;
+}

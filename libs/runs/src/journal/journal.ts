@@ -1,0 +1,218 @@
+import {
+  eventBytes,
+  ToolgateError,
+  type GatewayEvent,
+  type OutcomeEvent,
+  type RunStatus,
+  type RunStore,
+} from '@toolgate/contracts';
+import type { EventWriter } from '../engine-parts';
+import { claimRun, type Asker, type RunName } from './find-run';
+import { JournalState, placeOf, writeEntry, type CallEntry, type Entry } from './journal-state';
+import { leaseLost, RunLease, type LeaseLoss } from './run-lease';
+import { toolList } from './tool-list';
+
+/** Of its audit events, beyond which a batch takes no further commit. */
+const MAX_BATCH_BYTES = 2 ** 20;
+/** How long an outcome waits for the run's next commit before it is written alone. */
+const OUTCOME_DELAY_MS = 500;
+
+type StoreCommit = Parameters<RunStore['commit']>[0];
+export type Written = 'committed' | 'spent' | 'stale';
+
+export interface Commit extends Pick<StoreCommit, 'counting' | 'answers'> {
+  /** Entered only if the commit succeeds. */
+  readonly entry?: CallEntry;
+  readonly events?: GatewayEvent[];
+  readonly spend?: readonly string[];
+  readonly release?: Exclude<RunStatus, 'running' | 'withdrawn' | 'unknown'>;
+}
+
+/**
+ * A run's entries. They wait in memory for the next commit, and the first commit creates the run in the store. So a
+ * request that makes no call writes nothing.
+ */
+export class Journal {
+  state = new JournalState();
+  /** A finished run is only replayed. */
+  finished = false;
+  /** Set if it is not known whether the request is a retry, in which case it may make no call. */
+  barredBy: ToolgateError | undefined;
+  /** `unsure`: the commit that opens the run failed, and may have landed. */
+  private standing: 'new' | 'unsure' | 'stored' = 'new';
+  private lease: RunLease | undefined;
+  /** Whether the store has, or may have, any of its entries. */
+  private hasEntries = false;
+  private unsaved: Entry[] = [];
+  private outcomes: OutcomeEvent[] = [];
+  private outcomeTimer: NodeJS.Timeout | undefined;
+  private writing: Promise<unknown> = Promise.resolve();
+  /** The last batch in line, while it can still be joined. */
+  private gathering: { commits: Commit[]; joinedBytes: number; done: Promise<Written> } | undefined;
+
+  constructor(
+    private readonly asker: Asker,
+    private readonly audit: EventWriter,
+  ) {}
+
+  get runId(): string {
+    return this.asker.client.runId;
+  }
+
+  /** Takes up a run, with all that earlier requests have done on it. Only `release` ends the lease. */
+  async claim(name: RunName, waitUntil: number): Promise<void> {
+    const claim = await claimRun(this.asker, name, waitUntil);
+    this.state = JournalState.read(claim.entries, claim.tools);
+    this.standing = 'stored';
+    if (claim.state === 'claimed') this.hold(claim.lease.fence, claim.askedAt);
+    else this.finished = true;
+    this.hasEntries = claim.entries.length > 0;
+  }
+
+  /** `outcome` is logged with the entry: in the run's next commit, or else shortly. */
+  add(entry: Entry, outcome?: OutcomeEvent): void {
+    this.state.apply(entry);
+    this.unsaved.push(entry);
+    if (!outcome) return;
+    this.outcomes.push(outcome);
+    this.outcomeTimer ??= setTimeout(() => void this.commit({}).catch(() => undefined), OUTCOME_DELAY_MS);
+  }
+
+  /** Throws if this process may not be the run's only writer. */
+  assertHeld(): void {
+    this.lease?.assertHeld();
+  }
+
+  /**
+   * Stores what was added, in one transaction with the rest. Commits that arrive during one write share the next,
+   * unless they spend, count or release.
+   */
+  commit(commit: Commit): Promise<Written> {
+    const alone = commit.release !== undefined || commit.counting !== undefined || Boolean(commit.spend?.length);
+    if (this.gathering && !alone && this.gathering.joinedBytes < MAX_BATCH_BYTES) {
+      for (const event of commit.events ?? []) this.gathering.joinedBytes += eventBytes(event);
+      this.gathering.commits.push(commit);
+      return this.gathering.done;
+    }
+    const commits: [Commit] = [commit];
+    const done = this.writing.then(() => {
+      if (this.gathering?.commits === commits) this.gathering = undefined;
+      return this.write(commits);
+    });
+    this.gathering = alone ? undefined : { commits, joinedBytes: 0, done };
+    this.writing = done.catch(() => undefined);
+    return done;
+  }
+
+  /** Whether the store has never heard of the run. */
+  get isNew(): boolean {
+    return this.standing === 'new';
+  }
+
+  /** Whether it is in the store with no call but denied ones, so that a retry may as well begin anew. */
+  get isHarmless(): boolean {
+    return !this.isNew && this.state.states().every(({ summary }) => summary.decision === 'denied');
+  }
+
+  /** Whether this request has, or may have, a lease to give up. */
+  get isHeld(): boolean {
+    return this.lease !== undefined || this.standing === 'unsure';
+  }
+
+  /** Gives the lease up. A new run is created for it. */
+  async release(status: NonNullable<Commit['release']>, answers?: string[]): Promise<void> {
+    // A run that failed before any call leaves nothing behind, so its idempotency key is free for another body.
+    if (status === 'interrupted' && !this.hasEntries) this.unsaved = [];
+    try {
+      await this.commit({ release: status, answers });
+    } finally {
+      this.lease?.stop();
+      this.lease = undefined;
+      this.standing = 'stored';
+    }
+  }
+
+  private async write(commits: [Commit, ...Commit[]]): Promise<Written> {
+    clearTimeout(this.outcomeTimer);
+    this.outcomeTimer = undefined;
+    const outcomes = this.outcomes.splice(0);
+    let written: Written | undefined;
+    try {
+      return (written = await this.send(commits, outcomes));
+    } finally {
+      // What happened is logged even by a process that has lost the run or the store.
+      if (written !== 'committed') await this.audit.writeEventually(outcomes);
+    }
+  }
+
+  private async send(commits: [Commit, ...Commit[]], outcomes: OutcomeEvent[]): Promise<Written> {
+    if (this.barredBy) throw this.barredBy;
+    const opens = this.standing !== 'stored';
+    const fence = opens ? 1 : this.lease?.lease.fence;
+    if (fence === undefined) throw new ToolgateError('policy_unavailable', 'The run could not be stored.');
+    const [{ spend = [], counting, release = null, answers }] = commits;
+    const saving = this.unsaved.length;
+    const entered = commits.flatMap(({ entry }) => entry ?? []);
+    const calls = new Map(this.state.calls);
+    for (const entry of entered) calls.set(placeOf(entry), entry);
+    const commit: StoreCommit = {
+      scope: this.asker.scope,
+      lease: { run_id: this.runId, fence },
+      opening: opens ? this.opening(release === null || calls.size > 0) : undefined,
+      entries: [...this.unsaved, ...entered].map(writeEntry),
+      events: [...outcomes, ...commits.flatMap(({ events = [] }) => events)],
+      spend: [...spend],
+      counting,
+      calls: Array.from(calls.values(), (call) => call.state.summary),
+      release,
+      answers,
+    };
+
+    const askedAt = performance.now();
+    const before = this.standing;
+    if (opens) this.standing = 'unsure';
+    this.hasEntries = true;
+    const state = await this.store(commit);
+    if (state !== 'committed') this.standing = before;
+    if (state === 'spent' || state === 'stale') return state;
+    if (state !== 'committed') throw this.lease?.lose(state) ?? leaseLost(state, this.runId);
+    if (opens) this.hold(fence, askedAt);
+    this.unsaved = this.unsaved.slice(saving);
+    for (const entry of entered) this.state.apply(entry);
+    return state;
+  }
+
+  /** The run's tools go by their digest, and whole only if the store lacks them. */
+  private async store(commit: StoreCommit): Promise<Written | LeaseLoss> {
+    const { store, attendants } = this.asker;
+    const [first] = this.unsaved;
+    const tools = first?.type === 'start' && first.tools.length > 0 ? first.tools : undefined;
+    try {
+      for (const whole of [false, true]) {
+        const { state } = await store.commit({ ...commit, tools: tools && toolList(tools, whole) });
+        if (state !== 'tools_missing') return state;
+      }
+      throw new ToolgateError('policy_unavailable', "The run's tools could not be stored.");
+    } finally {
+      if (commit.opening?.fingerprint) attendants.attend(this.asker.attendant(), this.runId);
+    }
+  }
+
+  private opening(continuable: boolean): StoreCommit['opening'] {
+    const { client, leaseMs } = this.asker;
+    const { id, fingerprint } = this.asker.attendant();
+    return {
+      request_digest: this.asker.digest(),
+      fingerprint: continuable ? fingerprint : null,
+      attendant: id,
+      age_ms: performance.now() - client.startedAt,
+      lease_ms: leaseMs,
+    };
+  }
+
+  private hold(fence: number, askedAt: number): void {
+    const { store, scope, leaseMs } = this.asker;
+    this.standing = 'stored';
+    this.lease = new RunLease(store, scope, { run_id: this.runId, fence }, leaseMs, askedAt);
+  }
+}

@@ -1,0 +1,104 @@
+import { hash } from 'node:crypto';
+import { ToolgateError } from '@toolgate/contracts';
+import { canonicalJson } from '@toolgate/exact-json';
+import { scopeOf, type CallState, type Principal } from '@toolgate/tool-call';
+import type { Client } from '../client';
+import type { EngineParts } from '../engine-parts';
+import { Attendants, type Attendant } from '../journal/attendants';
+import { adoptRun, type Asker } from '../journal/find-run';
+import { Journal } from '../journal/journal';
+import { runNotFound } from '../journal/run-lease';
+import { Run } from './run';
+import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
+import { callTool, openTools, type SingleCall, type ToolListing, type ToolsRequest } from './single-call';
+
+/** The one way from any API to a model's rounds and to a source's tools. */
+export class RunEngine {
+  private readonly attendants: Attendants;
+
+  constructor(private readonly parts: EngineParts) {
+    this.attendants = new Attendants(parts);
+  }
+
+  /** Starts a run, or continues or replays the one that the request names or is a retry of. */
+  async run(
+    principal: Principal,
+    request: RunRequest,
+    options: RunOptions,
+    client: Client,
+    listener: RunListener,
+  ): Promise<RunOutcome> {
+    const involvesMcp = request.sources.length > 0 || (await principal.policy()).key.attach.length > 0;
+    const asker = this.askerOf(principal, request, options, client);
+    const journal = new Journal(asker, this.parts.audit);
+    await this.takeUpRun(journal, asker, options, involvesMcp);
+    try {
+      // A run that was resumed by its id has no entries only if its request failed before any call.
+      if (options.resume !== null && !journal.state.start) throw runNotFound();
+      const run = new Run(this.parts, { principal, request, options, client, listener, journal, involvesMcp });
+      return await run.perform();
+    } catch (error) {
+      const waits = journal.state.states().some(({ state }) => state === 'held');
+      // If this fails too, the lease runs out by itself.
+      if (journal.isHeld) await journal.release(waits ? 'awaiting_approval' : 'interrupted').catch(() => undefined);
+      throw error;
+    } finally {
+      if (journal.isHarmless) this.attendants.markHarmless(asker.attendant());
+    }
+  }
+
+  async listTools(principal: Principal, request: ToolsRequest, client: Client): Promise<ToolListing> {
+    const toolset = await openTools(this.parts, principal, request, client);
+    toolset.close();
+    return toolset;
+  }
+
+  callTool(
+    principal: Principal,
+    request: ToolsRequest,
+    call: SingleCall,
+    client: Client,
+  ): Promise<{ state: CallState; listing: ToolListing }> {
+    return callTool(this.parts, principal, request, call, client);
+  }
+
+  /** Call it after the last request has ended. */
+  close(): Promise<void> {
+    return this.attendants.close();
+  }
+
+  private async takeUpRun(journal: Journal, asker: Asker, options: RunOptions, involvesMcp: boolean): Promise<void> {
+    const { idempotencyKey, resume, retry, waitUntil } = options;
+    const { client } = asker;
+    if (resume !== null) return journal.claim({ runId: resume }, waitUntil);
+    if (idempotencyKey !== null) return journal.claim({ idempotencyKey }, waitUntil);
+    if (!involvesMcp) return;
+
+    const runId = await adoptRun(asker, retry).catch((error: unknown) => {
+      if (retry || !(error instanceof ToolgateError) || error.status !== 503) throw error;
+      // The model may need no tool, and then the request is served all the same.
+      journal.barredBy = error;
+      return undefined;
+    });
+    // The client has asked for no wait, but has no other way to its answer.
+    if (runId !== undefined) await journal.claim({ runId }, client.startedAt + this.parts.limits.maxWaitMs);
+  }
+
+  private askerOf(principal: Principal, request: RunRequest, { context }: RunOptions, client: Client): Asker {
+    let digest: string | undefined;
+    let attendant: Attendant | undefined;
+    const scope = scopeOf(principal);
+    const digestOnce = (): string => (digest ??= hash('sha256', canonicalJson([request.api, request.identity()])));
+    const fingerprint = (): string =>
+      hash('sha256', canonicalJson([scope, digestOnce(), context, request.sources.map(({ headers }) => headers)]));
+    return {
+      store: this.parts.store,
+      attendants: this.attendants,
+      scope,
+      client,
+      leaseMs: this.parts.limits.leaseMs,
+      digest: digestOnce,
+      attendant: () => (attendant ??= this.attendants.create(fingerprint(), client)),
+    };
+  }
+}

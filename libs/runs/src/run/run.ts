@@ -1,0 +1,209 @@
+import { ToolgateError } from '@toolgate/contracts';
+import { addUsage, textOf, type Round, type RoundInput, type Usage } from '@toolgate/conversation';
+import { pickProvider } from '@toolgate/providers';
+import {
+  openToolset,
+  scopeOf,
+  sumFacts,
+  type Caller,
+  type CallState,
+  type Principal,
+  type Toolset,
+} from '@toolgate/tool-call';
+import type { Client } from '../client';
+import type { EngineParts } from '../engine-parts';
+import { handedId, hidesSomething } from '../history/handed-calls';
+import { taintedAnswer } from '../history/history-digest';
+import { CallRecorders, entryOf } from '../journal/call-recorders';
+import type { Journal } from '../journal/journal';
+import type { StartEntry } from '../journal/journal-state';
+import type { LoopCall, LoopPorts, LoopResult, Prompt } from '../loop/loop';
+import { resultsTurn } from '../loop/results-turn';
+import { runLoop } from '../loop/run-loop';
+import { awaitDecision } from './await-decision';
+import { callerOf } from './caller-of';
+import { prepareRun, type PreparedRun } from './prepare-run';
+import { replayDeltas } from './replay-deltas';
+import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
+
+const MAX_PROMPT_CHARS = 16_384;
+
+export interface RunParts {
+  readonly principal: Principal;
+  readonly request: RunRequest;
+  readonly options: RunOptions;
+  readonly client: Client;
+  readonly listener: RunListener;
+  readonly journal: Journal;
+  readonly involvesMcp: boolean;
+}
+
+/** One request's pass over a run. It answers the loop from the journal where it can, and else does the work. */
+export class Run implements LoopPorts {
+  private readonly caller: Caller;
+  private readonly recorders: CallRecorders;
+  /** A replay has neither of these. */
+  private toolset: Toolset | undefined;
+  private prepared: PreparedRun | undefined;
+
+  constructor(
+    private readonly engine: EngineParts,
+    private readonly parts: RunParts,
+  ) {
+    const { principal, request, options, client, journal } = parts;
+    const context = journal.state.start?.context ?? options.context;
+    this.caller = callerOf(engine.store, principal, {
+      runId: journal.runId,
+      context,
+      model: request.model.model,
+      prompt: () => this.lastPrompt(),
+    });
+    this.recorders = new CallRecorders(engine, client, scopeOf(principal), context.conversation);
+    client.dispatched ||= journal.state.states().some(({ summary }) => summary.outcome !== 'not_run');
+  }
+
+  async perform(): Promise<RunOutcome> {
+    const { request, listener, journal, involvesMcp } = this.parts;
+    try {
+      const { start, prompt } = await this.prepare();
+      const begun = { runId: journal.runId, created: start.created, labels: start.labels, tools: start.tools };
+      listener.start?.(begun);
+      const functions = new Set(request.functions.map(({ name }) => name));
+      const rules = { functions, maxCalls: request.maxCalls ?? Infinity, ...start };
+      const result = await runLoop(prompt, rules, this, listener);
+
+      const restorable = request.hidesRounds && hidesSomething(result, request.model.dialect);
+      const warnings = [...start.warnings, ...(await this.conclude(result, restorable))];
+      return {
+        warnings,
+        ...begun,
+        ...result,
+        answered: journal.state.answered || start.created,
+        usage: result.steps.reduce<Usage | undefined>((sum, { round }) => addUsage(sum, round?.usage), undefined),
+        involvedMcp: involvesMcp,
+        facts: sumFacts([...(start.inherited ? [start.inherited] : []), journal.state.facts()]),
+        handedId: (call) => (restorable ? handedId(journal.runId, result, call) : call.id),
+      };
+    } finally {
+      this.toolset?.close();
+      await this.recorders.flush();
+    }
+  }
+
+  async round(step: number, input: RoundInput): Promise<Round> {
+    const { principal, request, listener, journal, client } = this.parts;
+    const { stream } = request.model;
+    const recorded = journal.state.rounds.get(step);
+    if (recorded) {
+      if (stream) await replayDeltas(recorded, listener);
+      return recorded;
+    }
+    client.signal.throwIfAborted();
+    // What the model is about to read shapes the conversation's later turns, wherever it came from.
+    await this.caller.memory.saveTaint();
+    const { provider, model } = (this.prepared as PreparedRun).modelUnder((await principal.policy()).snapshot);
+    journal.assertHeld();
+    const round = await this.engine.observer.round(client, provider, request.model.model, (headers) =>
+      model.round(input, {
+        headers,
+        signal: client.signal,
+        onDelta: stream ? listener.delta?.bind(listener) : undefined,
+        onAccepted: () => listener.underWay?.(),
+      }),
+    );
+    journal.add({ type: 'round', step, round, time: Math.floor(Date.now() / 1000) });
+    return round;
+  }
+
+  /** A call that has been sent is not cancelled when the client leaves: its retry will want the result. */
+  async call(call: LoopCall): Promise<CallState> {
+    const { step, part, refusal, appAnswer } = call;
+    const { client, journal, request, listener } = this.parts;
+    const recorded = journal.state.call(step, part.id);
+    if (recorded?.state === 'settled') this.caller.memory.add(recorded.facts);
+    if (recorded && (recorded.state === 'settled' || journal.finished)) return recorded;
+
+    // Do not open the stream for an app's answer yet. An unknown approval id must still be able to answer HTTP 400.
+    if (request.model.stream && !appAnswer) listener.underWay?.();
+    const approvalId = recorded?.approval.audience === 'approver' ? recorded.approval.id : undefined;
+    const place = { journal, step, part: part.id };
+    const recorder = this.recorders.forCall(place, () => listener.sending?.(call));
+    const state = await this.engine.observer.call(
+      client.span,
+      { name: part.name, arguments: part.arguments, step, refusal, appAnswer, approvalId },
+      (traced) => (this.toolset as Toolset).call(traced, recorder),
+    );
+    if (journal.state.call(step, part.id)?.summary !== state.summary) journal.add(entryOf(place, state));
+    // Stored at once, so that the run shows what it waits for while its other calls are still under way.
+    if (state.state === 'held' && state.approval.audience === 'approver' && state.approval.id !== approvalId) {
+      await journal.commit({});
+    }
+    return state;
+  }
+
+  /** The lease is given up for the wait, so that a gateway that dies meanwhile holds nobody back. */
+  async awaitApprovers(approvalIds: string[]): Promise<boolean> {
+    const { principal, options, client, journal, request, listener } = this.parts;
+    const mayWait = (): number => client.mayWaitUntil(options.waitUntil);
+    if (mayWait() <= 0) return false;
+    if (request.model.stream) listener.underWay?.();
+    await this.recorders.flush();
+    await journal.release('awaiting_approval');
+    const awaited = { scope: scopeOf(principal), runId: journal.runId, ids: approvalIds };
+    const decided = await awaitDecision(this.engine, awaited, mayWait);
+    if (!decided) return false;
+    client.signal.throwIfAborted();
+    await journal.claim({ runId: journal.runId }, options.waitUntil);
+    return true;
+  }
+
+  private async prepare(): Promise<{ start: StartEntry; prompt: Prompt }> {
+    const { principal, request, journal, involvesMcp } = this.parts;
+    const { caller } = this;
+    const frozen = journal.state.start;
+    if (frozen && journal.finished) return { start: frozen, prompt: request.prompt(frozen.tools) };
+
+    // An unknown model is refused before any server is contacted.
+    pickProvider((await principal.policy()).snapshot, request.model.model);
+    const toolset = await openToolset(this.engine.tools, caller, request.sources, { frozen: frozen?.tools });
+    this.toolset = toolset;
+    this.prepared = await prepareRun(this.engine, { principal, caller, request, toolset, involvesMcp, frozen });
+    const { start } = this.prepared;
+    for (const facts of [request.facts, start.inherited]) if (facts) caller.memory.add(facts);
+    if (!frozen) journal.add(start);
+    return this.prepared;
+  }
+
+  /** Stores the end of the run, and returns warnings. An answer that is paid for outlives an outage of the store. */
+  private async conclude(result: LoopResult, restorable: boolean): Promise<string[]> {
+    const { journal } = this.parts;
+    await this.recorders.flush();
+    const wanted = journal.isNew && (restorable || this.prepared?.needsOrigin === true);
+    if (!journal.isHeld && !wanted) return [];
+    try {
+      await journal.release(result.status, this.answers(result));
+      return [];
+    } catch (error) {
+      const mayGoOn = result.status !== 'awaiting_approval' && error instanceof ToolgateError && error.status === 503;
+      if (!mayGoOn) throw error;
+      return ['The end of this run could not be stored, so it may not be replayed or restored.'];
+    }
+  }
+
+  /** The digests by which the next turn finds this run. */
+  private answers(result: LoopResult): string[] {
+    const { journal } = this.parts;
+    const { digest, prompt } = this.prepared as PreparedRun;
+    if (!digest) return [];
+    const [first] = result.steps;
+    // In the app's history, the results of the calls that it has just approved come before this run's answer.
+    if (prompt.answered && first) for (const turn of [resultsTurn(first), ...prompt.answered.then]) digest.add(turn);
+    const answers = digest.ofRun(journal.runId, result);
+    return journal.state.facts().tainted ? [...answers, ...answers.map(taintedAnswer)] : answers;
+  }
+
+  private lastPrompt(): string | null {
+    const turn = this.prepared?.prompt.turns.findLast(({ role }) => role === 'user');
+    return turn ? textOf(turn.parts).slice(0, MAX_PROMPT_CHARS) : null;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Span } from '@toolgate/telemetry';
+import {
+  openToolset,
+  scopeOf,
+  TAINT,
+  type CallRequest,
+  type CallState,
+  type OfferedTool,
+  type Principal,
+  type SourceRequest,
+  type Toolset,
+} from '@toolgate/tool-call';
+import type { Client } from '../client';
+import type { EngineParts } from '../engine-parts';
+import { CallRecorders } from '../journal/call-recorders';
+import { runCalls } from '../loop/run-loop';
+import { awaitDecision } from './await-decision';
+import { callerOf, reachesUntrusted } from './caller-of';
+import type { RunOptions } from './run-request';
+
+/** A request of a client that runs its own loop. */
+export interface ToolsRequest extends Pick<RunOptions, 'context' | 'waitUntil'> {
+  readonly sources: readonly SourceRequest[];
+  /** Use the server's own names. For a single source. */
+  readonly unprefixed: boolean;
+}
+
+export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'onProgress'> {
+  /** A span, or a `traceparent`. */
+  readonly parent: Span | string | undefined;
+  /** Called before the call is judged, with its tool if that is on offer. What it throws passes through. */
+  onListed(tool: OfferedTool | undefined): void;
+}
+
+export type ToolListing = Pick<Toolset, 'tools' | 'labels' | 'warnings'>;
+
+export async function openTools(
+  engine: EngineParts,
+  principal: Principal,
+  { context, sources, unprefixed }: ToolsRequest,
+  { runId }: Client,
+): Promise<Toolset> {
+  const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null });
+  // Without a conversation, nothing tells what the client has already read.
+  if (context.conversation === null && reachesUntrusted(await principal.policy())) caller.memory.add(TAINT);
+  return openToolset(engine.tools, caller, sources, { unprefixed, attach: false });
+}
+
+/** Makes one call outside any run. It waits for an approver as long as the request allows. */
+export async function callTool(
+  engine: EngineParts,
+  principal: Principal,
+  request: ToolsRequest,
+  { parent, onListed, ...call }: SingleCall,
+  client: Client,
+): Promise<{ state: CallState; listing: ToolListing }> {
+  const scope = scopeOf(principal);
+  const recorders = new CallRecorders(engine, client, scope, request.context.conversation);
+  const toolset = await openTools(engine, principal, request, client);
+  const mayWait = (): number => client.mayWaitUntil(request.waitUntil);
+  let approvalId: string | undefined;
+  try {
+    onListed(toolset.tools.find(({ definition }) => definition.name === call.name));
+    const part = { type: 'tool-call', id: '', name: call.name, arguments: call.arguments } as const;
+    const [state] = await runCalls(
+      [{ step: 0, index: 0, part }],
+      {
+        call: () =>
+          engine.observer.call(parent, { ...call, approvalId, signal: client.signal }, (traced) =>
+            toolset.call(traced, recorders.forCall(null)),
+          ),
+        awaitApprovers: async (ids) => {
+          [approvalId] = ids;
+          return mayWait() > 0 && awaitDecision(engine, { scope, runId: null, ids }, mayWait);
+        },
+      },
+      {},
+    );
+    return { state: state as CallState, listing: toolset };
+  } finally {
+    toolset.close();
+    await recorders.flush();
+  }
+}
