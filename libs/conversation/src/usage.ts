@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { Decimal, isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import type { Native } from './turn';
 
 export interface Usage {
@@ -27,12 +27,14 @@ export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | un
   };
 }
 
+const isCount = (value: unknown): boolean => typeof value === 'number' || value instanceof Decimal;
+
 /** Adds numbers at every depth, so that detail fields unknown to us are summed too. */
 function addCounts(a: JsonObject, b: JsonObject): JsonObject {
   const sum = { ...a, ...b };
   for (const [key, left] of Object.entries(a)) {
     const right = b[key];
-    if (typeof left === 'number' && typeof right === 'number') sum[key] = left + right;
+    if (isCount(left) && isCount(right)) sum[key] = Number(left) + Number(right);
     else if (isJsonObject(left) && isJsonObject(right)) sum[key] = addCounts(left, right);
     else sum[key] = right ?? left;
   }

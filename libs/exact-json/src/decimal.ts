@@ -42,9 +42,10 @@ export function decimalParts(number: number | bigint | Decimal): DecimalParts {
 /** Whether a decimal literal has the same value after it is read as a double and written again. */
 export function fitsDouble(literal: string): boolean {
   const double = Number(literal);
-  if (String(double) === literal) return true;
+  const shortest = String(double);
+  if (shortest === literal) return true;
   // The double is the nearest to the literal, so with the same digits it has the same exponent.
-  return Number.isFinite(double) && significantDigits(String(double)) === significantDigits(literal);
+  return Number.isFinite(double) && significantDigits(shortest) === significantDigits(literal);
 }
 
 function significantDigits(literal: string): string {

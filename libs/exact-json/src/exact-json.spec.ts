@@ -121,6 +121,10 @@ describe('the limit on values', () => {
     expect(() => parseLimitedJson(list(item, MAX_JSON_VALUES))).toThrow('has more than 1000000 values');
   });
 
+  it('counts a number that a double cannot hold as four', () => {
+    expect(() => parseLimitedJson(list('1e-400', MAX_JSON_VALUES / 4))).toThrow(TooManyValues);
+  });
+
   it('counts neither keys nor what is inside a string', () => {
     const text = `{"a":"{},[1]","b":${list('0', MAX_JSON_VALUES - 3)}}`;
     expect((parseLimitedJson(text) as any).b).toHaveLength(MAX_JSON_VALUES - 3);

@@ -10,6 +10,8 @@ export interface Outline {
 
 const NUMBER = /-?\d+(\.\d+)?([eE][+-]?\d+)?/y;
 const SAFE_DIGITS = 15;
+/** What a number that would lose digits counts as, since it takes a second parse and an object of its own. */
+const LONG_NUMBER_VALUES = 4;
 /** Converting digits to a `bigint` and back takes more than linear time. */
 const MAX_NUMBER_LENGTH = 300;
 
@@ -44,6 +46,7 @@ export function outline(text: string, { limited }: { limited: boolean }): Outlin
       const suspect = literal.length > SAFE_DIGITS || exponent;
       if (suspect && !(fraction || exponent ? fitsDouble(literal) : Number.isSafeInteger(Number(literal)))) {
         found.longNumbers.push({ start: at, end: at + literal.length });
+        valuesAndKeys += LONG_NUMBER_VALUES - 1;
       }
       at += literal.length - 1;
       valuesAndKeys++;

@@ -29,13 +29,14 @@ export function parseOutlined(text: string, { longNumbers }: Outline): Json {
   if (longNumbers.length === 0) return value;
 
   // A second parse with those numbers in quotes has the same shape, and holds their digits.
-  let quoted = '';
+  const pieces: string[] = [];
   let copied = 0;
   for (const { start, end } of longNumbers) {
-    quoted += `${text.slice(copied, start)}"${text.slice(start, end)}"`;
+    pieces.push(text.slice(copied, start), text.slice(start, end));
     copied = end;
   }
-  return withDigits(value, parseNatively(quoted + text.slice(copied)));
+  pieces.push(text.slice(copied));
+  return withDigits(value, parseNatively(pieces.join('"')));
 }
 
 function parseNatively(text: string): Json {
@@ -47,13 +48,15 @@ function parseNatively(text: string): Json {
   }
 }
 
+type Members = Record<string | number, Json>;
+
 function withDigits(value: Json, twin: Json): Json {
   if (typeof value === 'number' && typeof twin === 'string')
     return /[.e]/i.test(twin) ? new Decimal(twin) : BigInt(twin);
   if (typeof value === 'object' && value !== null) {
-    const members = value as Record<string, Json>;
-    for (const [key, member] of Object.entries(members)) {
-      members[key] = withDigits(member, (twin as Record<string, Json>)[key] ?? null);
+    const [members, twins] = [value, twin] as [Members, Members];
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      members[key] = withDigits(members[key] ?? null, twins[key] ?? null);
     }
   }
   return value;

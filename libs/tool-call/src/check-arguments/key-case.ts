@@ -9,6 +9,7 @@ import { SchemaOutline, SchemaTooComplex, type Place } from './schema-outline';
  * taken for another, and gives them as phrases, or null. `ruled` holds the paths that the tool's rules read.
  */
 export function keyCaseProblems(schema: JsonObject, args: JsonObject, ruled: readonly ValuePath[]): string | null {
+  if (isFlatAndDeclared(args, schema.properties)) return null;
   const check = new KeyCheck(schema, ruled);
   try {
     check.run(args);
@@ -17,6 +18,13 @@ export function keyCaseProblems(schema: JsonObject, args: JsonObject, ruled: rea
     return 'the schema is too complex to check arguments of this size against';
   }
   return check.problems.join('; ') || null;
+}
+
+/** Most calls are like this, and need no outline of the schema. */
+function isFlatAndDeclared(args: JsonObject, properties: Json | undefined): boolean {
+  return Object.entries(args).every(
+    ([key, value]) => typeof value !== 'object' && isJsonObject(properties) && Object.hasOwn(properties, key),
+  );
 }
 
 /** Paths as a schema that declares each name in them. */

@@ -4,7 +4,9 @@ import type { Definitions } from './overloads';
 /* CEL counts positions in code points, and JavaScript in UTF-16 units. An `offset` here is the latter. */
 
 const SPACE = /\p{White_Space}/u;
-const ASCII_RUN = /[ -~]+/g;
+const LETTERS = 26;
+/** The bit in which an ASCII letter's two cases differ. */
+const CASE_BIT = 0x20;
 
 function outOfRange(): never {
   throw new ConditionFailure('index out of range');
@@ -53,6 +55,17 @@ function join(parts: unknown[], separator = ''): string {
   return parts.join(separator);
 }
 
+/** Changes the case of the 26 letters from `first` on, and of no others. */
+function flipCase(text: string, first: 'A' | 'a'): string {
+  const from = first.charCodeAt(0);
+  const bytes = Buffer.from(text, 'utf16le');
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit >= from && unit < from + LETTERS) bytes[at * 2] = unit ^ CASE_BIT;
+  }
+  return bytes.toString('utf16le');
+}
+
 /** JavaScript's own `trim` has another set of spaces. */
 function trim(text: string): string {
   let [start, end] = [0, text.length];
@@ -67,8 +80,8 @@ export const STRINGS: Definitions = {
   contains: { 'string string': (text: string, part: string) => text.includes(part) },
   startsWith: { 'string string': (text: string, part: string) => text.startsWith(part) },
   endsWith: { 'string string': (text: string, part: string) => text.endsWith(part) },
-  lowerAscii: { string: (text: string) => text.replace(ASCII_RUN, (ascii) => ascii.toLowerCase()) },
-  upperAscii: { string: (text: string) => text.replace(ASCII_RUN, (ascii) => ascii.toUpperCase()) },
+  lowerAscii: { string: (text: string) => flipCase(text, 'A') },
+  upperAscii: { string: (text: string) => flipCase(text, 'a') },
   trim: { string: trim },
   indexOf: { 'string string': indexOf, 'string string int': indexOf },
   lastIndexOf: { 'string string': lastIndexOf, 'string string int': lastIndexOf },
