@@ -52,14 +52,14 @@ export const governedTenant = ({ admin }: Toolgate, { modelUrl, mcpUrl }: Upstre
 async function governed(
   toolgate: Toolgate,
   upstream: Upstream,
-  { journalled = false, services = [] as ServerProcess[] } = {},
+  { keyed = false, services = [] as ServerProcess[] } = {},
 ): Promise<System> {
   const tenant = await governedTenant(toolgate, upstream);
   const authorization = `Bearer ${tenant.key}`;
   const processes = [...toolgate.gateways, ...toolgate.policies].map(({ process }) => process);
   return {
     url: `${toolgate.gateways[0].url}/v1`,
-    headers: (prompt) => ({ authorization, ...(journalled && { 'idempotency-key': prompt }) }),
+    headers: (prompt) => ({ authorization, ...(keyed && { 'idempotency-key': prompt }) }),
     pids: [...new Set([...processes, ...services].map(({ pid }) => pid!))],
     settle: (prompt) =>
       eventually(async () => {
@@ -74,7 +74,7 @@ export const systems = {
   floor: (upstream) => baseline('floor', upstream),
   'sdk-loop': (upstream) => baseline('sdk-loop', upstream),
   embedded: async (upstream) => governed(await startEmbedded(), upstream),
-  journalled: async (upstream) => governed(await startEmbedded(), upstream, { journalled: true }),
+  keyed: async (upstream) => governed(await startEmbedded(), upstream, { keyed: true }),
   async clustered(upstream) {
     const cluster = await startCluster({ gateways: 1, ownServices: true });
     return governed(cluster, upstream, { services: [cluster.postgres.process!, cluster.redis.process!] });

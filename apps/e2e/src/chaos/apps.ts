@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallSummary } from '@toolgate/contracts';
-import { ask, type Reply, type Turn } from './ask';
+import { ask, type Reply, type RetryStyle, type Turn } from './ask';
 import { pick, type Draw } from './draw';
 import type { Findings } from './findings';
 import type { ToolName } from './ledger';
@@ -25,9 +25,9 @@ const CLEAR_CODES = new Set([
   'http_error',
 ]);
 
-/** The gateways' callers. A turn with an idempotency key is repeated until it ends; one without is sent once. */
+/** The gateways' callers. Each turn is repeated until it ends. */
 export class Apps {
-  readonly counts = { keyed: 0, unkeyed: 0, streamed: 0, replayed: 0, broken: 0 };
+  readonly counts = { ended: 0, key: 0, count: 0, plain: 0, retried: 0, streamed: 0, replayed: 0, broken: 0 };
   readonly refusals = new Map<string, number>();
   /** What replies said of each call. */
   readonly told: CallSummary[] = [];
@@ -38,6 +38,7 @@ export class Apps {
     private readonly stage: Stage,
     private readonly draw: Draw,
     private readonly findings: Findings,
+    private readonly styles: RetryStyle[],
   ) {}
 
   /** Ends the turns that it has begun. */
@@ -82,24 +83,23 @@ export class Apps {
       tenant: tenants[number % tenants.length]!,
       id,
       tools,
-      keyed: held || chance('keyed') < 0.8,
+      retries: pick(this.styles, chance('retries')),
       stream: chance('stream') < 0.3,
       waitSeconds: held && chance('wait') < 0.5 ? 1 : undefined,
     };
     const gateway = pick([0, 1], chance('gateway'));
     if (turn.stream) this.counts.streamed++;
-    if (!turn.keyed) {
-      if ((await this.send(gateway, turn)).kind !== 'answer') await sleep(RETRY_MS);
-      return void this.counts.unkeyed++;
-    }
-
-    if (chance('leave') < 0.03) await this.send(gateway, turn, Math.ceil(chance('patience') * 200));
-    await Promise.all([this.finish(gateway, turn), chance('race') < 0.02 && this.finish(gateway + 1, turn)]);
-    if (chance('replay') < 0.03) {
+    // A client that hangs up just as its reply leaves, or asks twice on purpose, has to say that it is the same turn.
+    const odds = (label: string): number => (turn.retries === 'plain' ? 1 : chance(label));
+    const races = odds('race') < 0.04;
+    if (odds('leave') < 0.06 || races) await this.send(gateway, turn, Math.ceil(chance('patience') * 200));
+    await Promise.all([this.finish(gateway, turn), races && this.finish(gateway + 1, turn)]);
+    if (odds('replay') < 0.06) {
       await this.finish(gateway + 1, turn);
       this.counts.replayed++;
     }
-    this.counts.keyed++;
+    this.counts[turn.retries]++;
+    this.counts.ended++;
   }
 
   private async finish(gateway: number, turn: Turn): Promise<void> {
@@ -107,6 +107,8 @@ export class Apps {
     for (; ; await sleep(RETRY_MS)) {
       const reply = await this.send(gateway++ % 2, turn);
       if (reply.kind === 'answer' && reply.status === 'completed') return;
+      if (reply.kind === 'answer') turn.runId = reply.runId;
+      else if (turn.retries === 'plain') this.counts.retried++;
       if (Date.now() > deadline) return this.findings.add('unrecovered', { turn: turn.id, reply });
     }
   }

@@ -6,18 +6,25 @@ import type { ToolName } from './ledger';
 /** A request that has no answer by then counts as hung. */
 const HANG_MS = 60_000;
 
+/** What a client sends with a retry: the same `Idempotency-Key`, a count as the official SDKs do, or nothing. */
+export type RetryStyle = 'key' | 'count' | 'plain';
+
 export interface Turn {
   tenant: Tenant;
-  /** Also its idempotency key. Tenants use the same ids, with the same bodies. */
+  /** Tenants use the same ids, with the same bodies. */
   id: string;
   tools: ToolName[];
-  keyed: boolean;
+  retries: RetryStyle;
   stream?: boolean;
   waitSeconds?: number;
+  /** How often it has been sent. */
+  sent?: number;
+  /** The run to resume, once a reply has said that it waits for an approver. */
+  runId?: string;
 }
 
 export type Reply = { ms: number } & (
-  | { kind: 'answer'; status: string; text: string; calls: CallSummary[] }
+  | { kind: 'answer'; runId: string; status: string; text: string; calls: CallSummary[] }
   /** `status` is 200 for an error inside a stream. */
   | { kind: 'refusal'; status: number; code: string | undefined; message: string | undefined }
   | { kind: 'broken' | 'hung' }
@@ -25,7 +32,7 @@ export type Reply = { ms: number } & (
 
 interface Piece {
   error?: { code?: string; message?: string };
-  toolgate?: { status: string; calls: CallSummary[] };
+  toolgate?: { run_id: string; status: string; calls: CallSummary[] };
   choices?: { message?: { content: string | null }; delta?: { content?: string | null } }[];
 }
 
@@ -35,6 +42,8 @@ const dispatcher = new Agent();
 export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number): Promise<Reply> {
   const started = performance.now();
   const signal = AbortSignal.timeout(leaveAfterMs ?? HANG_MS);
+  const sent = turn.sent ?? 0;
+  turn.sent = sent + 1;
   let status: number, text: string;
   try {
     const response = await request(`${gatewayUrl}/v1/chat/completions`, {
@@ -43,7 +52,9 @@ export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number)
       signal,
       headers: {
         authorization: `Bearer ${turn.tenant.key}`,
-        'idempotency-key': turn.keyed ? turn.id : undefined,
+        'idempotency-key': turn.retries === 'key' ? turn.id : undefined,
+        'x-stainless-retry-count': turn.retries === 'count' ? String(sent) : undefined,
+        'x-toolgate-run': turn.runId,
         'x-toolgate-wait': turn.waitSeconds?.toString(),
       },
       body: JSON.stringify({
@@ -65,5 +76,5 @@ export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number)
   const summary = pieces.find((piece) => piece.toolgate)?.toolgate;
   if (error || !summary) return { kind: 'refusal', status, code: error?.code, message: error?.message, ms };
   const said = pieces.map(({ choices }) => (choices?.[0]?.message ?? choices?.[0]?.delta)?.content ?? '').join('');
-  return { kind: 'answer', status: summary.status, text: said, calls: summary.calls, ms };
+  return { kind: 'answer', runId: summary.run_id, status: summary.status, text: said, calls: summary.calls, ms };
 }

@@ -9,7 +9,15 @@ describeWithServices(
     it(
       'is clean',
       async () => {
-        const command = [process.execPath, 'scripts/run-e2e.js', 'chaos', '--turns=400', '--passes=1', '--clients=8'];
+        const command = [
+          process.execPath,
+          'scripts/run-e2e.js',
+          'chaos',
+          '--turns=400',
+          '--passes=1',
+          '--clients=8',
+          '--keys',
+        ];
         const { code, stdout, stderr } = await runProgram(command, {
           env: { TOOLGATE_DIST: DIST },
           timeout: TIMEOUT_MS,

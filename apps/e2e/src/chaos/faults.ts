@@ -41,9 +41,8 @@ export function faultsOf({ cluster, desk, links }: Stage, replica: number): Faul
     fault('pause Redis', pause(redis)),
     fault('kill the MCP server', kill(desk), { cutsOff: false }),
     fault('pause the MCP server', pause(desk), { cutsOff: false }),
-    // It can still record and send calls that have no journal, so only the age of its policy stops it.
     fault(
-      `cut gateway ${n} off from edits`,
+      `cut gateway ${n} off from policy`,
       lose([own.redis, 'notices'], ...own.policies.map((link): [Link, Loss] => [link, 'everything'])),
       { leastMs: MAX_AGE_MS + 2000 },
     ),

@@ -25,36 +25,36 @@ let probes = 0;
 /** Holds a fault until requests made during it are answered, so that one that waits for its end counts as hung. */
 export async function inflict(fault: Fault, stage: Stage, apps: Apps, findings: Findings): Promise<Outage> {
   const { gateways, policies } = stage.cluster;
-  const probe = (gateway: number, keyed: boolean): Promise<Reply> =>
-    apps.send(gateway, { tenant: stage.tenants[0]!, id: `probe-${probes++}`, tools: ['book'], keyed });
+  const probe = (gateway: number): Promise<Reply> =>
+    apps.send(gateway, { tenant: stage.tenants[0]!, id: `probe-${probes++}`, tools: ['book'], retries: 'plain' });
 
   const from = Date.now();
   const end = await fault.begin();
-  const during = await Promise.all([probe(fault.gateway, true), probe(fault.gateway, false), sleep(fault.leastMs)]);
+  const [during] = await Promise.all([probe(fault.gateway), sleep(fault.leastMs)]);
   if (!(await end())) findings.add('untested', `${fault.name}: it did not happen`);
 
   const ended = Date.now();
-  const serves = async (gateway: number, keyed: boolean): Promise<void> => {
-    const reply = await probe(gateway, keyed);
+  const serves = async (gateway: number): Promise<void> => {
+    const reply = await probe(gateway);
     ok(reply.kind === 'answer' && reply.calls[0]?.outcome === 'ok', `gateway ${gateway + 1}: ${describe(reply)}`);
   };
   const isReady = async (url: string): Promise<void> =>
     ok((await fetch(`${url}/readyz`, { method: 'HEAD' })).ok, `${url} is not ready`);
   const checks = [
     ...[...gateways, ...policies].map((plane) => () => isReady(plane.url)),
-    ...[0, 1].flatMap((gateway) => [true, false].map((keyed) => () => serves(gateway, keyed))),
+    ...[0, 1].map((gateway) => () => serves(gateway)),
   ];
   await Promise.all(checks.map((check) => eventually(check, { timeoutMs: RECOVERY_MS }))).catch((cause: unknown) => {
     throw new Error(`No recovery after "${fault.name}": ${String(cause)}`);
   });
 
   const until = Date.now();
-  const line = outageLine(fault.name, describe(during[0]), describe(during[1]), seconds(until - ended));
+  const line = outageLine(fault.name, describe(during), seconds(until - ended));
   return { fault, from, until, line };
 }
 
-export function outageLine(fault: string, keyed: string, unkeyed: string, recovery: string): string {
-  return fault.padEnd(30) + keyed.padEnd(34) + unkeyed.padEnd(34) + recovery;
+export function outageLine(fault: string, meanwhile: string, recovery: string): string {
+  return fault.padEnd(30) + meanwhile.padEnd(34) + recovery;
 }
 
 /** All the while, one link at a time delivers requests, loses their answers, and resets. Gives how many it reset. */

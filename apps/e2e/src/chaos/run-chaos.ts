@@ -12,15 +12,17 @@ import { startStage, type Stage } from './stage';
 
 export interface ChaosOptions {
   seed: number;
-  /** The least number of turns with an idempotency key. The faults are spread evenly among them. */
+  /** The least number of turns. The faults are spread evenly among them. */
   turns: number;
   /** How often each kind of fault happens. Passes take turns between the replicas. */
   passes: number;
   clients: number;
+  /** Whether a third of the turns have an `Idempotency-Key`. Otherwise no request has one. */
+  keys?: boolean;
 }
 
 /** Prints as it goes, and resolves to whether the run was clean. */
-export async function runChaos({ seed, turns, passes, clients }: ChaosOptions): Promise<boolean> {
+export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOptions): Promise<boolean> {
   const started = Date.now();
   const draw = seededDraw(seed);
   const findings = new Findings();
@@ -28,14 +30,15 @@ export async function runChaos({ seed, turns, passes, clients }: ChaosOptions): 
   const faults = Array.from({ length: passes }, (_, pass) =>
     faultsOf(stage, (seed + pass) % 2).sort((a, b) => draw(pass, a.name) - draw(pass, b.name)),
   ).flat();
-  const [apps, members] = [new Apps(stage, draw, findings), new Members(stage, draw)];
+  const apps = new Apps(stage, draw, findings, keys ? ['key', 'count', 'plain'] : ['count', 'plain']);
+  const members = new Members(stage, draw);
   const [faultsOver, turnsOver] = [new AbortController(), new AbortController()];
   const outages: Outage[] = [];
 
   async function inflictAll(): Promise<void> {
-    console.log(outageLine('Fault', 'Meanwhile, with a key', 'Without a key', 'Recovery'));
+    console.log(outageLine('Fault', 'Meanwhile', 'Recovery'));
     for (const [index, fault] of [...faults, undefined].entries()) {
-      while (apps.counts.keyed < (turns * (index + 1)) / (faults.length + 1)) await sleep(20);
+      while (apps.counts.ended < (turns * (index + 1)) / (faults.length + 1)) await sleep(20);
       if (!fault) break;
       outages.push(await inflict(fault, stage, apps, findings));
       console.log(outages.at(-1)!.line);
@@ -86,8 +89,10 @@ function coverage(stage: Stage, apps: Apps, evidence: Evidence, snipped: number)
   const { ledger, log } = evidence;
   const ran = new Set(ledger.map(({ callId }) => callId));
   return {
-    'turns with an idempotency key': apps.counts.keyed,
-    'turns without one': apps.counts.unkeyed,
+    ...(apps.counts.key > 0 && { 'turns with an idempotency key': apps.counts.key }),
+    'turns whose retries carry a count': apps.counts.count,
+    'turns whose retries carry nothing': apps.counts.plain,
+    'retries that carried nothing': apps.counts.retried,
     'turns streamed': apps.counts.streamed,
     'turns replayed': apps.counts.replayed,
     'requests whose connection broke': apps.counts.broken,
