@@ -4,6 +4,7 @@ import { AdminError } from '../admin-client';
 import { connect, type RemoteOptions } from '../remote/connect';
 import { fieldRefusal } from '../remote/field-refusal';
 import { printJson, printLines } from '../terminal/print';
+import { printable } from '../terminal/printable';
 import { FileError } from '../user-file/file-error';
 import { readUserFile } from '../user-file/read-user-file';
 import { checkConfig } from './check-config';
@@ -38,9 +39,8 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   const warnings = told.map((warning) => variables.hide(warning));
   if (options.json)
     return printJson({ tenant: remote.tenant, dry_run: dryRun, changes, ...(warnings.length > 0 && { warnings }) });
-  const warned = warnings.map((warning) => `Warning: ${warning}`);
-  if (changes.length === 0)
-    return printLines([...warned, `No changes: the tenant '${remote.tenant}' matches the file.`]);
+  for (const warning of warnings) console.error(printable(`Warning: ${warning}`));
+  if (changes.length === 0) return printLines([`No changes: the tenant '${remote.tenant}' matches the file.`]);
   const summary = dryRun ? 'Dry run: nothing was changed in' : 'Applied to';
-  printLines([...describeChanges(changes), ...warned, `${summary} the tenant '${remote.tenant}'.`]);
+  printLines([...describeChanges(changes), `${summary} the tenant '${remote.tenant}'.`]);
 }

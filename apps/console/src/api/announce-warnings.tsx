@@ -18,6 +18,8 @@ export function announceWarnings(answer: unknown): void {
     )),
     role: 'status',
     color: 'yellow',
+    // Under a title the text is dimmed, to less contrast than it needs.
+    styles: { description: { color: 'var(--mantine-color-text)' } },
     autoClose: false,
     closeButtonProps: { 'aria-label': 'Close the warnings' },
   });

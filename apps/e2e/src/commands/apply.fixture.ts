@@ -12,8 +12,7 @@ export function describeApply(shell: Shell): void {
 
   describe('apply and export', () => {
     it("creates the example's tenant, and then changes nothing", async () => {
-      const tools = ['lookup_customer_by_email', 'issue_refund'].map((name) => ({ name }));
-      const [server, model] = [stopping(await startMcpServer({ tools })), stopping(await startModel({ script: [] }))];
+      const [server, model] = [stopping(await startMcpServer({})), stopping(await startModel({ script: [] }))];
       const example = readFileSync(join(ROOT, 'examples/support-desk/toolgate.yaml'), 'utf8');
       const apply = ['apply', shell.write('desk.yaml', example.replace('http://127.0.0.1:8090/mcp', server.url))];
       const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: SECRET };
@@ -85,8 +84,11 @@ export function describeApply(shell: Shell): void {
         code: 1,
         stderr: `toolgate: slip.yaml, line 4: rules[0].tools[0]: ${problem} To apply it as it is, add --force.\n`,
       });
-      const output = await shell.output(['apply', file, '--tenant', name, '--force']);
-      expect(output).toContain(`\nWarning: In the rule 'r', ${problem}\nApplied`);
+      expect(await shell.run(['apply', file, '--tenant', name, '--force'])).toEqual({
+        code: 0,
+        stdout: expect.stringContaining('+ rule r\n'),
+        stderr: `Warning: In the rule 'r', ${problem}\n`,
+      });
     });
 
     it('creates no tenant for a faulty file, or for a member who is no admin', async () => {
