@@ -37,7 +37,11 @@ async function upgrade(env: Settings): Promise<void> {
   const read = (route: string) => auditor.get(`${tenant.path}/${route}`);
   const keyed = { model: 'peek', headers: { 'idempotency-key': 'once' } };
   const answer = await ask(keyed);
-  const response = await responses.create({ model: 'peek', input: 'Remember the heron.', tools: [DEPOT as any] });
+  const response = await responses.create({
+    model: 'peek',
+    input: 'Remember the heron.',
+    tools: [{ ...DEPOT, require_approval: 'never' } as any],
+  });
   const held = await ask({ model: 'book' });
   const calls = await logged([{ outcome: 'ok' }, { outcome: 'ok' }, { decision: 'pending' }]);
   const [config, keys] = [await read('config'), await read('keys')];

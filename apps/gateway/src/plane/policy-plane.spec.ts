@@ -80,31 +80,33 @@ function planeContract(open: (closers: (() => unknown)[]) => Promise<{ url: stri
   it('carries a run through a hold, a resume and a replay', async () => {
     const { runs } = plane;
     const run_id = newId('run');
-    const claim = () =>
-      runs.claim({ scope, run_id, resume: false, idempotency_key: 'k', request_digest: 'd', lease_ms: 600_000 });
+    const claim = () => runs.claim({ scope, run_id, idempotency_key: 'k', request_digest: 'd', lease_ms: 600_000 });
     const empty = { scope, entries: [], events: [], spend: [], calls: null };
     const lease = { run_id, fence: 1 };
-    expect(await claim()).toEqual({ state: 'claimed', lease, entries: [] });
+    expect(await claim()).toEqual({ state: 'claimed', lease, entries: [], tools: null });
     expect(await runs.renew({ scope, lease, lease_ms: 600_000 })).toEqual({ state: 'renewed' });
     const { id } = await runs.hold({
       scope,
-      run_id,
+      place: { run_id, call: '1 a' },
+      terms: '',
+      rules: [],
       audience: 'approver',
       digest: 'd',
-      message: null,
       event: intent('acme'),
     });
     await runs.commit({ ...empty, lease, entries: [AWKWARD], release: 'awaiting_approval' });
     await admin('POST', `/approvals/${id}/decision`, { approve: true });
 
     const next = { run_id, fence: 2 };
-    expect(await claim()).toEqual({ state: 'claimed', lease: next, entries: [AWKWARD] });
+    expect(await claim()).toEqual({ state: 'claimed', lease: next, entries: [AWKWARD], tools: null });
     expect(await runs.commit({ ...empty, lease: next, spend: [id], release: 'completed' })).toEqual({
       state: 'committed',
     });
     await runs.shareResult({ scope, approval_id: id, result: AWKWARD });
     expect(await runs.approvals({ scope, ids: [id] })).toMatchObject([{ spent: true, result: AWKWARD }]);
-    expect(await runs.journal({ scope, run_id })).toEqual([AWKWARD]);
+    expect((await runs.recall({ scope, answers: [], run_ids: [run_id] })).journals).toEqual([
+      { run_id, entries: [AWKWARD] },
+    ]);
     expect(await runs.view({ scope: { tenant: 'acme', key: 'app' }, run_id })).toMatchObject({ status: 'completed' });
     expect(await runs.withdraw({ scope: { ...scope, user: null }, run_id })).toBeNull();
   });
