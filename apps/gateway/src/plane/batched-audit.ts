@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { AuditSink, GatewayEvent } from '@toolgate/contracts';
+import { eventBytes, type AuditSink, type GatewayEvent } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
-import { eventBytes, OverAuditShare } from './audit-share';
+import { OverAuditShare } from './audit-share';
 import { FairQueue } from './fair-queue';
 import { unavailable } from './unavailable';
 

@@ -1,4 +1,3 @@
-export { eventBytes } from './audit-share';
 export { BatchedAudit } from './batched-audit';
 export type { PlaneConnection } from './connect-plane';
 export { MemoryLimiter } from './memory-limiter';

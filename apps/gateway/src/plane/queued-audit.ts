@@ -1,7 +1,14 @@
-import { AUDIT_BACKLOG_KEY, AUDIT_QUEUE, type AuditJob, type AuditSink, type GatewayEvent } from '@toolgate/contracts';
+import {
+  AUDIT_BACKLOG_KEY,
+  AUDIT_QUEUE,
+  eventBytes,
+  type AuditJob,
+  type AuditSink,
+  type GatewayEvent,
+} from '@toolgate/contracts';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { eventBytes, OverAuditShare } from './audit-share';
+import { OverAuditShare } from './audit-share';
 import { unavailable } from './unavailable';
 
 /** Hands each batch to the policy app as one BullMQ job. The connection's command timeout is the deadline. */
