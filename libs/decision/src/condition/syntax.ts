@@ -11,7 +11,8 @@ export function parseCondition(when: string): ParseResult {
 /** A method's receiver comes first. */
 export function childrenOf(node: ASTNode): ASTNode[] {
   if (node.op === 'value') return [];
-  return ([node.args].flat(2) as (ASTNode | string)[]).filter((part) => typeof part !== 'string');
+  const parts = [node.args as unknown].flat(2) as (ASTNode | string)[];
+  return parts.filter((part) => typeof part !== 'string');
 }
 
 /** The value of a string literal. Null for any other node. */

@@ -31,18 +31,11 @@ export function uint(value: bigint): UnsignedInt {
 
 /** The name of a value's CEL type. */
 export function typeOf(value: unknown): string {
-  switch (typeof value) {
-    case 'string':
-      return 'string';
-    case 'number':
-      return 'double';
-    case 'bigint':
-      return 'int';
-    case 'boolean':
-      return 'bool';
-    case 'symbol':
-      return 'type';
-  }
+  if (typeof value === 'string') return 'string';
+  if (typeof value === 'number') return 'double';
+  if (typeof value === 'bigint') return 'int';
+  if (typeof value === 'boolean') return 'bool';
+  if (typeof value === 'symbol') return 'type';
   if (Array.isArray(value)) return 'list';
   if (value instanceof Map) return 'map';
   if (value instanceof Inexact) return 'double';
