@@ -168,7 +168,8 @@ describeInBrowser('the console, from a first start', (rig) => {
     expect(verified).toMatchObject({ code: 0 });
 
     await page.getByRole('tab', { name: 'Configuration changes' }).click();
-    await page.getByText('What changed').first().click();
+    await page.getByRole('listitem').getByText('force', { exact: true }).waitFor();
+    await page.getByText('What changed').nth(2).click();
     await sees(/\+ +"when": "args.amount > 1000"/);
     await inspect('audit-changes');
 
