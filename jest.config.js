@@ -7,6 +7,8 @@ export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
   testMatch: ['**/*.spec.ts'],
   testTimeout: 60_000,
+  globalSetup: '<rootDir>/scripts/test-setup.js',
+  globalTeardown: '<rootDir>/scripts/test-teardown.js',
   testSequencer: '<rootDir>/scripts/test-sequencer.js',
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.[tj]s$': ['@swc/jest', { ...readJson('.swcrc'), swcrc: false }] },

@@ -1,12 +1,11 @@
 import { eventually, startMcpServer } from '@toolgate/testing';
-import { startEmbedded, type Toolgate } from '../harness';
+import { sharedToolgate, SMALL_LIMITS, type Toolgate } from '../harness';
 import { calling, DEPOT, gate, openScene, stopping, thenEcho, type Scene } from '../harness/scene';
 
 let toolgate: Toolgate;
 beforeAll(async () => {
-  toolgate = await startEmbedded({ env: { TOOLGATE_MAX_BODY_BYTES: '300000', TOOLGATE_KEEP_ALIVE_SECONDS: '0.1' } });
+  toolgate = await sharedToolgate('embedded', SMALL_LIMITS);
 }, 120_000);
-afterAll(() => toolgate.stop());
 
 const BODY = { model: 'scripted', messages: [{ role: 'user', content: 'Go on.' }] };
 

@@ -3,14 +3,13 @@ import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parse } from 'yaml';
-import { startEmbedded, type Toolgate } from '../harness';
+import { sharedToolgate, type Toolgate } from '../harness';
 import { openScene, stopping } from '../harness/scene';
 import { runSuite } from './run-suite.fixture';
 import { SUITE_TOOLS } from './server-tools.fixture';
 
 let toolgate: Toolgate;
-beforeAll(async () => void (toolgate = await startEmbedded()), 120_000);
-afterAll(() => toolgate.stop());
+beforeAll(async () => void (toolgate = await sharedToolgate()), 120_000);
 
 /** The suite cannot send a key. This adds one and changes nothing else, not even `Host`. */
 async function startKeyProxy(key: string): Promise<string> {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import OpenAI, { type ClientOptions } from 'openai';
 
 const LOOPBACK = ['127.0.0.0/8'];
@@ -35,8 +36,6 @@ export interface Tenant {
   calls(filters?: Record<string, string>): Promise<any[]>;
 }
 
-let tenants = 0;
-
 /** The admin API as one member. Paths start after `/admin/v1`. The verbs give the body, and throw unless it is a 2xx. */
 export class Admin {
   constructor(
@@ -70,7 +69,7 @@ export class Admin {
 
   /** The key comes last, so a gateway that knows the key knows the rest. */
   async createTenant(setup: TenantSetup = {}): Promise<Tenant> {
-    const name = setup.name ?? `tenant-${++tenants}`;
+    const name = setup.name ?? `tenant-${randomBytes(6).toString('hex')}`;
     const path = `/tenants/${name}`;
     await this.put(path, { egress: LOOPBACK, inline_egress: LOOPBACK, ...setup.settings });
     const model = setup.modelUrl && { model: { kind: 'openai', base_url: setup.modelUrl, models: ['*'] } };

@@ -3,4 +3,5 @@ export { clusterSecrets, startCluster, type Cluster, type ClusterOptions } from 
 export { cleanEnv, commandProcess, DIST, ROOT, runCommand, runProgram, type Finished, type Settings } from './command';
 export { embeddedSettings, startEmbedded, type Embedded, type EmbeddedOptions } from './embedded';
 export { describeClustered, describeEmbedded, describeInBothModes } from './modes';
+export { sharedToolgate, SMALL_LIMITS } from './shared';
 export type { Plane, Toolgate } from './toolgate';

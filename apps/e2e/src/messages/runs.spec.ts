@@ -1,12 +1,11 @@
-import { startEmbedded, type Toolgate } from '../harness';
+import { sharedToolgate, type Toolgate } from '../harness';
 import { calling, gate, thenEcho } from '../harness/scene';
 import { ASK_USER, BODY, followUp, KINDS, lastText, MCP, openMessages, TOOLSET, typesOf } from './messages.fixture';
 
 let toolgate: Toolgate;
 beforeAll(async () => {
-  toolgate = await startEmbedded();
+  toolgate = await sharedToolgate();
 }, 120_000);
-afterAll(() => toolgate.stop());
 
 const USE = 'mcp_tool_use';
 const RESULT = 'mcp_tool_result';

@@ -1,5 +1,5 @@
 import { startMcpServer } from '@toolgate/testing';
-import { startEmbedded, type Toolgate } from '../harness';
+import { sharedToolgate, SMALL_LIMITS, type Toolgate } from '../harness';
 import { calling, stopping, thenEcho } from '../harness/scene';
 import {
   ASK_USER,
@@ -16,9 +16,8 @@ import {
 
 let toolgate: Toolgate;
 beforeAll(async () => {
-  toolgate = await startEmbedded({ env: { TOOLGATE_MAX_BODY_BYTES: '300000' } });
+  toolgate = await sharedToolgate('embedded', SMALL_LIMITS);
 }, 120_000);
-afterAll(() => toolgate.stop());
 
 const DONE = [{ text: 'Done.' }];
 const MARK = { cache_control: { type: 'ephemeral' } };

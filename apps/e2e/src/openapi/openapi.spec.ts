@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { startEmbedded, type Toolgate } from '../harness';
+import { sharedToolgate, type Toolgate } from '../harness';
 import { DEPOT, openScene } from '../harness/scene';
 import { servedDocuments } from './documents';
 
 let toolgate: Toolgate;
-beforeAll(async () => void (toolgate = await startEmbedded()), 120_000);
-afterAll(() => toolgate.stop());
+beforeAll(async () => void (toolgate = await sharedToolgate()), 120_000);
 
 it('serves the committed documents (`npm run openapi` rewrites them)', async () => {
   for (const { file, served } of await servedDocuments(toolgate)) {

@@ -1,5 +1,5 @@
 import type { ModelScript } from '@toolgate/testing';
-import { startEmbedded, type Embedded } from '../harness';
+import { sharedToolgate, SMALL_LIMITS, type Toolgate } from '../harness';
 import { calling, DEPOT, thenEcho } from '../harness/scene';
 import { answer, FREE_DEPOT, itemsOf, KINDS, openResponses, QUESTION, typesOf } from './responses.fixture';
 
@@ -24,9 +24,8 @@ const inTurn =
   ({ index, results }) =>
     steps[index] ?? { text: results.join(' | ') || 'nothing' };
 
-let toolgate: Embedded;
-beforeAll(async () => void (toolgate = await startEmbedded({ env: { TOOLGATE_MAX_BODY_BYTES: '200000' } })), 120_000);
-afterAll(() => toolgate.stop());
+let toolgate: Toolgate;
+beforeAll(async () => void (toolgate = await sharedToolgate('embedded', SMALL_LIMITS)), 120_000);
 
 describe.each(Object.entries(WAYS))('by %s', (_way, follow) => {
   // The scripted provider refuses a round whose signature is missing, and counts the rounds of the history.

@@ -1,14 +1,13 @@
 import { eventually, startMcpServer } from '@toolgate/testing';
-import { startEmbedded, type Embedded } from '../harness';
+import { sharedToolgate, type Toolgate } from '../harness';
 import { calling, gate, stopping, thenEcho } from '../harness/scene';
 import { FREE_DEPOT, itemsOf, KINDS, openResponses, QUESTION, typesOf } from './responses.fixture';
 
 const FORMAT = { type: 'json_schema', name: 'stock', strict: true, schema: { type: 'object', properties: {} } };
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUg==';
 
-let toolgate: Embedded;
-beforeAll(async () => void (toolgate = await startEmbedded()), 120_000);
-afterAll(() => toolgate.stop());
+let toolgate: Toolgate;
+beforeAll(async () => void (toolgate = await sharedToolgate()), 120_000);
 
 describe.each(KINDS)('over a provider of kind %s', (kind) => {
   it.each([false, true])('runs parallel calls and sums the rounds, with stream %s', async (stream) => {
