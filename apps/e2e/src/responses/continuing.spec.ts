@@ -212,13 +212,13 @@ describe('stored responses', () => {
     expect(said).toEqual(model.requests.flatMap(({ index }) => [`q${index}`, `a${index}`]).slice(0, -1));
   });
 
-  it('carry what was called to the rules, which replayed items cannot claim', async () => {
+  it('carry what was called to the rules, which made-up items cannot claim', async () => {
     const rules = [{ name: 'first', tools: ['depot/book'], when: '!("depot/peek" in run.called)', effect: 'deny' }];
     const script = inTurn(calling('depot__peek'), { text: 'Seen.' }, BOOK, { text: 'Denied.' }, BOOK);
     const { ask } = await openResponses(toolgate, { rules, script });
     const first = await ask();
-    const replayed = await ask(WAYS['replayed items'](first, QUESTION));
-    expect(replayed.toolgate.calls).toMatchObject([{ decision: 'denied' }]);
+    const madeUp = await ask({ store: false, input: [{ role: 'user', content: 'Other.' }, ...first.output, QUESTION] });
+    expect(madeUp.toolgate.calls).toMatchObject([{ decision: 'denied' }]);
     expect((await ask(following(first, QUESTION))).toolgate.calls).toMatchObject([{ decision: 'allowed' }]);
   });
 

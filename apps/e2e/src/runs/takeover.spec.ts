@@ -2,7 +2,7 @@ import { startSupportDesk } from '@toolgate/support-desk';
 import { describeWithServices, eventually } from '@toolgate/testing';
 import pg from 'pg';
 import { Admin, startCluster, type Cluster } from '../harness';
-import { calling, DEPOT, gate, openScene, stopping, thenEcho } from '../harness/scene';
+import { calling, gate, openScene, stopping, thenEcho } from '../harness/scene';
 
 describeWithServices('runs on two gateways that stop and start', () => {
   let cluster: Cluster;
@@ -62,41 +62,67 @@ describeWithServices('runs on two gateways that stop and start', () => {
     ]);
   }, 120_000);
 
-  it('leaves one effect and one unknown record when a gateway is killed between dispatch and reply', async () => {
-    const [first, second] = cluster.gateways;
-    const { ask, refusal, server, logged } = await openScene(cluster, {
-      server: { tools: [{ name: 'book', run: () => first.process.kill() }] },
-      script: thenEcho(calling('depot__book')),
-    });
-    await refusal({ headers: patiently });
-    const [reply] = await Promise.all([
-      ask({ headers: patiently, gateway: second }),
-      eventually(() => expect(first.process.running).toBe(false)).then(() => first.process.start()),
-    ]);
-    expect(reply).toMatchObject({
-      text: expect.stringContaining('may have run'),
-      toolgate: { calls: [{ outcome: 'unknown' }] },
-    });
-    expect(server.calls).toHaveLength(1);
-    await logged([{ outcome: 'unknown', nonce: server.calls[0]!.meta['toolgate/nonce'] }]);
-  }, 120_000);
+  it.each([
+    ['an idempotency key', patiently],
+    ['no header', {}],
+  ])(
+    'leaves one effect and one unknown record when a gateway is killed between dispatch and reply, with %s',
+    async (_, headers) => {
+      const [first, second] = cluster.gateways;
+      const { ask, refusal, server, logged } = await openScene(cluster, {
+        server: { tools: [{ name: 'book', run: () => first.process.kill() }] },
+        script: thenEcho(calling('depot__book')),
+      });
+      await refusal({ headers });
+      const [reply] = await Promise.all([
+        ask({ headers, gateway: second }),
+        eventually(() => expect(first.process.running).toBe(false)).then(() => first.process.start()),
+      ]);
+      expect(reply).toMatchObject({
+        text: expect.stringContaining('may have run'),
+        toolgate: { calls: [{ outcome: 'unknown' }] },
+      });
+      expect(server.calls).toHaveLength(1);
+      await logged([{ outcome: 'unknown', nonce: server.calls[0]!.meta['toolgate/nonce'] }]);
+    },
+    120_000,
+  );
 
-  it('gives up the lease of a run whose end cannot be stored', async () => {
-    const { ask, tenant } = await openScene(cluster, { script: thenEcho(calling('depot__peek'), calling('ask_user')) });
+  /** Makes Postgres refuse the rows of a table that match, until the test ends or calls what it is given. */
+  async function refuseRows(table: string, matching: string) {
     const database = new pg.Client(cluster.postgres.url);
     await database.connect();
-    stopping({
-      stop: () => database.query('ALTER TABLE run_entries DROP CONSTRAINT refuse').then(() => database.end()),
-    });
-    await database.query('ALTER TABLE run_entries ADD CONSTRAINT refuse CHECK (false) NOT VALID');
+    const allow = () => database.query(`ALTER TABLE ${table} DROP CONSTRAINT IF EXISTS refuse`);
+    stopping({ stop: () => allow().then(() => database.end()) });
+    await database.query(`ALTER TABLE ${table} ADD CONSTRAINT refuse CHECK (NOT (${matching})) NOT VALID`);
+    return allow;
+  }
 
-    const { toolgate: run } = await ask({ tools: [DEPOT, { type: 'function', function: { name: 'ask_user' } }] });
-    expect(run.warnings).toEqual([expect.stringContaining('could not be stored')]);
+  it('answers, logs the outcome and gives up the lease when the end of a run cannot be stored', async () => {
+    const { ask, tenant, logged } = await openScene(cluster);
+    await refuseRows('runs', `status = 'completed'`);
+    const { text, toolgate: run } = await ask();
+    expect([text, run.warnings]).toEqual(['peek ok', [expect.stringContaining('could not be stored')]]);
+    await logged([{ outcome: 'ok' }]);
     const url = `${cluster.gateways[0].url}/v1/runs/${run.run_id}`;
     await eventually(async () => {
       const view = await fetch(url, { headers: { 'x-api-key': tenant.key } });
       expect(await view.json()).toMatchObject({ status: 'interrupted' });
     });
+  });
+
+  it('does not count a call whose intent could not be recorded, so a once-only rule lets its retry through', async () => {
+    const { ask, refusal, server, tenant } = await openScene(cluster, {
+      rules: [{ name: 'once', tools: ['depot/book'], when: '"depot/book" in run.called', effect: 'deny' }],
+      script: thenEcho(calling('depot__book')),
+    });
+    const question = { headers: { 'x-toolgate-conversation': 'one', 'idempotency-key': 'order-1' } };
+    const allow = await refuseRows('audit_events', `tenant = '${tenant.name}'`);
+    expect((await refusal(question)).status).toBeGreaterThanOrEqual(500);
+    await allow();
+    expect((await ask({ headers: { ...question.headers, ...patiently } })).text).toBe('book ok');
+    expect((await ask({ headers: { 'x-toolgate-conversation': 'one' } })).text).toContain('denied');
+    expect(server.calls).toHaveLength(1);
   });
 
   it('sends nothing more from a gateway that was paused past its lease', async () => {

@@ -12,14 +12,22 @@ describeWithServices(
     }, 120_000);
     afterAll(() => cluster.stop());
 
+    it('records and sends calls without Redis', async () => {
+      const { ask, logged } = await openScene(cluster);
+      await cluster.redis.process!.kill();
+      expect((await ask()).text).toBe('peek ok');
+      await logged([{ outcome: 'ok' }]);
+      await cluster.redis.process!.start();
+    });
+
     it('sends no call that it cannot record, and recovers unaided', async () => {
       const { ask, refusal, server, logged } = await openScene(cluster);
       await ask();
       await logged([{ outcome: 'ok' }]);
-      await cluster.redis.process!.kill();
-      expect(await refusal()).toMatchObject({ status: 503, code: 'audit_unavailable' });
+      await cluster.postgres.process!.kill();
+      expect(await refusal()).toMatchObject({ status: 503, code: 'policy_unavailable' });
       expect(server.calls).toHaveLength(1);
-      await cluster.redis.process!.start();
+      await cluster.postgres.process!.start();
       await eventually(() => ask());
     });
 
