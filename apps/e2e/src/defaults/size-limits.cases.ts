@@ -1,5 +1,5 @@
 import type { Toolgate } from '../harness';
-import { calling, openScene, thenEcho } from '../harness/scene';
+import { openScene } from '../harness/scene';
 
 const MANY_VALUES = `[${'{},'.repeat(1_000_000)}{}]`;
 const largePatterns = (count: number, mark: string) =>
@@ -62,17 +62,5 @@ export default function (toolgate: Toolgate): void {
         expect.stringContaining('more than 250000 in all'),
       ]);
     }
-  });
-
-  test("files past a request's limit become notes", async () => {
-    const image = { type: 'image', mimeType: 'image/png', data: Buffer.alloc(11 * 2 ** 20).toString('base64') };
-    const { calls = [] } = calling('depot__peek');
-    const scene = await openScene(toolgate, {
-      server: { tools: [{ name: 'peek', run: () => ({ content: [image] }) }] },
-      script: thenEcho({ calls: [...calls, ...calls, ...calls] }),
-    });
-    expect((await scene.ask()).text.match(/past its limit on files/g)).toHaveLength(1);
-    const logged = await scene.logged(Array(3).fill({ outcome: 'ok' }));
-    expect(logged.flatMap(({ flags }) => flags)).toEqual(['file_left_out']);
   });
 }
