@@ -7,6 +7,7 @@ import { openTelemetry, type Logger, type Telemetry } from '@toolgate/telemetry'
 import { CallMeta, reportCommand, type ToolRuntime } from '@toolgate/tool-call';
 import { Observer } from './observe/observer';
 import { BatchedAudit, MemoryLimiter, Snapshots, type PlaneConnection } from './plane';
+import { StoreBacklog } from './plane/store-backlog';
 import type { Settings } from './settings';
 
 /** What the routes stand on. It is opened before they serve, and closed after their last request. */
@@ -15,6 +16,7 @@ export interface Services {
   readonly telemetry: Telemetry;
   readonly observer: Observer;
   readonly plane: PolicyPlane;
+  readonly storeBacklog: StoreBacklog;
   readonly snapshots: Snapshots;
   readonly audit: BatchedAudit;
   readonly limiter: Limiter;
@@ -29,7 +31,9 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   const telemetry = await openTelemetry('gateway', settings, logger);
   const { metrics } = telemetry;
   const link = embedded ? inProcess(embedded) : await overNetwork(settings, logger);
-  const { plane, limiter } = link;
+  const { limiter } = link;
+  const storeBacklog = new StoreBacklog(link.plane.runs);
+  const plane = { ...link.plane, runs: storeBacklog.store };
   const egress = new Egress();
   const listingMs = settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000;
   const connections = new Connections({
@@ -90,6 +94,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
     telemetry,
     observer: new Observer(telemetry),
     plane,
+    storeBacklog,
     snapshots,
     audit,
     limiter,

@@ -5,8 +5,11 @@ beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());
 
 function burst(count: number) {
-  const thread = { idleMs: 1 };
-  const queue = new StartQueue(() => thread.idleMs);
+  const thread = { idleMs: 1, backlogged: false };
+  const queue = new StartQueue(
+    (tenant) => thread.backlogged && tenant === 'loud',
+    () => thread.idleMs,
+  );
   const started: number[] = [];
   for (let n = 0; n < count; n++) queue.enter('loud', () => started.push(n));
   return { thread, queue, started };
@@ -28,6 +31,16 @@ it('starts a batch, in order, each time that the thread has been idle', () => {
     expect(started).toEqual([...Array(expected).keys()]);
   }
   expect(jest.getTimerCount()).toBe(0);
+});
+
+it('holds a tenant back on an idle thread for as long as it has a backlog', () => {
+  const { thread, started } = burst(40);
+  Object.assign(thread, { idleMs: 2, backlogged: true });
+  jest.advanceTimersByTime(1000);
+  expect(started).toHaveLength(16);
+  Object.assign(thread, { idleMs: 3, backlogged: false });
+  jest.advanceTimersByTime(1);
+  expect(started).toHaveLength(32);
 });
 
 it('does not starve a tenant on a thread that is never idle', () => {

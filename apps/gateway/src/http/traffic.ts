@@ -38,7 +38,7 @@ export class Traffic {
   private working = 0;
   private readonly ticker: NodeJS.Timeout;
   private readonly shares: TenantShares;
-  private readonly starts = new StartQueue();
+  private readonly starts = new StartQueue((tenant) => this.services.storeBacklog.isLong(tenant));
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
