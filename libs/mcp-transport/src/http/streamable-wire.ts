@@ -6,6 +6,7 @@ import { McpFailure } from '../mcp-failure';
 import { answeredId, parseMessages, type Wire, type WireRequest } from '../wire';
 import { EventReader, isEventStream } from './event-reader';
 import type { HttpLink } from './http-link';
+import { LargeAnswers } from './large-answers';
 
 const DELETE_TIMEOUT_MS = 2000;
 const MIN_RETRY_MS = 50;
@@ -26,6 +27,7 @@ interface AnswerStream {
 export class StreamableWire implements Wire {
   closed = false;
   onMessage: Wire['onMessage'] = () => undefined;
+  private readonly answers = new LargeAnswers();
   private readonly sessionHeaders: Record<string, string> = {};
   private readonly postHeaders: Record<string, string> = {
     accept: 'application/json, text/event-stream',
@@ -88,7 +90,9 @@ export class StreamableWire implements Wire {
   private async readJson(response: EgressResponse, id: number, attempt: Attempt): Promise<JsonObject> {
     let messages: JsonObject[] | null;
     try {
-      messages = parseMessages(await response.text());
+      const chunks: Buffer[] = [];
+      await this.answers.read(response, (chunk) => chunks.push(chunk));
+      messages = parseMessages(new TextDecoder().decode(Buffer.concat(chunks)));
     } catch (error) {
       throw this.link.translate(error, attempt, true);
     }
@@ -144,7 +148,7 @@ export class StreamableWire implements Wire {
       },
     });
     try {
-      await response.read((chunk) => {
+      await this.answers.read(response, (chunk) => {
         stream.bytes += chunk.length;
         reader.feed(chunk);
         if (stream.answer) response.discard();
