@@ -24,7 +24,7 @@ onLinux(
     await limitFiles('1024');
     expect(await refusal()).toMatchObject({ status: 503 });
     expect(await readiness()).toEqual(planes.map(() => expect.stringMatching(/^503 .*disk full/)));
-    expect(toolgate.logs()).toContain('disk full');
+    await eventually(() => expect(toolgate.logs()).toContain('disk full'));
     expect(server.calls).toHaveLength(1);
 
     await limitFiles('unlimited');
