@@ -192,19 +192,17 @@ describeInBothModes(
         expect(server.calls).toHaveLength(1);
       });
 
-      it('cancels the tool when the client leaves, starts nothing more, and logs the outcome', async () => {
-        const leaving = new AbortController();
+      it('lets the tool finish when the client leaves, starts nothing more, and logs the outcome', async () => {
+        const [leaving, finish] = [new AbortController(), gate()];
         const { refusal, server, model, logged } = await openScene(toolgate, {
-          server: {
-            sessions: true,
-            tools: [{ name: 'peek', run: (_, call) => (leaving.abort(), call.untilCancelled) }],
-          },
+          server: { sessions: true, tools: [{ name: 'peek', run: () => (leaving.abort(), finish.passed) }] },
         });
         await refusal({ stream, signal: leaving.signal });
-        await server.calls[0]!.untilCancelled;
-        await logged([{ outcome: 'unknown', duration_ms: expect.any(Number) }]);
+        await logged([{ outcome: 'unknown' }]);
+        finish.open();
+        await logged([{ outcome: 'ok', duration_ms: expect.any(Number) }]);
         await eventually(() => expect(server.openSessions).toBe(0));
-        expect(model.requests).toHaveLength(1);
+        expect([model.requests.length, server.calls[0]!.cancelled]).toEqual([1, false]);
       });
 
       it('cancels the model when the client leaves', async () => {

@@ -187,7 +187,7 @@ function webhookSuite(dataDirOf: () => string | undefined): void {
     await drained();
     expect(received.at(-1)).toEqual(received[0]);
     expect(received.length).toBeGreaterThan(1);
-    expect(await app.store.journal({ scope, run_id: lease.run_id })).toEqual(['kept']);
+    expect(await app.claim({ run_id: lease.run_id })).toMatchObject({ entries: ['kept'] });
     expect([(await app.approval(id))!.result, await app.store.response({ scope, id })]).toEqual(['kept', 'kept']);
     expect((await app.decide(held.id, false)).body.tool).toBe('issue_refund');
     await drained();
