@@ -6,6 +6,7 @@ import ts from 'typescript-eslint';
 /** A lib may import only the libs before it. */
 const layers = [
   'exact-json',
+  'group-commit',
   'contracts',
   'conversation',
   'naming',

@@ -4,7 +4,7 @@ export * from './errors';
 export * from './fair-share';
 export * from './ids';
 export * from './ports';
-export * from './remember';
+export * from './memoize';
 export * from './secrets';
 export * from './settings';
 export * from './snapshot';

@@ -1,4 +1,4 @@
-import { remember, type SourcePolicy } from '@toolgate/contracts';
+import { memoize, type SourcePolicy } from '@toolgate/contracts';
 import { parseJson, type JsonObject } from '@toolgate/exact-json';
 
 const NO_HINTS: JsonObject = {};
@@ -15,10 +15,10 @@ const WORST_HINTS: JsonObject = {
   openWorldHint: true,
 };
 
-export const pinsOf = remember(({ pins }: SourcePolicy) => new Set(pins));
+export const pinsOf = memoize(({ pins }: SourcePolicy) => new Set(pins));
 
 /** By the name of each tool that has an accepted definition. */
-export const acceptedHintsOf = remember(
+export const acceptedHintsOf = memoize(
   ({ known_tools }: SourcePolicy) =>
     new Map(known_tools.flatMap(({ name, hints }) => (hints === null ? [] : [[name, parseJson(hints) as JsonObject]]))),
 );

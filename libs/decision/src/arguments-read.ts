@@ -1,9 +1,9 @@
-import { remember, type Rule } from '@toolgate/contracts';
+import { memoize, type Rule } from '@toolgate/contracts';
 import { compileCondition } from './condition/compile-condition';
 import type { ValuePath } from './condition/names-in-condition';
 import { coversTool } from './patterns';
 
-const pathsOf = remember(({ when }: Rule): readonly ValuePath[] => {
+const pathsOf = memoize(({ when }: Rule): readonly ValuePath[] => {
   try {
     return when === null ? [] : compileCondition(when).argumentPaths;
   } catch {

@@ -1,6 +1,6 @@
 import type { KeyPolicy, Rule, SourcePolicy } from '@toolgate/contracts';
 import fc from 'fast-check';
-import { decide, keyReaches, matchesPattern, redactPatternProblem, visibility, type Subject } from './index';
+import { decide, keyReaches, matchesPattern, redactPatternProblem, visibility, type Subject } from '.';
 
 const facts = { args: { n: 5 }, user: null, call_source: 'chat', metadata: {}, run: { called: [], tainted: false } };
 

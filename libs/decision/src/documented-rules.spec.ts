@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { checkRule } from './index';
+import { checkRule } from '.';
 
 it('accepts every example condition in the docs', () => {
   const page = readFileSync(new URL('../../../docs/rules.md', import.meta.url), 'utf8');

@@ -1,4 +1,4 @@
-import { remember, type HoldingRule, type Rule, type RunFacts } from '@toolgate/contracts';
+import { memoize, type HoldingRule, type Rule, type RunFacts } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
 import { compileCondition, type Condition } from './condition/compile-condition';
 import { describeFailure, Evaluation } from './condition/evaluation';
@@ -31,7 +31,7 @@ export interface Verdict {
 
 const ALLOW: Verdict = { effect: 'allow', reason: null, rule: null, message: null };
 
-const conditionOf = remember((rule: Rule): Condition => {
+const conditionOf = memoize((rule: Rule): Condition => {
   try {
     return compileCondition(rule.when ?? 'true');
   } catch (error) {
@@ -77,7 +77,7 @@ function withEarlierCalls({ called, earlier = [], tainted }: RunFacts): RunFacts
 }
 
 /** Whether any condition reads `run`. A decision may then depend on the calls just before it. */
-export const readsRun = remember((rules: readonly Rule[]) => rules.some((rule) => conditionOf(rule).readsRun));
+export const readsRun = memoize((rules: readonly Rule[]) => rules.some((rule) => conditionOf(rule).readsRun));
 
 export function ruleMessage({ name, effect, message }: Rule): string {
   return message ?? `The rule '${name}' ${effect === 'deny' ? 'denies this call' : 'requires an approval'}.`;

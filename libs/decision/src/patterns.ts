@@ -1,4 +1,4 @@
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 
 type Matcher = (text: string) => boolean;
 
@@ -38,12 +38,12 @@ function compilePattern(pattern: string): Matcher {
   };
 }
 
-const compileList = remember((patterns: readonly string[]) => ({
+const compileList = memoize((patterns: readonly string[]) => ({
   exact: new Set(patterns),
   wild: patterns.filter((pattern) => pattern.includes('*')).map(compilePattern),
 }));
 
-const compileToolList = remember((patterns: readonly string[]) => {
+const compileToolList = memoize((patterns: readonly string[]) => {
   const byLabel = new Map<string, string[]>();
   for (const pattern of patterns) {
     const slash = pattern.indexOf('/');

@@ -2,7 +2,7 @@ import { jest } from '@jest/globals';
 import type { Rule } from '@toolgate/contracts';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
-import { checkRule, patternSize, readsRun, redactPatternProblem, redactSizeProblem, rulesSizeProblem } from './index';
+import { checkRule, patternSize, readsRun, redactPatternProblem, redactSizeProblem, rulesSizeProblem } from '.';
 
 const rule = (when: string): Rule => ({ name: 'r', tools: ['*/*'], when, effect: 'deny', message: null });
 const many = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, n) => make(n));

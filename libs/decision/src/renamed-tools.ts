@@ -1,4 +1,4 @@
-import { remember, type Rule, type SourcePolicy } from '@toolgate/contracts';
+import { memoize, type Rule, type SourcePolicy } from '@toolgate/contracts';
 import { acceptedHintsOf } from './accepted-hints';
 import { checkRule } from './condition/compile-condition';
 import { namesInCondition } from './condition/names-in-condition';
@@ -8,7 +8,7 @@ import { coversTool, matchesAnyPattern } from './patterns';
 export type Listed = readonly { readonly name: string }[];
 
 /** What a rule's condition knows tools by. */
-const readBy = remember((rule: Rule) => {
+const readBy = memoize((rule: Rule) => {
   const when = rule.when ?? '';
   const names = when && !checkRule(when) ? namesInCondition(when) : null;
   return {
@@ -25,8 +25,8 @@ export function hintsMatter(rules: readonly Rule[], label: string, tool: string)
   return rules.some((rule) => readBy(rule).hints && coversTool(rule.tools, label, tool));
 }
 
-const suspects = remember((source: SourcePolicy) =>
-  remember((rules: readonly Rule[]) => remember((listed: Listed) => findSuspects(source, rules, listed))),
+const suspects = memoize((source: SourcePolicy) =>
+  memoize((rules: readonly Rule[]) => memoize((listed: Listed) => findSuspects(source, rules, listed))),
 );
 
 /** Whether a tool with no accepted definition may be, under another name, one that a rule or `denied_tools` holds. */

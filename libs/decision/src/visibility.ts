@@ -1,4 +1,4 @@
-import { remember, type KeyPolicy, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
+import { memoize, type KeyPolicy, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { JsonObject } from '@toolgate/exact-json';
 import { pinsOf } from './accepted-hints';
 import { ruleMessage } from './match-rules';
@@ -39,7 +39,7 @@ const RENAMED = hidden(
 );
 const NOT_REQUESTED = hidden('not_requested', "The tool is not among the request's allowed tools.");
 
-const setOf = remember((list: readonly string[]) => new Set(list));
+const setOf = memoize((list: readonly string[]) => new Set(list));
 
 /** Whether a tool is offered to the model. Every check can only hide, so a request never widens policy. */
 export function visibility(snapshot: Pick<Snapshot, 'rules'>, subject: Subject): Visibility {

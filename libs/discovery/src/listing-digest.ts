@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 
 /** Equal for two listings of the same definitions, in any order. */
-export const listingDigest = remember((tools: readonly { fingerprint: string }[]): string =>
+export const listingDigest = memoize((tools: readonly { fingerprint: string }[]): string =>
   hash(
     'sha256',
     tools

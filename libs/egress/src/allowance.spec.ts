@@ -1,6 +1,6 @@
 import { connect, Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { Egress, egressEntryProblem, outboundHeaderProblem } from './index';
+import { Egress, egressEntryProblem, outboundHeaderProblem } from '.';
 import { failureOf, startOrigin } from './origin.fixture';
 
 let origin: Awaited<ReturnType<typeof startOrigin>>;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { isIP } from 'node:net';
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import ipaddr from 'ipaddr.js';
 import { inRanges, isNeverReached, isPublic, type Range } from './address';
 import { type Destination, hostOf } from './destination';
@@ -50,7 +50,7 @@ export function egressEntryProblem(text: string): string | null {
   return parseEntry(text) ? null : 'must be "public", a host, host:port, *.suffix or a CIDR such as 10.0.0.0/8';
 }
 
-const rulesOf = remember((entries: readonly string[]): Rules => {
+const rulesOf = memoize((entries: readonly string[]): Rules => {
   const rules: Rules = { key: hash('sha256', JSON.stringify(entries), 'base64'), public: false, hosts: [], ranges: [] };
   for (const entry of entries.map(parseEntry)) {
     if (entry === 'public') rules.public = true;
@@ -60,7 +60,7 @@ const rulesOf = remember((entries: readonly string[]): Rules => {
   return rules;
 });
 
-const registeredKey = remember((registered: readonly RegisteredOrigin[]) =>
+const registeredKey = memoize((registered: readonly RegisteredOrigin[]) =>
   hash('sha256', JSON.stringify(registered), 'base64'),
 );
 

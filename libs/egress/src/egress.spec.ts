@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { getEventListeners } from 'node:events';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { eventually } from '@toolgate/testing';
-import { type Allowance, Egress, type EgressRequest } from './index';
+import { type Allowance, Egress, type EgressRequest } from '.';
 import { closed, failureOf, startOrigin } from './origin.fixture';
 
 const allow: Allowance = { entries: ['127.0.0.1'], setting: 'egress' };

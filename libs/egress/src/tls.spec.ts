@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { type AddressInfo, connect } from 'node:net';
 import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { jest } from '@jest/globals';
-import { Egress } from './index';
+import { Egress } from '.';
 import { failureOf } from './origin.fixture';
 
 const pem = execFileSync(

@@ -11,7 +11,7 @@ import {
   stringifyJson,
   TooManyValues,
   tryParseJson,
-} from './index';
+} from '.';
 
 describe('parseJson and stringifyJson', () => {
   it('keep every digit of a large integer', () => {

@@ -1,4 +1,4 @@
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import { isJsonObject, parseJson, type Json, type JsonObject } from '@toolgate/exact-json';
 
 interface Mirrors {
@@ -13,7 +13,7 @@ const MIRRORED_TYPES = new Set<unknown>(['string', 'integer', 'boolean']);
 const DATA = new Set(['const', 'default', 'enum', 'examples']);
 const NAMED = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 
-const mirrorsOf = remember((inputSchema: JsonObject): Mirrors => {
+const mirrorsOf = memoize((inputSchema: JsonObject): Mirrors => {
   const mirrors: Mirrors = { paths: new Map(), problem: null };
   collect(inputSchema, [], mirrors);
   return mirrors;

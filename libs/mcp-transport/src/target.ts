@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { remember, type MaskChoices, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
+import { memoize, type MaskChoices, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
 import type { Allowance } from '@toolgate/egress';
 import { canonicalJson } from '@toolgate/exact-json';
 
@@ -58,7 +58,7 @@ export function lowerCased(headers: Readonly<Record<string, string>>): Record<st
 }
 
 /** A digest of all that sets a target apart. Only targets with one key share a session, a breaker or a tool list. */
-export const targetKey = remember((target: Target): string => {
+export const targetKey = memoize((target: Target): string => {
   const identity =
     target.kind === 'http'
       ? { ...target, headers: lowerCased(target.headers), oauth: target.oauth && { ...target.oauth, token: null } }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { mayOwnName, nameTools, qualifiedName, type ToolRef } from './index';
+import { mayOwnName, nameTools, qualifiedName, type ToolRef } from '.';
 
 const LEGAL = /^[a-zA-Z0-9_-]{1,64}$/;
 const named = (...pairs: [string, string][]) => nameTools(pairs.map(([label, tool]) => ({ label, tool })));

@@ -1,4 +1,4 @@
-import { KnownNames } from './index';
+import { KnownNames } from '.';
 
 const known = new KnownNames(['refund', 'refunds', 'issue_refund', 'get', 'crm', 'id', 'desk1', 'files/read']);
 

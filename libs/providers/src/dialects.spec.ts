@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import type { Turn } from '@toolgate/conversation';
-import { chatMessagesToTurns, turnsToChatMessages } from './index';
+import { chatMessagesToTurns, turnsToChatMessages } from '.';
 import { providerProfile } from './provider-profile';
 import { answered, connect, countTool, KINDS, question, type Setup } from './providers.fixture';
 

@@ -1,5 +1,5 @@
 import { eventually, freePort } from '@toolgate/testing';
-import { pickProvider } from './index';
+import { pickProvider } from '.';
 import { allow, connect, countTool, KEY, KINDS, question } from './providers.fixture';
 
 const call = { name: 'depot__count', arguments: { row: 1 } };

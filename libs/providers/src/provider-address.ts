@@ -1,4 +1,4 @@
-import { remember, type ProviderPolicy } from '@toolgate/contracts';
+import { memoize, type ProviderPolicy } from '@toolgate/contracts';
 import { providerProfile, type ProviderProfile } from './provider-profile';
 
 /** What follows from a provider's settings alone. */
@@ -13,7 +13,7 @@ export interface ProviderAddress {
   readonly defaults: Readonly<Record<string, string>>;
 }
 
-export const providerAddress = remember((provider: ProviderPolicy): ProviderAddress => {
+export const providerAddress = memoize((provider: ProviderPolicy): ProviderAddress => {
   const { kind, api_key: key } = provider;
   const profile = providerProfile(provider);
   const url = new URL(provider.base_url);

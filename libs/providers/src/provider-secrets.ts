@@ -1,7 +1,7 @@
 import {
   looksRandom,
   redactSecrets,
-  remember,
+  memoize,
   urlSecrets,
   valueSecrets,
   type ProviderPolicy,
@@ -22,7 +22,7 @@ const UNMISTAKABLE_LENGTH = 20;
 /** A letter or digit as a JSON escape. */
 const ESCAPED_LETTER = String.raw`\\u00(?:3\d|[4-7])`;
 
-export const providerSecrets = remember(({ api_key, base_url }: ProviderPolicy): ProviderSecrets => {
+export const providerSecrets = memoize(({ api_key, base_url }: ProviderPolicy): ProviderSecrets => {
   const url = new URL(base_url);
   const key = valueSecrets('api_key', api_key ?? '');
   const all = [...key, ...urlSecrets(url)];

@@ -5,12 +5,12 @@ import {
   type ModelRequest,
   type ToolChoice,
   type ToolDefinition,
+  type ToolResultPart,
   type Turn,
 } from '@toolgate/conversation';
-import type { ToolResultPart } from '@toolgate/conversation';
 import { Egress } from '@toolgate/egress';
 import { startModel, type ModelOptions, type ModelScript, type ScriptedModel } from '@toolgate/testing';
-import { chatMessagesToTurns, Providers, type ProvidersOptions, type RoundOptions } from './index';
+import { chatMessagesToTurns, Providers, type ProvidersOptions, type RoundOptions } from '.';
 
 export const KINDS: ProviderKind[] = ['openai', 'anthropic', 'google', 'openai-responses'];
 export const KEY = 'sk-CANARY-0123456789';

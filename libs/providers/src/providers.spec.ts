@@ -1,6 +1,6 @@
 import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
-import { withCalls } from './index';
+import { withCalls } from '.';
 import { answered, connect, countTool, KINDS, question } from './providers.fixture';
 
 const call = { name: 'depot__count', arguments: { row: 1 } };

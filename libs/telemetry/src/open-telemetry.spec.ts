@@ -1,4 +1,4 @@
-import { createLogger, openTelemetry } from './index';
+import { createLogger, openTelemetry } from '.';
 
 const logger = createLogger('gateway', 'silent');
 const OTEL_EXPORTER_OTLP_ENDPOINT = 'http://127.0.0.1:4318';

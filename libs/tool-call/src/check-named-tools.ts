@@ -1,4 +1,4 @@
-import { invalidField, remember } from '@toolgate/contracts';
+import { invalidField, memoize } from '@toolgate/contracts';
 import { matchesPattern, visibility } from '@toolgate/decision';
 import type { Catalog } from '@toolgate/discovery';
 import { KnownNames, listItems, withoutLabel } from '@toolgate/naming';
@@ -11,7 +11,7 @@ const MAX_COMPARED = 100;
 const MAX_QUOTED = 5;
 const MAX_QUOTED_LENGTH = 128;
 
-const toolsByName = remember(({ tools }: Catalog) => new Map(tools.map((tool) => [tool.name, tool])));
+const toolsByName = memoize(({ tools }: Catalog) => new Map(tools.map((tool) => [tool.name, tool])));
 
 const quote = (name: string): string => `'${name.slice(0, MAX_QUOTED_LENGTH)}'`;
 

@@ -1,4 +1,4 @@
-import { remember, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
+import { memoize, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
 import { listingDigest, type Catalog } from '@toolgate/discovery';
 import type { Target } from '@toolgate/mcp-transport';
 import { shownTool } from './shown-tool';
@@ -37,13 +37,13 @@ interface Reports {
   retryAt: number | null;
 }
 
-const reportsOf = remember((source: SourcePolicy): Reports => ({ source, underWay: new Map(), retryAt: null }));
+const reportsOf = memoize((source: SourcePolicy): Reports => ({ source, underWay: new Map(), retryAt: null }));
 
 /**
  * The labels for which a catalog needs no more reports. It outlasts snapshots: gateways that reported their cached
  * lists after each change would undo one another's news without end.
  */
-const settledFor = remember<Catalog, Set<string>>(() => new Set());
+const settledFor = memoize<Catalog, Set<string>>(() => new Set());
 
 /**
  * Reports a listing that differs from what is remembered, and gives the source with all that is then remembered.

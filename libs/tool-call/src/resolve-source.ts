@@ -1,4 +1,4 @@
-import { invalidField, remember, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
+import { invalidField, memoize, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import type { Policy } from './caller';
 import { fieldOf, type SourceRequest } from './source-request';
 
@@ -64,4 +64,4 @@ function addressOf(text: string): Address {
   };
 }
 
-const registeredAddress = remember(({ url }: SourcePolicy) => (url === null ? null : addressOf(url)));
+const registeredAddress = memoize(({ url }: SourcePolicy) => (url === null ? null : addressOf(url)));

@@ -1,4 +1,4 @@
-import { remember, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
+import { memoize, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { RegisteredOrigin } from '@toolgate/egress';
 import { sourceTarget, type Target } from '@toolgate/mcp-transport';
 import { accessTokens } from './access-tokens';
@@ -12,7 +12,7 @@ const NO_ORIGINS: readonly RegisteredOrigin[] = [];
 const portOf = ({ port, protocol }: URL): string => port || (protocol === 'https:' ? '443' : '80');
 
 /** An inline target holds only those on its own port, so that a change to other sources leaves its session alone. */
-const originsByPort = remember(({ sources }: Snapshot) => {
+const originsByPort = memoize(({ sources }: Snapshot) => {
   const byPort = new Map<string, RegisteredOrigin[]>();
   for (const { label, url } of sources) {
     if (url === null) continue;

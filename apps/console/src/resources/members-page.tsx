@@ -1,5 +1,5 @@
 import { Group, NativeSelect, Stack } from '@mantine/core';
-import type { CreatedMember, Member, MemberGrant, Role, TenantSummary } from '@toolgate/contracts';
+import type { CreatedMember, Member, RoleGrant, Role, TenantSummary } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { useAll } from '../api/queries';
 import { Changes } from '../audit/changes';
@@ -17,7 +17,7 @@ import { ResourcePage } from './resource-page';
 const ROLES: Role[] = ['approver', 'operator', 'auditor', 'admin'];
 
 export function MembersPage(): ReactNode {
-  const blank: MemberGrant = { role: 'approver', tenant: useSession().tenant || '*' };
+  const blank: RoleGrant = { role: 'approver', tenant: useSession().tenant || '*' };
   return (
     <ResourcePage<Member>
       title="Members"
@@ -60,8 +60,8 @@ export function MembersPage(): ReactNode {
   );
 }
 
-function GrantsField({ blank }: { blank: MemberGrant }): ReactNode {
-  const { value, set, error } = useField<MemberGrant[]>('grants');
+function GrantsField({ blank }: { blank: RoleGrant }): ReactNode {
+  const { value, set, error } = useField<RoleGrant[]>('grants');
   const grants = value ?? [];
   const tenants = useAll<TenantSummary>('/tenants').data?.data.map(({ name }) => name) ?? [];
   const choices = [...new Set(['*', ...tenants, ...grants.map(({ tenant }) => tenant)])];

@@ -1,4 +1,4 @@
-import { settleSourceOAuth, sourceOAuthSchema, ToolgateError } from '@toolgate/contracts';
+import { withStoredOAuthSecrets, sourceOAuthSchema, ToolgateError } from '@toolgate/contracts';
 import { type CatalogTool, Discovery } from '@toolgate/discovery';
 import { type Allowance, Egress } from '@toolgate/egress';
 import { type JsonObject, parseArguments } from '@toolgate/exact-json';
@@ -85,7 +85,7 @@ function tokenSource(egress: Egress, { name, url, client_id, client_secret, priv
     url,
     headers: {},
     allow,
-    oauth: settleSourceOAuth(given, null, false),
+    oauth: withStoredOAuthSecrets(given, null, false),
   });
   const urls = {
     redirectUri: 'http://localhost/callback',

@@ -1,4 +1,4 @@
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
@@ -14,7 +14,7 @@ const annotationsSchema = z
  * Only what a fingerprint covers is listed, less `outputSchema`: a client would hold a result to it after cleaning.
  * Clients refuse a whole list over one malformed tool, so each field is given the shape that they demand.
  */
-export const listedTool = remember(({ definition, listed }: OfferedTool): object => ({
+export const listedTool = memoize(({ definition, listed }: OfferedTool): object => ({
   name: definition.name,
   title: text.parse(listed.title),
   description: definition.description,

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { eventBytes, type AuditSink, type GatewayEvent } from '@toolgate/contracts';
+import { eventBytes, type AuditWriter, type GatewayEvent } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import { OverAuditShare } from './audit-share';
 import { FairQueue } from './fair-queue';
@@ -26,7 +26,7 @@ interface BatchedAuditOptions {
 }
 
 /** Group commit: what arrives during one durable write goes into the next. The events of one write share a tenant. */
-export class BatchedAudit implements AuditSink {
+export class BatchedAudit implements AuditWriter {
   private readonly fresh = new FairQueue<Write>();
   /** Sent apart from fresh writes, which an event that keeps failing therefore cannot take down. */
   private readonly failed = new FairQueue<Write>();
@@ -38,7 +38,7 @@ export class BatchedAudit implements AuditSink {
   private closed = false;
 
   constructor(
-    private readonly sink: AuditSink,
+    private readonly sink: AuditWriter,
     private readonly options: BatchedAuditOptions,
   ) {}
 

@@ -1,13 +1,13 @@
-import type { AuditSink, GatewayEvent, Storage } from '@toolgate/contracts';
+import type { AuditWriter, GatewayEvent, Storage } from '@toolgate/contracts';
 import type { RedisDurability } from './redis-durability';
 import { unavailable } from './unavailable';
 
 /** Acknowledges events only from a disk: that of a Redis which keeps every write, or else the database's. */
-export class DurableAudit implements AuditSink {
+export class DurableAudit implements AuditWriter {
   private readonly copied = new WeakSet<GatewayEvent>();
 
   constructor(
-    private readonly queue: AuditSink,
+    private readonly queue: AuditWriter,
     private readonly redis: RedisDurability,
     private readonly storage: Storage,
   ) {}

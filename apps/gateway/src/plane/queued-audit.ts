@@ -3,7 +3,7 @@ import {
   AUDIT_QUEUE,
   eventBytes,
   type AuditJob,
-  type AuditSink,
+  type AuditWriter,
   type GatewayEvent,
 } from '@toolgate/contracts';
 import { Queue } from 'bullmq';
@@ -12,7 +12,7 @@ import { OverAuditShare } from './audit-share';
 import { unavailable } from './unavailable';
 
 /** Hands each batch to the policy app as one BullMQ job. The connection's command timeout is the deadline. */
-export class QueuedAudit implements AuditSink {
+export class QueuedAudit implements AuditWriter {
   private readonly queue: Queue<AuditJob>;
   /** Tenants that were over their share when last counted. Only they cost a read before the write. */
   private readonly over = new Set<string>();

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   internalOperations,
   storageOperations,
-  type AuditSink,
+  type AuditWriter,
   type Credentials,
   type Operations,
   type PolicyFeed,
@@ -29,7 +29,7 @@ export class LocalPlane implements PolicyPlane {
   readonly credentials: Credentials;
   readonly runs: RunStore;
   readonly storage: Storage;
-  readonly audit: AuditSink;
+  readonly audit: AuditWriter;
 
   constructor(
     feed: Feed,

@@ -1,4 +1,4 @@
-import { ALL_TENANTS, type Member, type MemberGrant } from '@toolgate/contracts';
+import { ALL_TENANTS, type Member, type RoleGrant } from '@toolgate/contracts';
 import type { Member as MemberRow } from '../generated/client';
 
 /** Whoever holds TOOLGATE_ADMIN_TOKEN. */
@@ -10,5 +10,5 @@ export const FIRST_ADMIN: Member = {
 };
 
 export function memberView({ id, name, grants, expires_at }: MemberRow): Member {
-  return { id, name, grants: grants as MemberGrant[], expires_at: expires_at?.toISOString() ?? null };
+  return { id, name, grants: grants as RoleGrant[], expires_at: expires_at?.toISOString() ?? null };
 }

@@ -1,13 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, type Lease } from '@toolgate/contracts';
+import { GroupCommit, type Group } from '@toolgate/group-commit';
 import { Holds } from '../approvals/holds';
 import { AuditLog } from '../audit/audit-log';
 import type { Settings } from '../core/settings';
 import { SETTINGS } from '../core/tokens';
 import { Database, type Transaction } from '../database/database';
+import { isOutage } from '../database/is-outage';
 import { advanceRuns, type Advance, type Opening } from './advance-runs';
 import { Conversations } from './conversations';
-import { GroupCommit } from './group-commit';
 import { Journals } from './journals';
 import { Retries } from './retries';
 import { RunLeases } from './run-leases';
@@ -15,13 +16,13 @@ import type { Input, Output } from './run-operation';
 import { appDigest, scopeDigest } from './scope-digest';
 import { toolListId, ToolLists } from './tool-lists';
 
+const MAX_GROUP_CHARS = 2 ** 20;
+
 type Commit = Input<'commit'>;
 type State = Output<'commit'>['state'];
 
 /** A commit that spends and counts nothing, and so can share a transaction with other runs' of its tenant. */
 interface Step {
-  id: string;
-  size: number;
   tenant: string;
   advance: Advance;
   events: Commit['events'];
@@ -40,7 +41,13 @@ class Refused extends Error {
  */
 @Injectable()
 export class RunCommits {
-  private readonly steps = new GroupCommit<Step>((steps) => this.writeSteps(steps));
+  private readonly steps = new GroupCommit<Step, Set<string>>({
+    write: (steps) => this.writeSteps(steps),
+    sizeOf: ({ advance }) => advance.entries?.length ?? 0,
+    maxSize: MAX_GROUP_CHARS,
+    mayJoin: (step, group) => group.every(({ advance }) => advance.run_id !== step.advance.run_id),
+    isOutage,
+  });
 
   constructor(
     private readonly database: Database,
@@ -62,8 +69,8 @@ export class RunCommits {
     if (tools?.text) await this.toolLists.store(scope.tenant, toolListId(scope.tenant, tools.digest), tools.text);
 
     const step = lease && (await this.stepOf(commit, lease));
-    if (step && spend.length === 0 && !counting && (await this.steps.add(scope.tenant, step))) {
-      return { state: 'committed' };
+    if (step && spend.length === 0 && !counting) {
+      if ((await this.steps.add(step, scope.tenant)).has(step.advance.run_id)) return { state: 'committed' };
     }
     // A step that its group left out is tried again here, which tells why.
     const state = await this.database
@@ -90,15 +97,15 @@ export class RunCommits {
     return 'committed';
   }
 
-  private writeSteps(steps: Step[]): Promise<Set<string>> {
-    const { tenant } = steps[0] as Step;
+  private writeSteps(steps: Group<Step>): Promise<Set<string>> {
+    const [{ tenant }] = steps;
     const advances = steps.map(({ advance }) => advance);
     const opens = advances.some(({ fingerprint }) => fingerprint);
     if (!opens && steps.every(({ events }) => events.length === 0)) return advanceRuns(this.database, tenant, advances);
     return this.database.$transaction(async (tx) => {
       if (opens) await this.retries.lockOpenings(tx, tenant);
       const written = await advanceRuns(tx, tenant, advances);
-      const events = steps.flatMap((step) => (written.has(step.id) ? step.events : []));
+      const events = steps.flatMap((step) => (written.has(step.advance.run_id) ? step.events : []));
       await this.log.append(tx, events);
       return written;
     });
@@ -121,7 +128,7 @@ export class RunCommits {
       starts_call: hasIntent(commit),
       ...(await this.openingOf(commit)),
     };
-    return { id: run_id, size: advance.entries?.length ?? 0, tenant: scope.tenant, advance, events };
+    return { tenant: scope.tenant, advance, events };
   }
 
   private async openingOf({ scope, opening }: Commit): Promise<Opening | undefined> {

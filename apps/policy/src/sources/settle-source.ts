@@ -1,4 +1,4 @@
-import { invalidField, settleSourceOAuth, type SourceInput } from '@toolgate/contracts';
+import { invalidField, withStoredOAuthSecrets, type SourceInput } from '@toolgate/contracts';
 import { redactPatternProblem } from '@toolgate/decision';
 import { outboundHeaderProblem } from '@toolgate/egress';
 import { givenAgain, keptSecret, keptUrl } from '../resources/kept-secrets';
@@ -17,7 +17,7 @@ export function settleSource(input: SourceInput, previous: SourceConfig | null):
     ...input,
     url,
     headers: settleHeaders(input.headers, previous?.headers ?? {}, moved),
-    oauth: oauth ? settleSourceOAuth(oauth, previous?.oauth ?? null, moved) : null,
+    oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
   };
   requireCoherent(config);

@@ -7,17 +7,17 @@ export const ALL_TENANTS = '*';
 const roleSchema = z.enum(['admin', 'operator', 'approver', 'auditor']);
 export type Role = z.infer<typeof roleSchema>;
 
-const memberGrantSchema = z
+const roleGrantSchema = z
   .strictObject({ tenant: z.union([z.literal(ALL_TENANTS), nameSchema]), role: roleSchema })
   .refine(({ tenant, role }) => role !== 'admin' || tenant === ALL_TENANTS, {
     path: ['tenant'],
     error: 'must be "*" for the role admin',
   });
-export type MemberGrant = z.infer<typeof memberGrantSchema>;
+export type RoleGrant = z.infer<typeof roleGrantSchema>;
 
 export const memberInputSchema = z.strictObject({
   name: titleSchema,
-  grants: z.array(memberGrantSchema).max(1000),
+  grants: z.array(roleGrantSchema).max(1000),
   expires_at: expirySchema,
 });
 export type MemberInput = z.infer<typeof memberInputSchema>;
@@ -25,7 +25,7 @@ export type MemberInput = z.infer<typeof memberInputSchema>;
 export const memberSchema = z.object({
   id: z.string(),
   name: z.string(),
-  grants: z.array(memberGrantSchema),
+  grants: z.array(roleGrantSchema),
   expires_at: z.string().nullable(),
 });
 export type Member = z.infer<typeof memberSchema>;

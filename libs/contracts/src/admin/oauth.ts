@@ -29,7 +29,7 @@ const visibleFields = {
   token_endpoint: endpoint.optional(),
 };
 
-/** A source's `oauth` field. Pass it through `settleSourceOAuth` before storing it. */
+/** A source's `oauth` field. Pass it through `withStoredOAuthSecrets` before storing it. */
 export const sourceOAuthSchema = z.strictObject({
   ...visibleFields,
   client_secret: printable.nullish(),
@@ -48,7 +48,11 @@ export const sourceOAuthViewSchema = z.object(visibleFields);
  * What to store. An omitted secret is kept from `previous`, unless it would then go to another address; null removes
  * it. Throws a 400 for fields that do not fit together.
  */
-export function settleSourceOAuth(next: SourceOAuth, previous: SourceOAuth | null, urlChanged: boolean): SourceOAuth {
+export function withStoredOAuthSecrets(
+  next: SourceOAuth,
+  previous: SourceOAuth | null,
+  urlChanged: boolean,
+): SourceOAuth {
   const { client_secret: typed, private_key, ...visible } = next;
   const client_secret = typed === SECRET_MASK ? undefined : typed;
   const given = { client_secret, private_key };

@@ -1,4 +1,4 @@
-export * from './audit-sink';
+export * from './audit-writer';
 export * from './credentials';
 export * from './limiter';
 export * from './policy-feed';

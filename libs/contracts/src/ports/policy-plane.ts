@@ -1,4 +1,4 @@
-import type { AuditSink } from './audit-sink';
+import type { AuditWriter } from './audit-writer';
 import { credentialsOperations, type Credentials } from './credentials';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
@@ -10,7 +10,7 @@ export interface PolicyPlane {
   credentials: Credentials;
   runs: RunStore;
   storage: Storage;
-  audit: AuditSink;
+  audit: AuditWriter;
   notices: Notices;
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { looksRandom, maskUrl, redactSecrets, urlSecrets, valueSecrets } from './index';
+import { looksRandom, maskUrl, redactSecrets, urlSecrets, valueSecrets } from '.';
 
 const KEY = 'q7Zr2LxP9vKd4TmW8sYb3NcH';
 

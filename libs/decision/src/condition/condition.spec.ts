@@ -1,6 +1,6 @@
 import type { Rule } from '@toolgate/contracts';
 import { parseArguments } from '@toolgate/exact-json';
-import { checkRule, matchRules, readsRun, type Facts } from '../index';
+import { checkRule, matchRules, readsRun, type Facts } from '..';
 
 const rule = (when: string): Rule => ({ name: 'r', tools: ['*/*'], when, effect: 'deny', message: null });
 

@@ -1,4 +1,4 @@
-import { namesInCondition } from '../index';
+import { namesInCondition } from '..';
 
 describe('namesInCondition', () => {
   it.each<[string, unknown[]]>([

@@ -1,8 +1,8 @@
 import { parseArguments } from '@toolgate/exact-json';
-import { checkRule, matchRules } from '../index';
 import { checker } from './environment';
 import { MACROS } from './macros';
 import { STANDARD } from './standard';
+import { checkRule, matchRules } from '..';
 
 function answer(when: string, args = '{}'): boolean | string {
   const problem = checkRule(when);

@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, officialServerScript, temporaryFolder } from '@toolgate/testing';
 import { call, failureOf, newConnections, textOf } from '../rig.fixture';
-import { SHARED_PROCESS } from '../index';
 import { secretsOf } from '../secrets';
 import type { Target } from '../target';
 import { loadCommands } from './commands';
+import { SHARED_PROCESS } from '..';
 
 const SERVER = `
   console.log('Starting up');

@@ -1,11 +1,11 @@
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import type { ModelRequest, ResponseFormat, RoundInput, ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { refuseForeignFields } from '../cannot-honour';
 import type { ProviderProfile } from '../provider-profile';
 import { ChatHistory } from './chat-history';
 
-const toolText = remember(({ name, description, parameters, strict, native }: ToolDefinition): string =>
+const toolText = memoize(({ name, description, parameters, strict, native }: ToolDefinition): string =>
   stringifyJson(
     native?.dialect === 'openai'
       ? native.value

@@ -1,4 +1,4 @@
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import type { ToolDefinition } from '@toolgate/conversation';
 import type { ProviderProfile } from '../provider-profile';
 import { adaptSchema } from './adapt-schema';
@@ -11,8 +11,8 @@ interface Offer {
   readonly warning: string | null;
 }
 
-const offersFor = remember((profile: ProviderProfile) =>
-  remember((definition: ToolDefinition) => makeOffer(definition, profile)),
+const offersFor = memoize((profile: ProviderProfile) =>
+  memoize((definition: ToolDefinition) => makeOffer(definition, profile)),
 );
 
 /** The tools as one provider takes them. The same definition always gives the same object, so callers may cache by it. */

@@ -6,14 +6,15 @@ import {
   type RunStatus,
   type RunStore,
 } from '@toolgate/contracts';
+import { GroupCommit, type Group } from '@toolgate/group-commit';
 import type { EventWriter } from '../engine-parts';
 import { claimRun, type Asker, type RunName } from './find-run';
 import { JournalState, placeOf, writeEntry, type CallEntry, type Entry } from './journal-state';
 import { leaseLost, RunLease, type LeaseLoss } from './run-lease';
 import { toolList } from './tool-list';
 
-/** Of its audit events, beyond which a batch takes no further commit. */
-const MAX_BATCH_BYTES = 2 ** 20;
+/** Of the audit events of the commits that share a write. */
+const MAX_GROUP_BYTES = 2 ** 20;
 /** How long an outcome waits for the run's next commit before it is written alone. */
 const OUTCOME_DELAY_MS = 500;
 
@@ -46,9 +47,12 @@ export class Journal {
   private unsaved: Entry[] = [];
   private outcomes: OutcomeEvent[] = [];
   private outcomeTimer: NodeJS.Timeout | undefined;
-  private writing: Promise<unknown> = Promise.resolve();
-  /** The last batch in line, while it can still be joined. */
-  private gathering: { commits: Commit[]; joinedBytes: number; done: Promise<Written> } | undefined;
+  private readonly commits = new GroupCommit<Commit, Written>({
+    write: (commits) => this.write(commits),
+    sizeOf: ({ events = [] }) => events.reduce((sum, event) => sum + eventBytes(event), 0),
+    maxSize: MAX_GROUP_BYTES,
+    mayJoin: (commit, [first]) => !goesAlone(commit) && !goesAlone(first),
+  });
 
   constructor(
     private readonly asker: Asker,
@@ -88,20 +92,7 @@ export class Journal {
    * unless they spend, count or release.
    */
   commit(commit: Commit): Promise<Written> {
-    const alone = commit.release !== undefined || commit.counting !== undefined || Boolean(commit.spend?.length);
-    if (this.gathering && !alone && this.gathering.joinedBytes < MAX_BATCH_BYTES) {
-      for (const event of commit.events ?? []) this.gathering.joinedBytes += eventBytes(event);
-      this.gathering.commits.push(commit);
-      return this.gathering.done;
-    }
-    const commits: [Commit] = [commit];
-    const done = this.writing.then(() => {
-      if (this.gathering?.commits === commits) this.gathering = undefined;
-      return this.write(commits);
-    });
-    this.gathering = alone ? undefined : { commits, joinedBytes: 0, done };
-    this.writing = done.catch(() => undefined);
-    return done;
+    return this.commits.add(commit);
   }
 
   /** Whether the store has never heard of the run. */
@@ -132,7 +123,7 @@ export class Journal {
     }
   }
 
-  private async write(commits: [Commit, ...Commit[]]): Promise<Written> {
+  private async write(commits: Group<Commit>): Promise<Written> {
     clearTimeout(this.outcomeTimer);
     this.outcomeTimer = undefined;
     const outcomes = this.outcomes.splice(0);
@@ -145,7 +136,7 @@ export class Journal {
     }
   }
 
-  private async send(commits: [Commit, ...Commit[]], outcomes: OutcomeEvent[]): Promise<Written> {
+  private async send(commits: Group<Commit>, outcomes: OutcomeEvent[]): Promise<Written> {
     if (this.barredBy) throw this.barredBy;
     const opens = this.standing !== 'stored';
     const fence = opens ? 1 : this.lease?.lease.fence;
@@ -215,4 +206,8 @@ export class Journal {
     this.standing = 'stored';
     this.lease = new RunLease(store, scope, { run_id: this.runId, fence }, leaseMs, askedAt);
   }
+}
+
+function goesAlone({ release, counting, spend = [] }: Commit): boolean {
+  return release !== undefined || counting !== undefined || spend.length > 0;
 }

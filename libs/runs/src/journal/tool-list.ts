@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { OfferedTool } from '@toolgate/tool-call';
 
 /** An offered tool is the same object from request to request, so a warm request serialises none. */
-const digestOf = remember((tool: OfferedTool) => hash('sha256', stringifyJson(tool), 'base64url'));
+const digestOf = memoize((tool: OfferedTool) => hash('sha256', stringifyJson(tool), 'base64url'));
 
 /** How a commit names a run's tools: by their digest, and with `whole` by their text too. */
 export function toolList(tools: readonly OfferedTool[], whole: boolean): { digest: string; text?: string } {

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import pg from 'pg';
-import { describeWithServices, startOwnPostgres, startOwnRedis } from '../index';
+import { describeWithServices, startOwnPostgres, startOwnRedis } from '..';
 
 async function query(connectionString: string, statement: string) {
   const client = new pg.Client({ connectionString });

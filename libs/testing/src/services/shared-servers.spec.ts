@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import pg from 'pg';
-import { describeWithServices, startOwnPostgres, startOwnRedis, startPostgres, startRedis } from '../index';
+import { describeWithServices, startOwnPostgres, startOwnRedis, startPostgres, startRedis } from '..';
 
 describeWithServices(
   'servers named by TEST_DATABASE_URL and TEST_REDIS_URL',

@@ -4,7 +4,7 @@ import type { SourcePolicy } from '@toolgate/contracts';
 import { eventually } from '@toolgate/testing';
 import { compare } from 'bcryptjs';
 import { createLocalJWKSet, decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, jwtVerify } from 'jose';
-import { CallMeta, type CallContext } from './index';
+import { CallMeta, type CallContext } from '.';
 
 async function newKeys(kid: string) {
   const { privateKey, publicKey } = await generateKeyPair('ES256', { extractable: true });

@@ -1,5 +1,5 @@
 import { parseArguments, parseJson, type JsonObject } from '@toolgate/exact-json';
-import { checkArguments } from './index';
+import { checkArguments } from '.';
 
 const check = (schema: JsonObject, args: string) => checkArguments(schema, parseArguments(args));
 const field = (schema: string, root: JsonObject = {}): JsonObject => ({

@@ -1,7 +1,7 @@
 import type { Rule } from '@toolgate/contracts';
 import { argumentsRead } from '@toolgate/decision';
 import { parseArguments, type JsonObject } from '@toolgate/exact-json';
-import { checkArguments } from './index';
+import { checkArguments } from '.';
 
 const rule = (when: string, tool = 'refund'): Rule => ({
   name: 'r',

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { remember } from '@toolgate/contracts';
+import { memoize } from '@toolgate/contracts';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 
 interface Index {
@@ -13,7 +13,7 @@ const REFERENCES = ['$ref', '$dynamicRef', '$recursiveRef'];
 
 const lastSegment = (uri: string): string => uri.replace(/#$/, '').split('/').at(-1) ?? '';
 
-const indexOf = remember((root: JsonObject): Index => {
+const indexOf = memoize((root: JsonObject): Index => {
   const index: Index = { resourceOf: new Map(), named: new Map() };
   const visit = (node: Json | undefined, outer: JsonObject): void => {
     if (Array.isArray(node)) return node.forEach((item) => visit(item, outer));

@@ -1,4 +1,4 @@
-import { OutOfTime, withinTime } from './index';
+import { OutOfTime, withinTime } from '.';
 
 function spin(ms: number): void {
   for (const end = performance.now() + ms; performance.now() < end;);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { textOf } from '@toolgate/conversation';
 import { parseJson, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import fc from 'fast-check';
-import { cleanResult, holdsFence, type CleanOptions } from './index';
+import { cleanResult, holdsFence, type CleanOptions } from '.';
 
 const SECRET = 'sk-CANARY-0123456789';
 const PNG = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1').toString('base64');

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { cleanText, maskSecrets } from './index';
+import { cleanText, maskSecrets } from '.';
 
 const tags = (text: string) => String.fromCodePoint(...[...text].map((char) => 0xe0000 + char.charCodeAt(0)));
 

@@ -1,6 +1,6 @@
 import type { GatewayEvent } from '../audit-event';
 
-export interface AuditSink {
+export interface AuditWriter {
   /** Resolves once every event is durable. Rejects with `audit_unavailable` or `rate_limited`, and never hangs. */
   write(events: readonly GatewayEvent[]): Promise<void>;
 }

@@ -1,17 +1,26 @@
 import { GroupCommit } from './group-commit';
 
 /** Refuses the id `refused`, and fails a group that holds an id in `errors`. */
-function recording(errors: Record<string, Error> = {}) {
+function recording(errors: Record<string, Error> = {}, { knowsOutages = true } = {}) {
   const groups: string[][] = [];
-  const commits = new GroupCommit(async (items) => {
-    const ids = items.map(({ id }) => id);
-    groups.push(ids);
-    for (const id of ids) if (errors[id]) throw errors[id];
-    return new Set(ids.filter((id) => id !== 'refused'));
+  const commits = new GroupCommit<{ id: string; size: number }, Set<string>>({
+    async write(items) {
+      const ids = items.map(({ id }) => id);
+      groups.push(ids);
+      for (const id of ids) if (errors[id]) throw errors[id];
+      return new Set(ids.filter((id) => id !== 'refused'));
+    },
+    sizeOf: ({ size }) => size,
+    maxSize: 2 ** 20,
+    mayJoin: ({ id }, group) => group.every((other) => other.id !== id),
+    isOutage: knowsOutages ? (error: any) => error.code === 'ECONNRESET' : undefined,
   });
   const add = (id: string, { tenant = 'acme', size = 1 } = {}) =>
-    commits.add(tenant, { id, size }).catch(({ message }: Error) => message);
-  return { groups, add };
+    commits.add({ id, size }, tenant).then(
+      (accepted) => accepted.has(id),
+      ({ message }: Error) => message,
+    );
+  return { groups, add, commits };
 }
 
 test("writes a tenant's items together, and answers each for itself", async () => {
@@ -36,4 +45,12 @@ test('fails all who wait at one outage, sends nothing twice, and works again aft
   expect(await Promise.all([add('a'), add('b'), add('a')])).toEqual(['down', 'down', 'down']);
   expect(await add('c')).toBe(true);
   expect(groups).toEqual([['a', 'b'], ['c']]);
+});
+
+test('fails a group as one where outages cannot be told, and goes on with the next', async () => {
+  const { groups, add, commits } = recording({ bad: new Error('not storable') }, { knowsOutages: false });
+  const results = Promise.all([add('a'), add('bad'), add('a')]);
+  await commits.idle();
+  expect(groups).toEqual([['a', 'bad'], ['a']]);
+  expect(await results).toEqual(['not storable', 'not storable', true]);
 });

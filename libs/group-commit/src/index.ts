@@ -1,0 +1,1 @@
+export { GroupCommit, type Group } from './group-commit';
