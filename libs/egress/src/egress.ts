@@ -3,7 +3,7 @@ import { ConnectionPool } from './connection-pool';
 import { Connector, type Dial, type Resolve } from './connector';
 import { type Destination, destinationOf } from './destination';
 import { EgressError } from './egress-error';
-import { type EgressRequest, type EgressResponse, Exchange } from './exchange';
+import { type EgressRequest, type EgressResponse, Exchange } from './outbound-request';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);

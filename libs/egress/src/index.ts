@@ -2,6 +2,6 @@ export { type Allowance, egressEntryProblem } from './allowance';
 export type { Dial, Resolve } from './connector';
 export { Egress } from './egress';
 export { EgressError, type EgressErrorKind } from './egress-error';
-export type { EgressRequest, EgressResponse } from './exchange';
+export type { EgressRequest, EgressResponse } from './outbound-request';
 export { outboundHeaderProblem } from './outbound-header-problem';
 export type { RegisteredOrigin } from './registered-address';

@@ -1,5 +1,5 @@
 import type { TransportChoice } from '@toolgate/contracts';
-import { Attempt } from './attempt';
+import { Attempt } from './deadline';
 import type { HttpLink } from './http/http-link';
 import { SseWire } from './http/sse-wire';
 import { StreamableWire } from './http/streamable-wire';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Attempt } from './attempt';
+import { Attempt } from './deadline';
 import type { Session } from './session';
 
 /** Every session that a server keeps something for, so that none outlives the process. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from './attempt';
-import { CallAttempt } from './call-attempt';
+import { CallAttempt } from './call-deadline';
 import type { Connection, ToolAnswer, ToolCall } from './connection';
+import type { Attempt } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { headerValue, mirroredHeaders } from './mirrored-headers';
 import type { Peer } from './peer';

@@ -1,7 +1,7 @@
 import type { Egress } from '@toolgate/egress';
 import type { Logger } from '@toolgate/telemetry';
-import type { Attempt } from './attempt';
 import { Breaker } from './breaker';
+import type { Attempt } from './deadline';
 import { HttpLink } from './http/http-link';
 import { negotiateStdio, Negotiator } from './negotiate';
 import type { OpenSessions } from './open-sessions';

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from '@toolgate/exact-json';
-import type { Attempt } from './attempt';
+import type { Attempt } from './deadline';
 import type { McpFailure } from './mcp-failure';
 import type { Secrets } from './secrets';
 

@@ -1,7 +1,7 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { isJSONRPCRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
-import { Attempt } from './attempt';
+import { Attempt } from './deadline';
 import type { Wire, WireRequest } from './wire';
 
 const REPLY_TIMEOUT_MS = 5000;

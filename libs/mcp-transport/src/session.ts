@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
-import { Attempt } from './attempt';
+import { Attempt } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';

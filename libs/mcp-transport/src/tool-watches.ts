@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { Attempt } from './attempt';
 import type { Connection } from './connection';
+import { Attempt } from './deadline';
 import { McpFailure } from './mcp-failure';
 import type { Peer } from './peer';
 import type { Session } from './session';

@@ -1,5 +1,5 @@
 import { isJsonObject, MAX_JSON_VALUES, parseLimitedJson, TooManyValues, type JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from './attempt';
+import type { Attempt } from './deadline';
 import { McpFailure } from './mcp-failure';
 
 export interface WireRequest {

@@ -1,10 +1,10 @@
 import type { ProviderPolicy } from '@toolgate/contracts';
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import type { Allowance, EgressResponse } from '@toolgate/egress';
-import { CHAT_PATH, chatAttempt } from './chat/chat-attempt';
+import { CHAT_PATH, chatAttempt } from './chat/chat-round';
 import { listModels } from './list-models';
 import type { Model } from './model';
-import { sdkAttempt } from './sdk/sdk-attempt';
+import { sdkAttempt } from './sdk/sdk-round';
 import { offerTools } from './tools/offer-tools';
 import { withToolCounts } from './tools/too-many-tools';
 import { Upstream, type UpstreamOptions } from './upstream';

@@ -8,15 +8,15 @@ export type {
   HeldCall,
   Hold,
   Refusal,
-} from './call';
-export { CallMeta } from './call-meta';
-export { scopeOf, type CallContext, type Caller, type Policy, type Principal } from './caller';
-export { holdsFence } from './clean-result';
-export type { OfferedTool } from './offered-tool';
-export { openToolset, type Toolset, type ToolsetOptions } from './open-toolset';
-export { reportCommand } from './report-command';
-export { RunMemory, sumFacts, TAINT } from './run-memory';
-export { writeSharedResult } from './shared-result';
-export { shownTool } from './shown-tool';
-export type { SourceRequest, ToolFilter } from './source-request';
-export type { ToolRuntime } from './tool-runtime';
+} from './call/call';
+export { CallMeta } from './context/call-meta';
+export { scopeOf, type CallContext, type Caller, type Policy, type Principal } from './context/caller';
+export { holdsFence } from './content/results';
+export type { OfferedTool } from './toolset/model-tools';
+export { openToolset, type Toolset, type ToolsetOptions } from './toolset/open-toolset';
+export { reportCommand } from './sources/report-command';
+export { RunMemory, sumFacts, TAINT } from './context/run-memory';
+export { writeSharedResult } from './call/shared-result';
+export { shownTool } from './content/clean-definition';
+export type { SourceRequest, ToolFilter } from './sources/source-request';
+export type { ToolRuntime } from './context/tool-runtime';

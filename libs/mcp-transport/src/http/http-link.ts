@@ -1,6 +1,6 @@
 import { EgressError, type Egress, type EgressErrorKind, type EgressResponse } from '@toolgate/egress';
 import { isJsonObject, TooManyValues, tryParseJson } from '@toolgate/exact-json';
-import type { Attempt } from '../attempt';
+import type { Attempt } from '../deadline';
 import type { FailureKind, FailureStep, McpFailure } from '../mcp-failure';
 import { readRpcError, rpcFailure, VERSION_UNSUPPORTED } from '../rpc-failure';
 import type { Secrets } from '../secrets';

@@ -1,6 +1,6 @@
 import type { EgressResponse } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
-import { Attempt } from '../attempt';
+import { Attempt } from '../deadline';
 import { Inbox } from '../inbox';
 import { StaleSession, type Wire, type WireRequest } from '../wire';
 import { EventReader, isEventStream } from './event-reader';

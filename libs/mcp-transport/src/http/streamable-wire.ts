@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EgressResponse } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
-import { Attempt } from '../attempt';
+import { Attempt } from '../deadline';
 import { McpFailure } from '../mcp-failure';
 import { answeredId, parseMessages, type Wire, type WireRequest } from '../wire';
 import { EventReader, isEventStream } from './event-reader';

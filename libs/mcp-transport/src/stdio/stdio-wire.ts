@@ -1,6 +1,6 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from '../attempt';
+import type { Attempt } from '../deadline';
 import { Inbox } from '../inbox';
 import type { Wire, WireRequest } from '../wire';
 import type { Command } from './commands';

@@ -1,1 +1,0 @@
-export { CallMeta, type CallContext } from './call-meta';

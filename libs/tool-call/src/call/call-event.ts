@@ -1,0 +1,68 @@
+import { newId, type CallEvent, type Outcome, type OutcomeEvent } from '@toolgate/contracts';
+import type { CatalogTool } from '@toolgate/discovery';
+import { shownTool } from '../content/clean-definition';
+import type { Caller } from '../context/caller';
+import { hintsText } from '../sources/loaded-source';
+import type { CallRequest } from './call';
+import type { Attempt } from './check-call';
+
+/** Of a call that was refused, the log keeps this many characters of a name, and of arguments that were not read. */
+const MAX_NAME_CHARS = 256;
+const MAX_UNREAD_CHARS = 65_536;
+
+/** Tools whose definition is in their tenant's log. A catalog belongs to one tenant. */
+const logged = new WeakSet<CatalogTool>();
+
+export function definitionLogged({ tool }: Attempt): void {
+  if (tool) logged.add(tool);
+}
+
+/** The record of a call as judged, for the stages to fill in their decision. */
+export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt, callId: string): CallEvent {
+  const { policy, bound, tool } = attempt;
+  const { context } = caller;
+  const shown = tool && bound && shownTool(tool, bound.target);
+  return {
+    type: 'call',
+    key: policy.key.name,
+    user: context.user,
+    call_source: context.callSource,
+    conversation: context.conversation,
+    metadata: context.metadata,
+    run_id: caller.runId,
+    model: caller.model,
+    nonce: null,
+    source: bound?.label ?? null,
+    inline: bound?.source === null,
+    tool: attempt.toolName.slice(0, MAX_NAME_CHARS),
+    fingerprint: tool?.fingerprint ?? null,
+    definition: tool && logged.has(tool) ? undefined : shown?.definitionText,
+    annotations: bound && tool ? hintsText(bound, tool) : '{}',
+    arguments: attempt.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),
+    run: attempt.facts,
+    decision: 'allowed',
+    rule: null,
+    reason: null,
+    approval_id: null,
+    approver: null,
+    approval_reason: null,
+    policy_revision: policy.snapshot.revision,
+    prompt: policy.snapshot.record_prompts ? caller.prompt() : null,
+    ...envelope(policy.snapshot, callId),
+  };
+}
+
+export function envelope(
+  { tenant }: { tenant: string },
+  callId: string,
+): Pick<CallEvent, 'version' | 'id' | 'tenant' | 'time' | 'call_id'> {
+  return { version: 1, id: newId('evt'), tenant, time: new Date().toISOString(), call_id: callId };
+}
+
+export function outcomeEvent(
+  intent: Pick<CallEvent, 'tenant' | 'call_id'>,
+  outcome: Outcome,
+  details: Pick<OutcomeEvent, 'result' | 'flags' | 'duration_ms'> = { result: null, flags: [], duration_ms: null },
+): OutcomeEvent {
+  return { type: 'outcome', outcome, ...details, ...envelope(intent, intent.call_id) };
+}

@@ -1,0 +1,148 @@
+import { hash } from 'node:crypto';
+import { invalidField, newId, type ApprovalState, type CallEvent } from '@toolgate/contracts';
+import { canonicalJson } from '@toolgate/exact-json';
+import { requestedApproval } from '../sources/loaded-source';
+import type { CallRecorder, CallRequest, CallResult, CallState } from './call';
+import { notRun, summaryOf } from './call-result';
+import type { Permitted } from './check-call';
+
+/** What is to be done with a call. */
+export type Admission =
+  /** Record this refusal, which may spend the app's approval. */
+  | { readonly action: 'refuse'; readonly event: CallEvent; readonly why: string; readonly spend: readonly string[] }
+  /** Nothing: the call waits for its approval, or that was rejected or has expired, which is on record already. */
+  | { readonly action: 'hold'; readonly state: CallState }
+  /** Take the result of the run that had the approval's one dispatch. */
+  | { readonly action: 'share'; readonly event: CallEvent; readonly approvalId: string | undefined }
+  | Sending;
+
+/** The call may go out as `event` says, spending these approvals. */
+export interface Sending {
+  readonly action: 'send';
+  readonly call: Permitted;
+  readonly event: CallEvent;
+  readonly spend: readonly string[];
+  /** The names of the rules that its approval satisfies. */
+  readonly approvedUnder: readonly string[];
+}
+
+/** The app's own approval comes first, and never stands in for an approver's. */
+export async function checkApproval(
+  call: Permitted,
+  request: CallRequest,
+  recorder: CallRecorder,
+  judged: CallEvent,
+  waitedFor: ApprovalState | undefined,
+): Promise<Admission> {
+  const wanted = requestedApproval(call.bound, call.tool);
+  const spend: string[] = [];
+  let event = judged;
+
+  if (request.appAnswer) {
+    const { approvalId, approve, reason = null } = request.appAnswer;
+    const approval = await recorder.approval(approvalId);
+    if (approval?.audience !== 'app' || approval.digest !== digestOf(call)) {
+      throw invalidField('input', `no approval request '${approvalId}' was made for this call`);
+    }
+    event = { ...event, call_id: approval.call_id, approval_id: approvalId, approval_reason: reason };
+    if (approval.spent) return { action: 'share', event, approvalId };
+    if (approval.status === 'expired') {
+      return { action: 'hold', state: notRun({ ...event, decision: 'expired' }, 'its approval request expired') };
+    }
+    spend.push(approvalId);
+    event = { ...event, decision: approve ? 'approved' : 'rejected', reason: 'require_approval' };
+    if (!approve) return { action: 'refuse', event, spend, why: withReason('the user declined it', reason) };
+  } else if (wanted === 'app' && !waitedFor) {
+    return waiting(event, await hold('app', call, recorder, event));
+  }
+
+  if (!waitedFor && call.heldBy.length === 0 && wanted !== 'approver') {
+    return { action: 'send', call, event, spend, approvedUnder: [] };
+  }
+  let approval = waitedFor;
+  if (approval && isOpen(approval) && !covers(approval.rules, call)) {
+    await recorder.replaceApproval(approval.id);
+    // The first record ends with its approval. An answer of the app's keeps the id that the app was given.
+    if (!request.appAnswer) event = { ...event, call_id: newId('call') };
+    approval = undefined;
+  }
+  approval ??= await hold('approver', call, recorder, event);
+  if (approval.status === 'pending') return waiting(event, approval);
+
+  event = decidedBy(event, approval);
+  if (approval.spent) return { action: 'share', event, approvalId: approval.id };
+  if (approval.status !== 'approved') return { action: 'hold', state: unapproved(event, approval.reason) };
+  if (approval.digest === digestOf(call)) {
+    return { action: 'send', call, event, spend: [...spend, approval.id], approvedUnder: approval.rules };
+  }
+  const why = 'its approval was given for another source';
+  return { action: 'hold', state: notRun({ ...event, decision: 'expired' }, why) };
+}
+
+/** An approval satisfies only the rules that its approver was shown. */
+export function covers(shown: readonly string[], { heldBy }: Permitted): boolean {
+  return heldBy.every(({ name }) => shown.includes(name));
+}
+
+/** For a call whose decision is `rejected` or `expired`. */
+export function unapproved(event: CallEvent, reason: string | null): CallResult {
+  const why = event.decision === 'rejected' ? 'an approver rejected it' : 'its approval expired';
+  return notRun(event, withReason(why, reason));
+}
+
+export function decidedBy(event: CallEvent, approval: ApprovalState): CallEvent {
+  const [rule = null] = approval.rules;
+  return {
+    ...event,
+    call_id: approval.call_id,
+    decision: approval.status,
+    rule,
+    reason: rule === null ? 'require_approval' : 'rule',
+    approval_id: approval.id,
+    approver: approval.approver,
+    approval_reason: approval.reason,
+  };
+}
+
+function hold(
+  audience: ApprovalState['audience'],
+  call: Permitted,
+  recorder: CallRecorder,
+  event: CallEvent,
+): Promise<ApprovalState> {
+  const rules = audience === 'approver' ? call.heldBy : [];
+  const rule = rules[0]?.name ?? null;
+  return recorder.hold({
+    audience,
+    digest: digestOf(call),
+    terms: termsOf(call, event),
+    rules,
+    event: { ...event, decision: 'pending', rule, reason: rule === null ? 'require_approval' : 'rule' },
+  });
+}
+
+function waiting(event: CallEvent, { id, audience, call_id }: ApprovalState): Admission {
+  const summary = summaryOf({ ...event, call_id, decision: 'pending' }, 'not_run');
+  return { action: 'hold', state: { state: 'held', summary, approval: { id, audience } } };
+}
+
+function isOpen({ status }: ApprovalState): boolean {
+  return status === 'pending' || status === 'approved';
+}
+
+function withReason(why: string, reason: string | null): string {
+  return reason ? `${why}. Reason: ${reason}` : why;
+}
+
+function digestOf({ bound, tool, args }: Permitted): string {
+  const inlineUrl = bound.source ? null : bound.request.url;
+  return hash('sha256', canonicalJson([bound.label, inlineUrl, tool.name, args.value]));
+}
+
+/**
+ * What else the server is sent or the approver is shown. `run.called` is left out: it grows while a client of `/mcp`
+ * waits and makes other calls, and the rules are applied to it again before the call is sent.
+ */
+function termsOf({ bound }: Permitted, { metadata, call_source, prompt, run }: CallEvent): string {
+  return hash('sha256', canonicalJson([bound.request.headers, metadata, call_source, prompt, run.tainted]));
+}

@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import type { CallEvent } from '@toolgate/contracts';
+import { textOf } from '@toolgate/conversation';
+import type { Caller } from '../context/caller';
+import { TAINT } from '../context/run-memory';
+import type { ToolRuntime } from '../context/tool-runtime';
+import { isUntrusted } from '../sources/loaded-source';
+import { admitCall, factsOf, type PendingCall } from './admit-call';
+import type { CallRecorder, CallRequest, CallResult, CallState } from './call';
+import { envelope, outcomeEvent } from './call-event';
+import { lostResult, MAY_HAVE_RUN, notRun, summaryOf } from './call-result';
+import { callTimeLimits } from './call-time-limits';
+import { unapproved, type Admission, type Sending } from './check-approval';
+import type { Route } from './check-call';
+import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } from './dispatch-call';
+import { RequestResults } from './request-results';
+import { awaitSharedResult } from './shared-result';
+
+/** Beyond a call's own time, for the run that sent it to record the result. */
+const SHARING_MARGIN_MS = 5000;
+
+/** The calls of one request. Each is admitted, and then refused, held, shared or sent. */
+export class GuardedCalls {
+  private nextTurn: Promise<void> = Promise.resolve();
+  private readonly results: RequestResults;
+
+  constructor(
+    private readonly runtime: ToolRuntime,
+    private readonly caller: Caller,
+    private readonly routeOf: (name: string) => Route | undefined,
+  ) {
+    this.results = new RequestResults(runtime.limits);
+  }
+
+  async call(request: CallRequest, recorder: CallRecorder): Promise<CallState> {
+    const pending = {
+      runtime: this.runtime,
+      caller: this.caller,
+      route: this.routeOf(request.name),
+      request,
+      recorder,
+    };
+    const admission = await this.admitInTurn(pending);
+    switch (admission.action) {
+      case 'refuse': {
+        const { event, spend, why } = admission;
+        const result = notRun(event, why);
+        const written = await recorder.recordDecision({ event, spend, ifLost: result });
+        return written === 'committed' ? result : this.share(pending, event, spend[0]);
+      }
+      case 'hold':
+        return admission.state;
+      case 'share':
+        return this.share(pending, admission.event, admission.approvalId);
+      case 'send':
+        return this.send(pending, admission);
+    }
+  }
+
+  /** One by one, so that a rule sees the earlier calls of the same round. After a failure, no later call is admitted. */
+  private admitInTurn(pending: PendingCall): Promise<Admission> {
+    const turn = this.nextTurn;
+    return new Promise((resolve) => {
+      this.nextTurn = new Promise((letNextIn, failNext) => {
+        const admitted = turn.then(() => admitCall(pending, letNextIn));
+        admitted.then(() => letNextIn(), failNext);
+        resolve(admitted);
+      });
+      this.nextTurn.catch(() => undefined);
+    });
+  }
+
+  private async send(pending: PendingCall, { call, event, spend, approvedUnder }: Sending): Promise<CallState> {
+    const { recorder } = pending;
+    const dispatch: Dispatch = { ...pending, route: pending.route as Route, call, approvedUnder };
+    const started = performance.now();
+    let intent = event;
+    let answer = await dispatchCall(dispatch, intent);
+    if (answer.fatal && answer.outcome === 'not_run' && spend.length === 0) {
+      recorder.recordUnsent(outcomeEvent(intent, 'not_run'));
+      throw answer.fatal.error;
+    }
+    if (mayResend(dispatch, answer)) {
+      intent = { ...intent, ...envelope(intent, intent.call_id), definition: undefined, nonce: randomUUID() };
+      await recorder.recordDecision({ event: intent, spend: [], ifLost: lostResult(intent, factsOf(call)) });
+      const second = await dispatchCall(dispatch, intent);
+      // Whatever stopped the second attempt, the first may have run.
+      answer = second.outcome === undefined ? second : { ...answer, fatal: second.fatal };
+    }
+    return this.receive(dispatch, intent, answer, Math.round(performance.now() - started));
+  }
+
+  private async receive(
+    { call, recorder }: Dispatch,
+    intent: CallEvent,
+    answer: Answer,
+    durationMs: number,
+  ): Promise<CallState> {
+    const { failure } = answer;
+    const untrusted = isUntrusted(call.bound) && quotesServer(answer);
+    const clean = await this.results.clean(call, answer.result, untrusted);
+
+    const outcome = answer.outcome ?? (clean.isError ? 'tool_error' : 'ok');
+    const answered = failure?.code !== undefined && (failure.kind === 'rpc' || failure.kind === 'http');
+    const result: CallResult = {
+      state: 'settled',
+      summary: summaryOf(intent, outcome),
+      // The warning is the gateway's own, so no fence, cap or pattern may touch it.
+      content:
+        outcome === 'unknown' ? [{ type: 'text', text: `${textOf(clean.content)}\n${MAY_HAVE_RUN}` }] : clean.content,
+      isError: clean.isError,
+      facts: { ...factsOf(call), tainted: untrusted },
+      failure: answered ? { kind: failure.kind, code: failure.code } : undefined,
+    };
+    const flags = answer.sessionLost ? [...clean.flags, 'session_lost'] : clean.flags;
+    const details = { result: clean.summary, flags, duration_ms: durationMs };
+    recorder.recordOutcome(outcomeEvent(intent, outcome, details), result);
+    if (answer.fatal) throw answer.fatal.error;
+    if (untrusted) {
+      this.caller.memory.add(TAINT);
+      await this.caller.memory.saveTaint();
+    }
+    return outcome === 'unknown' ? result : { toMcp: () => clean.toMcp(), ...result };
+  }
+
+  /** How a call ends whose approval cannot be spent: another run has had its one dispatch, or it has just expired. */
+  private async share({ route, recorder }: PendingCall, event: CallEvent, approvalId = ''): Promise<CallResult> {
+    const approval = await recorder.approval(approvalId);
+    if (!approval?.spent) return unapproved({ ...event, decision: 'expired' }, approval?.reason ?? null);
+    const { ceilingMs } = callTimeLimits(this.runtime.limits, route?.source.bound.source ?? null);
+    const shared = await awaitSharedResult(recorder, approvalId, ceilingMs + SHARING_MARGIN_MS);
+    if (shared) this.caller.memory.add(shared.facts);
+    return shared ?? lostResult(event);
+  }
+}

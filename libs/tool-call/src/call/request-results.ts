@@ -1,0 +1,38 @@
+import { textOf } from '@toolgate/conversation';
+import type { JsonObject } from '@toolgate/exact-json';
+import { secretsOf } from '@toolgate/mcp-transport';
+import { cleanResult, type CleanResult } from '../content/results';
+import { paced } from '../content/throttle-cpu';
+import type { CallLimits } from '../context/tool-runtime';
+import type { Permitted } from './check-call';
+
+/** What a result may still take once a request's share is used up: enough to tell how the call ended. */
+const MIN_RESULT_CHARS = 1000;
+const NO_PATTERNS: string[] = [];
+
+/** Cleans the results of one request, which share its allowances of characters and of file bytes. */
+export class RequestResults {
+  private charsGiven = 0;
+  private fileBytesGiven = 0;
+
+  constructor(private readonly limits: CallLimits) {}
+
+  async clean({ policy, bound, tool }: Permitted, result: JsonObject, untrusted: boolean): Promise<CleanResult> {
+    const { resultChars, requestResultChars, requestFileBytes } = this.limits;
+    // The allowances are read and spent in one job, since the results of a round arrive together.
+    return paced(policy.snapshot.tenant, () => {
+      const clean = cleanResult(result, {
+        secrets: secretsOf(bound.target),
+        redact: bound.source?.redact ?? NO_PATTERNS,
+        maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
+        maxFileBytes: requestFileBytes - this.fileBytesGiven,
+        outputSchema: tool.outputSchema,
+        untrusted,
+        label: bound.request.label,
+      });
+      this.charsGiven += textOf(clean.content).length;
+      this.fileBytesGiven += clean.fileBytes;
+      return clean;
+    });
+  }
+}

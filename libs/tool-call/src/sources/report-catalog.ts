@@ -1,0 +1,103 @@
+import { memoize, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
+import { listingDigest, type Catalog } from '@toolgate/discovery';
+import type { Target } from '@toolgate/mcp-transport';
+import { shownTool } from '../content/clean-definition';
+import type { ToolRuntime } from '../context/tool-runtime';
+
+/** The pause after a report that failed. */
+const RETRY_MS = 1000;
+
+export interface Listing {
+  readonly target: Target;
+  readonly catalog: Catalog;
+  /** Whether it was made with a request's own headers. */
+  readonly personal: boolean;
+}
+
+/** Tells the policy app what a source lists. `generation` is the one that it was listed under, if known. */
+export function reportCatalog(
+  { feed }: Pick<ToolRuntime, 'feed'>,
+  label: string,
+  { target, catalog, personal }: Listing,
+  generation?: number,
+): Promise<ToolMemory> {
+  const tools = catalog.tools.map((tool) => ({
+    name: tool.name,
+    fingerprint: tool.fingerprint,
+    definition: shownTool(tool, target).definitionText,
+  }));
+  return feed.reportCatalog({ tenant: target.tenant, label, tools, error: null, personal, generation });
+}
+
+interface Reports {
+  /** The snapshot's source, with the answer to the latest report. A first listing makes no new snapshot. */
+  source: SourcePolicy;
+  underWay: Map<Catalog, Promise<SourcePolicy>>;
+  /** Set while reports fail, by `performance.now`. */
+  retryAt: number | null;
+}
+
+const reportsOf = memoize((source: SourcePolicy): Reports => ({ source, underWay: new Map(), retryAt: null }));
+
+/**
+ * The labels for which a catalog needs no more reports. It outlasts snapshots: gateways that reported their cached
+ * lists after each change would undo one another's news without end.
+ */
+const settledFor = memoize<Catalog, Set<string>>(() => new Set());
+
+/**
+ * Reports a listing that differs from what is remembered, and gives the source with all that is then remembered.
+ * `fresh`: the server has just given it. It throws only for a pinned source whose pins are not known.
+ */
+export function withToolMemory(
+  runtime: Pick<ToolRuntime, 'feed'>,
+  stored: SourcePolicy,
+  listing: Listing,
+  fresh: boolean,
+): SourcePolicy | Promise<SourcePolicy> {
+  const reports = reportsOf(stored);
+  const { source, underWay, retryAt } = reports;
+  const { catalog, personal } = listing;
+  const settled = settledFor(catalog);
+  if (source.pins !== null) {
+    if (settled.has(source.label) && (personal || !fresh)) return source;
+    if (isKnown(source, listing)) {
+      settled.add(source.label);
+      return source;
+    }
+  }
+
+  const needed = source.pin && source.pins === null;
+  if (!needed && retryAt !== null && performance.now() < retryAt) return source;
+  const report = underWay.get(catalog) ?? send(runtime, reports, listing);
+  if (needed) return report;
+  const answer = report.catch(() => reports.source);
+  return retryAt === null ? answer : source;
+}
+
+function isKnown(source: SourcePolicy, { catalog, personal }: Listing): boolean {
+  if (!personal) return listingDigest(catalog.tools) === source.listing;
+  const pins = new Set(source.pins);
+  return catalog.tools.every(({ fingerprint }) => pins.has(fingerprint));
+}
+
+function send(runtime: Pick<ToolRuntime, 'feed'>, reports: Reports, listing: Listing): Promise<SourcePolicy> {
+  const { label, generation } = reports.source;
+  const { catalog } = listing;
+  const report = reportCatalog(runtime, label, listing, generation)
+    .then(
+      (memory) => {
+        settledFor(catalog).add(label);
+        reports.retryAt = null;
+        return (reports.source = { ...reports.source, ...memory });
+      },
+      (error: unknown) => {
+        settledFor(catalog).delete(label);
+        reports.retryAt = performance.now() + RETRY_MS;
+        throw error;
+      },
+    )
+    .finally(() => reports.underWay.delete(catalog));
+  reports.underWay.set(catalog, report);
+  return report;
+}

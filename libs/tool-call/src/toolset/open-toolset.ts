@@ -1,0 +1,79 @@
+import { visibility } from '@toolgate/decision';
+import type { CallRecorder, CallRequest, CallState } from '../call/call';
+import type { Route } from '../call/check-call';
+import { GuardedCalls } from '../call/guarded-calls';
+import { shownText } from '../content/clean-definition';
+import type { Caller } from '../context/caller';
+import type { ToolRuntime } from '../context/tool-runtime';
+import { bindSources } from '../sources/load-sources';
+import { isUntrusted, subjectOf } from '../sources/loaded-source';
+import { OpenSource } from '../sources/open-source';
+import type { SourceRequest } from '../sources/source-request';
+import { offeredTool, type OfferedTool } from './model-tools';
+import { toolTable, unprefixedTable } from './tool-table';
+
+export interface Toolset {
+  readonly tools: readonly OfferedTool[];
+  /** The labels of the sources that answered. */
+  readonly labels: readonly string[];
+  readonly warnings: readonly string[];
+  /** Whether any of its sources is inline or marked `untrusted`. */
+  readonly untrusted: boolean;
+  /** A call that fails or is denied is a result. It throws only when the run cannot go on. */
+  call(request: CallRequest, recorder: CallRecorder): Promise<CallState>;
+  close(): void;
+}
+
+export interface ToolsetOptions {
+  /** The tools that an earlier part of the run was given, whose names must keep their meaning. */
+  readonly frozen?: readonly OfferedTool[];
+  /** Use the server's own names. For a single source. */
+  readonly unprefixed?: boolean;
+  /** False leaves out the sources that the key attaches. */
+  readonly attach?: boolean;
+}
+
+export async function openToolset(
+  runtime: ToolRuntime,
+  caller: Caller,
+  requests: readonly SourceRequest[],
+  { frozen, unprefixed = false, attach = true }: ToolsetOptions = {},
+): Promise<Toolset> {
+  const policy = await caller.policy();
+  const warnings: string[] = [];
+  const sources = (await bindSources(runtime, policy, requests, attach ? policy.key.attach : [], warnings)).map(
+    (bound) => new OpenSource(runtime, caller, bound),
+  );
+
+  const listings = sources.map(({ bound }) => ({ label: bound.request.label, catalog: bound.catalog }));
+  const table = unprefixed ? unprefixedTable(listings) : toolTable(listings);
+  const tools: OfferedTool[] = [];
+  table.forEach(({ at, entry }, name) => {
+    const { bound } = sources[at] as OpenSource;
+    if (visibility(policy.snapshot, subjectOf(bound, entry)).visible) tools.push(offeredTool(bound, entry, name));
+  });
+
+  const kept = frozen && new Map(frozen.map((tool) => [tool.definition.name, tool]));
+  const routeOf = (name: string): Route | undefined => {
+    const [earlier, row] = [kept?.get(name), table.get(name)];
+    const source = sources[earlier ? listings.findIndex(({ label }) => label === earlier.label) : (row?.at ?? -1)];
+    const tool = earlier?.tool ?? row?.entry.name;
+    return source && tool !== undefined ? { source, tool } : undefined;
+  };
+
+  for (const { bound } of sources) {
+    for (const warning of bound.catalog.warnings) {
+      warnings.push(`MCP server '${bound.request.label}': ${shownText(warning, bound.target)}`);
+    }
+  }
+
+  const calls = new GuardedCalls(runtime, caller, routeOf);
+  return {
+    tools,
+    labels: listings.map(({ label }) => label),
+    warnings,
+    untrusted: sources.some(({ bound }) => isUntrusted(bound)),
+    call: (request, recorder) => calls.call(request, recorder),
+    close: () => sources.forEach((source) => source.close()),
+  };
+}
