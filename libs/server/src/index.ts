@@ -1,0 +1,6 @@
+export { connectRedis, REDIS_TIMEOUT_MS } from './connect-redis';
+export { createNestApp } from './create-nest-app';
+export { httpUrl, stopAccepting } from './listening';
+export { sendMetrics } from './send-metrics';
+export { serveOpenApi } from './serve-openapi';
+export { LOGGER, SETTINGS, SettingsModule } from './settings.module';
