@@ -1,4 +1,4 @@
-export type { PolicyOptions } from './open-policy';
-export { rotateSecrets } from './rotate-secrets';
-export { startPolicy, type RunningPolicy } from './start-policy';
-export { declareRestore } from './restore/declare-restore';
+export type { PolicyOptions } from './app/open-policy';
+export { rotateSecrets } from './app/rotate-secrets';
+export { startPolicy, type RunningPolicy } from './app/start-policy';
+export { declareRestore } from './app/declare-restore';

@@ -1,7 +1,7 @@
 import { verifyExport, type AuditEvent } from '@toolgate/audit-chain';
 import { describeWithServices } from '@toolgate/testing';
-import { startTestPolicy, type TestPolicy } from '../policy.fixture';
-import { AuditLog } from './audit-log';
+import { startTestPolicy, type TestPolicy } from '../app/policy.fixture';
+import { AuditLog } from './log/audit-log';
 
 /** Runs a suite on the embedded database, and again on Postgres. */
 export function onBothDatabases(suite: (policy: () => TestPolicy) => void): void {

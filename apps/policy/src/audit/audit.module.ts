@@ -1,17 +1,17 @@
 import { Global, Module } from '@nestjs/common';
-import { SigningKeys } from '../signing/signing-keys';
-import { AuditLog } from './audit-log';
-import { AuditWorker } from './audit-worker';
-import { CallsController } from './calls.controller';
-import { CallsService } from './calls.service';
-import { ChainController } from './chain.controller';
-import { ChainService } from './chain.service';
-import { Definitions } from './definitions';
-import { OverviewService } from './overview.service';
-import { Projector } from './projector';
-import { QueueGauges } from './queue-gauges';
-import { ReplayService } from './replay.service';
-import { Retention } from './retention';
+import { SigningKeys } from '../platform/secrets/signing-keys';
+import { CallsController } from './calls/calls.controller';
+import { CallsService } from './calls/calls.service';
+import { OverviewService } from './calls/overview.service';
+import { Projector } from './calls/projector';
+import { ReplayService } from './calls/replay.service';
+import { ChainController } from './export/chain.controller';
+import { ChainService } from './export/chain.service';
+import { AuditWorker } from './ingest/audit-worker';
+import { QueueGauges } from './ingest/queue-gauges';
+import { AuditLog } from './log/audit-log';
+import { Definitions } from './log/definitions';
+import { Retention } from './log/retention';
 
 @Global()
 @Module({

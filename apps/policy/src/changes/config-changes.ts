@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { ChangeEvent } from '@toolgate/audit-chain';
 import { ALL_TENANTS, newId } from '@toolgate/contracts';
 import type { Json } from '@toolgate/exact-json';
-import { AuditLog } from '../audit/audit-log';
-import { Database, type Transaction } from '../database/database';
-import { notFound } from '../http/not-found';
-import { NoticeBus } from '../notices/notice-bus';
+import { AuditLog } from '../audit/log/audit-log';
+import { Database, type Transaction } from '../platform/database/database';
+import { notFound } from '../platform/http/not-found';
+import { NoticeBus } from '../platform/redis/notice-bus';
 
 /** Who changes which tenant. `member` is a name, for the log. */
 export interface Author {

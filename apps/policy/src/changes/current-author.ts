@@ -1,6 +1,6 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import { ALL_TENANTS } from '@toolgate/contracts';
-import type { MemberRequest } from '../access/access';
+import type { MemberRequest } from '../platform/access/access';
 import type { Author } from './config-changes';
 
 export interface RequestAuthor extends Author {

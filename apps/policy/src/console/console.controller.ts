@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { Controller, Get, Param, Redirect, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Public } from '../access/access';
-import { notFound } from '../http/not-found';
+import { Public } from '../platform/access/access';
+import { notFound } from '../platform/http/not-found';
 import { readConsoleFiles, type ConsoleFiles } from './console-files';
 
 /** The nonce is for the style elements that the component library writes. It admits no script. */

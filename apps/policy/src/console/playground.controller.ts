@@ -9,8 +9,8 @@ import {
   type PlaygroundInput,
 } from '@toolgate/contracts';
 import type { FastifyReply } from 'fastify';
-import { Allow, AllowAnyMember } from '../access/access';
-import { Returns } from '../http/returns';
+import { Allow, AllowAnyMember } from '../platform/access/access';
+import { Returns } from '../platform/http/returns';
 import { GatewayAddress } from './gateway-address';
 import { Playground } from './playground';
 

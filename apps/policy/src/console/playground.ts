@@ -8,8 +8,8 @@ import {
 } from '@toolgate/contracts';
 import { Egress, EgressError } from '@toolgate/egress';
 import { z } from 'zod';
-import { hashToken } from '../access/bearer-token';
-import { Database } from '../database/database';
+import { hashToken } from '../platform/access/bearer-token';
+import { Database } from '../platform/database/database';
 import { GatewayAddress } from './gateway-address';
 
 const TIMEOUT_MS = 600_000;

@@ -6,14 +6,14 @@ import {
   type PolicyFeed,
   type Snapshot,
 } from '@toolgate/contracts';
-import { Catalogs } from '../catalog/catalogs';
-import { Database, type Transaction } from '../database/database';
 import type { Key as KeyRow } from '../generated/client';
-import { keyView } from '../keys/key-view';
-import { Providers } from '../providers/providers';
-import { SecretBox } from '../secrets/secret-box';
+import { Database, type Transaction } from '../platform/database/database';
+import { SecretBox } from '../platform/secrets/secret-box';
+import { Catalogs } from '../sources/catalog/catalogs';
 import { sourcePolicy } from '../sources/open-source';
 import { PIN_ROWS } from '../sources/tool-memory';
+import { keyView } from '../tenants/keys/key-view';
+import { Providers } from '../tenants/providers/providers';
 import { tenantView } from '../tenants/tenant-view';
 
 type Changes = Awaited<ReturnType<PolicyFeed['changes']>>;

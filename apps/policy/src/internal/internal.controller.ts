@@ -2,8 +2,8 @@ import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import { internalOperations, parseInput, storageOperations } from '@toolgate/contracts';
 import type { z } from 'zod';
-import { AllowGateway } from '../access/access';
-import { notFound } from '../http/not-found';
+import { AllowGateway } from '../platform/access/access';
+import { notFound } from '../platform/http/not-found';
 import { LocalPlane, type Operation } from './local-plane';
 
 @Controller('internal/v1')

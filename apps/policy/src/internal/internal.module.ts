@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
-import { CatalogModule } from '../catalog/catalog.module';
-import { RestoreModule } from '../restore/restore.module';
+import { RestoreModule } from '../runs/restore/restore.module';
+import { CatalogModule } from '../sources/catalog/catalog.module';
 import { Feed } from './feed';
 import { InternalController } from './internal.controller';
 import { LocalPlane } from './local-plane';

@@ -11,12 +11,12 @@ import {
   type RunStore,
   type Storage,
 } from '@toolgate/contracts';
-import { AuditLog } from '../audit/audit-log';
-import { publicError } from '../http/public-error';
-import { NoticeBus } from '../notices/notice-bus';
-import { OAuthGrants } from '../oauth/oauth-grants';
+import { AuditLog } from '../audit/log/audit-log';
+import { publicError } from '../platform/http/public-error';
+import { NoticeBus } from '../platform/redis/notice-bus';
+import { SigningKeys } from '../platform/secrets/signing-keys';
 import { RunStoreService } from '../runs/run-store.service';
-import { SigningKeys } from '../signing/signing-keys';
+import { OAuthGrants } from '../sources/oauth/oauth-grants';
 import { Feed } from './feed';
 import { LocalStorage } from './local-storage';
 

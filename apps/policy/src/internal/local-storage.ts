@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Storage } from '@toolgate/contracts';
-import { AuditLog } from '../audit/audit-log';
-import { screenJob } from '../audit/screen-job';
-import { DiskSpace } from '../database/disk-space';
-import { RestoreWatch } from '../restore/restore-watch';
+import { screenJob } from '../audit/ingest/screen-job';
+import { AuditLog } from '../audit/log/audit-log';
+import { DiskSpace } from '../platform/database/disk-space';
+import { RestoreWatch } from '../runs/restore/restore-watch';
 
 @Injectable()
 export class LocalStorage implements Storage {

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { internalOperations, snapshotSchema, type Notice } from '@toolgate/contracts';
 import { describeWithServices, eventually } from '@toolgate/testing';
+import { judgingEgress } from '../app/judging-egress.fixture';
+import { startTestPolicy, type TestPolicy } from '../app/policy.fixture';
+import { refusal } from '../app/refusal.fixture';
 import { ConfigChanges } from '../changes/config-changes';
-import { judgingEgress } from '../judging-egress.fixture';
-import { startTestPolicy, type TestPolicy } from '../policy.fixture';
-import { refusal } from '../refusal.fixture';
 
 const SOURCE = { url: 'http://127.0.0.1:9/mcp', headers: { 'X-Key': 'secret' } };
 

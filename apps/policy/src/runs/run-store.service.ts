@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { RunStore } from '@toolgate/contracts';
-import { Holds } from '../approvals/holds';
-import type { Transaction } from '../database/database';
+import type { Transaction } from '../platform/database/database';
+import { Holds } from './approvals/holds';
 import { Conversations } from './conversations';
-import { Journals } from './journals';
-import { Retries } from './retries';
-import { RunCommits } from './run-commits';
-import { RunLeases } from './run-leases';
+import { Journals } from './journal/journals';
+import { Retries } from './journal/retries';
+import { RunCommits } from './journal/run-commits';
+import { RunLeases } from './journal/run-leases';
 import { RunViews } from './run-views';
 import { StoredResponses } from './stored-responses';
 

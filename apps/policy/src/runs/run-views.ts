@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { CallSummary, RunStatus, RunView } from '@toolgate/contracts';
-import { APPROVAL_STATUS } from '../approvals/approval-row';
-import { Approvals } from '../approvals/approvals';
-import { Database, Prisma } from '../database/database';
-import { NOW } from './database-clock';
-import { lookupId } from './lookup-id';
+import { Database, Prisma } from '../platform/database/database';
+import { NOW } from '../platform/database/database-clock';
+import { lookupId } from '../platform/database/lookup-id';
+import { APPROVAL_STATUS } from './approvals/approval-row';
+import { Approvals } from './approvals/approvals';
+import { RUN_STATUS } from './journal/run-status';
 import type { Input } from './run-operation';
-import { RUN_STATUS } from './run-status';
 import { appDigest, optionalScopeDigest, scopeDigest } from './scope-digest';
 
 const CANCELLED = {

@@ -1,7 +1,7 @@
 import { newId, type CallEvent, type Lease, type RunScope, type RunStore } from '@toolgate/contracts';
 import { describeWithServices } from '@toolgate/testing';
+import { startTestPolicy, type TestPolicy } from '../app/policy.fixture';
 import { callEvent, HELD } from '../audit/events.fixture';
-import { startTestPolicy, type TestPolicy } from '../policy.fixture';
 import type { Input } from './run-operation';
 import { RunStoreService } from './run-store.service';
 

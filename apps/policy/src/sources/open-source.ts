@@ -1,7 +1,7 @@
 import type { SourceInput, SourceOAuth, SourcePolicy } from '@toolgate/contracts';
+import { openConfig, type ResourceRow } from '../changes/resources/resource-row';
 import type { Source as SourceRow } from '../generated/client';
-import { openConfig, type ResourceRow } from '../resources/resource-row';
-import type { SecretBox } from '../secrets/secret-box';
+import type { SecretBox } from '../platform/secrets/secret-box';
 import { toolMemory, type PinRow } from './tool-memory';
 
 export interface SourceConfig extends SourceInput {

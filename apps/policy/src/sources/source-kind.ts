@@ -1,8 +1,8 @@
 import { maskUrl, SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type SourceInput } from '@toolgate/contracts';
-import { maskSecret } from '../resources/kept-secrets';
-import type { ResourceKind } from '../resources/named-resources';
+import { maskSecret } from '../changes/resources/kept-secrets';
+import type { ResourceKind } from '../changes/resources/named-resources';
 import type { SourceConfig } from './open-source';
-import { settleSource } from './settle-source';
+import { settleSource } from './source-config';
 
 export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   kind: 'source',

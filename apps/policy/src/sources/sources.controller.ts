@@ -1,10 +1,10 @@
 import { Controller } from '@nestjs/common';
 import { sourceSchema } from '@toolgate/contracts';
-import { requireRedactFits } from '../resources/require-redact-fits';
-import { resourceRoutes } from '../resources/resource-routes';
-import { ToolNames } from '../tool-names/tool-names';
+import { resourceRoutes } from '../changes/resources/resource-routes';
+import { requireRedactFits } from './require-redact-fits';
 import { sourceKind } from './source-kind';
 import { Sources } from './sources';
+import { ToolNames } from './tool-names/tool-names';
 
 @Controller('admin/v1/tenants/:tenant/sources')
 export class SourcesController extends resourceRoutes(sourceKind, sourceSchema, { reviewed: true }) {

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Refreshed, SourceInput } from '@toolgate/contracts';
-import { Approvals } from '../approvals/approvals';
-import { acceptKnownDefinitions } from '../catalog/accept-definitions';
 import type { Author, Change } from '../changes/config-changes';
-import { OAuthGrants } from '../oauth/oauth-grants';
-import { NamedResources } from '../resources/named-resources';
-import { ResourceSupport } from '../resources/resource-support';
+import { NamedResources } from '../changes/resources/named-resources';
+import { ResourceSupport } from '../changes/resources/resource-support';
+import { Approvals } from '../runs/approvals/approvals';
+import { acceptKnownDefinitions } from './catalog/accept-definitions';
 import { dropDiscovery } from './drop-discovery';
+import { OAuthGrants } from './oauth/oauth-grants';
 import { sourcePolicy, type SourceConfig } from './open-source';
 import { sourceKind } from './source-kind';
 import { PIN_ROWS } from './tool-memory';

@@ -3,8 +3,8 @@ import { fieldName, invalidField, ToolgateError, type Tenant, type TenantInput }
 import { egressEntryProblem } from '@toolgate/egress';
 import type { Change } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
-import { requireMatch, Versioned } from '../http/versioned';
-import { caseConflict } from '../resources/case-conflict';
+import { caseConflict } from '../changes/resources/case-conflict';
+import { requireMatch, Versioned } from '../platform/http/versioned';
 import { tenantView } from './tenant-view';
 
 /** Creates the change's tenant, or replaces its settings. */

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../approvals/approvals';
 import { ConfigChanges } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
-import { requireMatch } from '../http/versioned';
-import { OAuthGrants } from '../oauth/oauth-grants';
+import { requireMatch } from '../platform/http/versioned';
+import { Approvals } from '../runs/approvals/approvals';
 import { RunStoreService } from '../runs/run-store.service';
+import { OAuthGrants } from '../sources/oauth/oauth-grants';
 import { Webhooks } from '../webhooks/webhooks';
 import { tenantView } from './tenant-view';
 

@@ -14,10 +14,10 @@ import {
   type TenantSummary,
 } from '@toolgate/contracts';
 import { z } from 'zod';
-import { Allow, AllowAnyMember, CurrentMember, MissingTenantToo } from '../access/access';
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
-import { Returns } from '../http/returns';
-import type { Versioned } from '../http/versioned';
+import { Allow, AllowAnyMember, CurrentMember, MissingTenantToo } from '../platform/access/access';
+import { Returns } from '../platform/http/returns';
+import type { Versioned } from '../platform/http/versioned';
 import { TenantDeletion } from './tenant-deletion';
 import { Tenants } from './tenants';
 

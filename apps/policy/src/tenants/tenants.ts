@@ -14,10 +14,10 @@ import {
 } from '@toolgate/contracts';
 import { ConfigChanges } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
-import { Database } from '../database/database';
-import { cursorPosition, toPage } from '../http/paging';
-import { Versioned } from '../http/versioned';
-import { mergePatch } from '../resources/merge-patch';
+import { mergePatch } from '../changes/resources/merge-patch';
+import { Database } from '../platform/database/database';
+import { cursorPosition, toPage } from '../platform/http/paging';
+import { Versioned } from '../platform/http/versioned';
 import { saveTenant } from './save-tenant';
 import { tenantView } from './tenant-view';
 

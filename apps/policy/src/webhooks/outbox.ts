@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
-import { Database, type Transaction } from '../database/database';
-import { inSeconds, NOW, STATEMENT_START } from '../runs/database-clock';
-import { SecretBox } from '../secrets/secret-box';
+import { Database, type Transaction } from '../platform/database/database';
+import { inSeconds, NOW, STATEMENT_START } from '../platform/database/database-clock';
+import { SecretBox } from '../platform/secrets/secret-box';
 
 /** Longer than an attempt may take. A delivery whose attempt died with its process is due again after this. */
 const LEASE_SECONDS = 15;

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { invalidField, maskUrl, SECRET_MASK, webhookInputSchema, type WebhookInput } from '@toolgate/contracts';
 import type { Change } from '../changes/config-changes';
-import { keptUrl } from '../resources/kept-secrets';
-import { NamedResources, type ResourceKind } from '../resources/named-resources';
-import { ResourceSupport } from '../resources/resource-support';
+import { keptUrl } from '../changes/resources/kept-secrets';
+import { NamedResources, type ResourceKind } from '../changes/resources/named-resources';
+import { ResourceSupport } from '../changes/resources/resource-support';
 
 export type WebhookConfig = Required<WebhookInput>;
 

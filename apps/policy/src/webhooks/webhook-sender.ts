@@ -2,8 +2,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Egress, EgressError } from '@toolgate/egress';
 import type { Logger } from '@toolgate/telemetry';
 import { Webhook } from 'standardwebhooks';
-import { LOGGER } from '../core/tokens';
-import { Database } from '../database/database';
+import { Database } from '../platform/database/database';
+import { LOGGER } from '../platform/tokens';
 import { Outbox, type Attempt, type Delivery } from './outbox';
 import { WebhookResources, type WebhookConfig } from './webhook-resources';
 

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { webhookSchema } from '@toolgate/contracts';
-import { resourceRoutes } from '../resources/resource-routes';
+import { resourceRoutes } from '../changes/resources/resource-routes';
 import { webhookKind, WebhookResources } from './webhook-resources';
 
 @Controller('admin/v1/tenants/:tenant/webhooks')

@@ -1,6 +1,6 @@
 import { Global, Module } from '@nestjs/common';
 import { Outbox } from './outbox';
-import { WebhookRelay } from './webhook-relay';
+import { WebhookRelay } from './webhook-dispatcher';
 import { WebhookResources } from './webhook-resources';
 import { WebhookSender } from './webhook-sender';
 import { Webhooks } from './webhooks';

@@ -13,9 +13,9 @@ import {
   startPostgres,
 } from '@toolgate/testing';
 import { Webhook } from 'standardwebhooks';
+import { newDataDir, newSecretKey, startTestPolicy, type TestPolicy } from '../app/policy.fixture';
+import { rotateSecrets } from '../app/rotate-secrets';
 import { ConfigChanges } from '../changes/config-changes';
-import { newDataDir, newSecretKey, startTestPolicy, type TestPolicy } from '../policy.fixture';
-import { rotateSecrets } from '../rotate-secrets';
 import { TestApp, times } from '../runs/runs.fixture';
 import { Webhooks } from './webhooks';
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { WebhookEvent } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
-import type { Transaction } from '../database/database';
+import type { Transaction } from '../platform/database/database';
 import { Outbox } from './outbox';
-import { WebhookRelay } from './webhook-relay';
+import { WebhookRelay } from './webhook-dispatcher';
 
 /** Tells a tenant's webhooks of an event, if and only if the caller's transaction commits. */
 @Injectable()

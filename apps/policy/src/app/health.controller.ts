@@ -1,0 +1,39 @@
+import { Controller, Get, Inject } from '@nestjs/common';
+import { diskFullError, ToolgateError } from '@toolgate/contracts';
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { Public } from '../platform/access/access';
+import { Database } from '../platform/database/database';
+import { DiskSpace } from '../platform/database/disk-space';
+import { Returns } from '../platform/http/returns';
+import { REDIS } from '../platform/tokens';
+
+const healthSchema = z.object({ status: z.literal('ok') });
+type Health = z.infer<typeof healthSchema>;
+
+@Controller()
+@Public()
+export class HealthController {
+  constructor(
+    private readonly database: Database,
+    private readonly diskSpace: DiskSpace,
+    @Inject(REDIS) private readonly redis: Redis | null,
+  ) {}
+
+  @Get('healthz')
+  @Returns(healthSchema, 'Whether the process is alive')
+  alive(): Health {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  @Returns(healthSchema, 'Whether the database and Redis answer, and the database has room')
+  async ready(): Promise<Health> {
+    if (this.diskSpace.full) throw diskFullError('policy_unavailable');
+    const pingRedis = this.redis?.ping().catch((cause: unknown) => {
+      throw new ToolgateError('policy_unavailable', 'Redis is unavailable.', { cause });
+    });
+    await Promise.all([this.database.$queryRaw`SELECT 1`, pingRedis]);
+    return { status: 'ok' };
+  }
+}

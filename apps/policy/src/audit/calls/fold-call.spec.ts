@@ -1,0 +1,54 @@
+import { openEvent, sealEvent, type AuditEvent } from '@toolgate/audit-chain';
+import type { CallEvent } from '@toolgate/contracts';
+import fc from 'fast-check';
+import { approvalEvent, callEvent, DENIED, HELD, outcomeEvent } from '../events.fixture';
+import { foldCall } from './fold-call';
+
+const call = (fields: Partial<CallEvent> = {}) => callEvent('acme', { call_id: 'call_1', ...fields });
+const intent = call();
+const held = call(HELD);
+const ended = (outcome: 'ok' | 'unknown' | 'not_run') => outcomeEvent(intent, { outcome });
+const expiry = approvalEvent(held, { decision: 'expired', approver: null, approval_reason: null });
+
+const stories: [string, AuditEvent[], object][] = [
+  ['an intent alone', [intent], { decision: 'allowed', outcome: 'unknown' }],
+  ['a definite outcome, then unknown', [intent, ended('ok'), ended('unknown')], { outcome: 'ok' }],
+  ['an intent that was not sent', [intent, ended('not_run')], { outcome: 'not_run' }],
+  ['a second intent after one not sent', [intent, ended('not_run'), call()], { outcome: 'unknown' }],
+  ['an intent after one that never landed', [ended('not_run'), intent], { outcome: 'unknown' }],
+  ['a denial', [call(DENIED), ended('unknown')], { decision: 'denied', outcome: 'not_run' }],
+  ['a held call', [held], { decision: 'pending', outcome: 'not_run', rule: 'big' }],
+  [
+    'an approval not yet spent',
+    [held, approvalEvent(held)],
+    { decision: 'approved', approver: 'dana', approval_reason: 'receipt seen', outcome: 'not_run' },
+  ],
+  ['a rejection', [held, approvalEvent(held, { decision: 'rejected' })], { decision: 'rejected', approver: 'dana' }],
+  ['an approval that expired unspent', [held, approvalEvent(held), expiry], { decision: 'expired', approver: 'dana' }],
+  ['a call held anew', [held, expiry, call({ ...HELD, approval_id: 'apr_2' })], { decision: 'pending' }],
+  ['a denial after approval', [held, approvalEvent(held), call(DENIED)], { decision: 'denied', approver: 'dana' }],
+  [
+    'an approved call and a late pending',
+    [approvalEvent(held), call({ decision: 'approved', nonce: 'n', rule: 'big' }), ended('ok'), held],
+    { decision: 'approved', nonce: 'n', approver: 'dana', outcome: 'ok', rule: 'big' },
+  ],
+];
+
+const fold = (events: AuditEvent[]) =>
+  foldCall(events.map((event, seq) => openEvent({ ...sealEvent(event), seq: seq + 1 })));
+
+describe('foldCall', () => {
+  it.each(stories)('reads %s the same in any order of arrival', (_name, story, expected) => {
+    const events = story.map((event, at) => ({ ...event, time: new Date(at * 1000).toISOString() }));
+    expect(fold(events)).toMatchObject(expected);
+    const orders = fc.shuffledSubarray(events, { minLength: events.length });
+    fc.assert(
+      fc.property(orders, (order) => void expect(fold(order)).toEqual(fold(events))),
+      { seed: 1, numRuns: 25 },
+    );
+  });
+
+  it('has no record before a decision has arrived', () => {
+    expect(fold([ended('ok'), approvalEvent(held)])).toBeNull();
+  });
+});

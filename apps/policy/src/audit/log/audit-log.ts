@@ -1,0 +1,152 @@
+import { Injectable } from '@nestjs/common';
+import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type SealedEvent } from '@toolgate/audit-chain';
+import { diskFullError, ToolgateError } from '@toolgate/contracts';
+import { column } from '../../platform/database/column';
+import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { isDiskFull } from '../../platform/database/is-outage';
+import { PREPARED } from '../../platform/database/statement-name';
+import { Projector } from '../calls/projector';
+import { Definitions, type Definition } from './definitions';
+import { EMPTY_HEAD, type Head } from './read-chain';
+import { refOf } from './ref-of';
+
+interface Entry extends SealedEvent {
+  tenant: string;
+  ref: string;
+  event: AuditEvent;
+}
+
+/** Held until commit. Every writer takes its tenants' locks in name order, so none can deadlock. */
+const LOCK_CHAIN = Prisma.sql`pg_advisory_xact_lock(hashtextextended('audit ' || t.tenant, 0))`;
+
+const UNIQUE_VIOLATION = '23505';
+
+/** Appends events to their tenants' chains. Any number of processes may do so at once. */
+@Injectable()
+export class AuditLog {
+  /** The tenant whose chain this process last appended to. */
+  lastTenant: string | undefined;
+  /** Guesses that save a read. An insert checks them, so one that is stale or was rolled back costs only a retry. */
+  private readonly heads = new Map<string, Head>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly definitions: Definitions,
+    private readonly projector: Projector,
+  ) {}
+
+  /** Within the caller's transaction, which should take no lock after this: it holds the tenants' chains until it ends. */
+  async append(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
+    await this.storeDefinitions(tx, events);
+    await this.appendLocked(tx, toEntries(events));
+  }
+
+  /** Commits the events, all or none. That is one statement, unless another process wrote last. */
+  async write(events: readonly AuditEvent[]): Promise<void> {
+    try {
+      await this.storeDefinitions(this.database, events);
+      const entries = toEntries(events);
+      const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
+      if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(unlessTaken))) return;
+      await this.database.$transaction((tx) => this.appendLocked(tx, entries));
+    } catch (cause) {
+      if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
+      throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
+    }
+  }
+
+  private async appendLocked(tx: Transaction, entries: readonly Entry[]): Promise<void> {
+    if (entries.length === 0) return;
+    const refs = entries.map(({ ref }) => ref);
+    // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
+    for (let attempt = 0; attempt < 2; attempt++) {
+      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${PREPARED}
+        SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
+          ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
+            WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored
+        FROM unnest(${column('text', tenantsOf(entries))}) WITH ORDINALITY t (tenant, n)
+        LEFT JOIN LATERAL (
+          SELECT seq, hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1) head ON true`;
+      const stored = new Set(found.flatMap((row) => row.stored));
+      const fresh = entries.filter(({ ref }) => !stored.has(ref));
+      const heads = new Map(found.map((row) => [row.tenant, row]));
+      if (await this.insert((statement) => tx.$executeRaw(statement), fresh, heads)) return;
+    }
+    throw new Error('An audit chain moved while it was locked');
+  }
+
+  /** Inserts nothing, and returns false, unless `heads` are where the chains end. */
+  private async insert(
+    execute: Database['execute'],
+    entries: readonly Entry[],
+    heads: Map<string, Head>,
+  ): Promise<boolean> {
+    if (entries.length === 0) return true;
+    const tenants = tenantsOf(entries);
+    const starts = new Map(tenants.map((tenant) => [tenant, heads.get(tenant) ?? EMPTY_HEAD]));
+    const ends = new Map(starts);
+    const links = entries.map((entry) => {
+      const prev = ends.get(entry.tenant) as Head;
+      const head = { seq: prev.seq + 1, hash: linkHash(prev.hash, prev.seq + 1, entry.header) };
+      ends.set(entry.tenant, head);
+      const { tenant, ref, event, header, salt, payload } = entry;
+      return { tenant, ref, event, header, salt, payload, seq: head.seq, prev: prev.hash, hash: head.hash };
+    });
+    const of = (field: keyof ChainLink | 'tenant' | 'ref'): (string | number | null)[] =>
+      links.map((link) => link[field]);
+    const expected = [...starts.values()].map(({ hash }) => hash);
+
+    const inserted = await execute(Prisma.sql`${PREPARED}
+      WITH links AS (
+        SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
+          ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
+          ${column('text', of('salt'))}, ${column('text', of('payload'))})
+          l (tenant, seq, ref, header, prev, hash, salt, payload)
+        WHERE (
+          SELECT count(${LOCK_CHAIN}) > 0 AND bool_and(t.hash = coalesce(
+            (SELECT hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1), ${GENESIS}))
+          FROM unnest(${column('text', tenants)}, ${column('text', expected)}) t (tenant, hash))
+      ), payloads AS (
+        INSERT INTO audit_payloads (tenant, seq, salt, payload)
+        SELECT tenant, seq, salt, payload FROM links WHERE payload IS NOT NULL)
+      INSERT INTO audit_events (tenant, seq, ref, header, prev, hash)
+      SELECT tenant, seq, ref, header, prev, hash FROM links`);
+    if (inserted === 0) return false;
+
+    for (const link of links) this.projector.recent.add(link, link.event);
+    for (const [tenant, head] of ends) {
+      this.heads.set(tenant, head);
+      this.lastTenant = tenant;
+      this.projector.grew(tenant, (starts.get(tenant) as Head).seq, head.seq);
+    }
+    return true;
+  }
+
+  private async storeDefinitions(sql: Transaction, events: readonly AuditEvent[]): Promise<void> {
+    const byTenant = new Map<string, Map<string, Definition>>();
+    for (const event of events) {
+      if (event.type !== 'call' || event.definition === undefined || event.fingerprint === null) continue;
+      const { tenant, fingerprint, definition } = event;
+      const known = byTenant.get(tenant) ?? new Map<string, Definition>();
+      byTenant.set(tenant, known.set(fingerprint, { fingerprint, definition }));
+    }
+    for (const [tenant, known] of byTenant) await this.definitions.store(sql, tenant, [...known.values()]);
+  }
+}
+
+function toEntries(events: readonly AuditEvent[]): Entry[] {
+  const entries = new Map<string, Entry>();
+  for (const event of events) {
+    const ref = refOf(event.tenant, event.id);
+    if (!entries.has(ref)) entries.set(ref, { tenant: event.tenant, ref, event, ...sealEvent(event) });
+  }
+  return [...entries.values()];
+}
+
+const tenantsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.map(({ tenant }) => tenant))].sort();
+
+/** A unique index refuses an event that is stored already, or a number that another process has just used. */
+function unlessTaken(error: unknown): false {
+  if ((error as { code?: string }).code === UNIQUE_VIOLATION) return false;
+  throw error;
+}

@@ -1,0 +1,63 @@
+import { Inject, Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { ALL_TENANTS, nameSchema, ToolgateError, type Member, type Role } from '@toolgate/contracts';
+import { Database } from '../database/database';
+import { notFound } from '../http/not-found';
+import type { Settings } from '../settings';
+import { SETTINGS } from '../tokens';
+import { ACCESS, TENANT_STATE, type Access, type MemberRequest, type TenantState } from './access';
+import { bearerToken, hashToken, isOneOf, requireInternalToken } from './bearer-token';
+import { FIRST_ADMIN, memberView } from './member-view';
+
+/** Guards every route. One that declares no access is closed to all. */
+@Injectable()
+export class AccessGuard implements CanActivate {
+  constructor(
+    private readonly reflector: Reflector,
+    private readonly database: Database,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    const declarers = [context.getHandler(), context.getClass()];
+    const access = this.reflector.getAllAndOverride<Access | undefined>(ACCESS, declarers);
+    const request = context.switchToHttp().getRequest<MemberRequest>();
+    if (access === undefined) return false;
+    if (access === 'public') return true;
+    if (access === 'gateway') {
+      requireInternalToken(request, this.settings.TOOLGATE_INTERNAL_TOKEN);
+      return true;
+    }
+
+    request.member = await this.authenticate(bearerToken(request));
+    const { tenant } = request.params;
+    if (access !== 'member') requireRole(request.member, access, tenant);
+    if (tenant !== undefined) {
+      await this.requireTenant(tenant, this.reflector.getAllAndOverride<TenantState>(TENANT_STATE, declarers));
+    }
+    return true;
+  }
+
+  private async authenticate(token: string): Promise<Member> {
+    if (isOneOf(token, this.settings.TOOLGATE_ADMIN_TOKEN)) return FIRST_ADMIN;
+    const row = await this.database.member.findUnique({ where: { hash: hashToken(token) } });
+    if (!row) throw new ToolgateError('invalid_api_key', "The token is not a member's token.");
+    if (row.expires_at && row.expires_at <= new Date())
+      throw new ToolgateError('invalid_api_key', 'The token has expired.');
+    return memberView(row);
+  }
+
+  private async requireTenant(name: string, state: TenantState = 'live'): Promise<void> {
+    if (state === 'missing too' || (state === 'deleted too' && name === ALL_TENANTS)) return;
+    const where = state === 'live' ? { name, deleted_at: null } : { name };
+    if (!nameSchema.safeParse(name).success || (await this.database.tenant.count({ where })) === 0) {
+      throw notFound('tenant', name);
+    }
+  }
+}
+
+function requireRole(member: Member, roles: readonly Role[], tenant: string | undefined): void {
+  if (member.grants.some((grant) => roles.includes(grant.role) && [ALL_TENANTS, tenant].includes(grant.tenant))) return;
+  const place = tenant === undefined ? '' : ` in the tenant '${tenant}'`;
+  throw new ToolgateError('forbidden', `This needs the role ${roles.join(' or ')}${place}.`);
+}

@@ -1,0 +1,14 @@
+import { ALL_TENANTS, type Member, type RoleGrant } from '@toolgate/contracts';
+import type { Member as MemberRow } from '../../generated/client';
+
+/** Whoever holds TOOLGATE_ADMIN_TOKEN. */
+export const FIRST_ADMIN: Member = {
+  id: 'admin',
+  name: 'admin',
+  grants: [{ tenant: ALL_TENANTS, role: 'admin' }],
+  expires_at: null,
+};
+
+export function memberView({ id, name, grants, expires_at }: MemberRow): Member {
+  return { id, name, grants: grants as RoleGrant[], expires_at: expires_at?.toISOString() ?? null };
+}

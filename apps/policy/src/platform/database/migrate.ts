@@ -1,0 +1,69 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { SettingsError } from '@toolgate/contracts';
+import type { ClientBase } from 'pg';
+
+export interface Migration {
+  name: string;
+  sql: string;
+}
+
+/** Any number, the same in every release. */
+const MIGRATION_LOCK = 7_406_481;
+
+/** Prisma's own table, so that its tools understand this database. */
+const CREATE_HISTORY = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
+  id varchar(36) PRIMARY KEY, checksum varchar(64) NOT NULL, finished_at timestamptz,
+  migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
+  started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
+
+export function shippedMigrations(): Migration[] {
+  const folder = fileURLToPath(new URL('../../../../../prisma/migrations/', import.meta.url));
+  return readdirSync(folder)
+    .filter((name) => /^\d+_/.test(name))
+    .sort()
+    .map((name) => ({ name, sql: readFileSync(join(folder, name, 'migration.sql'), 'utf8').replaceAll('\r\n', '\n') }));
+}
+
+const checksumOf = ({ sql }: Migration): string => createHash('sha256').update(sql).digest('hex');
+
+/** Applies what is missing, all or nothing. Replicas may start at once. */
+export async function migrate(client: ClientBase, migrations: readonly Migration[]): Promise<void> {
+  await client.query('BEGIN');
+  try {
+    await client.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    await client.query(CREATE_HISTORY);
+    for (const migration of await unapplied(client, migrations)) {
+      await client.query(migration.sql);
+      await client.query(
+        `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+         VALUES ($1, $2, $3, now(), 1)`,
+        [randomUUID(), checksumOf(migration), migration.name],
+      );
+    }
+    await client.query('COMMIT');
+  } catch (error) {
+    await client.query('ROLLBACK');
+    throw error;
+  }
+}
+
+async function unapplied(client: ClientBase, migrations: readonly Migration[]): Promise<Migration[]> {
+  const { rows } = await client.query<{ name: string; checksum: string }>(
+    'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE rolled_back_at IS NULL',
+  );
+  for (const { name, checksum } of rows) {
+    const shipped = migrations.find((migration) => migration.name === name);
+    if (!shipped) {
+      throw new SettingsError(
+        `The database is from a newer release (migration ${name}). Upgrade, or restore a backup.`,
+      );
+    }
+    if (checksumOf(shipped) !== checksum) {
+      throw new SettingsError(`The database was made by another build: its migration ${name} differs from this one's.`);
+    }
+  }
+  return migrations.filter(({ name }) => !rows.some((row) => row.name === name));
+}

@@ -1,0 +1,119 @@
+import { Server } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ArgumentsHost, DynamicModule } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { newId, type ErrorBody } from '@toolgate/contracts';
+import type { Logger, Telemetry } from '@toolgate/telemetry';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { MemberRequest } from '../access/access';
+import { requireInternalToken } from '../access/bearer-token';
+import type { Settings } from '../settings';
+import { InputPipe } from './input.pipe';
+import { NoQueryGuard } from './no-query.guard';
+import { observeRequests } from './observe-requests';
+import { publicError } from './public-error';
+import { readJsonBody } from './read-json-body';
+import { VersionedInterceptor } from './versioned';
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+/** How long open requests, such as a slow export, may hold up closing. */
+const DRAIN_MS = 15_000;
+
+/** In a cluster, how long idle connections stay open after that begins. A gateway's request may be on its way. */
+const IDLE_GRACE_MS = 500;
+
+/** Builds the providers and the HTTP server, and starts neither. */
+export async function createHttpApp(
+  module: DynamicModule,
+  settings: Settings,
+  logger: Logger,
+  telemetry: Telemetry,
+): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({
+    bodyLimit: settings.TOOLGATE_ADMIN_MAX_BODY_BYTES,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    return503OnClosing: false,
+    genReqId: () => newId('req'),
+    frameworkErrors: (error: unknown, _request: unknown, reply: FastifyReply) => sendError(error, reply, logger),
+  });
+  const fastify = adapter.getInstance<FastifyInstance>();
+  // Every body is JSON whatever its declared type, so that a plain `curl -d` works. No cookie authenticates.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, readJsonBody);
+  admitLargeInternalBodies(fastify, settings);
+  logRequests(fastify, logger);
+  observeRequests(fastify, telemetry);
+  drainOnClose(fastify, settings.REDIS_URL ? IDLE_GRACE_MS : 0);
+
+  const options = { logger: false as const, abortOnError: false, bodyParser: false };
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
+  return app
+    .useGlobalGuards(new NoQueryGuard())
+    .useGlobalPipes(new InputPipe())
+    .useGlobalInterceptors(new VersionedInterceptor())
+    .useGlobalFilters({
+      catch: (error: unknown, host: ArgumentsHost) => sendError(error, host.switchToHttp().getResponse(), logger),
+    });
+}
+
+/** Guards run after the body is read, so the token is also checked before a large one is. */
+function admitLargeInternalBodies(fastify: FastifyInstance, settings: Settings): void {
+  fastify.addHook('onRoute', (route) => {
+    if (!route.url.startsWith('/internal/')) return;
+    route.bodyLimit = settings.TOOLGATE_INTERNAL_MAX_BODY_BYTES;
+    route.onRequest = (request, _reply, done) => {
+      requireInternalToken(request, settings.TOOLGATE_INTERNAL_TOKEN);
+      done();
+    };
+  });
+}
+
+function logRequests(fastify: FastifyInstance, logger: Logger): void {
+  fastify.addHook('onRequest', (request, reply, done) => {
+    reply.headers({ 'x-request-id': request.id, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    done();
+  });
+  fastify.addHook('onResponse', (request, reply, done) => {
+    const { id, method, routeOptions, params, member } = request as MemberRequest;
+    // The route's pattern and not the URL, whose query may hold an OAuth code or a searched argument.
+    const route = routeOptions.url;
+    const line = {
+      request_id: id,
+      method,
+      route,
+      tenant: params?.tenant,
+      member: member?.id,
+      status: reply.statusCode,
+    };
+    logger[route?.startsWith('/admin/') ? 'info' : 'debug']({ ...line, ms: Math.round(reply.elapsedTime) }, 'request');
+    done();
+  });
+}
+
+/** Stops accepting, lets clients move off their connections, and closes each that is left once it is idle. */
+function drainOnClose(fastify: FastifyInstance, graceMs: number): void {
+  fastify.addHook('preClose', async () => {
+    const { server } = fastify;
+    // Unlike the HTTP server's own method, this one leaves idle connections open.
+    const closed = new Promise((resolve) => Server.prototype.close.call(server, resolve));
+    await Promise.race([closed, sleep(graceMs)]);
+    const sweep = setInterval(() => server.closeIdleConnections(), 50).unref();
+    const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();
+    void closed.then(() => [sweep, cutOff].forEach(clearTimeout));
+  });
+}
+
+function sendError(error: unknown, reply: FastifyReply, logger: Logger): void {
+  const err = publicError(error);
+  const { status, code, message, param, retryAfterSeconds } = err;
+  if (status >= 500) logger.error({ err, request_id: reply.request.id }, 'request failed');
+  if (reply.raw.headersSent) return void reply.raw.destroy();
+  if (retryAfterSeconds !== undefined) reply.header('retry-after', retryAfterSeconds);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  reply
+    .status(status)
+    .type('application/json')
+    .send({ error: { code, message, param } } satisfies ErrorBody);
+}

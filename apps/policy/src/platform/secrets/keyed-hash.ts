@@ -1,0 +1,17 @@
+import { createHmac } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { SigningKeys } from './signing-keys';
+
+/** Hashes what was made from credentials, so that a copy of the database cannot be used to test guesses at them. */
+@Injectable()
+export class KeyedHash {
+  private key: Buffer | undefined;
+
+  constructor(private readonly keys: SigningKeys) {}
+
+  /** The first use reads the database, so call it outside any transaction. */
+  async of(text: string): Promise<string> {
+    this.key ??= await this.keys.hashKey();
+    return createHmac('sha256', this.key).update(text).digest('base64url');
+  }
+}

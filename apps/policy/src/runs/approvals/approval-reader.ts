@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import type { ApprovalQuery, Page } from '@toolgate/contracts';
+import { Database, Prisma } from '../../platform/database/database';
+import { lookupId } from '../../platform/database/lookup-id';
+import { notFound } from '../../platform/http/not-found';
+import { cursorPosition, toPage } from '../../platform/http/paging';
+import { ApprovalContents } from './approval-contents';
+import { APPROVAL_COLUMNS, APPROVAL_STATUS, type ApprovalRow } from './approval-row';
+
+/** A page of large arguments ends early, with a cursor. */
+const MAX_PAGE_BYTES = 16 * 2 ** 20;
+
+type Row = ApprovalRow & { request: string };
+
+/** Approvals as members see them, each as JSON text. Those that wait for the app itself are left out. */
+@Injectable()
+export class ApprovalReader {
+  constructor(
+    private readonly database: Database,
+    private readonly contents: ApprovalContents,
+  ) {}
+
+  async get(tenant: string, id: string): Promise<string> {
+    const row = await this.require(tenant, id);
+    return this.contents.json(row, row.request);
+  }
+
+  async require(tenant: string, id: string): Promise<Row> {
+    const [row] = await this.database.$queryRaw<Row[]>`
+      SELECT ${APPROVAL_COLUMNS}, request FROM approvals WHERE id = ${lookupId(id)} AND ${visibleIn(tenant)}`;
+    if (!row) throw notFound('approval', id);
+    return row;
+  }
+
+  /** Newest first. */
+  async list(tenant: string, query: ApprovalQuery): Promise<Page<string>> {
+    const before = cursorPosition(query, /^\d{1,18}$/);
+    const rows = await this.database.$queryRaw<Row[]>`
+      SELECT ${APPROVAL_COLUMNS},
+        CASE WHEN sum(octet_length(request)) OVER newer - octet_length(request) < ${MAX_PAGE_BYTES}
+          THEN request ELSE '' END AS request
+      FROM approvals WHERE ${visibleIn(tenant)}
+        ${before ? Prisma.sql`AND seq < ${before}::bigint` : Prisma.empty}
+        ${query.status ? Prisma.sql`AND ${APPROVAL_STATUS} = ${query.status}` : Prisma.empty}
+      WINDOW newer AS (ORDER BY seq DESC ROWS UNBOUNDED PRECEDING) ORDER BY seq DESC LIMIT ${query.limit + 1}`;
+    const limit = Math.min(query.limit, rows.filter(({ request }) => request !== '').length);
+    return toPage(
+      rows,
+      { limit },
+      ({ seq }) => String(seq),
+      (row) => this.contents.json(row, row.request),
+    );
+  }
+}
+
+function visibleIn(tenant: string): Prisma.Sql {
+  return Prisma.sql`tenant = ${tenant} AND audience = 'approver' AND request IS NOT NULL`;
+}

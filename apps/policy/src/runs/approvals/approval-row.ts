@@ -1,0 +1,32 @@
+import type { ApprovalState } from '@toolgate/contracts';
+import { Prisma } from '../../platform/database/database';
+import { NOW } from '../../platform/database/database-clock';
+
+/** Whether a row can still be decided or spent. */
+export const IS_LIVE = Prisma.sql`(open AND expires_at > ${NOW})`;
+
+/** A row's status as callers see it: an overdue approval is `expired` before its expiry is recorded. */
+export const APPROVAL_STATUS = Prisma.sql`CASE WHEN open AND expires_at <= ${NOW} THEN 'expired' ELSE status END`;
+
+/** Selects an `ApprovalRow`. */
+export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,
+  spent, approver, reason, expiry_reason, created_at, decided_at, expires_at`;
+
+export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
+  seq: bigint;
+  tenant: string;
+  expiry_reason: string | null;
+  created_at: Date;
+  decided_at: Date | null;
+  expires_at: Date;
+}
+
+export interface RowWithRequest extends ApprovalRow {
+  request: string | null;
+}
+
+/** The approver's reason, or why the approval expired. */
+export function reasonOf({ status, reason, expiry_reason, approver }: ApprovalRow): string | null {
+  if (status !== 'expired') return reason;
+  return expiry_reason ?? (approver === null ? 'Nobody decided in time.' : 'The approval was not used in time.');
+}

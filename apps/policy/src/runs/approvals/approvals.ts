@@ -1,0 +1,170 @@
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import type { ApprovalEvent } from '@toolgate/audit-chain';
+import { newId, ToolgateError, type ApprovalDecision } from '@toolgate/contracts';
+import type { Logger } from '@toolgate/telemetry';
+import { AuditLog } from '../../audit/log/audit-log';
+import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { NOW, STATEMENT_START } from '../../platform/database/database-clock';
+import { lookupId } from '../../platform/database/lookup-id';
+import { NoticeBus } from '../../platform/redis/notice-bus';
+import { RepeatingTask } from '../../platform/repeating-task';
+import { LOGGER } from '../../platform/tokens';
+import { Webhooks } from '../../webhooks/webhooks';
+import { ApprovalContents } from './approval-contents';
+import { ApprovalReader } from './approval-reader';
+import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+
+const EXPIRE_EVERY_MS = 1000;
+/** Small, since each may hold a mebibyte of arguments. */
+const EXPIRE_BATCH = 50;
+
+/** Settles approvals, by decision or expiry. Its event and webhooks are written in the same transaction. */
+@Injectable()
+export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly expiry: RepeatingTask;
+
+  constructor(
+    private readonly database: Database,
+    private readonly reader: ApprovalReader,
+    private readonly contents: ApprovalContents,
+    private readonly webhooks: Webhooks,
+    private readonly log: AuditLog,
+    private readonly notices: NoticeBus,
+    @Inject(LOGGER) logger: Logger,
+  ) {
+    this.expiry = new RepeatingTask('expire approvals', () => this.expireOverdue(), logger);
+  }
+
+  onApplicationBootstrap(): void {
+    this.expiry.start(EXPIRE_EVERY_MS);
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.expiry.stop();
+  }
+
+  async decide(tenant: string, id: string, { approve, reason }: ApprovalDecision, approver: string): Promise<string> {
+    if (approve) await this.requireAnotherPerson(tenant, id, approver);
+    const decided = await this.database.$transaction(async (tx) => {
+      const rows = await tx.$queryRaw<RowWithRequest[]>`
+        UPDATE approvals SET status = ${approve ? 'approved' : 'rejected'}, open = ${approve}, approver = ${approver},
+          reason = ${reason}, decided_at = ${NOW}
+        WHERE id = ${lookupId(id)} AND tenant = ${tenant} AND audience = 'approver' AND status = 'pending' AND ${IS_LIVE}
+        RETURNING ${APPROVAL_COLUMNS}, request`;
+      return this.record(tx, rows);
+    });
+    this.announce(decided);
+    const [row] = decided;
+    if (row?.request) return this.contents.json(row, row.request);
+    const { status } = await this.reader.require(tenant, id);
+    throw new ToolgateError('conflict', `The approval is already ${status}, and cannot be decided again.`);
+  }
+
+  /** Expires the open approvals of a withdrawn run that no other run waits on. Announce them after the commit. */
+  dropForRun(tx: Transaction, scope: string, runId: string): Promise<ApprovalRow[]> {
+    const awaited = Prisma.sql`scope = ${scope} AND id IN (SELECT approval_id FROM approval_waits WHERE run_id = ${runId})`;
+    return this.dropUnawaited(tx, awaited, runId, 'The run was withdrawn.');
+  }
+
+  /** The same for the approval of one call. */
+  dropForCall(
+    tx: Transaction,
+    scope: string,
+    runId: string | null,
+    id: string,
+    reason: string,
+  ): Promise<ApprovalRow[]> {
+    return this.dropUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, reason);
+  }
+
+  /** They are expired as soon as `tx` commits. That is logged a moment later, which leaves the chain's lock to the caller. */
+  async dropForSource(tx: Transaction, tenant: string, label: string): Promise<void> {
+    await tx.$executeRaw`
+      UPDATE approvals SET expires_at = ${NOW}, expiry_reason = 'The source was moved or deleted.'
+      WHERE tenant = ${tenant} AND source = ${label} AND ${IS_LIVE}`;
+  }
+
+  /** Erases what they hold. The rows stay until their expiry has been logged. */
+  async dropTenant(tx: Transaction, tenant: string): Promise<void> {
+    await tx.$executeRaw`
+      UPDATE approvals SET request = NULL, result = NULL, expires_at = LEAST(expires_at, ${NOW}),
+        expiry_reason = 'The tenant was deleted.'
+      WHERE tenant = ${tenant}`;
+  }
+
+  announce(rows: readonly ApprovalRow[]): void {
+    for (const { tenant, id } of rows) this.notices.publish({ type: 'approval_changed', tenant, approval_id: id });
+    if (rows.length > 0) this.webhooks.deliverSoon();
+  }
+
+  private async requireAnotherPerson(tenant: string, id: string, approver: string): Promise<void> {
+    const { request } = await this.reader.require(tenant, id);
+    const { user } = this.contents.openRequest(id, request).call;
+    if (user === null || comparable(user) !== comparable(approver)) return;
+    throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
+  }
+
+  private async dropUnawaited(
+    tx: Transaction,
+    chosen: Prisma.Sql,
+    leavingRun: string | null,
+    reason: string,
+  ): Promise<ApprovalRow[]> {
+    // Locked first, so that the next statement sees a run that has just joined or left.
+    await tx.$executeRaw`SELECT FROM approvals WHERE open AND ${chosen} ORDER BY id FOR UPDATE`;
+    const rows = await tx.$queryRaw<RowWithRequest[]>`
+      UPDATE approvals SET status = 'expired', open = false, expiry_reason = ${reason}
+      WHERE open AND ${chosen} AND NOT EXISTS (
+        SELECT FROM approval_waits JOIN runs ON runs.id = run_id
+        WHERE approval_id = approvals.id AND run_id IS DISTINCT FROM ${leavingRun}::text
+          AND runs.status IN ('running', 'interrupted', 'awaiting_approval'))
+      RETURNING ${APPROVAL_COLUMNS}, request`;
+    return this.record(tx, rows);
+  }
+
+  /** Records one tenant's batch, and resolves to whether there may be more. */
+  private async expireOverdue(): Promise<boolean> {
+    const overdue = Prisma.sql`open AND expires_at <= ${STATEMENT_START}`;
+    const [first] = await this.database.$queryRaw<{ tenant: string }[]>`
+      SELECT tenant FROM approvals WHERE ${overdue} ORDER BY expires_at LIMIT 1`;
+    if (!first) return false;
+    const expired = await this.database.$transaction(async (tx) => {
+      const rows = await tx.$queryRaw<RowWithRequest[]>`
+        UPDATE approvals SET status = 'expired', open = false WHERE id = ANY (ARRAY(
+          SELECT id FROM approvals WHERE tenant = ${first.tenant} AND ${overdue} LIMIT ${EXPIRE_BATCH} FOR UPDATE SKIP LOCKED))
+        RETURNING ${APPROVAL_COLUMNS}, request`;
+      return this.record(tx, rows);
+    });
+    this.announce(expired);
+    return expired.length > 0;
+  }
+
+  private async record(tx: Transaction, rows: RowWithRequest[]): Promise<RowWithRequest[]> {
+    for (const row of rows) {
+      if (row.audience !== 'approver' || row.request === null) continue;
+      await this.webhooks.emitJson(tx, row.tenant, 'approval.decided', this.contents.json(row, row.request));
+    }
+    if (rows.length > 0) await this.log.append(tx, rows.map(eventOf));
+    return rows;
+  }
+}
+
+/** Names that differ only in case, spacing or the form of their characters are one person's. */
+function comparable(name: string): string {
+  return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
+}
+
+function eventOf(row: ApprovalRow): ApprovalEvent {
+  return {
+    version: 1,
+    type: 'approval',
+    id: newId('evt'),
+    tenant: row.tenant,
+    time: new Date().toISOString(),
+    call_id: row.call_id,
+    approval_id: row.id,
+    decision: row.status as ApprovalEvent['decision'],
+    approver: row.status === 'expired' ? null : row.approver,
+    approval_reason: reasonOf(row),
+  };
+}

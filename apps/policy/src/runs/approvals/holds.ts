@@ -1,0 +1,140 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { invalidField, newId, ToolgateError, type ApprovalState, type RunScope } from '@toolgate/contracts';
+import { AuditLog } from '../../audit/log/audit-log';
+import { Database, type Transaction } from '../../platform/database/database';
+import { inSeconds, NOW } from '../../platform/database/database-clock';
+import { lookupId } from '../../platform/database/lookup-id';
+import { KeyedHash } from '../../platform/secrets/keyed-hash';
+import type { Settings } from '../../platform/settings';
+import { SETTINGS } from '../../platform/tokens';
+import { Webhooks } from '../../webhooks/webhooks';
+import type { Input } from '../run-operation';
+import { scopeDigest } from '../scope-digest';
+import { ApprovalContents } from './approval-contents';
+import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+
+type Hold = Input<'hold'>;
+
+/** Approvals as a gateway uses them. Nothing here can approve one. */
+@Injectable()
+export class Holds {
+  constructor(
+    private readonly database: Database,
+    private readonly contents: ApprovalContents,
+    private readonly keyedHash: KeyedHash,
+    private readonly webhooks: Webhooks,
+    private readonly log: AuditLog,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  async hold(hold: Hold): Promise<ApprovalState> {
+    const { scope, place, audience, digest, terms, rules, event } = hold;
+    if (event.tenant !== scope.tenant) throw invalidField('event', "must be the scope's tenant's");
+    const names = rules.map(({ name }) => name);
+    const alike = await this.keyedHash.of(scopeDigest(scope, event.conversation, audience, digest, terms, ...names));
+    const waiting = place && { run_id: place.run_id, call: scopeDigest(scope, place.call) };
+    const row = await this.database.$transaction(async (tx) => {
+      const sharing = alike + ((waiting && (await idempotencyOf(tx, scope, waiting.run_id))) ?? '');
+      // Identical calls take turns, so the second finds what the first made.
+      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${sharing}, 0))`;
+      const found = await (waiting ? findForRun(tx, sharing, waiting) : findOutsideRuns(tx, sharing));
+      const row = found ?? (await this.create(tx, hold, sharing));
+      if (waiting)
+        await tx.approvalWait.createMany({ data: { approval_id: row.id, ...waiting }, skipDuplicates: true });
+      if (found) return found;
+      await this.log.append(tx, [
+        { ...event, id: newId('evt'), decision: 'pending', nonce: null, approval_id: row.id },
+      ]);
+      return row;
+    });
+    this.webhooks.deliverSoon();
+    return stateOf(row, names, null);
+  }
+
+  async states({ scope, ids }: Input<'approvals'>): Promise<ApprovalState[]> {
+    const rows = await this.database.$queryRaw<(RowWithRequest & { result: string | null })[]>`
+      SELECT ${APPROVAL_COLUMNS}, request, result FROM approvals
+      WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
+    return rows.map((row) => {
+      const rules = row.request === null ? [] : this.contents.openRequest(row.id, row.request).rules;
+      const names = rules.map(({ name }) => name);
+      return stateOf(row, names, row.result && this.contents.openResult(row.id, row.result));
+    });
+  }
+
+  /** Whether every one was spent. If not, the caller must roll back. */
+  async spend(tx: Transaction, scope: RunScope, ids: readonly string[]): Promise<boolean> {
+    const spent = await tx.$executeRaw`
+      UPDATE approvals SET spent = true, open = false, status = 'approved'
+      WHERE id IN (
+          SELECT id FROM approvals WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)}
+          ORDER BY id FOR UPDATE)
+        AND ${IS_LIVE} AND (status = 'approved' OR audience = 'app')`;
+    return spent === ids.length;
+  }
+
+  /** The first result stands. */
+  async shareResult({ scope, approval_id, result }: Input<'shareResult'>): Promise<void> {
+    await this.database.approval.updateMany({
+      where: {
+        id: lookupId(approval_id),
+        scope: scopeDigest(scope),
+        spent: true,
+        result: null,
+        request: { not: null },
+      },
+      data: { result: this.contents.sealResult(approval_id, result) },
+    });
+  }
+
+  private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
+    const { scope, audience, digest, rules, event } = hold;
+    const id = newId('apr');
+    const request = this.contents.sealRequest(id, event, rules);
+    const [row] = await tx.$queryRaw<[ApprovalRow]>`
+      INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
+      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},
+        ${event.inline ? null : event.source}, ${request}, ${inSeconds(this.settings.TOOLGATE_APPROVAL_TTL_SECONDS)})
+      RETURNING ${APPROVAL_COLUMNS}`;
+    if (audience === 'approver') {
+      await this.webhooks.emitJson(tx, scope.tenant, 'approval.requested', this.contents.json(row, request));
+    }
+    return row;
+  }
+}
+
+/** The digest of the run's idempotency key, if it has one. The lock makes a withdrawal wait, and so see the new approval. */
+async function idempotencyOf(tx: Transaction, scope: RunScope, runId: string): Promise<string | null> {
+  const [run] = await tx.$queryRaw<{ status: string; idempotency: string | null }[]>`
+    SELECT status, idempotency FROM runs WHERE id = ${runId} AND scope = ${scopeDigest(scope)} FOR SHARE`;
+  if (run?.status === 'withdrawn') throw new ToolgateError('run_withdrawn', 'The run was withdrawn.');
+  return run?.idempotency ?? null;
+}
+
+/** The call's own approval, even if it was decided meanwhile; or else an open one that no other call of the run has. */
+async function findForRun(
+  tx: Transaction,
+  sharing: string,
+  { run_id, call }: { run_id: string; call: string },
+): Promise<ApprovalRow | undefined> {
+  const [row] = await tx.$queryRaw<ApprovalRow[]>`
+    SELECT ${APPROVAL_COLUMNS} FROM approvals LEFT JOIN approval_waits ON approval_id = id AND run_id = ${run_id}
+    WHERE sharing = ${sharing} AND expires_at > ${NOW}
+      AND CASE WHEN run_id IS NULL THEN open ELSE call = ${call} AND status <> 'expired' END
+    ORDER BY run_id IS NULL, seq LIMIT 1 FOR UPDATE OF approvals`;
+  return row;
+}
+
+async function findOutsideRuns(tx: Transaction, sharing: string): Promise<ApprovalRow | undefined> {
+  const [row] = await tx.$queryRaw<ApprovalRow[]>`
+    SELECT ${APPROVAL_COLUMNS} FROM approvals
+    WHERE sharing = ${sharing} AND expires_at > ${NOW} AND (open OR (status = 'rejected' AND NOT told))
+    ORDER BY seq DESC LIMIT 1 FOR UPDATE`;
+  if (row?.status === 'rejected') await tx.approval.updateMany({ where: { id: row.id }, data: { told: true } });
+  return row;
+}
+
+function stateOf(row: ApprovalRow, rules: string[], result: string | null): ApprovalState {
+  const { id, audience, call_id, digest, status, approver, spent } = row;
+  return { id, audience, call_id, digest, rules, status, approver, reason: reasonOf(row), spent, result };
+}

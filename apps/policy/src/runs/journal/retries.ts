@@ -1,0 +1,170 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { RunScope } from '@toolgate/contracts';
+import { column } from '../../platform/database/column';
+import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { inSeconds, NOW, STATEMENT_START } from '../../platform/database/database-clock';
+import { lookupId } from '../../platform/database/lookup-id';
+import { PREPARED } from '../../platform/database/statement-name';
+import { NoticeBus } from '../../platform/redis/notice-bus';
+import { KeyedHash } from '../../platform/secrets/keyed-hash';
+import type { Settings } from '../../platform/settings';
+import { SETTINGS } from '../../platform/tokens';
+import type { Input, Output } from '../run-operation';
+import { appDigest, scopeDigest } from '../scope-digest';
+
+/** Of the runs that a request might continue, how many are looked at, newest first. */
+const MAX_CANDIDATES = 1000;
+
+/** A run that a retry may still continue. Its 30 minutes count from the last news of its client. */
+const CONTINUABLE = Prisma.sql`status <> 'withdrawn' AND expires_at > ${STATEMENT_START}
+  AND attended_at > ${STATEMENT_START} - interval '30 minutes'`;
+
+const NOW_MS = Prisma.sql`(extract(epoch FROM ${NOW}) * 1000)::float8`;
+
+interface Candidate {
+  id: string;
+  attendant: string;
+  /** Whether its client has left, or its gateway has gone silent. If not, its gateway has to be asked. */
+  abandoned: boolean;
+  now: number;
+}
+
+/** Tells a client's retry from a new request that is identical, by what became of the earlier request's reply. */
+@Injectable()
+export class Retries {
+  constructor(
+    private readonly database: Database,
+    private readonly keyedHash: KeyedHash,
+    private readonly notices: NoticeBus,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  /** The stored form of a request's fingerprint. Call it outside any transaction. */
+  fingerprint(scope: RunScope, given: string): Promise<string> {
+    return this.keyedHash.of(scopeDigest(scope, given));
+  }
+
+  async adopt(input: Input<'adopt'>): Promise<Output<'adopt'>> {
+    const fingerprint = await this.fingerprint(input.scope, input.fingerprint);
+    if (input.retry) {
+      const run_id = await this.database.$transaction((tx) => this.adoptForRetry(tx, input, fingerprint));
+      return { state: 'adopted', run_id };
+    }
+    for (;;) {
+      const candidates = await this.candidates(this.database, input, fingerprint);
+      const [newest] = candidates;
+      if (!newest) return { state: 'none' };
+      if (!newest.abandoned) {
+        const since = input.since ?? newest.now;
+        const run_ids = candidates.flatMap(({ id, abandoned }) => (abandoned ? [] : id));
+        this.notices.publish({ type: 'clients_wanted', run_ids, asked_at: newest.now });
+        return { state: 'undecided', since };
+      }
+      if (await this.attend(this.database, newest.id, input, newest.attendant)) {
+        return { state: 'adopted', run_id: newest.id };
+      }
+    }
+  }
+
+  /** Makes a request responsible for the run's reply. With `previous`, only if no other request has come first. */
+  async attend(
+    sql: Transaction,
+    runId: string,
+    { attendant, lease_ms }: { attendant: string; lease_ms: number },
+    previous?: string,
+  ): Promise<boolean> {
+    const taken = await sql.$executeRaw`
+      UPDATE runs SET attendant = ${attendant}, attended_at = ${NOW}, attended_until = ${inSeconds(lease_ms / 1000)},
+        delivered = false
+      WHERE id = ${runId} AND fingerprint IS NOT NULL AND attendant <> ${attendant}
+        ${previous === undefined ? Prisma.empty : Prisma.sql`AND attendant = ${previous} AND NOT delivered`}`;
+    return taken > 0;
+  }
+
+  async reportClients({ as_of, lease_ms, clients }: Input<'reportClients'>): Promise<Output<'reportClients'>> {
+    // Locked in the order that commits use, so that neither waits on the other.
+    const sorted = clients.toSorted((a, b) => (a.run_id < b.run_id ? -1 : 1));
+    const [ids, attendants, states] = [
+      sorted.map(({ run_id }) => lookupId(run_id)),
+      sorted.map(({ attendant }) => attendant),
+      sorted.map(({ state }) => state),
+    ].map((values) => column('text', values));
+    const [answer] = await this.database.$queryRaw<[{ now: number }]>`${PREPARED}
+      WITH reported AS (
+        SELECT c.* FROM unnest(${ids}, ${attendants}, ${states}) c (run_id, attendant, state),
+          LATERAL (SELECT FROM runs WHERE id = c.run_id FOR NO KEY UPDATE) locked
+      ), changed AS (
+        UPDATE runs r SET delivered = state = 'answered',
+          attended_at = CASE WHEN state = 'waiting'
+            THEN GREATEST(attended_at, to_timestamp(${as_of}::float8 / 1000)) ELSE ${NOW} END,
+          attended_until = CASE WHEN state = 'waiting' THEN ${inSeconds(lease_ms / 1000)} END
+        FROM reported c
+        WHERE id = ANY (ARRAY(SELECT run_id FROM reported)) AND id = c.run_id AND r.attendant = c.attendant
+          AND (state <> 'waiting' OR attended_until IS NOT NULL))
+      SELECT ${NOW_MS} AS now`;
+    return answer;
+  }
+
+  /**
+   * Call it before a run is opened, and before any other lock. A retry and the attempt that it repeats then take turns,
+   * so whichever comes second sees the other's run.
+   */
+  async lockOpenings(tx: Transaction, tenant: string): Promise<void> {
+    await tx.$executeRaw`${PREPARED} SELECT pg_advisory_xact_lock(hashtextextended('runs ' || ${tenant}, 0))`;
+  }
+
+  /** Whether a retry that arrived after this request has a run. Each such run displaces one request. */
+  async isSuperseded(tx: Transaction, runId: string, fingerprint: string, ageSeconds: number): Promise<boolean> {
+    const displaced = await tx.$executeRaw`
+      UPDATE runs SET stands_in = false
+      WHERE NOT EXISTS (SELECT FROM runs WHERE id = ${runId})
+        AND id = (SELECT id FROM runs WHERE ${standsInFor(Prisma.sql`${fingerprint}`, Prisma.sql`${ageSeconds}::float8`)} LIMIT 1)`;
+    return displaced > 0;
+  }
+
+  /** A declared retry continues a run whose reply was lost, or else the newest, whatever became of its reply. */
+  private async adoptForRetry(tx: Transaction, input: Input<'adopt'>, fingerprint: string): Promise<string> {
+    const { scope, run_id, request_digest, attendant, lease_ms } = input;
+    await this.lockOpenings(tx, scope.tenant);
+    for (const { id, abandoned, attendant: previous } of await this.candidates(tx, input, fingerprint)) {
+      if (abandoned && (await this.attend(tx, id, input, previous))) return id;
+    }
+    const [newest] = await tx.$queryRaw<{ id: string }[]>`
+      SELECT id FROM unnest(ARRAY[true, false]) answered, LATERAL (
+        SELECT id, created_at FROM runs WHERE fingerprint = ${fingerprint} AND delivered = answered AND ${CONTINUABLE}
+        ORDER BY created_at DESC LIMIT 1) run
+      ORDER BY created_at DESC LIMIT 1`;
+    if (newest) return newest.id;
+
+    await tx.$executeRaw`
+      INSERT INTO runs (id, tenant, app, scope, request_digest, status, lease_until, created_at, expires_at,
+        fingerprint, attendant, attended_at, attended_until, stands_in)
+      VALUES (${run_id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)}, ${request_digest}, 'interrupted',
+        ${NOW}, ${NOW}, ${inSeconds(this.settings.TOOLGATE_JOURNAL_TTL_SECONDS)},
+        ${fingerprint}, ${attendant}, ${NOW}, ${inSeconds(lease_ms / 1000)}, true)`;
+    return run_id;
+  }
+
+  /** Runs with no reply yet, less those whose client is known to have been connected after the request arrived. */
+  private candidates(
+    sql: Transaction,
+    { attendant, left, since }: Input<'adopt'>,
+    fingerprint: string,
+  ): Promise<Candidate[]> {
+    const gateway = attendant.slice(0, attendant.indexOf('.') + 1);
+    const arrival = Prisma.sql`COALESCE(to_timestamp(${since}::float8 / 1000), 'infinity')`;
+    return sql.$queryRaw<Candidate[]>`${PREPARED}
+      SELECT id, attendant, abandoned, ${NOW_MS} AS now
+      FROM runs, LATERAL (SELECT attended_until IS NULL OR attended_until <= ${STATEMENT_START}
+        OR attendant = ANY (${column('text', left)}::text[]) AS abandoned) a
+      WHERE fingerprint = ${fingerprint} AND NOT delivered AND ${CONTINUABLE}
+        AND (abandoned OR (NOT starts_with(attendant, ${gateway}) AND attended_at < ${arrival}))
+      ORDER BY created_at DESC LIMIT ${MAX_CANDIDATES}`;
+  }
+}
+
+/** The condition on `runs` for one that was made for a retry of the request which arrived `ageSeconds` ago. */
+export function standsInFor(fingerprint: Prisma.Sql, ageSeconds: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`runs.fingerprint = ${fingerprint} AND delivered IN (true, false) AND stands_in
+    AND created_at >= ${STATEMENT_START} - make_interval(secs => ${ageSeconds})`;
+}

@@ -1,0 +1,84 @@
+import { Body, Controller, Get, Header, Param, Post, Query } from '@nestjs/common';
+import {
+  acceptedPinsSchema,
+  acceptInputSchema,
+  pageQuerySchema,
+  refreshedSchema,
+  sourceCheckSchema,
+  sourceToolsSchema,
+  unacceptedToolsSchema,
+  type AcceptedPins,
+  type AcceptInput,
+  type PageQuery,
+  type Refreshed,
+  type SourceCheck,
+} from '@toolgate/contracts';
+import { stringifyJson } from '@toolgate/exact-json';
+import { CurrentAuthor, type RequestAuthor } from '../../changes/current-author';
+import { Allow } from '../../platform/access/access';
+import { Returns } from '../../platform/http/returns';
+import { Sources } from '../sources';
+import { Catalogs } from './catalogs';
+import { Reviews } from './reviews';
+
+/** Every page lists the source afresh, so pages are as large as they may be. */
+const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.limit.unwrap().default(1000) });
+
+@Controller('admin/v1/tenants/:tenant/sources/:label')
+export class CatalogController {
+  constructor(
+    private readonly catalogs: Catalogs,
+    private readonly reviews: Reviews,
+    private readonly sources: Sources,
+  ) {}
+
+  /** As text, since a definition may hold integers that only `stringifyJson` writes. */
+  @Get('tools')
+  @Allow('operator', 'auditor')
+  @Header('content-type', 'application/json; charset=utf-8')
+  @Returns(sourceToolsSchema, "List a source's tools live, with whether and why each is visible")
+  async tools(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: toolsQuerySchema }) query: PageQuery,
+  ): Promise<string> {
+    return stringifyJson(await this.catalogs.tools(tenant, label, query));
+  }
+
+  @Get('changes')
+  @Allow('operator', 'auditor')
+  @Header('content-type', 'application/json; charset=utf-8')
+  @Returns(unacceptedToolsSchema, 'List the new and changed definitions that nobody has accepted')
+  async changes(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: pageQuerySchema }) query: PageQuery,
+  ): Promise<string> {
+    return stringifyJson(await this.reviews.unaccepted(tenant, label, query));
+  }
+
+  @Post('check')
+  @Allow('operator', 'auditor')
+  @Returns(sourceCheckSchema, 'Connect to a source and say which step fails')
+  check(@Param('tenant') tenant: string, @Param('label') label: string): Promise<SourceCheck> {
+    return this.catalogs.check(tenant, label);
+  }
+
+  @Post('refresh')
+  @Allow('operator')
+  @Returns(refreshedSchema, 'Drop cached discovery on every gateway')
+  refresh(@CurrentAuthor() author: RequestAuthor, @Param('label') label: string): Promise<Refreshed> {
+    return this.sources.refresh(author, label);
+  }
+
+  @Post('accept')
+  @Allow('operator')
+  @Returns(acceptedPinsSchema, 'Accept changed or new definitions of a source')
+  async accept(
+    @CurrentAuthor() author: RequestAuthor,
+    @Param('label') label: string,
+    @Body({ schema: acceptInputSchema }) { fingerprints }: AcceptInput,
+  ): Promise<AcceptedPins> {
+    return { pins: await this.reviews.accept(author, label, fingerprints) };
+  }
+}

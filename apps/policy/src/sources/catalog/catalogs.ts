@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import {
+  ruleListSchema,
+  ToolgateError,
+  type PageQuery,
+  type Rule,
+  type SourceCheck,
+  type SourcePolicy,
+  type SourceTools,
+  type ToolMemory,
+} from '@toolgate/contracts';
+import { Database } from '../../platform/database/database';
+import { notFound } from '../../platform/http/not-found';
+import { cursorPosition, toPage } from '../../platform/http/paging';
+import { SecretBox } from '../../platform/secrets/secret-box';
+import { openSource, sourcePolicy, type SourceConfig } from '../open-source';
+import { nameOf, NO_MEMORY, PIN_ROWS } from '../tool-memory';
+import { describeTool } from './describe-tool';
+import { knownTool, type KnownTool } from './known-tool';
+import type { CatalogReport } from './listed-tool';
+import { Listings } from './listings';
+import { SourceLister, type Listing } from './source-lister';
+import { StdioReports } from './stdio-reports';
+
+/** How long a save waits for a source that has never been listed. */
+const BRIEF_LISTING_MS = 2000;
+
+/** What sources list: as gateways report it, and as an operator asks for it. */
+@Injectable()
+export class Catalogs {
+  constructor(
+    private readonly database: Database,
+    private readonly secretBox: SecretBox,
+    private readonly lister: SourceLister,
+    private readonly listings: Listings,
+    private readonly stdioReports: StdioReports,
+  ) {}
+
+  async report(report: CatalogReport): Promise<ToolMemory> {
+    const { tenant, label, tools, error, personal, generation } = report;
+    const seen = { tools, by: personal ? 'user' : 'gateway', generation } as const;
+    const memory = error === null ? await this.listings.observe(tenant, label, seen) : NO_MEMORY;
+    await this.stdioReports.store(report);
+    return memory;
+  }
+
+  async tools(tenant: string, label: string, query: PageQuery): Promise<SourceTools> {
+    const offset = Number(cursorPosition(query, /^\d{1,9}$/) ?? 0);
+    const { listing, source, rules } = await this.discover(tenant, label);
+    if (!listing.ok) {
+      const message = `Error retrieving tool list from MCP server: '${label}'. Reason: ${listing.message}`;
+      throw new ToolgateError(listing.code, message);
+    }
+    const rows = await this.database.pin.findMany({ where: { tenant, source: label, accepted: true } });
+    const accepted = new Map(rows.map((row) => [nameOf(row), row]));
+    const page = toPage(
+      listing.tools.slice(offset),
+      query,
+      () => String(offset + query.limit),
+      (tool) => describeTool(tool, { source, rules, listed: listing.tools }, accepted.get(tool.name)),
+    );
+    return { ...page, warnings: listing.warnings };
+  }
+
+  async check(tenant: string, label: string): Promise<SourceCheck> {
+    const started = performance.now();
+    const { listing } = await this.discover(tenant, label);
+    const duration_ms = Math.round(performance.now() - started);
+    if (!listing.ok) {
+      return { ok: false, step: listing.step, message: listing.message, tools: null, warnings: [], duration_ms };
+    }
+    const tools = listing.tools.length;
+    const message = `It lists ${tools} ${tools === 1 ? 'tool' : 'tools'}.`;
+    return { ok: true, step: null, message, tools, warnings: listing.warnings, duration_ms };
+  }
+
+  /**
+   * The tools that a stored source is known to list; a name comes twice if users are shown different definitions. The
+   * source is asked briefly if it was never listed, or with `afresh`, so do not call this inside a transaction. Null if
+   * there is no such source, or nothing is remembered and it does not answer.
+   */
+  async knownTools(tenant: string, label: string, afresh = false): Promise<KnownTool[] | null> {
+    const row = await this.database.source.findFirst({ where: { tenant, name: label } });
+    if (!row) return null;
+    const asks = afresh || row.listing === null;
+    const answered = asks && (await this.discover(tenant, label, BRIEF_LISTING_MS)).listing.ok;
+    const where = { tenant, source: label, OR: [{ listed: true }, { personal: true }] };
+    const pins = await this.database.pin.findMany({ where, orderBy: { tool: 'asc' } });
+    if (pins.length === 0 && !answered && row.listing === null) return null;
+    return pins.map((pin) => knownTool({ ...pin, name: nameOf(pin) }));
+  }
+
+  /** As `knownTools`, for a source as it is about to be stored. Its tenant need not exist yet. */
+  async knownToolsOfDraft(
+    tenant: string,
+    label: string,
+    draft: SourceConfig,
+    egress: string[],
+    afresh = false,
+  ): Promise<KnownTool[] | null> {
+    const row = await this.database.source.findFirst({ where: { tenant, name: label } });
+    const stored = row && openSource(this.secretBox, row);
+    if (stored?.url === draft.url && stored.command === draft.command) return this.knownTools(tenant, label, afresh);
+    // A grant and a gateway's report both belong to a stored source.
+    if (draft.oauth || draft.command !== null) return null;
+    const source = { ...draft, label, oauth: false, generation: 0, ...NO_MEMORY };
+    const listing = await this.lister.list(tenant, source, egress, BRIEF_LISTING_MS);
+    return listing.ok ? listing.tools.map(knownTool) : null;
+  }
+
+  /** Counts as a discovery: the first is remembered, and a later one's changes are announced. */
+  private async discover(
+    tenant: string,
+    label: string,
+    timeoutMs?: number,
+  ): Promise<{ listing: Listing; source: SourcePolicy; rules: Rule[] }> {
+    const row = await this.database.source.findFirst({
+      where: { tenant, name: label },
+      include: { ...PIN_ROWS, owner: true },
+    });
+    if (!row) throw notFound('source', label);
+    const source = sourcePolicy(this.secretBox, row);
+    const listing = await this.lister.list(tenant, source, row.owner.egress, timeoutMs);
+    const rules = ruleListSchema.parse(row.owner.rules);
+    if (!listing.ok) return { listing, source, rules };
+    const memory = await this.listings.observe(tenant, label, {
+      tools: listing.tools,
+      by: 'operator',
+      generation: row.generation,
+    });
+    return { listing, source: { ...source, ...memory }, rules };
+  }
+}

@@ -1,0 +1,89 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { ToolgateError, type CheckStep, type ErrorCode, type SourcePolicy } from '@toolgate/contracts';
+import { Discovery } from '@toolgate/discovery';
+import { Egress } from '@toolgate/egress';
+import { Connections, McpFailure, sourceTarget } from '@toolgate/mcp-transport';
+import { shownTool } from '@toolgate/tool-call';
+import type { Settings } from '../../platform/settings';
+import { SETTINGS } from '../../platform/tokens';
+import { OAuthGrants } from '../oauth/oauth-grants';
+import type { ListedTool } from './listed-tool';
+import { StdioReports } from './stdio-reports';
+
+export type Listing =
+  | { ok: true; tools: ListedTool[]; warnings: string[] }
+  | { ok: false; step: CheckStep; message: string; code: ErrorCode };
+
+const failed = (step: CheckStep, message: string, code: ErrorCode = 'discovery_failed'): Listing => ({
+  ok: false,
+  step,
+  message,
+  code,
+});
+
+/** Asks a source for its tools, with no cache, session or breaker left over from an earlier time. */
+@Injectable()
+export class SourceLister {
+  constructor(
+    private readonly egress: Egress,
+    private readonly grants: OAuthGrants,
+    private readonly stdioReports: StdioReports,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  list(
+    tenant: string,
+    source: SourcePolicy,
+    egressEntries: string[],
+    timeoutMs = this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000,
+  ): Promise<Listing> {
+    return source.command === null
+      ? this.listOverHttp(tenant, source, egressEntries, timeoutMs)
+      : this.listThroughGateway(tenant, source.label, source.command, timeoutMs);
+  }
+
+  private async listOverHttp(
+    tenant: string,
+    source: SourcePolicy,
+    egressEntries: string[],
+    timeoutMs: number,
+  ): Promise<Listing> {
+    const target = sourceTarget(tenant, source, egressEntries, {
+      token: async (rejected) => (await this.grants.accessToken({ tenant, label: source.label, rejected })).token,
+    });
+    const { TOOLGATE_MAX_RESULT_BYTES: maxResultBytes, TOOLGATE_MAX_TOOLS_PER_SOURCE: maxTools } = this.settings;
+    const connections = new Connections({ egress: this.egress, maxResultBytes, connectTimeoutMs: timeoutMs });
+    try {
+      const discovery = new Discovery({ connections, timeoutMs, maxTools });
+      const catalog = await discovery.list(target, { generation: source.generation, ttlSeconds: 0 });
+      const tools = catalog.tools.map((tool) => ({
+        name: tool.name,
+        fingerprint: tool.fingerprint,
+        definition: shownTool(tool, target).definitionText,
+      }));
+      return { ok: true, tools, warnings: [...catalog.warnings] };
+    } catch (error) {
+      // Only fetching a token throws one of our own errors.
+      if (error instanceof ToolgateError && error.status < 500) return failed('auth', error.message, error.code);
+      if (!(error instanceof McpFailure)) throw error;
+      const step = error.step === 'call' ? 'listing' : error.step;
+      return failed(step, error.message, error.kind === 'denied' ? 'egress_denied' : 'discovery_failed');
+    } finally {
+      await connections.close();
+    }
+  }
+
+  private async listThroughGateway(
+    tenant: string,
+    label: string,
+    command: string,
+    timeoutMs: number,
+  ): Promise<Listing> {
+    const report = await this.stdioReports.request(tenant, label, command, timeoutMs);
+    if (!report) {
+      const cause = `a running gateway's TOOLGATE_COMMANDS_FILE must allow '${command}' for the tenant '${tenant}'`;
+      return failed('address', `No gateway answered: ${cause}.`);
+    }
+    return report.error === null ? { ok: true, tools: report.tools, warnings: [] } : failed('handshake', report.error);
+  }
+}

@@ -1,0 +1,138 @@
+import { Inject, Injectable } from '@nestjs/common';
+import {
+  invalidField,
+  newId,
+  ToolgateError,
+  type Member,
+  type OAuthConnection,
+  type OAuthStatus,
+} from '@toolgate/contracts';
+import { type Author, type Change, ConfigChanges } from '../../changes/config-changes';
+import { isOperator } from '../../platform/access/is-operator';
+import { Database } from '../../platform/database/database';
+import { notFound } from '../../platform/http/not-found';
+import type { Settings } from '../../platform/settings';
+import { SETTINGS } from '../../platform/tokens';
+import { OAuthAttempts, type Returned } from './oauth-attempts';
+import { OAuthGrants } from './oauth-grants';
+import { boundIssuerOf } from './oauth-issuers';
+import { OAuthStore } from './oauth-store';
+import { type AuthorizationResponse, clientMetadata, type ClientUrls } from './protocol/oauth-client';
+import { isPast } from './protocol/oauth-grant';
+
+/** What an operator does to a source's grant. `origin` is where they reached this app. */
+@Injectable()
+export class OAuthConsent {
+  constructor(
+    private readonly store: OAuthStore,
+    private readonly attempts: OAuthAttempts,
+    private readonly grants: OAuthGrants,
+    private readonly changes: ConfigChanges,
+    private readonly database: Database,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  async status(tenant: string, label: string, origin: string): Promise<OAuthStatus> {
+    const source = await this.store.source(tenant, label);
+    const { grant_type } = source.oauth;
+    const grant = await this.store.grant(source);
+    const tokens = grant?.tokens;
+    const refreshable = grant_type === 'client_credentials' || Boolean(tokens?.refresh);
+    return {
+      grant_type,
+      status: !grant ? 'not_connected' : tokens && (refreshable || !isPast(tokens.expiresAt)) ? 'connected' : 'expired',
+      issuer: grant?.server.issuer ?? null,
+      bound_issuer: boundIssuerOf(source, grant),
+      scope: tokens?.scope ?? grant?.scope ?? null,
+      missing_scope: grant?.missingScope ?? null,
+      expires_at: tokens?.expiresAt ? new Date(tokens.expiresAt).toISOString() : null,
+      refreshable,
+      redirect_uri: grant_type === 'authorization_code' ? this.urls(tenant, label, origin).redirectUri : null,
+    };
+  }
+
+  /** The grant in use stays until the next is confirmed. An earlier URL for the source stops working. */
+  async connect(
+    tenant: string,
+    label: string,
+    { member, origin, returnUrl }: { member: Member; origin: string; returnUrl: string | undefined },
+  ): Promise<OAuthConnection> {
+    const source = await this.store.source(tenant, label);
+    if (source.oauth.grant_type === 'client_credentials') {
+      throw new ToolgateError('conflict', `Source '${label}' uses client credentials, which need no browser.`);
+    }
+    const state = newId('state');
+    const client = this.grants.client(source);
+    const { url, attempt } = await client.begin(
+      await this.store.grant(source),
+      this.urls(tenant, label, origin),
+      state,
+    );
+    const expiry = await this.attempts.begin(source, { attempt, state, memberId: member.id, returnUrl });
+    return { authorization_url: url, expires_at: expiry.toISOString() };
+  }
+
+  /**
+   * Redeems the code at once, since it lasts only a moment. Anyone may have opened the authorization URL, so the grant
+   * is not used until the member who began the connection shows the confirmation that this browser is given.
+   */
+  async callback(
+    tenant: string,
+    label: string,
+    response: AuthorizationResponse & { state: string },
+  ): Promise<Pick<Returned, 'confirmation' | 'returnUrl'>> {
+    const returned = await this.attempts.takeState(tenant, label, response.state);
+    if (!returned) throw invalidField('state', 'it is unknown, used or expired. Connect the source again.');
+    if (!(await isOperator(this.database, returned.memberId, tenant))) {
+      throw invalidField('state', 'the member who began this connection is not an operator. Connect the source again.');
+    }
+    const grant = await this.grants.client(returned.source).finish(returned.attempt, response);
+    if (await this.attempts.hold(returned, grant)) return returned;
+    throw new ToolgateError('conflict', 'The source has changed. Connect it again.');
+  }
+
+  confirm(tenant: string, label: string, member: Member, confirmation: string): Promise<void> {
+    return this.changes.apply({ tenant, member: member.name }, async (change) => {
+      const source = await this.store.source(tenant, label, change.tx);
+      const held = await this.attempts.takeConfirmation(change.tx, source, confirmation);
+      if (!held) throw invalidField('confirmation', 'it is unknown, used or expired. Connect the source again.');
+      if (held.memberId !== member.id) {
+        throw new ToolgateError('forbidden', 'Only the member who began this connection may confirm it.');
+      }
+      const { grant } = held;
+      await this.store.putGrant(change.tx, source, grant);
+      await recordNewIdentity(change, label, 'connect', { issuer: grant.server.issuer, scope: grant.scope ?? null });
+    });
+  }
+
+  disconnect(author: Author, label: string): Promise<void> {
+    return this.changes.apply(author, async (change) => {
+      await this.store.source(author.tenant, label, change.tx);
+      await this.grants.drop(change.tx, author.tenant, label);
+      await recordNewIdentity(change, label, 'disconnect', null);
+    });
+  }
+
+  /** The same for any name, so that this public route does not tell which tenants and sources exist. */
+  clientDocument(tenant: string, label: string): object {
+    const { redirectUri, metadataUrl } = this.urls(tenant, label, '');
+    if (!metadataUrl) throw notFound('client metadata document', label);
+    return { client_id: metadataUrl, ...clientMetadata(redirectUri), token_endpoint_auth_method: 'none' };
+  }
+
+  /** Each source has its own redirect URI, so one server cannot collect a code that was meant for another. */
+  private urls(tenant: string, label: string, origin: string): ClientUrls {
+    const publicUrl = this.settings.TOOLGATE_POLICY_PUBLIC_URL?.replace(/\/$/, '');
+    const base = `${publicUrl ?? origin}/oauth/v1/${encodeURIComponent(tenant)}/${encodeURIComponent(label)}`;
+    return {
+      redirectUri: `${base}/callback`,
+      metadataUrl: publicUrl?.startsWith('https:') ? `${base}/client.json` : null,
+    };
+  }
+}
+
+/** A new generation makes every gateway forget the source's token and tool list. */
+async function recordNewIdentity(change: Change, name: string, action: string, after: object | null): Promise<void> {
+  await change.tx.source.updateMany({ where: { tenant: change.tenant, name }, data: { generation: change.revision } });
+  change.record({ action, kind: 'oauth', name, after });
+}

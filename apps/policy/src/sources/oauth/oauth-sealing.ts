@@ -1,0 +1,44 @@
+import type { SealedColumn, SecretBox } from '../../platform/secrets/secret-box';
+import type { OAuthSource } from './protocol/oauth-grant';
+
+export interface StoredSource extends OAuthSource {
+  tenant: string;
+  /** A digest of the URL and OAuth settings. What was obtained under other ones is never used. */
+  binding: string;
+}
+
+type Table = 'oauth_grants' | 'oauth_attempts';
+
+export const keyOf = ({ tenant, label }: StoredSource): { tenant: string; source: string } => ({
+  tenant,
+  source: label,
+});
+
+/** The `sealed` column of a table that has a row for each source. */
+export class SealedRows<Value> {
+  constructor(
+    private readonly box: SecretBox,
+    private readonly table: Table,
+  ) {
+    const context: SealedColumn['context'] = (row) => this.context(row.tenant as string, row.source as string);
+    box.register({ table, column: 'sealed', key: ['tenant', 'source'], context });
+  }
+
+  seal({ tenant, label, binding }: StoredSource, value: Value): string {
+    return this.box.seal(JSON.stringify({ binding, value }), this.context(tenant, label));
+  }
+
+  /** Null if it was sealed under other settings than the source has. */
+  open({ tenant, label, binding }: StoredSource, sealed: string): Value | null {
+    const stored = this.read(tenant, label, sealed);
+    return stored.binding === binding ? stored.value : null;
+  }
+
+  read(tenant: string, label: string, sealed: string): { binding: string; value: Value } {
+    return JSON.parse(this.box.open(sealed, this.context(tenant, label))) as { binding: string; value: Value };
+  }
+
+  private context(tenant: string, label: string): string {
+    return `${this.table}/${tenant}/${label}`;
+  }
+}

@@ -1,0 +1,87 @@
+import { invalidField, withStoredOAuthSecrets, type SourceInput } from '@toolgate/contracts';
+import { redactPatternProblem } from '@toolgate/decision';
+import { outboundHeaderProblem } from '@toolgate/egress';
+import { givenAgain, keptSecret, keptUrl } from '../changes/resources/kept-secrets';
+import type { SourceConfig } from './open-source';
+
+/** What to store for this input. Throws a 400 for fields that do not fit together. */
+export function settleSource(input: SourceInput, previous: SourceConfig | null): SourceConfig {
+  if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
+  if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
+  const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
+  const moved = url !== previous?.url || input.command !== previous.command;
+  const oauthSecret = previous?.oauth?.client_secret ?? previous?.oauth?.private_key;
+  if (moved && oauthSecret && input.oauth === undefined) throw givenAgain('oauth');
+  const oauth = input.oauth === undefined ? previous?.oauth : input.oauth;
+  const config = {
+    ...input,
+    url,
+    headers: settleHeaders(input.headers, previous?.headers ?? {}, moved),
+    oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
+    hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
+  };
+  requireCoherent(config);
+  requireKnownMaskNames(config);
+  return config;
+}
+
+function settleHeaders(
+  given: SourceInput['headers'],
+  stored: Record<string, string>,
+  moved: boolean,
+): Record<string, string> {
+  if (given === undefined) {
+    if (moved && Object.keys(stored).length > 0) throw givenAgain('headers');
+    return stored;
+  }
+  const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
+  const seen = new Set<string>();
+  const settled = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
+    const [field, lowerName] = [`headers.${name}`, name.toLowerCase()];
+    const value = keptSecret(field, givenValue, storedValues.get(lowerName), moved) as string;
+    const problem = seen.has(lowerName) ? 'repeats a header in another case' : outboundHeaderProblem(name, value);
+    if (problem) throw invalidField(field, problem);
+    seen.add(lowerName);
+    return [name, value];
+  });
+  return Object.fromEntries(settled);
+}
+
+function requireCoherent(config: SourceConfig): void {
+  const headerNames = Object.keys(config.headers).map((name) => name.toLowerCase());
+  const httpOnly = {
+    headers: headerNames.length > 0,
+    oauth: config.oauth !== null,
+    transport: config.transport !== 'auto',
+    sse_message_path: config.sse_message_path !== null,
+  };
+  for (const [field, isSet] of Object.entries(httpOnly)) {
+    if (isSet && config.command !== null) throw invalidField(field, "is only for a source with a 'url'");
+  }
+  if (config.oauth && headerNames.includes('authorization')) {
+    throw invalidField('oauth', 'cannot be used beside a stored Authorization header');
+  }
+  for (const [index, pattern] of config.redact.entries()) {
+    const problem = redactPatternProblem(pattern);
+    if (problem) throw invalidField(`redact[${index}]`, problem);
+  }
+}
+
+/** The refusal lists no names, since those of a query are as secret as the rest of it. */
+function requireKnownMaskNames({ url, headers, mask }: SourceConfig): void {
+  const names = Object.keys(mask);
+  if (names.length === 0) return;
+  if (url === null) throw invalidField('mask', "for a command, set it in the gateway's TOOLGATE_COMMANDS_FILE");
+  const { pathname, searchParams } = new URL(url);
+  const places = pathname.split('/').flatMap((segment, place) => (segment === '' ? [] : `/${place}`));
+  const known = new Set([...Object.keys(headers), ...searchParams.keys(), ...places].map((name) => name.toLowerCase()));
+  const seen = new Set<string>();
+  for (const name of names) {
+    const [field, lowerName] = [`mask.${name}`, name.toLowerCase()];
+    if (seen.has(lowerName)) throw invalidField(field, 'repeats a name in another case');
+    if (!known.has(lowerName)) {
+      throw invalidField(field, 'must name a stored header, a query parameter, or a path segment by its place, as /1');
+    }
+    seen.add(lowerName);
+  }
+}

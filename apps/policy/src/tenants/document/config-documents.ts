@@ -1,0 +1,160 @@
+import { Injectable } from '@nestjs/common';
+import {
+  invalidField,
+  nameSchema,
+  parseInput,
+  SECRET_MASK,
+  ToolgateError,
+  type ConfigDiff,
+  type ConfigDocument,
+  type Member,
+  type TenantInput,
+} from '@toolgate/contracts';
+import { redactSizeProblem } from '@toolgate/decision';
+import { ConfigChanges, type Change, type Edit } from '../../changes/config-changes';
+import type { RequestAuthor } from '../../changes/current-author';
+import type { NamedResources, Stored } from '../../changes/resources/named-resources';
+import { recordForce, withWarnings } from '../../changes/review';
+import { Database, type Transaction } from '../../platform/database/database';
+import { notFound } from '../../platform/http/not-found';
+import { requireValidRules } from '../../platform/http/require-valid-rules';
+import { requireMatch, Versioned } from '../../platform/http/versioned';
+import { Sources } from '../../sources/sources';
+import { ToolNames } from '../../sources/tool-names/tool-names';
+import { WebhookResources } from '../../webhooks/webhook-resources';
+import { Providers } from '../providers/providers';
+import { Rules } from '../rules/rules';
+import { requireEgressEntries, saveTenant } from '../save-tenant';
+
+type SectionName = 'providers' | 'sources' | 'webhooks';
+type Resources = NamedResources<unknown, object>;
+
+/** A tenant's providers, sources, rules and webhooks as one document. Its ETag is the tenant's revision. */
+@Injectable()
+export class ConfigDocuments {
+  private readonly sections: [SectionName, Resources][];
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: ConfigChanges,
+    private readonly rules: Rules,
+    private readonly toolNames: ToolNames,
+    providers: Providers,
+    sources: Sources,
+    webhooks: WebhookResources,
+  ) {
+    this.sections = Object.entries({ providers, sources, webhooks }) as unknown as [SectionName, Resources][];
+  }
+
+  export(tenant: string): Promise<Versioned<object>> {
+    const read = async (tx: Transaction): Promise<Versioned<object>> => {
+      const document: Record<string, unknown> = { version: 1 };
+      for (const [section, resources] of this.sections) {
+        const all = await resources.all(tx, tenant);
+        document[section] = Object.fromEntries(all.map(({ name, config }) => [name, exported(resources, config)]));
+      }
+      return new Versioned({ ...document, ...(await this.rules.get(tenant, tx)).body }, await revisionOf(tx, tenant));
+    };
+    return this.database.$transaction(read, { isolationLevel: 'RepeatableRead' });
+  }
+
+  /** All or nothing. A dry run does the same work and rolls it back. */
+  async apply(
+    author: RequestAuthor,
+    member: Member,
+    document: ConfigDocument,
+    { dryRun, force }: { dryRun: boolean; force: boolean },
+  ): Promise<ConfigDiff> {
+    const name = parseInput(nameSchema, author.tenant, ['tenant']);
+    const existing = await this.database.tenant.findFirst({ where: { name, deleted_at: null } });
+    const settings = existing ?? newSettings(name, member, document);
+    if (document.rules) requireValidRules(document.rules);
+    const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
+    if (tooLarge) throw invalidField('sources', tooLarge);
+    await this.vet(name, settings.egress, document);
+    const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
+    const createWith = existing ? undefined : document.create_with;
+    const work = async (change: Change): Promise<readonly Edit[]> => {
+      // Another request may have created it meanwhile, and then its settings stand.
+      if (createWith && (await change.tx.tenant.count({ where: { name, deleted_at: null } })) === 0) {
+        await saveTenant(change, author, () => createWith);
+      }
+      requireMatch(author.ifMatch, await revisionOf(change.tx, change.tenant));
+      await this.write(change, document);
+      const edits = [...change.edits];
+      recordForce(change, 'config', 'config', review);
+      return edits;
+    };
+    const edits = await this.changes.apply(author, work, { dryRun, createsTenant: !existing });
+    if (!dryRun) await review.afterCommit?.();
+    const changes = edits.map(({ before = null, after = null, ...edit }) => ({ ...edit, before, after }));
+    return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, review);
+  }
+
+  private async vet(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
+    for (const [section, resources] of this.sections) {
+      const stored = await byName(resources, this.database, tenant);
+      const verdicts = await Promise.allSettled(
+        Object.entries<unknown>(document[section] ?? {}).map(([name, input]) =>
+          resources.vet(egress, input, stored.get(name) ?? null).catch(within(section, name)),
+        ),
+      );
+      for (const verdict of verdicts) if (verdict.status === 'rejected') throw verdict.reason;
+    }
+  }
+
+  private async write(change: Change, document: ConfigDocument): Promise<void> {
+    for (const [section, resources] of this.sections) {
+      const wanted = document[section];
+      if (!wanted) continue;
+      const stored = await byName(resources, change.tx, change.tenant);
+      const names = Object.keys(wanted);
+      for (const [name, input] of Object.entries<unknown>(wanted)) {
+        const conflict = stored.has(name) ? null : resources.caseConflictOf(name, names);
+        if (conflict) within(section, name)(conflict);
+        await resources.write(change, name, input, stored.get(name) ?? null).catch(within(section, name));
+        stored.delete(name);
+      }
+      for (const unwanted of stored.values()) await resources.remove(change, unwanted);
+    }
+    if (document.rules) await this.rules.write(change, document.rules);
+  }
+}
+
+function newSettings(name: string, member: Member, { create_with: settings }: ConfigDocument): TenantInput {
+  if (!settings) throw notFound('tenant', name);
+  if (!member.grants.some(({ role }) => role === 'admin')) {
+    throw new ToolgateError('forbidden', `There is no tenant '${name}', and creating one needs the role admin.`);
+  }
+  requireEgressEntries(settings, ['create_with']);
+  return settings;
+}
+
+async function revisionOf(tx: Transaction, name: string): Promise<number> {
+  return (await tx.tenant.findUniqueOrThrow({ where: { name }, select: { revision: true } })).revision;
+}
+
+async function byName(resources: Resources, tx: Transaction, tenant: string): Promise<Map<string, Stored<object>>> {
+  return new Map((await resources.all(tx, tenant)).map((stored) => [stored.name, stored]));
+}
+
+/** Leaves out the fields that hold nothing but secrets. Applying the document keeps those. */
+function exported({ spec }: Resources, config: object): object {
+  const isMasked = (value: unknown): boolean =>
+    value === SECRET_MASK || (typeof value === 'object' && Object.values(value ?? {}).includes(SECRET_MASK));
+  const fields = Object.entries(spec.view(config));
+  return Object.fromEntries(fields.filter(([field, value]) => !(spec.keptFields.includes(field) && isMasked(value))));
+}
+
+/** Names a field by its place in the document. */
+function within(section: string, name: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof ToolgateError) || error.param === null) throw error;
+    const param = `${section}.${name}.${error.param}`;
+    throw new ToolgateError(
+      error.code,
+      error.message.replace(`'${error.param}'`, () => `'${param}'`),
+      { param },
+    );
+  };
+}

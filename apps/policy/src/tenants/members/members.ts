@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import {
+  ALL_TENANTS,
+  memberInputSchema,
+  newId,
+  parseInput,
+  type CreatedMember,
+  type Member,
+  type MemberInput,
+  type MergePatch,
+  type Page,
+  type PageQuery,
+} from '@toolgate/contracts';
+import { ConfigChanges, type Change } from '../../changes/config-changes';
+import type { RequestAuthor } from '../../changes/current-author';
+import { mergePatch } from '../../changes/resources/merge-patch';
+import { hashToken } from '../../platform/access/bearer-token';
+import { memberView } from '../../platform/access/member-view';
+import { Database, type Transaction } from '../../platform/database/database';
+import { notFound } from '../../platform/http/not-found';
+import { cursorPosition, toPage } from '../../platform/http/paging';
+import { requireMatch, Versioned } from '../../platform/http/versioned';
+
+@Injectable()
+export class Members {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: ConfigChanges,
+  ) {}
+
+  async list(query: PageQuery): Promise<Page<Member>> {
+    const where = { id: { gt: cursorPosition(query) } };
+    const rows = await this.database.member.findMany({ where, orderBy: { id: 'asc' }, take: query.limit + 1 });
+    return toPage(rows, query, (row) => row.id, memberView);
+  }
+
+  async get(id: string, tx: Transaction = this.database): Promise<Versioned<Member>> {
+    const row = await tx.member.findUnique({ where: { id } });
+    if (!row) throw notFound('member', id);
+    return new Versioned(memberView(row), row.revision);
+  }
+
+  create(author: RequestAuthor, input: MemberInput): Promise<CreatedMember> {
+    const token = newId('tgm');
+    return this.changes.apply(author, async (change) => {
+      const data = { ...input, id: newId('mem'), hash: hashToken(token), revision: change.revision };
+      const member = memberView(await change.tx.member.create({ data }));
+      await record(change, 'create', null, member);
+      return { ...member, token };
+    });
+  }
+
+  patch(author: RequestAuthor, id: string, patch: MergePatch): Promise<Versioned<Member>> {
+    return this.changes.apply(author, async (change) => {
+      const { body: before, revision } = await this.get(id, change.tx);
+      requireMatch(author.ifMatch, revision);
+      const { id: _id, ...editable } = before;
+      const data = { ...parseInput(memberInputSchema, mergePatch(editable, patch)), revision: change.revision };
+      const after = memberView(await change.tx.member.update({ where: { id }, data }));
+      await record(change, 'update', before, after);
+      return new Versioned(after, change.revision);
+    });
+  }
+
+  delete(author: RequestAuthor, id: string): Promise<void> {
+    return this.changes.apply(author, async (change) => {
+      const { body: before, revision } = await this.get(id, change.tx);
+      requireMatch(author.ifMatch, revision);
+      await change.tx.member.delete({ where: { id } });
+      await record(change, 'delete', before, null);
+    });
+  }
+}
+
+/** Whole in the log of `*`, and in the log of each tenant that is named, with only the grants that concern it. */
+async function record(change: Change, action: string, before: Member | null, after: Member | null): Promise<void> {
+  const edit = { action, kind: 'member', name: (after ?? before)?.name ?? '' };
+  change.record({ ...edit, before, after });
+  const named = [before, after].flatMap((member) => member?.grants.map((grant) => grant.tenant) ?? []);
+  const tenants = await change.tx.tenant.findMany({ where: { name: { in: named } }, select: { name: true } });
+  for (const { name: tenant } of tenants) {
+    const within = (member: Member | null): Member | null =>
+      member && { ...member, grants: member.grants.filter((grant) => [tenant, ALL_TENANTS].includes(grant.tenant)) };
+    change.record({ ...edit, tenant, before: within(before), after: within(after) });
+  }
+}
