@@ -40,7 +40,7 @@ export async function openPolicy({ env, dataDir, egress = new Egress() }: Policy
     await checkSecretKey(database, secretBox);
     const redis = settings.REDIS_URL ? await connectRedis(settings.REDIS_URL, logger) : null;
     closers.push(() => redis?.disconnect());
-    const foundation = {
+    const platform = {
       settings,
       logger,
       metrics: telemetry.metrics,
@@ -51,7 +51,7 @@ export async function openPolicy({ env, dataDir, egress = new Egress() }: Policy
       redis,
       egress,
     };
-    const app = await createHttpApp(PolicyModule.on(foundation), settings, logger, telemetry);
+    const app = await createHttpApp(PolicyModule.on(platform), settings, logger, telemetry);
     closers.push(() => app.close());
     return { app, settings, close };
   } catch (error) {

@@ -1,41 +1,34 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { AuditModule } from '../audit/audit.module';
+import { ChangesModule } from '../changes/changes.module';
 import { ConsoleModule } from '../console/console.module';
 import { InternalModule } from '../internal/internal.module';
 import { AccessGuard } from '../platform/access/access.guard';
-import { CoreModule, type Foundation } from '../platform/platform.module';
-import { RestoreModule } from '../runs/restore/restore.module';
+import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
-import { OAuthModule } from '../sources/oauth/oauth.module';
 import { SourcesModule } from '../sources/sources.module';
-import { DocumentModule } from '../tenants/document/document.module';
-import { KeysModule } from '../tenants/keys/keys.module';
-import { MembersModule } from '../tenants/members/members.module';
-import { ProvidersModule } from '../tenants/providers/providers.module';
-import { RulesModule } from '../tenants/rules/rules.module';
 import { TenantsModule } from '../tenants/tenants.module';
+import { WebhooksModule } from '../webhooks/webhooks.module';
+import { HealthController } from './health.controller';
+import { MetricsController } from './metrics.controller';
 
 @Module({
   imports: [
-    DocumentModule,
-    InternalModule,
-    RestoreModule,
-    RunsModule,
-    OAuthModule,
     AuditModule,
-    RulesModule,
+    ChangesModule,
+    WebhooksModule,
+    RunsModule,
     SourcesModule,
-    ProvidersModule,
-    KeysModule,
     TenantsModule,
-    MembersModule,
+    InternalModule,
     ConsoleModule,
   ],
+  controllers: [HealthController, MetricsController],
   providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })
 export class PolicyModule {
-  static on(foundation: Foundation): DynamicModule {
-    return { module: PolicyModule, imports: [CoreModule.on(foundation)] };
+  static on(platform: Platform): DynamicModule {
+    return { module: PolicyModule, imports: [PlatformModule.on(platform)] };
   }
 }

@@ -1,5 +1,4 @@
-import { Global, Module } from '@nestjs/common';
-import { SigningKeys } from '../platform/secrets/signing-keys';
+import { Module } from '@nestjs/common';
 import { CallsController } from './calls/calls.controller';
 import { CallsService } from './calls/calls.service';
 import { OverviewService } from './calls/overview.service';
@@ -13,11 +12,9 @@ import { AuditLog } from './log/audit-log';
 import { Definitions } from './log/definitions';
 import { Retention } from './log/retention';
 
-@Global()
 @Module({
   controllers: [CallsController, ChainController],
   providers: [
-    QueueGauges,
     AuditLog,
     AuditWorker,
     CallsService,
@@ -25,10 +22,10 @@ import { Retention } from './log/retention';
     Definitions,
     OverviewService,
     Projector,
+    QueueGauges,
     ReplayService,
     Retention,
-    SigningKeys,
   ],
-  exports: [AuditLog, Definitions, SigningKeys],
+  exports: [AuditLog, Definitions],
 })
 export class AuditModule {}

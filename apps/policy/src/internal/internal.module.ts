@@ -1,13 +1,15 @@
 import { Module } from '@nestjs/common';
-import { RestoreModule } from '../runs/restore/restore.module';
-import { CatalogModule } from '../sources/catalog/catalog.module';
+import { AuditModule } from '../audit/audit.module';
+import { RunsModule } from '../runs/runs.module';
+import { SourcesModule } from '../sources/sources.module';
+import { TenantsModule } from '../tenants/tenants.module';
 import { Feed } from './feed';
 import { InternalController } from './internal.controller';
 import { LocalPlane } from './local-plane';
 import { LocalStorage } from './local-storage';
 
 @Module({
-  imports: [CatalogModule, RestoreModule],
+  imports: [AuditModule, RunsModule, SourcesModule, TenantsModule],
   controllers: [InternalController],
   providers: [Feed, LocalPlane, LocalStorage],
 })

@@ -1,21 +1,19 @@
-import { Module, type DynamicModule } from '@nestjs/common';
+import { Global, Module, type DynamicModule } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { Egress } from '@toolgate/egress';
 import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
-import { HealthController } from '../app/health.controller';
-import { MetricsController } from '../app/metrics.controller';
-import { ConfigChanges } from '../changes/config-changes';
-import { ResourceSupport } from '../changes/resources/resource-support';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
 import { NoticeBus } from './redis/notice-bus';
+import { KeyedHash } from './secrets/keyed-hash';
 import { SecretBox } from './secrets/secret-box';
+import { SigningKeys } from './secrets/signing-keys';
 import type { Settings } from './settings';
 import { DATA_DIR, LOGGER, REDIS, SETTINGS } from './tokens';
 
-/** Opened before the features start and closed after they stop. */
-export interface Foundation {
+/** What is opened before the features start, and closed after they stop. */
+export interface Platform {
   settings: Settings;
   logger: Logger;
   metrics: Metrics;
@@ -27,56 +25,35 @@ export interface Foundation {
   egress: Egress;
 }
 
+/** The only global module. Every other module lists the modules that it uses. */
+@Global()
 @Module({})
-export class CoreModule {
-  static on({
-    settings,
-    logger,
-    metrics,
-    database,
-    diskSpace,
-    dataDir,
-    secretBox,
-    redis,
-    egress,
-  }: Foundation): DynamicModule {
+export class PlatformModule {
+  static on(platform: Platform): DynamicModule {
+    const { settings } = platform;
+    const providers = [
+      {
+        provide: SETTINGS,
+        inject: [ConfigService],
+        useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
+      },
+      { provide: LOGGER, useValue: platform.logger },
+      { provide: Metrics, useValue: platform.metrics },
+      { provide: REDIS, useValue: platform.redis },
+      { provide: Database, useFactory: () => platform.database },
+      { provide: DiskSpace, useValue: platform.diskSpace },
+      { provide: DATA_DIR, useValue: platform.dataDir },
+      { provide: SecretBox, useValue: platform.secretBox },
+      { provide: Egress, useValue: platform.egress },
+      KeyedHash,
+      NoticeBus,
+      SigningKeys,
+    ];
     return {
-      module: CoreModule,
-      global: true,
+      module: PlatformModule,
       imports: [ConfigModule.forRoot({ ignoreEnvFile: true, skipProcessEnv: true, load: [() => ({ settings })] })],
-      controllers: [HealthController, MetricsController],
-      providers: [
-        {
-          provide: SETTINGS,
-          inject: [ConfigService],
-          useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
-        },
-        { provide: LOGGER, useValue: logger },
-        { provide: Metrics, useValue: metrics },
-        { provide: REDIS, useValue: redis },
-        { provide: Database, useFactory: () => database },
-        { provide: DiskSpace, useValue: diskSpace },
-        { provide: DATA_DIR, useValue: dataDir },
-        { provide: SecretBox, useValue: secretBox },
-        { provide: Egress, useValue: egress },
-        NoticeBus,
-        ConfigChanges,
-        ResourceSupport,
-      ],
-      exports: [
-        SETTINGS,
-        LOGGER,
-        Metrics,
-        REDIS,
-        Database,
-        DiskSpace,
-        DATA_DIR,
-        SecretBox,
-        Egress,
-        NoticeBus,
-        ConfigChanges,
-        ResourceSupport,
-      ],
+      providers,
+      exports: providers,
     };
   }
 }

@@ -1,31 +1,47 @@
-import { Global, Module } from '@nestjs/common';
-import { ApprovalsModule } from './approvals/approvals.module';
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module';
+import { WebhooksModule } from '../webhooks/webhooks.module';
+import { ApprovalContents } from './approvals/approval-contents';
+import { ApprovalReader } from './approvals/approval-reader';
+import { Approvals } from './approvals/approvals';
+import { ApprovalsController } from './approvals/approvals.controller';
+import { Holds } from './approvals/holds';
 import { Conversations } from './conversations';
 import { Journals } from './journal/journals';
 import { Retries } from './journal/retries';
 import { RunCommits } from './journal/run-commits';
 import { RunLeases } from './journal/run-leases';
 import { ToolLists } from './journal/tool-lists';
+import { RestoreWatch } from './restore/restore-watch';
+import { Restores } from './restore/restores';
+import { RestoresController } from './restore/restores.controller';
 import { RunStoreService } from './run-store.service';
 import { RunSweeper } from './run-sweeper';
 import { RunViews } from './run-views';
 import { StoredResponses } from './stored-responses';
 
-@Global()
+/** Runs and approvals share transactions, so they are one module. A restore closes both, so it is here too. */
 @Module({
-  imports: [ApprovalsModule],
+  imports: [AuditModule, WebhooksModule],
+  controllers: [ApprovalsController, RestoresController],
   providers: [
+    ApprovalContents,
+    ApprovalReader,
+    Approvals,
     Conversations,
+    Holds,
     Journals,
+    Restores,
+    RestoreWatch,
     Retries,
-    ToolLists,
     RunCommits,
     RunLeases,
     RunStoreService,
     RunSweeper,
     RunViews,
     StoredResponses,
+    ToolLists,
   ],
-  exports: [RunStoreService],
+  exports: [Approvals, RestoreWatch, RunStoreService],
 })
 export class RunsModule {}

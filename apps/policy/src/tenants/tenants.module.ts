@@ -1,7 +1,33 @@
 import { Module } from '@nestjs/common';
+import { ChangesModule } from '../changes/changes.module';
+import { RunsModule } from '../runs/runs.module';
+import { SourcesModule } from '../sources/sources.module';
+import { WebhooksModule } from '../webhooks/webhooks.module';
+import { ConfigDocuments } from './document/config-documents';
+import { DocumentController } from './document/document.controller';
+import { Keys } from './keys/keys';
+import { KeysController } from './keys/keys.controller';
+import { Members } from './members/members';
+import { MembersController } from './members/members.controller';
+import { Providers } from './providers/providers';
+import { ProvidersController } from './providers/providers.controller';
+import { Rules } from './rules/rules';
+import { RulesController } from './rules/rules.controller';
 import { TenantDeletion } from './tenant-deletion';
 import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
 
-@Module({ controllers: [TenantsController], providers: [Tenants, TenantDeletion] })
+@Module({
+  imports: [ChangesModule, WebhooksModule, RunsModule, SourcesModule],
+  controllers: [
+    TenantsController,
+    DocumentController,
+    KeysController,
+    MembersController,
+    ProvidersController,
+    RulesController,
+  ],
+  providers: [ConfigDocuments, Keys, Members, Providers, Rules, TenantDeletion, Tenants],
+  exports: [Providers],
+})
 export class TenantsModule {}

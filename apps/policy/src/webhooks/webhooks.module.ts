@@ -1,4 +1,5 @@
-import { Global, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
+import { ChangesModule } from '../changes/changes.module';
 import { Outbox } from './outbox';
 import { WebhookRelay } from './webhook-dispatcher';
 import { WebhookResources } from './webhook-resources';
@@ -6,8 +7,8 @@ import { WebhookSender } from './webhook-sender';
 import { Webhooks } from './webhooks';
 import { WebhooksController } from './webhooks.controller';
 
-@Global()
 @Module({
+  imports: [ChangesModule],
   controllers: [WebhooksController],
   providers: [Outbox, WebhookRelay, WebhookResources, WebhookSender, Webhooks],
   exports: [WebhookResources, Webhooks],
