@@ -81,7 +81,7 @@ export type OutcomeEvent = z.infer<typeof outcomeEventSchema>;
 export const gatewayEventSchema = z.discriminatedUnion('type', [callEventSchema, outcomeEventSchema]);
 export type GatewayEvent = z.infer<typeof gatewayEventSchema>;
 
-/** Ids, times and field names. */
+/** The bytes allowed for an event's ids, times and field names. */
 const ENVELOPE_BYTES = 512;
 
 /** About what an event takes in a queue, found without serialising it. */

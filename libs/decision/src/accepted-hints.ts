@@ -17,15 +17,15 @@ const WORST_HINTS: JsonObject = {
 
 export const pinsOf = memoize(({ pins }: SourcePolicy) => new Set(pins));
 
-/** By the name of each tool that has an accepted definition. */
+/** The accepted hints, by the name of each tool that has an accepted definition. */
 export const acceptedHintsOf = memoize(
   ({ known_tools }: SourcePolicy) =>
     new Map(known_tools.flatMap(({ name, hints }) => (hints === null ? [] : [[name, parseJson(hints) as JsonObject]]))),
 );
 
 /**
- * The annotations that rules see: those last accepted under the tool's name, and none from an inline server. A server
- * may withdraw an assurance or add a warning without asking, or its honest word about a new danger would go unheard.
+ * The annotations that rules see: those last accepted under the tool's name, and none from an inline server. A change
+ * that makes the tool look more dangerous applies at once, without review.
  */
 export function hintsFor(
   source: SourcePolicy | null,

@@ -7,7 +7,7 @@ const pathsOf = memoize(({ when }: Rule): readonly ValuePath[] => {
   try {
     return when === null ? [] : compileCondition(when).argumentPaths;
   } catch {
-    // Such a rule matches every call, whatever its arguments.
+    // A rule that does not compile matches every call, so it reads no argument.
     return [];
   }
 });

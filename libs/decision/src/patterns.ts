@@ -21,7 +21,10 @@ export function coversLabel(patterns: readonly string[], label: string): boolean
   return compileToolList(patterns).some((entry) => entry.label(label));
 }
 
-/** Taking each piece at its first place is always safe, so nothing backtracks. */
+/**
+ * Matches the pieces between `*`s from left to right. The earliest match of each is always right, so nothing
+ * backtracks.
+ */
 function compilePattern(pattern: string): Matcher {
   const [head = '', ...pieces] = pattern.split('*');
   const tail = pieces.pop();

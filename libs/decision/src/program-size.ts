@@ -1,5 +1,6 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Rule } from '@toolgate/contracts';
-import { patternsIn } from './condition/patterns-in';
+import { childrenOf, parseCondition, textOf } from './condition/syntax';
 import { patternSize } from './pattern-size';
 
 /** Every gateway compiles a tenant's conditions and patterns on the thread that all tenants share. */
@@ -36,4 +37,22 @@ export function redactSizeProblem(patterns: readonly string[]): string | null {
     if (size > MAX_PATTERNS_SIZE) return tooLarge("the redact patterns of the tenant's sources");
   }
   return null;
+}
+
+/** The patterns that a condition gives to `matches`. None if it does not parse, which `checkRule` reports. */
+function patternsIn(when: string): string[] {
+  try {
+    return when.includes('matches') ? collectPatterns(parseCondition(when).ast, []) : [];
+  } catch {
+    return [];
+  }
+}
+
+function collectPatterns(node: ASTNode, patterns: string[]): string[] {
+  const children = childrenOf(node);
+  const isMatch = (node.op === 'call' || node.op === 'rcall') && node.args[0] === 'matches';
+  const pattern = isMatch && children[1] ? textOf(children[1]) : null;
+  if (pattern !== null) patterns.push(pattern);
+  for (const child of children) collectPatterns(child, patterns);
+  return patterns;
 }

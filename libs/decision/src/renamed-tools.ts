@@ -7,7 +7,7 @@ import { coversTool, matchesAnyPattern } from './patterns';
 /** The tools of one listing. The same listing must be the same object. */
 export type Listed = readonly { readonly name: string }[];
 
-/** What a rule's condition knows tools by. */
+/** What a rule's condition reads to tell tools apart: their names or their hints. */
 const readBy = memoize((rule: Rule) => {
   const when = rule.when ?? '';
   const names = when && !checkRule(when) ? namesInCondition(when) : null;
@@ -50,7 +50,7 @@ function findSuspects(source: SourcePolicy, rules: readonly Rule[], listed: List
   const names = new Set(listed.map(({ name }) => name));
   const gone = goneTools(source, rules, names);
   const accepted = acceptedHintsOf(source);
-  // A tool that has gone is no suspect for its own disappearance when it comes back.
+  // A tool that comes back under its own name is not a rename of itself.
   const isOther = (lost: string[], name: string): boolean => lost.length > 1 || lost[0] !== name;
   const found = new Set<string>();
   const suspect = (lost: string[], escapes: (name: string) => boolean = () => true): void => {

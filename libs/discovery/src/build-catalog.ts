@@ -7,7 +7,10 @@ import type { Pages } from './read-pages';
 const MAX_NAME_LENGTH = 1024;
 const MAX_WARNINGS = 20;
 
-/** Each entry is judged alone, so that one bad tool costs no other. */
+/**
+ * Builds a catalog from a server's list. Each entry is checked alone, so a malformed tool is left out with a warning
+ * and the rest stay.
+ */
 export function buildCatalog(pages: Pages, lister: Pick<Lister, 'mirrorsHeaders' | 'quote'>): Catalog {
   const byName = new Map<string, CatalogTool>();
   const warnings = [...pages.warnings];

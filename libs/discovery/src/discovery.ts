@@ -6,7 +6,7 @@ import { readPages } from './read-pages';
 
 const DEFAULT_TTL_MS = 600_000;
 const MAX_HINT_MS = 24 * 3_600_000;
-/** What an entry takes beyond its tools' text. */
+/** The bytes that a cache entry takes beyond its tools' text. */
 const ENTRY_BYTES = 4096;
 
 export interface DiscoveryOptions {
@@ -14,18 +14,18 @@ export interface DiscoveryOptions {
   /** For one server's whole list, handshake included. */
   timeoutMs: number;
   maxTools: number;
-  /** Of all cached lists, as JSON text; default 64 MiB. */
+  /** The size of all cached lists, as JSON text; default 64 MiB. */
   maxCacheBytes?: number;
-  /** Told of each listing that the cache did not save. */
+  /** Called for each listing that went to the server, and not for cache hits. */
   onListing?: (seconds: number, outcome: 'ok' | 'error') => void;
 }
 
 export interface Freshness {
   /** A list of another generation is never used. */
   generation: number;
-  /** The operator's. It replaces the server's hint and its announcements of change. */
+  /** The operator's lifetime for the list. It replaces the server's hint and its announcements of change. */
   ttlSeconds: number | null;
-  /** The request's. It can only ask for a newer list. */
+  /** The oldest list that the request accepts. It can only shorten the lifetime. */
   maxAgeSeconds?: number;
 }
 
@@ -55,7 +55,8 @@ export class Discovery {
 
   /** Synchronous when cached. It is the same object for as long as the server lists the same tools. */
   list(target: Target, { generation, ttlSeconds, maxAgeSeconds = Infinity }: Freshness): Catalog | Promise<Catalog> {
-    // A list that is cached or shared may echo secrets that only the target which fetched it knows.
+    // A cached or shared list may echo secrets known only to the target that fetched it. This target must mask those
+    // too.
     this.options.connections.recognise(target);
     const key = `${targetKey(target)}:${generation}`;
     const now = performance.now();
@@ -84,7 +85,8 @@ export class Discovery {
     const lifeMs = Math.min(pages.hintMs ?? DEFAULT_TTL_MS, MAX_HINT_MS);
     if (watch && lifeMs > 0) await lister.watch(lifeMs);
     const known = this.cache.peek(key);
-    // A server that forbids caching is listed for every request, and mostly says the same.
+    // Reuse the catalog if the text is unchanged. A server that forbids caching is listed for every request, mostly
+    // with the same answer.
     const built = known?.textDigest === pages.textDigest ? known.catalog : buildCatalog(pages, lister);
     const catalog = known?.catalog.digest === built.digest ? known.catalog : built;
     // A slow listing must not replace one that began after it.

@@ -60,7 +60,10 @@ export class BodyQueue {
     if (this.failure) throw this.failure;
   }
 
-  /** Apart from `pump`, whose frame would keep these bytes for as long as it waits for more. */
+  /**
+   * Hands the queued bytes to the listener. It is not inlined in `pump`, whose frame would keep those bytes alive while
+   * it waits for more.
+   */
   private deliver(listener: ChunkListener): void | Promise<void> {
     const { chunks, full } = this;
     this.chunks = [];

@@ -12,13 +12,13 @@ const CLIENT_OPTIONS: Client.Options = {
   keepAliveTimeout: 4000,
   // A server's `Keep-Alive` header may lengthen that up to here.
   keepAliveMaxTimeout: 30_000,
-  // Each exchange keeps its own time.
+  // Each request keeps its own time.
   headersTimeout: 0,
   bodyTimeout: 0,
   maxHeaderSize: 64 * 1024,
 };
 
-/** Carries one exchange at a time, which ends with exactly one of `release` and `destroy`. */
+/** Carries one request at a time, which ends with exactly one of `release` and `destroy`. */
 export interface Connection {
   client: Client;
   release(): void;
@@ -41,7 +41,7 @@ export class ConnectionPool {
     return connection;
   }
 
-  /** Fails the exchanges that are under way. */
+  /** Fails the requests that are under way. */
   async close(): Promise<void> {
     const closing = [...this.all].map(({ client }) => client.destroy());
     for (const connection of this.all) connection.destroy();

@@ -13,8 +13,8 @@ export type Dial = (address: string, port: number) => Socket;
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** How long an address may stay silent when there is another to try. */
-const ATTEMPT_TIMEOUT_MS = 2000;
-const MAX_ATTEMPTS = 8;
+const NEXT_ADDRESS_AFTER_MS = 2000;
+const MAX_ADDRESSES = 8;
 
 const systemResolve: Resolve = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
 const systemDial: Dial = (host, port) =>
@@ -40,7 +40,7 @@ export class Connector {
 
   /** `signal` gives up the attempt; it has no effect on a socket that has been returned. */
   async open(allow: Allowance, to: Destination, signal: AbortSignal): Promise<Socket> {
-    const socket = await this.dialInTurn((await this.addresses(allow, to)).slice(0, MAX_ATTEMPTS), to, signal);
+    const socket = await this.dialInTurn((await this.addresses(allow, to)).slice(0, MAX_ADDRESSES), to, signal);
     if (!to.secure) return socket;
     return new Promise((resolve, reject) => {
       const giveUp = (): void => void socket.destroy(new Error('abandoned'));
@@ -62,7 +62,7 @@ export class Connector {
       const socket = this.dial(address, to.port);
       const timer = setTimeout(
         () => socket.destroy(Object.assign(new Error('silent'), { code: 'ETIMEDOUT' })),
-        index === addresses.length - 1 ? CONNECT_TIMEOUT_MS : ATTEMPT_TIMEOUT_MS,
+        index === addresses.length - 1 ? CONNECT_TIMEOUT_MS : NEXT_ADDRESS_AFTER_MS,
       );
       try {
         await once(socket, 'connect', { signal });

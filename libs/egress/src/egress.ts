@@ -3,7 +3,7 @@ import { ConnectionPool } from './connection-pool';
 import { Connector, type Dial, type Resolve } from './connector';
 import { type Destination, destinationOf } from './destination';
 import { EgressError } from './egress-error';
-import { type EgressRequest, type EgressResponse, Exchange } from './outbound-request';
+import { type EgressRequest, type EgressResponse, OutboundRequest } from './outbound-request';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -28,12 +28,12 @@ export class Egress {
     for (let hop = 0; ; hop++) {
       if (request.signal?.aborted) throw new EgressError('aborted', 'The request was cancelled', hop > 0);
       const connection = this.pool.take(allow, to);
-      const exchange = new Exchange(connection, to, request, hop === 0 ? null : performance.now() - start);
-      connection.client.dispatch({ path: to.path, method, headers, body, idempotent: false }, exchange);
-      await exchange.started;
-      if (!REDIRECTS.has(exchange.status)) return exchange;
-      exchange.discard();
-      to = nextHop(to, exchange, hop);
+      const outbound = new OutboundRequest(connection, to, request, hop === 0 ? null : performance.now() - start);
+      connection.client.dispatch({ path: to.path, method, headers, body, idempotent: false }, outbound);
+      await outbound.started;
+      if (!REDIRECTS.has(outbound.status)) return outbound;
+      outbound.discard();
+      to = nextHop(to, outbound, hop);
     }
   }
 
@@ -66,7 +66,7 @@ export class Egress {
     await this.connector.addresses(allow, destinationOf(url));
   }
 
-  /** Closes every connection; exchanges that are under way fail as `aborted`. */
+  /** Closes every connection; requests that are under way fail as `aborted`. */
   close(): Promise<void> {
     return this.pool.close();
   }
@@ -80,7 +80,7 @@ function headerList(headers: EgressRequest['headers'], basicAuth: string | null)
     const lower = name.toLowerCase();
     if (lower === 'authorization') authorization = value;
     else if (lower === 'user-agent') userAgent = value;
-    // The host that was judged is the one that is asked.
+    // Drop a caller's `Host`, so that the host that is asked is the one that was checked.
     else if (lower !== 'host') list.push(name, value);
   }
   list.push('user-agent', userAgent);

@@ -12,11 +12,11 @@ export interface EgressRequest {
   headers: Readonly<Record<string, string>>;
   body?: string | Uint8Array;
   signal?: AbortSignal;
-  /** For the whole exchange, redirects and body included. */
+  /** For the whole request, redirects and body included. */
   timeoutMs: number | null;
   /** The longest silence. Time spent waiting for a slow reader does not count. */
   idleMs?: number;
-  /** Of the response body, decompressed; may be Infinity. */
+  /** The limit on the response body, decompressed; may be Infinity. */
   maxBytes: number;
 }
 
@@ -45,13 +45,13 @@ const DECOMPRESSORS = new Map<unknown, () => Transform>([
 const utf8 = new TextDecoder();
 
 /** One request on one connection, and its response. */
-export class Exchange implements EgressResponse, Dispatcher.DispatchHandler {
+export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandler {
   status = 0;
   headers: EgressResponse['headers'] = {};
-  /** Settles when the response's head has arrived. */
+  /** Resolves when the response's head has arrived, and rejects if the request fails before that. */
   readonly started: Promise<this>;
 
-  private resolve!: (exchange: this) => void;
+  private resolve!: (response: this) => void;
   private reject!: (error: EgressError) => void;
   private readonly body = new BodyQueue(() => this.onRoom());
   private controller: Dispatcher.DispatchController | undefined;
@@ -122,7 +122,7 @@ export class Exchange implements EgressResponse, Dispatcher.DispatchHandler {
 
   onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: EgressResponse['headers']): void {
     if (status < 200) return;
-    // These are views of all that the socket had read, which a long stream would keep.
+    // The raw headers are views of the socket's whole read buffer, which a long stream would otherwise keep alive.
     controller.rawHeaders = null;
     this.silence?.refresh();
     this.status = status;

@@ -22,8 +22,8 @@ const CAUSES: Partial<Record<FailureKind, string>> = {
 };
 
 /**
- * Spares requests the wait for a tool, or a listing, that keeps failing. It never repeats anything. A failure's words
- * may quote one caller's data, so the next caller is told only its kind and status.
+ * A circuit breaker for a tool, or a listing, that keeps failing. It never retries. A failure's message may quote one
+ * caller's data, so later callers are told only its kind and status.
  */
 export class Breaker {
   private readonly policy: CircuitBreakerPolicy;
@@ -50,7 +50,7 @@ export class Breaker {
 
   /** Failures with the same `round` count once. */
   async run<T>(work: () => Promise<T>, round?: string): Promise<T> {
-    // The policy would make others wait for its trial, however long that takes.
+    // Fail at once during a trial. The library's breaker would make other callers wait for it, however long it takes.
     if (this.policy.state === CircuitState.HalfOpen) throw this.refusal();
     try {
       const result = await this.policy.execute(() => work().catch((error: unknown) => this.count(error, round)));
@@ -63,7 +63,7 @@ export class Breaker {
 
   private count(error: unknown, round: string | undefined): never {
     if (!isServerFault(error)) throw error;
-    // A failed trial always counts: the policy would take one that did not for a recovery.
+    // A failed trial always counts, since the library's breaker would take an uncounted one for a recovery.
     if (round !== undefined && this.policy.state === CircuitState.Closed) {
       if (this.failedRounds.has(round)) throw error;
       this.failedRounds.add(round);

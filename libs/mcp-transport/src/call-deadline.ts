@@ -1,9 +1,12 @@
 import type { ToolCall } from './connection';
-import { Attempt, inSeconds } from './deadline';
+import { Deadline, inSeconds } from './deadline';
 import type { Delivery, FailureStep, McpFailure } from './mcp-failure';
 
-/** A call's time: a limit on silence, which each sign of progress starts again, under a ceiling. End it with `stop`. */
-export class CallAttempt extends Attempt {
+/**
+ * A call's two limits: one on silence, which each progress notice restarts, and a ceiling on the whole. End it with
+ * `stop`.
+ */
+export class CallDeadline extends Deadline {
   private readonly silenceMs: number;
   private readonly caller: AbortSignal | undefined;
   private readonly controller: AbortController;
@@ -27,7 +30,7 @@ export class CallAttempt extends Attempt {
     else signal?.addEventListener('abort', this);
   }
 
-  override get patienceMs(): number {
+  override get remainingIfSilentMs(): number {
     return Math.min(this.remainingMs, this.silenceLeftMs);
   }
 

@@ -3,7 +3,7 @@ import type { JsonObject } from '@toolgate/exact-json';
 import type { Logger } from '@toolgate/telemetry';
 import { LRUCache } from 'lru-cache';
 import type { Connection } from './connection';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { OpenSessions } from './open-sessions';
 import { Peer, type PeerContext } from './peer';
@@ -58,7 +58,10 @@ export interface Lister {
 export class Connections {
   private readonly context: PeerContext;
   private readonly peers = new LRUCache<string, Peer>({ max: MAX_PEERS });
-  /** Never dropped, since a cached list relies on their secrets. The commands file bounds them. */
+  /**
+   * The peers of local commands. They are never evicted, since a cached list relies on their secrets; the commands file
+   * bounds their number.
+   */
   private readonly commandPeers = new Map<string, Peer>();
   private readonly processes: Processes;
   private readonly pool: LRUCache<string, SessionSlot>;
@@ -90,17 +93,19 @@ export class Connections {
   async list<T>(target: Target, timeoutMs: number, read: (lister: Lister) => Promise<T>): Promise<T> {
     const { peer, slot } = this.find(target, target.kind === 'stdio' ? SHARED_PROCESS : null);
     const connection = new PeerConnection(peer, slot);
-    const attempt = new Attempt('listing', timeoutMs);
+    const deadline = new Deadline('listing', timeoutMs);
     try {
       return await peer.listingBreaker.run(() =>
-        connection.inSession(attempt, (session) => read(this.lister(peer, slot, session, attempt))),
+        connection.inSession(deadline, (session) => read(this.lister(peer, slot, session, deadline))),
       );
     } finally {
       connection.close();
     }
   }
 
-  /** Lets `secretsOf` know, for a target that was not opened itself, the tokens and environment of one with its key. */
+  /**
+   * Links a target to the tokens and environment of an equal one that was opened, so that `secretsOf` gives those too.
+   */
   recognise(target: Target): void {
     const key = targetKey(target);
     const peer = this.commandPeers.get(key) ?? this.peers.get(key);
@@ -114,7 +119,7 @@ export class Connections {
     await this.context.sessions.close();
   }
 
-  private lister(peer: Peer, slot: SessionSlot, session: Session, attempt: Attempt): Lister {
+  private lister(peer: Peer, slot: SessionSlot, session: Session, deadline: Deadline): Lister {
     return {
       modern: session.modern,
       mirrorsHeaders: session.modern && session.overHttp,
@@ -122,7 +127,7 @@ export class Connections {
       changed: changedSinceNow(peer),
       page: async (cursor) => {
         const members = cursor === undefined ? '' : `"cursor":${JSON.stringify(cursor)}`;
-        return session.request('tools/list', { members, attempt }).catch((error: unknown) => {
+        return session.request('tools/list', { members, deadline }).catch((error: unknown) => {
           if (!session.offersTools && error instanceof McpFailure && error.code === METHOD_NOT_FOUND)
             return { tools: [] };
           throw error;
@@ -152,7 +157,10 @@ export class Connections {
   }
 }
 
-/** A cached list keeps this closure, so it is made where it can hold nothing but the peer. */
+/**
+ * Gives a test of whether the peer has announced a change since now. A cached list keeps the closure, so it is made out
+ * here, where it captures only the peer.
+ */
 function changedSinceNow(peer: Peer): () => boolean {
   const seen = peer.changes;
   return () => peer.changes !== seen;

@@ -1,7 +1,7 @@
 import { McpFailure, type Delivery, type FailureKind, type FailureStep } from './mcp-failure';
 
-/** One step's share of time, and the signal that cancels it. It holds no timer until something must be waited for. */
-export class Attempt {
+/** The time limit of one step, and the signal that cancels it. It holds no timer until something must be waited for. */
+export class Deadline {
   private readonly endsAt: number;
 
   /** @param timeoutMs Infinity for a stream that is held open. */
@@ -18,11 +18,13 @@ export class Attempt {
   }
 
   /** The time left if the server gives no sign of life. */
-  get patienceMs(): number {
+  get remainingIfSilentMs(): number {
     return this.remainingMs;
   }
 
-  /** Whatever befalls another step, no tool call has been sent in it. */
+  /**
+   * Makes a failure of this step. A handshake or a listing sends no tool call, so its delivery is always `not_sent`.
+   */
   failure(kind: FailureKind, message: string, delivery: Delivery, code?: number, step?: FailureStep): McpFailure {
     return new McpFailure(message, {
       kind,
@@ -43,11 +45,11 @@ export class Attempt {
   /** Throws if nothing more may be sent. */
   check(): void {
     if (this.signal?.aborted) throw this.ended('aborted', 'not_sent');
-    if (this.patienceMs <= 0) throw this.ended('timeout', 'not_sent');
+    if (this.remainingIfSilentMs <= 0) throw this.ended('timeout', 'not_sent');
   }
 
   /** Waits for work that others may share, and leaves it running when the time is up or the signal fires. */
-  wait<T>(work: Promise<T>, delivery: Delivery, step: Attempt['step'] = this.step): Promise<T> {
+  wait<T>(work: Promise<T>, delivery: Delivery, step: Deadline['step'] = this.step): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       const stop = (kind: 'timeout' | 'aborted'): void => {
         unwatch();

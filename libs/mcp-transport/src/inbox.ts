@@ -23,21 +23,21 @@ export class Inbox {
   }
 
   /** Runs `send` and waits for the answer. A failure of `send` comes first, since it says more about delivery. */
-  async expect({ id, attempt }: WireRequest, send: () => Promise<void> | void): Promise<JsonObject> {
-    if (this.ending) throw attempt.failure(this.ending.kind, this.ending.message, 'not_sent');
+  async expect({ id, deadline }: WireRequest, send: () => Promise<void> | void): Promise<JsonObject> {
+    if (this.ending) throw deadline.failure(this.ending.kind, this.ending.message, 'not_sent');
     const answer = new Promise<JsonObject>((resolve, reject) => {
-      this.waiters.set(id, { resolve, fail: (kind, message) => reject(attempt.failure(kind, message, 'unknown')) });
+      this.waiters.set(id, { resolve, fail: (kind, message) => reject(deadline.failure(kind, message, 'unknown')) });
     });
     answer.catch(() => undefined);
     try {
       await send();
-      return await attempt.wait(answer, 'unknown');
+      return await deadline.wait(answer, 'unknown');
     } finally {
       this.waiters.delete(id);
     }
   }
 
-  /** Counts a chunk that has been passed to `accept` as far as it was complete. A flood ends the inbox. */
+  /** Counts a chunk's bytes, after its complete messages have been passed to `accept`. Too many bytes end the inbox. */
   count(bytes: number): void {
     if (this.bytesSinceAnswer > this.maxBytes) return this.overflow();
     this.bytesSinceAnswer = this.waiters.size > 0 ? this.bytesSinceAnswer + bytes : 0;

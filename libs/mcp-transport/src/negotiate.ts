@@ -1,5 +1,5 @@
 import type { TransportChoice } from '@toolgate/contracts';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import type { HttpLink } from './http/http-link';
 import { SseWire } from './http/sse-wire';
 import { StreamableWire } from './http/streamable-wire';
@@ -21,16 +21,17 @@ export class Negotiator {
     private readonly owner: SessionOwner,
   ) {}
 
-  async open(whole: Attempt): Promise<Session> {
+  async open(whole: Deadline): Promise<Session> {
     const queue = this.order();
-    // A server may ignore a guess instead of refusing it. So the first gets a third of the time, and another turn last.
+    // A server may ignore a request in the wrong transport instead of refusing it. So the first transport gets a third
+    // of the time, and is tried again after the others.
     let hurried = queue.length > 1 && !this.remembered;
     let retriedVersion = false;
     let reported: McpFailure | undefined;
     for (let transport = queue.shift(); transport; transport = queue.shift(), hurried = false) {
       try {
-        const attempt = hurried ? new Attempt('handshake', whole.remainingMs / 3, whole.signal) : whole;
-        const session = await this.openOver(transport, attempt);
+        const deadline = hurried ? new Deadline('handshake', whole.remainingMs / 3, whole.signal) : whole;
+        const session = await this.openOver(transport, deadline);
         this.remembered = transport;
         return session;
       } catch (error) {
@@ -68,15 +69,15 @@ export class Negotiator {
     return (kind === 'http' && code !== undefined) || (kind === 'unreachable' && step === 'handshake');
   }
 
-  private async openOver(transport: HttpTransport, attempt: Attempt): Promise<Session> {
+  private async openOver(transport: HttpTransport, deadline: Deadline): Promise<Session> {
     const modern = transport === 'stateless-http';
     const wire =
       transport === 'sse'
-        ? await SseWire.open(this.link, attempt)
+        ? await SseWire.open(this.link, deadline)
         : new StreamableWire(this.link, modern ? 'stateless' : 'handshake');
     const session = new Session(wire, this.owner, true);
     try {
-      await (modern ? session.discover(attempt) : session.initialize(attempt));
+      await (modern ? session.discover(deadline) : session.initialize(deadline));
       return session;
     } catch (error) {
       await session.close();
@@ -86,12 +87,12 @@ export class Negotiator {
 }
 
 /** On stdio the handshake goes first, since an older server may exit on a method that it does not know. */
-export async function negotiateStdio(wire: Wire, owner: SessionOwner, attempt: Attempt): Promise<Session> {
+export async function negotiateStdio(wire: Wire, owner: SessionOwner, deadline: Deadline): Promise<Session> {
   const session = new Session(wire, owner, false);
   try {
-    await session.initialize(attempt).catch(async (error: unknown) => {
+    await session.initialize(deadline).catch(async (error: unknown) => {
       if (!(error instanceof McpFailure) || error.kind !== 'rpc') throw error;
-      await session.discover(attempt).catch(() => Promise.reject(error));
+      await session.discover(deadline).catch(() => Promise.reject(error));
     });
     return session;
   } catch (error) {

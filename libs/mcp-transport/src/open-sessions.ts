@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import type { Session } from './session';
 
-/** Every session that a server keeps something for, so that none outlives the process. */
+/** Tracks the sessions for which a server keeps state, so that shutdown can end them all. */
 export class OpenSessions {
   private readonly sessions = new Set<Session>();
   private readonly underWay = new Set<Promise<unknown>>();
@@ -13,11 +13,11 @@ export class OpenSessions {
   }
 
   /** A handshake has its own deadline, because callers share it and none of them may cancel it. */
-  open(timeoutMs: number, handshake: (attempt: Attempt) => Promise<Session>): Promise<Session> {
-    const attempt = new Attempt('handshake', timeoutMs, this.shutdown.signal);
-    attempt.check();
+  open(timeoutMs: number, handshake: (deadline: Deadline) => Promise<Session>): Promise<Session> {
+    const deadline = new Deadline('handshake', timeoutMs, this.shutdown.signal);
+    deadline.check();
     return this.track(
-      handshake(attempt).then((session) => {
+      handshake(deadline).then((session) => {
         if (session.stateful) this.sessions.add(session);
         return session;
       }),

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject } from '@toolgate/exact-json';
-import { CallAttempt } from './call-deadline';
+import { CallDeadline } from './call-deadline';
 import type { Connection, ToolAnswer, ToolCall } from './connection';
-import type { Attempt } from './deadline';
+import type { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { headerValue, mirroredHeaders } from './mirrored-headers';
 import type { Peer } from './peer';
@@ -27,17 +27,17 @@ export class PeerConnection implements Connection {
   }
 
   async callTool(call: ToolCall): Promise<ToolAnswer> {
-    const attempt = new CallAttempt(call);
+    const deadline = new CallDeadline(call);
     let before = this.slot.current;
     const inSession = async (session: Session): Promise<ToolAnswer> => {
       before ??= session;
-      const result = await this.complete(session, call, attempt);
+      const result = await this.complete(session, call, deadline);
       return { result, sessionLost: before.stateful && before !== session };
     };
     try {
-      return await this.peer.breakerOf(call.name).run(() => this.inSession(attempt, inSession), call.round);
+      return await this.peer.breakerOf(call.name).run(() => this.inSession(deadline, inSession), call.round);
     } finally {
-      attempt.stop();
+      deadline.stop();
     }
   }
 
@@ -47,25 +47,26 @@ export class PeerConnection implements Connection {
   }
 
   /** Runs `work`, and runs it once more in a new session if the server turned it away for not knowing this one. */
-  async inSession<T>(attempt: Attempt, work: (session: Session) => Promise<T>): Promise<T> {
-    if (this.closed) throw attempt.ended('aborted', 'not_sent');
+  async inSession<T>(deadline: Deadline, work: (session: Session) => Promise<T>): Promise<T> {
+    if (this.closed) throw deadline.ended('aborted', 'not_sent');
     this.slot.hold();
     try {
       for (let last = false; ; last = true) {
-        attempt.check();
+        deadline.check();
         const found = this.slot.session();
-        const session = 'then' in found ? await attempt.wait(found, 'not_sent', 'handshake') : found;
+        const session = 'then' in found ? await deadline.wait(found, 'not_sent', 'handshake') : found;
         try {
           return await work(session);
         } catch (error) {
           if (!(error instanceof McpFailure)) throw error;
-          const refused = error instanceof StaleSession && (await wasUnread(error, session, attempt));
-          // With no session to lose, a bare refusal is reason enough to negotiate again.
+          const refused = error instanceof StaleSession && (await wasUnread(error, session, deadline));
+          // A stateless server that refuses a request outright may have changed its transport or revision, so negotiate
+          // again.
           const moved = !session.stateful && error.kind === 'http' && OTHER_TRANSPORT_STATUSES.has(error.code);
           if (refused || moved) session.stale = true;
           if (error.kind === 'rpc' && error.code === HEADER_MISMATCH) this.peer.toolsChanged();
           const harmless =
-            attempt.step === 'listing' && (moved || (error.kind === 'unreachable' && error.step === 'listing'));
+            deadline.step === 'listing' && (moved || (error.kind === 'unreachable' && error.step === 'listing'));
           if (last || !(refused || harmless)) throw error;
         }
       }
@@ -75,38 +76,38 @@ export class PeerConnection implements Connection {
   }
 
   /** A server that answers with only a `requestState` asks for the call to be continued with that state. */
-  private async complete(session: Session, call: ToolCall, attempt: CallAttempt): Promise<JsonObject> {
-    let result = await this.send(session, call, attempt, '');
+  private async complete(session: Session, call: ToolCall, deadline: CallDeadline): Promise<JsonObject> {
+    let result = await this.send(session, call, deadline, '');
     for (let round = 0; result['resultType'] === 'input_required'; round++) {
       const { requestState, inputRequests } = result;
       if (typeof requestState !== 'string' || Object.keys(inputRequests ?? {}).length > 0) {
-        throw attempt.failure(
+        throw deadline.failure(
           'protocol',
           'The tool asks for input from its client, which is not supported.',
           'answered',
         );
       }
       if (round === MAX_CONTINUATIONS) {
-        throw attempt.failure('protocol', `The tool had not finished after ${round} continuations.`, 'unknown');
+        throw deadline.failure('protocol', `The tool had not finished after ${round} continuations.`, 'unknown');
       }
-      attempt.progressed();
+      deadline.progressed();
       await sleep(CONTINUATION_PAUSE_MS * round);
       const state = `,"requestState":${JSON.stringify(requestState)}`;
-      result = await this.send(session, call, attempt, state).catch((error: unknown) => {
+      result = await this.send(session, call, deadline, state).catch((error: unknown) => {
         // The tool has begun, so whatever stopped this request must not pass for a call that never left.
         if (!(error instanceof McpFailure))
-          throw attempt.failure('aborted', 'The call could not be continued.', 'unknown');
-        throw attempt.failure(error.kind, error.message, error.kind === 'rpc' ? 'answered' : 'unknown', error.code);
+          throw deadline.failure('aborted', 'The call could not be continued.', 'unknown');
+        throw deadline.failure(error.kind, error.message, error.kind === 'rpc' ? 'answered' : 'unknown', error.code);
       });
     }
     if ((result['resultType'] ?? 'complete') === 'complete') return result;
-    throw attempt.failure('protocol', "The server's result is of a kind that is not supported.", 'unknown');
+    throw deadline.failure('protocol', "The server's result is of a kind that is not supported.", 'unknown');
   }
 
-  private async send(session: Session, call: ToolCall, attempt: CallAttempt, extra: string): Promise<JsonObject> {
+  private async send(session: Session, call: ToolCall, deadline: CallDeadline, extra: string): Promise<JsonObject> {
     const { name, argumentsText, inputSchema, beforeSend } = call;
     const onProgress = (params: JsonObject): void => {
-      attempt.progressed();
+      deadline.progressed();
       call.onProgress?.(params);
     };
     const headers =
@@ -115,12 +116,16 @@ export class PeerConnection implements Connection {
         : undefined;
     const members = `"name":${JSON.stringify(name)},"arguments":${argumentsText}${extra}`;
     const meta = await call.meta();
-    return session.request('tools/call', { members, meta, attempt, headers, beforeSend, onProgress });
+    return session.request('tools/call', { members, meta, deadline, headers, beforeSend, onProgress });
   }
 }
 
-/** A 400 says so in words alone, and a tool that has run may fail in the same words, about a session of its own. */
-async function wasUnread({ code }: StaleSession, session: Session, attempt: Attempt): Promise<boolean> {
-  if (attempt.step !== 'call' || code !== 400) return true;
-  return attempt.wait(session.isForgotten(), 'answered').catch(() => false);
+/**
+ * Whether the server refused the request without running it. A 400 names a lost session only in its text, and a tool
+ * that did run may fail with the same text about a session of its own. So for a call, a harmless request must be
+ * refused too.
+ */
+async function wasUnread({ code }: StaleSession, session: Session, deadline: Deadline): Promise<boolean> {
+  if (deadline.step !== 'call' || code !== 400) return true;
+  return deadline.wait(session.isForgotten(), 'answered').catch(() => false);
 }

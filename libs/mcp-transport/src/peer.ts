@@ -1,7 +1,7 @@
 import type { Egress } from '@toolgate/egress';
 import type { Logger } from '@toolgate/telemetry';
 import { Breaker } from './breaker';
-import type { Attempt } from './deadline';
+import type { Deadline } from './deadline';
 import { HttpLink } from './http/http-link';
 import { negotiateStdio, Negotiator } from './negotiate';
 import type { OpenSessions } from './open-sessions';
@@ -62,12 +62,12 @@ export class Peer implements SessionOwner {
   async open(): Promise<Session> {
     const { target, context } = this;
     if (target.kind === 'stdio')
-      return context.sessions.open(PROCESS_START_MS, (attempt) => this.start(target, attempt));
+      return context.sessions.open(PROCESS_START_MS, (deadline) => this.start(target, deadline));
     const negotiator = (this.negotiator ??= new Negotiator(
       new HttpLink(context.egress, target, this.secrets, context.maxResultBytes),
       this,
     ));
-    const session = await context.sessions.open(context.connectTimeoutMs, (attempt) => negotiator.open(attempt));
+    const session = await context.sessions.open(context.connectTimeoutMs, (deadline) => negotiator.open(deadline));
     if (!session.stateful) this.stateless = session;
     return session;
   }
@@ -80,12 +80,12 @@ export class Peer implements SessionOwner {
     this.changes++;
   }
 
-  private async start({ tenant, command: name }: StdioTarget, attempt: Attempt): Promise<Session> {
+  private async start({ tenant, command: name }: StdioTarget, deadline: Deadline): Promise<Session> {
     const { commands, maxResultBytes, logger } = this.context;
     const command = commands.find(name, tenant);
     if (!command) {
       const message = `The gateway's TOOLGATE_COMMANDS_FILE has no command '${name}' for this tenant.`;
-      throw attempt.failure('denied', message, 'not_sent', undefined, 'address');
+      throw deadline.failure('denied', message, 'not_sent', undefined, 'address');
     }
     let wire: StdioWire;
     try {
@@ -95,8 +95,8 @@ export class Peer implements SessionOwner {
       });
     } catch (error) {
       const { code = 'no error code' } = error as NodeJS.ErrnoException;
-      throw attempt.failure('unreachable', `The command '${name}' could not be started (${code}).`, 'not_sent');
+      throw deadline.failure('unreachable', `The command '${name}' could not be started (${code}).`, 'not_sent');
     }
-    return negotiateStdio(wire, this, attempt);
+    return negotiateStdio(wire, this, deadline);
   }
 }

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from '@toolgate/exact-json';
-import type { Attempt } from './deadline';
+import type { Deadline } from './deadline';
 import type { McpFailure } from './mcp-failure';
 import type { Secrets } from './secrets';
 
@@ -17,7 +17,7 @@ export function readRpcError(error: Json | undefined): RpcError {
   return { code: typeof code === 'number' ? code : undefined, message: typeof message === 'string' ? message : '' };
 }
 
-export function rpcFailure({ code, message }: RpcError, attempt: Attempt, secrets: Secrets): McpFailure {
+export function rpcFailure({ code, message }: RpcError, deadline: Deadline, secrets: Secrets): McpFailure {
   const named = code === undefined ? 'an error' : `error ${code}`;
-  return attempt.failure('rpc', `The server answered with ${named}: ${secrets.quote(message)}`, 'answered', code);
+  return deadline.failure('rpc', `The server answered with ${named}: ${secrets.quote(message)}`, 'answered', code);
 }

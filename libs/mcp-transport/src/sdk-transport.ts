@@ -1,7 +1,7 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { isJSONRPCRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import type { Wire, WireRequest } from './wire';
 
 const REPLY_TIMEOUT_MS = 5000;
@@ -13,20 +13,20 @@ export class SdkTransport implements Transport {
   onmessage?: Transport['onmessage'];
   private openReplies = 0;
 
-  /** @param exchange Sends a request and resolves with its result. */
+  /** @param roundTrip Sends a request and resolves with its result. */
   constructor(
     private readonly wire: Wire,
-    private readonly handshake: Attempt,
-    private readonly exchange: (request: WireRequest) => Promise<JsonObject>,
+    private readonly handshake: Deadline,
+    private readonly roundTrip: (request: WireRequest) => Promise<JsonObject>,
   ) {}
 
   async send(message: JSONRPCMessage): Promise<void> {
     const text = stringifyJson(message);
     if (!('method' in message)) {
-      await this.wire.post(text, new Attempt('handshake', REPLY_TIMEOUT_MS)).finally(() => this.openReplies--);
+      await this.wire.post(text, new Deadline('handshake', REPLY_TIMEOUT_MS)).finally(() => this.openReplies--);
     } else if ('id' in message) {
       // The SDK drops a response whose `_meta` it dislikes, and then waits.
-      const { _meta, ...result } = await this.exchange({ id: Number(message.id), text, attempt: this.handshake });
+      const { _meta, ...result } = await this.roundTrip({ id: Number(message.id), text, deadline: this.handshake });
       this.onmessage?.({ jsonrpc: '2.0', id: message.id, result });
     } else {
       await this.wire.post(text, this.handshake);

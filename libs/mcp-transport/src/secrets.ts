@@ -5,7 +5,7 @@ import type { HttpTarget, Target } from './target';
 const MAX_LEARNED = 8;
 const MAX_QUOTED_LENGTH = 500;
 
-/** What a server is given that it might echo. Every target with one key shares one of these. */
+/** The credentials that a server is given and might echo. Targets with the same `targetKey` share one instance. */
 export class Secrets {
   /** A new array whenever it changes. */
   all: readonly string[];

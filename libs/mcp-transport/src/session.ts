@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';
@@ -36,7 +36,7 @@ const UNREAD_BY_SDK = { capabilities: {}, serverInfo: { name: '', version: '' } 
 /** A server without sessions tells cancellations apart by id alone, so each process counts from its own start. */
 let lastId = randomInt(2 ** 20, 2 ** 30);
 
-export interface SessionRequest extends Pick<WireRequest, 'attempt' | 'headers' | 'beforeSend'> {
+export interface SessionRequest extends Pick<WireRequest, 'deadline' | 'headers' | 'beforeSend'> {
   /** The members of `params` other than `_meta`, as JSON text without the braces. */
   members: string;
   meta?: JsonObject;
@@ -80,15 +80,15 @@ export class Session {
   }
 
   /** The handshake of revisions 2024-11-05 to 2025-11-25. */
-  async initialize(attempt: Attempt): Promise<void> {
+  async initialize(deadline: Deadline): Promise<void> {
     const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
     let answer: JsonObject | undefined;
-    this.sdk = new SdkTransport(this.wire, attempt, async (request) => {
-      answer = await this.exchange(request);
+    this.sdk = new SdkTransport(this.wire, deadline, async (request) => {
+      answer = await this.roundTrip(request);
       return { ...answer, ...UNREAD_BY_SDK };
     });
     try {
-      await client.connect(this.sdk, { timeout: attempt.remainingMs + 1000 });
+      await client.connect(this.sdk, { timeout: deadline.remainingMs + 1000 });
     } catch (error) {
       if (error instanceof McpFailure || error instanceof ToolgateError || !answer) throw error;
       const version = answer['protocolVersion'];
@@ -96,24 +96,24 @@ export class Session {
         typeof version === 'string' && !SUPPORTED_PROTOCOL_VERSIONS.includes(version)
           ? `chose the MCP revision '${this.owner.secrets.quote(version, 40)}', which is not supported`
           : 'gave an answer to initialize that is not valid';
-      throw attempt.failure('protocol', `The server ${problem}.`, 'not_sent');
+      throw deadline.failure('protocol', `The server ${problem}.`, 'not_sent');
     }
     this.noteCapabilities(answer?.['capabilities']);
   }
 
   /** Asks whether the server speaks revision 2026-07-28. */
-  async discover(attempt: Attempt): Promise<void> {
+  async discover(deadline: Deadline): Promise<void> {
     this.modern = true;
     this.wire.setProtocolVersion?.(MODERN_VERSION);
-    const { supportedVersions, capabilities } = await this.request('server/discover', { members: '', attempt });
+    const { supportedVersions, capabilities } = await this.request('server/discover', { members: '', deadline });
     if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN_VERSION)) {
-      throw attempt.failure('protocol', `The server does not speak MCP revision ${MODERN_VERSION}.`, 'not_sent');
+      throw deadline.failure('protocol', `The server does not speak MCP revision ${MODERN_VERSION}.`, 'not_sent');
     }
     this.noteCapabilities(capabilities);
   }
 
   async request(method: string, request: SessionRequest): Promise<JsonObject> {
-    const { members, attempt, beforeSend, onProgress } = request;
+    const { members, deadline, beforeSend, onProgress } = request;
     const id = (lastId = (lastId % (2 ** 31 - 1)) + 1);
     let { meta, headers } = request;
     if (onProgress) {
@@ -127,9 +127,9 @@ export class Session {
     const params = meta ? `${members}${members && ','}"_meta":${stringifyJson(meta)}` : members;
     const text = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${params}}}`;
     try {
-      return await this.exchange({ id, text, attempt, headers, beforeSend });
+      return await this.roundTrip({ id, text, deadline, headers, beforeSend });
     } catch (error) {
-      if (error instanceof McpFailure && (error.delivery === 'unknown' || attempt.step === 'listing'))
+      if (error instanceof McpFailure && (error.delivery === 'unknown' || deadline.step === 'listing'))
         this.abandon(id, error);
       throw error;
     } finally {
@@ -138,11 +138,13 @@ export class Session {
     }
   }
 
-  /** Whether the server also turns away a harmless request as one of a session or revision that it does not know. */
+  /**
+   * Probes with a harmless request, and tells whether the server refuses that too for an unknown session or revision.
+   */
   isForgotten(): Promise<boolean> {
     const ask = async (): Promise<boolean> => {
-      const attempt = new Attempt('handshake', PROBE_TIMEOUT_MS);
-      const answer = this.request(this.modern ? 'server/discover' : 'ping', { members: '', attempt });
+      const deadline = new Deadline('handshake', PROBE_TIMEOUT_MS);
+      const answer = this.request(this.modern ? 'server/discover' : 'ping', { members: '', deadline });
       const forgotten = (await answer.catch((error: unknown) => error)) instanceof StaleSession;
       if (!forgotten) this.probe = undefined;
       return forgotten;
@@ -152,15 +154,15 @@ export class Session {
 
   /** Listens for changes to the tools until the signal fires or the server stops. It never reconnects. */
   async listen(signal: AbortSignal, onOpen: () => void): Promise<void> {
-    const attempt = new Attempt('listing', Infinity, signal);
+    const deadline = new Deadline('listing', Infinity, signal);
     if (this.modern) {
       this.onAcknowledged = onOpen;
-      await this.request('subscriptions/listen', { members: '"notifications":{"toolsListChanged":true}', attempt });
+      await this.request('subscriptions/listen', { members: '"notifications":{"toolsListChanged":true}', deadline });
     } else if (this.wire.listen) {
-      await this.wire.listen(attempt, onOpen);
+      await this.wire.listen(deadline, onOpen);
     } else {
       onOpen();
-      await attempt.wait(new Promise(() => undefined), 'not_sent');
+      await deadline.wait(new Promise(() => undefined), 'not_sent');
     }
   }
 
@@ -170,12 +172,12 @@ export class Session {
     await this.wire.close();
   }
 
-  private async exchange(request: WireRequest): Promise<JsonObject> {
+  private async roundTrip(request: WireRequest): Promise<JsonObject> {
     const { result, error } = await this.wire.request(request);
     if (error !== undefined && error !== null)
-      throw rpcFailure(readRpcError(error), request.attempt, this.owner.secrets);
+      throw rpcFailure(readRpcError(error), request.deadline, this.owner.secrets);
     if (isJsonObject(result)) return result;
-    throw request.attempt.failure('protocol', "The server's answer has no result.", 'unknown');
+    throw request.deadline.failure('protocol', "The server's answer has no result.", 'unknown');
   }
 
   /** Tells the server that nobody waits for a request. In revision 2026-07-28 over HTTP, closing the response has said so. */
@@ -187,7 +189,7 @@ export class Session {
       params: { requestId, reason: kind },
     });
     const sent = this.wire
-      .post(text, new Attempt('handshake', CANCEL_TIMEOUT_MS))
+      .post(text, new Deadline('handshake', CANCEL_TIMEOUT_MS))
       .catch(() => undefined)
       .finally(() => this.cancellations.delete(sent));
     this.cancellations.add(sent);

@@ -15,7 +15,7 @@ export interface HttpTarget {
   allow: Allowance;
   transport: TransportChoice;
   sseMessagePath: string | null;
-  /** `generation` sets one grant of the source apart from the next, so that they share no token or session. */
+  /** `generation` differs for each OAuth grant of the source, so that two grants share no token or session. */
   oauth?: { label: string; generation?: number; token: TokenSource };
 }
 

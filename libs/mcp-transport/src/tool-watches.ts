@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Connection } from './connection';
-import { Attempt } from './deadline';
+import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 import type { Peer } from './peer';
 import type { Session } from './session';
@@ -35,7 +35,7 @@ export class ToolWatches {
           resolve();
         });
     });
-    await new Attempt('listing', OPENING_MS).wait(opened, 'not_sent').catch(() => undefined);
+    await new Deadline('listing', OPENING_MS).wait(opened, 'not_sent').catch(() => undefined);
   }
 
   close(): void {

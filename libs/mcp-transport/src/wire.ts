@@ -1,12 +1,12 @@
 import { isJsonObject, MAX_JSON_VALUES, parseLimitedJson, TooManyValues, type JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from './deadline';
+import type { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 
 export interface WireRequest {
   id: number;
   /** The whole JSON-RPC message, on one line. */
   text: string;
-  attempt: Attempt;
+  deadline: Deadline;
   /** For HTTP. */
   headers?: Record<string, string>;
   /** Runs each time that the text is about to leave. */
@@ -23,9 +23,9 @@ export interface Wire {
   /** Resolves with the response message, which may hold an error. */
   request(request: WireRequest): Promise<JsonObject>;
   /** Sends a notice or a response. */
-  post(text: string, attempt: Attempt): Promise<void>;
+  post(text: string, deadline: Deadline): Promise<void>;
   /** Opens the stream for the server's own messages, where that is separate. Resolves when it ends. */
-  listen?(attempt: Attempt, onOpen: () => void): Promise<void>;
+  listen?(deadline: Deadline, onOpen: () => void): Promise<void>;
   setProtocolVersion?(version: string): void;
   /** Never rejects. */
   close(): Promise<void>;

@@ -9,7 +9,10 @@ export interface ToolRef {
 const MAX_LENGTH = 64;
 const LEGAL = /^[\w-]{1,64}$/;
 const SUFFIX_LENGTH = 8;
-/** A long label gives way, so that the model still reads what the tool does. */
+/**
+ * A label that is too long is cut before the tool's name is, down to this length, so that the model still reads what
+ * the tool does.
+ */
 const MIN_LABEL_LENGTH = 16;
 
 /** The name that a tool has unless a provider would refuse it or another tool has it too. */
@@ -31,7 +34,7 @@ export function nameTools(tools: readonly ToolRef[]): string[] {
     const name = plain[index] as string;
     return LEGAL.test(name) && !shared.has(name) ? name : suffixedName(ref, 0);
   });
-  return new Set(names).size === names.length ? names : settleClashes(tools, names);
+  return new Set(names).size === names.length ? names : resolveClashes(tools, names);
 }
 
 /** False only if no tool of the source `label` can have this name. */
@@ -41,7 +44,7 @@ export function mayOwnName(label: string, name: string): boolean {
 }
 
 /** A server can name a tool after another's suffixed name. That name stays with its owner, and the rest move on. */
-function settleClashes(tools: readonly ToolRef[], names: string[]): string[] {
+function resolveClashes(tools: readonly ToolRef[], names: string[]): string[] {
   const claims = tools.map((ref, index) => ({ ref, index, id: identity(ref), wish: names[index] as string }));
   const rank = ({ ref, wish }: (typeof claims)[number]): number => Number(wish === qualifiedName(ref.label, ref.tool));
   claims.sort((a, b) => rank(a) - rank(b) || (a.id < b.id ? -1 : Number(a.id > b.id)));

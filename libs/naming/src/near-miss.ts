@@ -70,7 +70,10 @@ export function listItems(written: string): string[] {
   return written.slice(0, MAX_WRITTEN_LENGTH).split(LIST_SEPARATORS).filter(Boolean);
 }
 
-/** Between folded names. Infinity if they are too far apart for one to be a misspelling of the other. */
+/**
+ * The number of edits between two folded names. Infinity if they are too far apart for one to be a misspelling of the
+ * other.
+ */
 function slipsBetween(a: string, b: string): number {
   if (a === b) return 0;
   const length = Math.max(a.length, b.length);

@@ -11,8 +11,8 @@ export interface RoundOptions {
   readonly headers?: Readonly<Record<string, string>>;
 }
 
-/** One try at a round, in one dialect. */
-export type Attempt = (input: RoundInput, options: RoundOptions) => Promise<Round>;
+/** Sends one round to a provider, in one dialect and with no retry. */
+export type SendRound = (input: RoundInput, options: RoundOptions) => Promise<Round>;
 
 /** A provider's model with the settings and tools of one request. */
 export interface Model {

@@ -10,7 +10,7 @@ interface ProviderErrorDetails extends ErrorDetails {
 /** A provider refused, failed or could not be reached. Nothing in it holds the provider's secrets. */
 export class ProviderError extends ToolgateError {
   override readonly name = 'ProviderError';
-  /** The provider's own; 504 if it timed out, 502 if it gave none. */
+  /** The provider's HTTP status; 504 if it timed out, 502 if it gave none. */
   override readonly status: number;
   /** The provider's `error` object. */
   readonly body: JsonObject | undefined;

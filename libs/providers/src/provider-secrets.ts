@@ -44,7 +44,10 @@ export function maskJson(value: Json | undefined, secrets: readonly string[]): J
   );
 }
 
-/** Encoders escape punctuation in many ways, and leave letters and digits alone. */
+/**
+ * The longest run of letters and digits in a secret. Encoders escape punctuation in many ways, but leave such a run as
+ * it is.
+ */
 function longestRun(secret: string): string {
   return secret.split(/[^a-z\d]/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 }

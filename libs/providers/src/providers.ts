@@ -1,10 +1,10 @@
 import type { ProviderPolicy } from '@toolgate/contracts';
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import type { Allowance, EgressResponse } from '@toolgate/egress';
-import { CHAT_PATH, chatAttempt } from './chat/chat-round';
+import { CHAT_PATH, chatRoundSender } from './chat/chat-round';
 import { listModels } from './list-models';
 import type { Model } from './model';
-import { sdkAttempt } from './sdk/sdk-round';
+import { sdkRoundSender } from './sdk/sdk-round';
 import { offerTools } from './tools/offer-tools';
 import { withToolCounts } from './tools/too-many-tools';
 import { Upstream, type UpstreamOptions } from './upstream';
@@ -31,13 +31,13 @@ export class Providers {
     const { provider, allow, request } = target;
     const upstream = new Upstream(provider, allow, this.options);
     const { tools, warnings } = offerTools(target.tools, upstream.address.profile);
-    const attempt =
+    const sendRound =
       provider.kind === 'openai'
-        ? chatAttempt(upstream, request, tools)
-        : sdkAttempt(provider.kind, upstream, request, tools);
+        ? chatRoundSender(upstream, request, tools)
+        : sdkRoundSender(provider.kind, upstream, request, tools);
     const round = withRetries(async (input, options) => {
       try {
-        return await attempt(input, options);
+        return await sendRound(input, options);
       } catch (error) {
         throw withToolCounts(upstream.explain(error, options.signal), tools);
       }
@@ -47,13 +47,13 @@ export class Providers {
 
   /** Sends a Chat Completions or Messages body as it is, once: no call can have run, so the app's own client may retry. */
   async relay(
-    exchange: Destination & { body: Buffer; signal?: AbortSignal; headers?: Readonly<Record<string, string>> },
+    request: Destination & { body: Buffer; signal?: AbortSignal; headers?: Readonly<Record<string, string>> },
   ): Promise<EgressResponse> {
-    const upstream = new Upstream(exchange.provider, exchange.allow, this.options);
+    const upstream = new Upstream(request.provider, request.allow, this.options);
     try {
-      return await upstream.send(exchange.provider.kind === 'anthropic' ? '/messages' : CHAT_PATH, exchange);
+      return await upstream.send(request.provider.kind === 'anthropic' ? '/messages' : CHAT_PATH, request);
     } catch (error) {
-      throw upstream.explain(error, exchange.signal);
+      throw upstream.explain(error, request.signal);
     }
   }
 

@@ -8,12 +8,12 @@ import { maskJson, providerSecrets } from './provider-secrets';
 
 export interface UpstreamOptions {
   readonly egress: Egress;
-  /** For one whole exchange, its stream included. */
+  /** For one whole request, its stream included. */
   readonly timeoutMs: number;
   readonly maxResponseBytes: number;
 }
 
-interface Exchange {
+interface UpstreamRequest {
   /** Absent for a GET. */
   readonly body?: string | Uint8Array;
   readonly headers?: Readonly<Record<string, string>>;
@@ -39,7 +39,7 @@ export class Upstream {
    * `path` follows the base URL and may have a query. The answer has the provider's secrets masked. Anything but a 2xx
    * is thrown; pass that through `explain`.
    */
-  async send(path: string, { body, headers, signal, timeoutMs }: Exchange): Promise<EgressResponse> {
+  async send(path: string, { body, headers, signal, timeoutMs }: UpstreamRequest): Promise<EgressResponse> {
     const { base, query, headers: own, defaults } = this.address;
     const response = await this.options.egress.request(this.allow, {
       url: base + path + (query && (path.includes('?') ? '&' : '?') + query),

@@ -5,7 +5,10 @@ type Tokens = Partial<Record<`TOOLGATE_${'METRICS' | 'ADMIN' | 'INTERNAL'}_TOKEN
 
 const digest = (token: string): Buffer => hash('sha256', token, 'buffer');
 
-/** Metrics span all tenants, so neither a key nor a member's token opens them. */
+/**
+ * Throws unless the request has the metrics token. Metrics span all tenants, so neither a key nor a member's token is
+ * enough.
+ */
 export function requireMetricsToken(authorization: string | undefined, tokens: Tokens): void {
   const given = digest(/^bearer +(.+)$/i.exec(authorization ?? '')?.[1] ?? '');
   const accepted = [tokens.TOOLGATE_METRICS_TOKEN, tokens.TOOLGATE_ADMIN_TOKEN, tokens.TOOLGATE_INTERNAL_TOKEN];

@@ -10,13 +10,14 @@ export type {
   Refusal,
 } from './call/call';
 export { CallMeta } from './context/call-meta';
-export { scopeOf, type CallContext, type Caller, type Policy, type Principal } from './context/caller';
+export type { CallContext, Caller } from './context/caller';
+export { scopeOf, type Policy, type Principal } from './context/principal';
 export { holdsFence } from './content/results';
 export type { OfferedTool } from './toolset/model-tools';
 export { openToolset, type Toolset, type ToolsetOptions } from './toolset/open-toolset';
 export { reportCommand } from './sources/report-command';
 export { RunMemory, sumFacts, TAINT } from './context/run-memory';
 export { writeSharedResult } from './call/shared-result';
-export { shownTool } from './content/clean-definition';
+export { cleanDefinition, cleanDefinition as shownTool } from './content/clean-definition';
 export type { SourceRequest, ToolFilter } from './sources/source-request';
 export type { ToolRuntime } from './context/tool-runtime';

@@ -56,26 +56,26 @@ export function withStoredOAuthSecrets(
   const { client_secret: typed, private_key, ...visible } = next;
   const client_secret = typed === SECRET_MASK ? undefined : typed;
   const given = { client_secret, private_key };
-  const settled: SourceOAuth = visible;
+  const merged: SourceOAuth = visible;
   const moved = urlChanged || next.issuer !== previous?.issuer || next.token_endpoint !== previous?.token_endpoint;
   const keep = !client_secret && !private_key && next.client_id === previous?.client_id;
   for (const field of ['client_secret', 'private_key'] as const) {
     const kept = keep && given[field] === undefined ? previous?.[field] : undefined;
     if (kept && moved) throw invalidField(`oauth.${field}`, 'give it again when changing where it is sent');
     const value = given[field] ?? kept;
-    if (value) settled[field] = value;
+    if (value) merged[field] = value;
   }
-  const secret = settled.client_secret ?? settled.private_key;
-  const machine = settled.grant_type === 'client_credentials';
+  const secret = merged.client_secret ?? merged.private_key;
+  const machine = merged.grant_type === 'client_credentials';
   const problems: [unknown, string, string][] = [
     [client_secret && private_key, 'private_key', 'give either it or client_secret'],
-    [(machine || secret) && !settled.client_id, 'client_id', 'is required with a secret or client_credentials'],
+    [(machine || secret) && !merged.client_id, 'client_id', 'is required with a secret or client_credentials'],
     [machine && !secret, 'client_secret', 'client_credentials needs it or private_key'],
-    [settled.key_id && !settled.private_key, 'key_id', 'needs private_key'],
-    [settled.token_endpoint && !machine, 'token_endpoint', 'is only for client_credentials; set issuer instead'],
+    [merged.key_id && !merged.private_key, 'key_id', 'needs private_key'],
+    [merged.token_endpoint && !machine, 'token_endpoint', 'is only for client_credentials; set issuer instead'],
   ];
   for (const [found, field, problem] of problems) if (found) throw invalidField(`oauth.${field}`, problem);
-  return settled;
+  return merged;
 }
 
 export const oauthStatusSchema = z.object({
@@ -88,7 +88,7 @@ export const oauthStatusSchema = z.object({
   scope: z.string().nullable(),
   /** What the source has since asked for. Connecting again requests it. */
   missing_scope: z.string().nullable(),
-  /** Of the access token. */
+  /** When the access token expires. */
   expires_at: z.string().nullable(),
   refreshable: z.boolean(),
   /** What a pre-registered client must list. Null for client credentials. */

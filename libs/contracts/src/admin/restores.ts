@@ -13,7 +13,9 @@ export const restoreSchema = z.object({
   runs_closed: z.number(),
   reviewed_at: z.string().nullable(),
   reviewed_by: z.string().nullable(),
-  /** Those from before the restore that still work. Any of them may have been revoked or changed after the backup. */
+  /**
+   * The keys from before the restore that still work. Any of them may have been revoked or changed after the backup.
+   */
   keys: z.array(z.object({ tenant: z.string(), id: z.string(), name: z.string() })),
   members: z.array(memberSchema),
 });

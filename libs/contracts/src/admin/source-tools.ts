@@ -7,7 +7,7 @@ const sourceToolSchema = z.object({
   definition: z.unknown(),
   /** The annotations that rules see. */
   hints: z.record(z.string(), z.unknown()),
-  /** To a key with no `tools` patterns. */
+  /** Whether a key with no `tools` patterns is offered the tool. */
   visible: z.boolean(),
   /** `not_allowed`, `denied_tool`, `unpinned` or `rule`; null when visible. */
   reason: z.string().nullable(),

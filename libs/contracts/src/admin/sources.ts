@@ -5,7 +5,7 @@ import { sourceOAuthSchema, sourceOAuthViewSchema } from './oauth';
 
 const toolNames = z.array(z.string().min(1).max(256)).max(5000);
 
-/** bcrypt reads no further. */
+/** bcrypt ignores anything past this many bytes. */
 const HOOK_KEY_BYTES = 72;
 
 export const sourceInputSchema = z.strictObject({

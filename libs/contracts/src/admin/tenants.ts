@@ -4,7 +4,7 @@ import { tenantLimitsSchema } from '../snapshot';
 const egressList = z.array(z.string().trim().max(300)).max(1000).default(['public']);
 
 export const tenantInputSchema = z.strictObject({
-  /** An answer may be sent back as a body. */
+  /** Accepted so that a response can be sent back as a request body. */
   name: z.string().optional(),
   egress: egressList,
   inline_egress: egressList,

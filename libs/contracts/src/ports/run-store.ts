@@ -51,7 +51,7 @@ export type HoldingRule = z.infer<typeof holdingRuleSchema>;
 const approvalStateSchema = z.object({
   id: z.string(),
   audience,
-  /** Of the first call that was held. A call that shares the approval takes this id. */
+  /** The id of the first call that was held. A call that shares the approval takes this id. */
   call_id: z.string(),
   /** Binds the source, the tool and the exact arguments. */
   digest: z.string(),
@@ -81,8 +81,8 @@ const leaseLost = z.enum(['fenced', 'withdrawn']);
 const done = z.object({});
 
 /**
- * Names the request that owes a run's reply to a client: `GATEWAY.NUMBER`, where the first part is new for each
- * process. It has to be confirmed by `reportClients` within each `lease_ms`.
+ * Identifies the HTTP request whose client waits for a run's reply, as `GATEWAY.NUMBER`, where the first part is new
+ * for each process. It has to be confirmed by `reportClients` within each `lease_ms`.
  */
 const attendant = z.string();
 

@@ -1,6 +1,6 @@
 /** How many characters must read as neither words nor numbers. */
 const MIN_OPAQUE_CHARS = 8;
-/** Account and invoice numbers are shorter. */
+/** From this many digits on, a number counts as random. Account and invoice numbers are shorter. */
 const MIN_OPAQUE_DIGITS = 16;
 const MAX_WORD_LENGTH = 20;
 

@@ -5,10 +5,13 @@ import { equals, isMember, mapKey } from './compare';
 import { ConditionFailure } from './condition-failure';
 import { VARIABLES } from './environment';
 import { CHARACTERS_PER_STEP } from './evaluation';
-import { literalValue } from './literal';
-import { asBoolean, itemsOf, MACROS, settle, type Step } from './macros';
+import { readDouble } from './inexact';
+import { asBoolean, itemsOf, MACROS, shortCircuit, type Step } from './macros';
 import { standardCall } from './standard-call';
+import { parseCondition } from './syntax';
 import { constant } from './values';
+
+const NOT_ASCII = /\P{ASCII}+/gu;
 
 export interface Scope {
   /** The names that enclosing macros bind, outermost first. */
@@ -67,7 +70,7 @@ function compileBare(node: ASTNode, scope: Scope): Step {
     case '&&':
     case '||': {
       const sides = node.args.map(child);
-      return (evaluation) => settle(node.op === '||', sides, (side) => side(evaluation), evaluation);
+      return (evaluation) => shortCircuit(node.op === '||', sides, (side) => side(evaluation), evaluation);
     }
     case '==':
     case '!=': {
@@ -173,4 +176,13 @@ function compileStandardCall(name: string, nodes: ASTNode[], scope: Scope): Step
     const operands = steps.map((step) => step(evaluation));
     return call(operands, evaluation);
   };
+}
+
+/** The value of a literal. The parser rounds a long decimal, and reads `b'é'` as Latin-1 where CEL means UTF-8. */
+function literalValue(node: ASTNode): unknown {
+  const written = node.input.slice(node.start, node.end);
+  if (typeof node.args === 'number') return readDouble(written) ?? node.args;
+  if (!(node.args instanceof Uint8Array)) return node.args;
+  const escaped = written.replace(NOT_ASCII, (text) => Buffer.from(text).toString('hex').replace(/../g, '\\x$&'));
+  return parseCondition(escaped).ast.args;
 }

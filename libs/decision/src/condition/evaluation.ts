@@ -1,7 +1,9 @@
 import { ConditionFailure } from './condition-failure';
 import { fromJson } from './values';
 
-/** For all the rules of one call. Steps are counted, not timed, so every replica and a replay decide alike. */
+/**
+ * The budget for all the rules of one call. Steps are counted, not timed, so every replica and a replay decide alike.
+ */
 const MAX_STEPS = 1_000_000;
 export const CHARACTERS_PER_STEP = 32;
 

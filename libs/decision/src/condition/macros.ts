@@ -12,7 +12,7 @@ export function asBoolean(value: unknown): boolean {
 }
 
 /** CEL's `||` and `exists` (`decisive` is true), `&&` and `all`: one decisive item outweighs the failures of others. */
-export function settle<T>(
+export function shortCircuit<T>(
   decisive: boolean,
   items: readonly T[],
   test: (item: T) => unknown,
@@ -23,7 +23,7 @@ export function settle<T>(
     try {
       if (asBoolean(test(item)) === decisive) return decisive;
     } catch (error) {
-      // Throws again once the budget is spent, so nothing outweighs that.
+      // `spend` throws again once the budget is used up, so a later decisive item cannot hide that failure.
       evaluation.spend(FAILURE_STEPS);
       failure ??= error as Error;
     }
@@ -38,8 +38,8 @@ type Macro = (items: unknown[], evaluation: Evaluation, first: Body, second?: Bo
 const select = (items: unknown[], test: Body): unknown[] => items.filter((item) => asBoolean(test(item)));
 
 export const MACROS = new Map<string, Macro>([
-  ['all', (items, evaluation, test) => settle(false, items, test, evaluation)],
-  ['exists', (items, evaluation, test) => settle(true, items, test, evaluation)],
+  ['all', (items, evaluation, test) => shortCircuit(false, items, test, evaluation)],
+  ['exists', (items, evaluation, test) => shortCircuit(true, items, test, evaluation)],
   ['exists_one', (items, _, test) => select(items, test).length === 1],
   ['filter', (items, _, test) => select(items, test)],
   ['map', (items, _, first, second) => (second ? select(items, first).map(second) : items.map(first))],

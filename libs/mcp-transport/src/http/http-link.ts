@@ -1,6 +1,6 @@
 import { EgressError, type Egress, type EgressErrorKind, type EgressResponse } from '@toolgate/egress';
 import { isJsonObject, TooManyValues, tryParseJson } from '@toolgate/exact-json';
-import type { Attempt } from '../deadline';
+import type { Deadline } from '../deadline';
 import type { FailureKind, FailureStep, McpFailure } from '../mcp-failure';
 import { readRpcError, rpcFailure, VERSION_UNSUPPORTED } from '../rpc-failure';
 import type { Secrets } from '../secrets';
@@ -10,7 +10,7 @@ import { answeredId, StaleSession, TOO_MANY_VALUES } from '../wire';
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'DELETE';
   headers: Record<string, string>;
-  attempt: Attempt;
+  deadline: Deadline;
   url?: string;
   body?: string;
   maxBytes?: number;
@@ -38,7 +38,7 @@ const REQUEST_ERRORS = new Set<number | undefined>([-32601, -32602, -32603]);
 const STALE_WORDS =
   /session[ -]?id|(invalid|unknown|no valid|missing) session|session (not found|expired)|not initialized|protocol version/i;
 
-/** HTTP to one target, with its credentials. Every failure of the exchange becomes an `McpFailure`. */
+/** HTTP to one target, with its credentials. Every failure of a request becomes an `McpFailure`. */
 export class HttpLink {
   private readonly headers: Record<string, string>;
 
@@ -54,56 +54,56 @@ export class HttpLink {
   /** Resolves with a 2xx response. A refused OAuth token is replaced once: the server has not acted on the request. */
   async send(request: HttpRequest): Promise<EgressResponse> {
     const { oauth } = this.target;
-    const token = oauth && (await request.attempt.wait(oauth.token(null), 'not_sent'));
-    let response = await this.exchange(request, token);
+    const token = oauth && (await request.deadline.wait(oauth.token(null), 'not_sent'));
+    let response = await this.sendOnce(request, token);
     if (response.status < 300) return response;
     const challenge = response.headers['www-authenticate']?.toString() ?? null;
     const renewable = response.status === 401 || (response.status === 403 && challenge?.includes('insufficient_scope'));
     if (oauth && token !== undefined && renewable) {
       response.discard();
-      const renewed = await request.attempt.wait(oauth.token({ token, challenge }), 'not_sent');
-      response = await this.exchange(request, renewed);
+      const renewed = await request.deadline.wait(oauth.token({ token, challenge }), 'not_sent');
+      response = await this.sendOnce(request, renewed);
       if (response.status < 300) return response;
     }
     throw await this.refusal(request, response);
   }
 
   /** Translates what sending or reading threw. `answering` is true once the response has begun. */
-  translate(error: unknown, attempt: Attempt, answering: boolean): unknown {
-    if (error instanceof TooManyValues) return attempt.failure('too_large', TOO_MANY_VALUES, 'unknown');
+  translate(error: unknown, deadline: Deadline, answering: boolean): unknown {
+    if (error instanceof TooManyValues) return deadline.failure('too_large', TOO_MANY_VALUES, 'unknown');
     if (!(error instanceof EgressError)) return error;
     const delivery = answering || error.sent ? 'unknown' : 'not_sent';
-    if (error.kind === 'timeout' || error.kind === 'aborted') return attempt.ended(error.kind, delivery);
+    if (error.kind === 'timeout' || error.kind === 'aborted') return deadline.ended(error.kind, delivery);
     const { kind, step } = FAILURES[error.kind];
-    return attempt.failure(kind, `${error.message}.`, delivery, undefined, step);
+    return deadline.failure(kind, `${error.message}.`, delivery, undefined, step);
   }
 
-  private async exchange(request: HttpRequest, token: string | undefined): Promise<EgressResponse> {
-    const { attempt, method, body, url = this.target.url, maxBytes = this.maxBytes } = request;
+  private async sendOnce(request: HttpRequest, token: string | undefined): Promise<EgressResponse> {
+    const { deadline, method, body, url = this.target.url, maxBytes = this.maxBytes } = request;
     const headers = Object.assign({}, this.headers, request.headers);
     if (token !== undefined) {
       this.secrets.learn(token);
       headers['authorization'] = `Bearer ${token}`;
     }
-    attempt.check();
+    deadline.check();
     await request.beforeSend?.();
-    // That may have waited.
-    attempt.check();
-    const { remainingMs, signal } = attempt;
+    // `beforeSend` may have waited, so check the deadline again.
+    deadline.check();
+    const { remainingMs, signal } = deadline;
     const timeoutMs = remainingMs === Infinity ? null : Math.ceil(remainingMs);
     try {
       return await this.egress.request(this.target.allow, { url, method, headers, body, signal, timeoutMs, maxBytes });
     } catch (error) {
-      throw this.translate(error, attempt, false);
+      throw this.translate(error, deadline, false);
     }
   }
 
-  private async refusal({ attempt, id, inSession }: HttpRequest, response: EgressResponse): Promise<McpFailure> {
+  private async refusal({ deadline, id, inSession }: HttpRequest, response: EgressResponse): Promise<McpFailure> {
     const { status } = response;
     if (status === 401 || status === 403) {
       response.discard();
       const message = `The server answered HTTP ${status}: it wants other credentials.`;
-      return attempt.failure('auth', message, 'answered', status, 'auth');
+      return deadline.failure('auth', message, 'answered', status, 'auth');
     }
     const text = await response.text().catch(() => '');
     const [body = {}] = [tryParseJson(text)].flat().filter(isJsonObject);
@@ -115,11 +115,11 @@ export class HttpLink {
       status === 404
         ? inSession
         : status === 400 && (error.code === VERSION_UNSUPPORTED || STALE_WORDS.test(text.slice(0, 500)));
-    if (ours && (!stale || REQUEST_ERRORS.has(error.code))) return rpcFailure(error, attempt, this.secrets);
-    if (error.code === VERSION_UNSUPPORTED && stale) return new StaleSession(rpcFailure(error, attempt, this.secrets));
+    if (ours && (!stale || REQUEST_ERRORS.has(error.code))) return rpcFailure(error, deadline, this.secrets);
+    if (error.code === VERSION_UNSUPPORTED && stale) return new StaleSession(rpcFailure(error, deadline, this.secrets));
     // A 5xx or a timeout may come from a proxy that had passed the request on.
     const refused = status < 500 && status !== 408 && status !== 499;
-    const failure = attempt.failure('http', message, refused ? 'answered' : 'unknown', status);
+    const failure = deadline.failure('http', message, refused ? 'answered' : 'unknown', status);
     return stale ? new StaleSession(failure) : failure;
   }
 }

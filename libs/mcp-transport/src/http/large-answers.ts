@@ -2,7 +2,7 @@ import type { EgressResponse } from '@toolgate/egress';
 
 const LARGE_BYTES = 2 ** 20;
 const AT_ONCE = 4;
-/** Then an answer is read regardless, so that a few stalled ones cannot make the rest time out. */
+/** After this wait an answer is read regardless, so that a few stalled ones cannot make the rest time out. */
 const MAX_WAIT_MS = 10_000;
 
 /** Lets one server's large answers be read a few at a time. The rest wait in their sockets, and not in memory. */

@@ -1,6 +1,6 @@
 import type { EgressResponse } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
-import { Attempt } from '../deadline';
+import { Deadline } from '../deadline';
 import { Inbox } from '../inbox';
 import { StaleSession, type Wire, type WireRequest } from '../wire';
 import { EventReader, isEventStream } from './event-reader';
@@ -19,11 +19,11 @@ export class SseWire implements Wire {
     this.inbox = new Inbox(link.maxBytes, (message) => this.onMessage(message, false));
   }
 
-  static async open(link: HttpLink, attempt: Attempt): Promise<SseWire> {
+  static async open(link: HttpLink, deadline: Deadline): Promise<SseWire> {
     const wire = new SseWire(link);
     try {
       const announced = new Promise<string>((resolve, reject) => void wire.hold(resolve).catch(reject));
-      wire.endpoint = wire.resolveEndpoint(await attempt.wait(announced, 'not_sent'), attempt);
+      wire.endpoint = wire.resolveEndpoint(await deadline.wait(announced, 'not_sent'), deadline);
       return wire;
     } catch (error) {
       await wire.close();
@@ -40,12 +40,12 @@ export class SseWire implements Wire {
   }
 
   request(request: WireRequest): Promise<JsonObject> {
-    const { id, text, attempt, beforeSend } = request;
+    const { id, text, deadline, beforeSend } = request;
     return this.inbox.expect(request, () =>
-      this.send({ body: text, attempt, beforeSend, id }).catch((error: unknown) => {
-        if (attempt.step !== 'handshake' || !(error instanceof StaleSession)) throw error;
+      this.send({ body: text, deadline, beforeSend, id }).catch((error: unknown) => {
+        if (deadline.step !== 'handshake' || !(error instanceof StaleSession)) throw error;
         const advice = "If the server is behind a path prefix, set the source's sse_message_path.";
-        throw attempt.failure(
+        throw deadline.failure(
           'http',
           `The message endpoint that the server announced does not exist. ${advice}`,
           'not_sent',
@@ -54,8 +54,8 @@ export class SseWire implements Wire {
     );
   }
 
-  post(text: string, attempt: Attempt): Promise<void> {
-    return this.send({ body: text, attempt });
+  post(text: string, deadline: Deadline): Promise<void> {
+    return this.send({ body: text, deadline });
   }
 
   close(): Promise<void> {
@@ -71,15 +71,15 @@ export class SseWire implements Wire {
 
   /** Holds the stream until either side ends it, and then rejects. */
   private async hold(onEndpoint: (announced: string) => void): Promise<never> {
-    const attempt = new Attempt('handshake', Infinity, this.stop.signal);
+    const deadline = new Deadline('handshake', Infinity, this.stop.signal);
     try {
       const headers = { accept: 'text/event-stream' };
-      const response = await this.link.send({ method: 'GET', headers, attempt, maxBytes: Infinity });
+      const response = await this.link.send({ method: 'GET', headers, deadline, maxBytes: Infinity });
       if (isEventStream(response)) await this.read(response, onEndpoint);
       response.discard();
-      throw attempt.failure('protocol', 'The server sent no event stream that names a message endpoint.', 'not_sent');
+      throw deadline.failure('protocol', 'The server sent no event stream that names a message endpoint.', 'not_sent');
     } catch (error) {
-      throw this.link.translate(error, attempt, true);
+      throw this.link.translate(error, deadline, true);
     } finally {
       await this.close();
     }
@@ -98,13 +98,17 @@ export class SseWire implements Wire {
     });
   }
 
-  private resolveEndpoint(announced: string, attempt: Attempt): string {
+  private resolveEndpoint(announced: string, deadline: Deadline): string {
     const { url, sseMessagePath } = this.link.target;
     const base = new URL(url);
     const endpoint = URL.parse(announced, url);
     if (!endpoint || (sseMessagePath === null && endpoint.origin !== base.origin)) {
       const advice = "Set the source's sse_message_path to post to a path on its own origin.";
-      throw attempt.failure('http', `The server announced a message endpoint on another origin. ${advice}`, 'not_sent');
+      throw deadline.failure(
+        'http',
+        `The server announced a message endpoint on another origin. ${advice}`,
+        'not_sent',
+      );
     }
     // Only the path and query are taken, so the credentials stay with the origin that they were given for.
     base.pathname = sseMessagePath ?? endpoint.pathname;

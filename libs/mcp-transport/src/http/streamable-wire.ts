@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EgressResponse } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
-import { Attempt } from '../deadline';
+import { Deadline } from '../deadline';
 import { McpFailure } from '../mcp-failure';
 import { answeredId, parseMessages, type Wire, type WireRequest } from '../wire';
 import { EventReader, isEventStream } from './event-reader';
@@ -16,7 +16,7 @@ const MAX_IDLE_RESUMES = 2;
 /** One request's answer, over all the responses that carry it. */
 interface AnswerStream {
   id: number | null;
-  attempt: Attempt;
+  deadline: Deadline;
   bytes: number;
   answer?: JsonObject;
   lastEventId?: string;
@@ -47,64 +47,64 @@ export class StreamableWire implements Wire {
     this.sessionHeaders['mcp-protocol-version'] = this.postHeaders['mcp-protocol-version'] = version;
   }
 
-  async request({ id, text, attempt, headers, beforeSend }: WireRequest): Promise<JsonObject> {
+  async request({ id, text, deadline, headers, beforeSend }: WireRequest): Promise<JsonObject> {
     const response = await this.link.send({
       method: 'POST',
       headers: headers ? Object.assign(headers, this.postHeaders) : this.postHeaders,
       body: text,
-      attempt,
+      deadline,
       beforeSend,
       id,
       inSession: this.stateful,
     });
     const session = response.headers['mcp-session-id'];
-    if (attempt.step === 'handshake' && this.era === 'handshake' && session && typeof session === 'string') {
+    if (deadline.step === 'handshake' && this.era === 'handshake' && session && typeof session === 'string') {
       this.sessionHeaders['mcp-session-id'] = this.postHeaders['mcp-session-id'] = session;
     }
     return isEventStream(response)
-      ? this.follow(response, { id, attempt, bytes: 0 })
-      : this.readJson(response, id, attempt);
+      ? this.follow(response, { id, deadline, bytes: 0 })
+      : this.readJson(response, id, deadline);
   }
 
-  async post(text: string, attempt: Attempt): Promise<void> {
-    (await this.link.send({ method: 'POST', headers: this.postHeaders, body: text, attempt })).discard();
+  async post(text: string, deadline: Deadline): Promise<void> {
+    (await this.link.send({ method: 'POST', headers: this.postHeaders, body: text, deadline })).discard();
   }
 
-  async listen(attempt: Attempt, onOpen: () => void): Promise<void> {
-    const response = await this.get({}, attempt, this.link.maxBytes);
+  async listen(deadline: Deadline, onOpen: () => void): Promise<void> {
+    const response = await this.get({}, deadline, this.link.maxBytes);
     onOpen();
-    await this.readEvents(response, { id: null, attempt, bytes: 0 });
+    await this.readEvents(response, { id: null, deadline, bytes: 0 });
   }
 
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
     if (!this.stateful) return;
-    const attempt = new Attempt('handshake', DELETE_TIMEOUT_MS);
-    await this.link.send({ method: 'DELETE', headers: this.sessionHeaders, attempt }).then(
+    const deadline = new Deadline('handshake', DELETE_TIMEOUT_MS);
+    await this.link.send({ method: 'DELETE', headers: this.sessionHeaders, deadline }).then(
       (response) => response.discard(),
       () => undefined,
     );
   }
 
-  private async readJson(response: EgressResponse, id: number, attempt: Attempt): Promise<JsonObject> {
+  private async readJson(response: EgressResponse, id: number, deadline: Deadline): Promise<JsonObject> {
     let messages: JsonObject[] | null;
     try {
       const chunks: Buffer[] = [];
       await this.answers.read(response, (chunk) => chunks.push(chunk));
       messages = parseMessages(new TextDecoder().decode(Buffer.concat(chunks)));
     } catch (error) {
-      throw this.link.translate(error, attempt, true);
+      throw this.link.translate(error, deadline, true);
     }
     const answer = messages?.find((message) => answers(message, id));
     if (answer) return answer;
     const problem = messages ? 'holds no answer to the request' : 'is not readable as JSON';
-    throw attempt.failure('protocol', `The server's reply (HTTP ${response.status}) ${problem}.`, 'unknown');
+    throw deadline.failure('protocol', `The server's reply (HTTP ${response.status}) ${problem}.`, 'unknown');
   }
 
   /** Reads until the answer comes. A stream that ends early is resumed by GET, which never repeats the request. */
   private async follow(first: EgressResponse, stream: AnswerStream): Promise<JsonObject> {
-    const { attempt } = stream;
+    const { deadline } = stream;
     for (let response = first, idle = 0; ;) {
       const before = stream.lastEventId;
       const broken = await this.readEvents(response, stream).catch((error: unknown) => {
@@ -112,28 +112,28 @@ export class StreamableWire implements Wire {
         throw error;
       });
       if (stream.answer) return stream.answer;
-      const lost = broken ?? attempt.failure('protocol', "The server's stream ended without an answer.", 'unknown');
+      const lost = broken ?? deadline.failure('protocol', "The server's stream ended without an answer.", 'unknown');
       idle = stream.lastEventId === before && stream.retryMs === undefined ? idle + 1 : 0;
       const pauseMs = Math.max(MIN_RETRY_MS, stream.retryMs ?? 0);
       if (this.era === 'stateless' || !stream.lastEventId) throw lost;
-      if (idle >= MAX_IDLE_RESUMES || pauseMs >= attempt.patienceMs) throw lost;
+      if (idle >= MAX_IDLE_RESUMES || pauseMs >= deadline.remainingIfSilentMs) throw lost;
       try {
-        await sleep(pauseMs, undefined, { signal: attempt.signal });
-        response = await this.get({ 'last-event-id': stream.lastEventId }, attempt, this.link.maxBytes - stream.bytes);
+        await sleep(pauseMs, undefined, { signal: deadline.signal });
+        response = await this.get({ 'last-event-id': stream.lastEventId }, deadline, this.link.maxBytes - stream.bytes);
       } catch {
-        // However the GET fared, the request itself was delivered.
-        if (attempt.signal?.aborted) throw attempt.ended('aborted', 'unknown');
-        throw attempt.remainingMs <= 1 ? attempt.ended('timeout', 'unknown') : lost;
+        // The request itself was delivered, so its outcome is `unknown` however the GET failed.
+        if (deadline.signal?.aborted) throw deadline.ended('aborted', 'unknown');
+        throw deadline.remainingMs <= 1 ? deadline.ended('timeout', 'unknown') : lost;
       }
     }
   }
 
-  private async get(headers: Record<string, string>, attempt: Attempt, maxBytes: number): Promise<EgressResponse> {
+  private async get(headers: Record<string, string>, deadline: Deadline, maxBytes: number): Promise<EgressResponse> {
     const all = { ...this.sessionHeaders, ...headers, accept: 'text/event-stream' };
-    const response = await this.link.send({ method: 'GET', headers: all, attempt, maxBytes });
+    const response = await this.link.send({ method: 'GET', headers: all, deadline, maxBytes });
     if (isEventStream(response)) return response;
     response.discard();
-    throw attempt.failure('protocol', 'The server offers no event stream.', 'unknown');
+    throw deadline.failure('protocol', 'The server offers no event stream.', 'unknown');
   }
 
   private async readEvents(response: EgressResponse, stream: AnswerStream): Promise<void> {
@@ -155,7 +155,7 @@ export class StreamableWire implements Wire {
       });
       if (!stream.answer) reader.end();
     } catch (error) {
-      if (!stream.answer) throw this.link.translate(error, stream.attempt, true);
+      if (!stream.answer) throw this.link.translate(error, stream.deadline, true);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from '../deadline';
+import type { Deadline } from '../deadline';
 import { Inbox } from '../inbox';
 import type { Wire, WireRequest } from '../wire';
 import type { Command } from './commands';
@@ -60,21 +60,21 @@ export class StdioWire implements Wire {
 
   request(request: WireRequest): Promise<JsonObject> {
     return this.inbox.expect(request, async () => {
-      const { attempt } = request;
-      attempt.check();
+      const { deadline } = request;
+      deadline.check();
       if (this.child.stdin.writableLength > this.maxBytes) {
-        throw attempt.failure('unreachable', 'The server has stopped reading its input.', 'not_sent');
+        throw deadline.failure('unreachable', 'The server has stopped reading its input.', 'not_sent');
       }
       await request.beforeSend?.();
-      // That may have waited.
-      attempt.check();
+      // `beforeSend` may have waited, so check the deadline again.
+      deadline.check();
       this.child.stdin.write(`${request.text}\n`);
     });
   }
 
-  async post(text: string, attempt: Attempt): Promise<void> {
+  async post(text: string, deadline: Deadline): Promise<void> {
     if (this.child.stdin.writableLength > this.maxBytes) return;
-    await attempt.wait(new Promise((resolve) => this.child.stdin.write(`${text}\n`, resolve)), 'not_sent');
+    await deadline.wait(new Promise((resolve) => this.child.stdin.write(`${text}\n`, resolve)), 'not_sent');
   }
 
   async close(): Promise<void> {

@@ -68,7 +68,7 @@ export class CallAccumulator {
     mergeFragment(piece.inner, inner);
   }
 
-  /** Call it once. */
+  /** Joins the pieces into calls. Call it only once, when the stream has ended. */
   finish(): GatheredCalls {
     const calls: Piece[] = [];
     const callOf = new Map<Piece | undefined, { call: Piece; whole: boolean }>();

@@ -14,7 +14,7 @@ const toolText = memoize(({ name, description, parameters, strict, native }: Too
 );
 
 const MAX_KEPT_BYTES = 65_536;
-/** The latest list that ended with each tool. */
+/** Caches the text of the latest tool list, under the list's last tool. */
 const endings = new WeakMap<ToolDefinition, { tools: readonly ToolDefinition[]; bytes: Buffer }>();
 
 /** Returns the writer of each round's body. All but the new turns and the tool choice is text that it already has. */

@@ -1,6 +1,6 @@
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import { parseLimitedJson, type JsonObject } from '@toolgate/exact-json';
-import type { Attempt } from '../model';
+import type { SendRound } from '../model';
 import type { Upstream } from '../upstream';
 import { chatBody } from './chat-body';
 import { chatDeltas } from './chat-deltas';
@@ -10,7 +10,11 @@ import { readChatStream } from './read-chat-stream';
 export const CHAT_PATH = '/chat/completions';
 
 /** Rounds in the Chat Completions dialect. The answer is read as what it is, whether or not a stream was asked for. */
-export function chatAttempt(upstream: Upstream, request: ModelRequest, tools: readonly ToolDefinition[]): Attempt {
+export function chatRoundSender(
+  upstream: Upstream,
+  request: ModelRequest,
+  tools: readonly ToolDefinition[],
+): SendRound {
   const writeBody = chatBody(request, tools, upstream.address.profile);
   const sameDialect = request.dialect === 'openai';
 

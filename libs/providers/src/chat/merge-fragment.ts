@@ -33,8 +33,8 @@ function merge(before: Json | undefined, next: Json | undefined, key: string): J
 }
 
 /**
- * `+` keeps each piece apart, at some 60 bytes a token. `join` copies them into one, so it is used only each time the
- * text has grown by about an eighth.
+ * Appends a piece to streamed text. V8 keeps each piece added with `+` as an object, at some 60 bytes a token. `join`
+ * flattens them by copying, so it is used only each time the text has grown by about an eighth.
  */
 function extend(text: string, piece: string): string {
   const step = Math.max(7, 28 - Math.clz32(text.length));

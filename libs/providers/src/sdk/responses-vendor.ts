@@ -2,7 +2,10 @@ import type { JsonObject } from '@toolgate/exact-json';
 import { responsesCheck } from './responses-check';
 import type { Vendor } from './vendor';
 
-/** These refuse a request for encrypted reasoning. Any other name, such as an Azure deployment's, may reason. */
+/**
+ * Models that refuse a request for encrypted reasoning. Any other name, such as an Azure deployment's, may be a
+ * reasoning model.
+ */
 const WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-|gpt-5-chat)/;
 
 /** Nothing is stored at the provider, so reasoning travels encrypted in the history. */

@@ -3,7 +3,7 @@ import { ToolgateError } from '@toolgate/contracts';
 import type { Delta, Dialect, ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import { stringifyJson } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
-import type { Attempt } from '../model';
+import type { SendRound } from '../model';
 import type { Upstream } from '../upstream';
 import { anthropicVendor } from './anthropic-vendor';
 import { callSettings, withToolChoice } from './call-settings';
@@ -19,12 +19,12 @@ import { turnsToPrompt } from './turns-to-prompt';
 const VENDORS = { anthropic: anthropicVendor, google: googleVendor, 'openai-responses': responsesVendor };
 
 /** Rounds through an AI SDK provider package. Only its model is used: the `ai` package downloads URLs and logs. */
-export function sdkAttempt(
+export function sdkRoundSender(
   kind: Exclude<Dialect, 'openai'>,
   upstream: Upstream,
   request: ModelRequest,
   tools: readonly ToolDefinition[],
-): Attempt {
+): SendRound {
   const vendor = VENDORS[kind];
   const { profile } = upstream.address;
   const common = callSettings(kind, vendor, request, tools);

@@ -18,7 +18,7 @@ interface WireOptions extends Omit<RoundOptions, 'onDelta'> {
   readonly writeBody: (body: JsonObject) => string;
 }
 
-/** The SDK's `fetch` for one attempt. It goes through egress, and sees every answer before the SDK does. */
+/** The SDK's `fetch` for one try at a round. It goes through egress, and sees every answer before the SDK does. */
 export class SdkWire {
   requests = 0;
   /** The first thing that went wrong, which the SDK would otherwise wrap in errors of its own. */
@@ -35,13 +35,13 @@ export class SdkWire {
 
   readonly fetch: typeof fetch = async (url, init) => {
     try {
-      return await this.exchange((url as string).slice(SDK_BASE_URL.length), init ?? {});
+      return await this.send((url as string).slice(SDK_BASE_URL.length), init ?? {});
     } catch (error) {
       throw (this.failure ??= error);
     }
   };
 
-  private async exchange(path: string, init: RequestInit): Promise<Response> {
+  private async send(path: string, init: RequestInit): Promise<Response> {
     const { headers, signal, stream, writeBody, onAccepted } = this.options;
     if (++this.requests > MAX_REQUESTS) throw this.upstream.fault('did not finish its answer');
     const beta = new Headers(init.headers).get('anthropic-beta');

@@ -9,7 +9,10 @@ export function tooManyTools(tools: readonly ToolDefinition[], limit: number): T
   return invalidField('tools', `the provider takes at most ${limit} tools. ${describeCounts(tools)}`);
 }
 
-/** Where a provider's limit is not known, its refusal of a long list gains the counts that only the gateway has. */
+/**
+ * Adds the number of tools from each source to a provider's refusal of a long tool list. The app cannot know those
+ * counts.
+ */
 export function withToolCounts(error: unknown, tools: readonly ToolDefinition[]): unknown {
   if (!(error instanceof ProviderError) || error.status !== 400 || tools.length === 0) return error;
   const aboutLength = error.param === 'tools' && error.body?.code === 'array_above_max_length';

@@ -3,12 +3,12 @@ import { newId, ToolgateError, type CallEvent, type RunFacts } from '@toolgate/c
 import { readsRun } from '@toolgate/decision';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
-import type { BoundSource } from '../sources/loaded-source';
+import type { LoadedSource } from '../sources/loaded-source';
 import type { CallDecision, CallRecorder, CallRequest, Refusal } from './call';
-import { callEvent, definitionLogged, outcomeEvent } from './call-event';
+import { callEvent, markDefinitionLogged, outcomeEvent } from './call-event';
 import { lostResult } from './call-result';
 import { checkApproval, decidedBy, type Admission } from './check-approval';
-import { judgeCall, type Permitted, type Route } from './check-call';
+import { checkCall, type Permitted, type Route } from './check-call';
 
 /** One call on its way through the checks. */
 export interface PendingCall {
@@ -20,39 +20,41 @@ export interface PendingCall {
 }
 
 /**
- * Checks the call and its approval, and reserves it: a call to `send` has its intent on record. `letNextIn` is called
- * early if the next call need not wait for that record.
+ * Checks the call and its approval, then reserves it: a call returned as `send` has its intent committed. It calls
+ * `letNextIn` before that commit if no later call of the round can depend on it.
  */
 export async function admitCall(pending: PendingCall, letNextIn: () => void): Promise<Admission> {
   const { runtime, caller, request, recorder } = pending;
   const { memory } = caller;
   for (let first = true; ; first = false) {
-    // No rule looks at a call that the loop has ruled out, and a round may have any number of those.
+    // Skip reading the conversation for a call that the loop has already refused. No rule will see it, and a round may
+    // have any number of such calls.
     const { facts, revision } = request.refusal ? { facts: memory.own() } : await memory.read();
-    const admission = await checkCall(pending, facts);
+    const admission = await checkCallAndApproval(pending, facts);
     if (admission.action !== 'send') return admission;
 
     const { call, spend } = admission;
     const limited = first ? await takeRatePoint(runtime, call) : undefined;
     if (limited) return refusal(admission.event, limited);
-    await runtime.callMeta.prepare(call.bound.source);
+    await runtime.callMeta.prepare(call.loaded.source);
 
     const event = { ...admission.event, nonce: randomUUID() };
     const added = factsOf(call);
-    const rulesLook = readsRun(call.policy.snapshot.rules);
-    // Where a rule or a conversation counts calls, one counts only once its intent is committed.
-    const inOrder = rulesLook || revision !== undefined;
+    const rulesReadRun = readsRun(call.policy.snapshot.rules);
+    // If a rule reads `run`, or a named conversation counts calls, this call counts only once its intent is committed.
+    // The next call must then wait for the commit.
+    const inOrder = rulesReadRun || revision !== undefined;
     if (!inOrder) {
       memory.add(added);
       letNextIn();
     }
-    const counts = { tool: nameOf(call), revision: rulesLook ? revision : undefined };
+    const counts = { tool: nameOf(call), revision: rulesReadRun ? revision : undefined };
     const written = await recordIntent(recorder, { event, spend, ifLost: lostResult(event, added), counts });
-    // Another request of the conversation has made a call since this one was judged.
+    // Another request of the conversation made a call after this one was checked, so check it again.
     if (written === 'stale') continue;
     if (written === 'spent') return { action: 'share', event: admission.event, approvalId: spend.at(-1) };
     if (inOrder) memory.add(added);
-    definitionLogged(call);
+    markDefinitionLogged(call);
     return { ...admission, event };
   }
 }
@@ -62,23 +64,23 @@ export function factsOf(call: Permitted): RunFacts {
   return { called: [nameOf(call)], tainted: false };
 }
 
-async function checkCall(pending: PendingCall, facts: RunFacts): Promise<Admission> {
+async function checkCallAndApproval(pending: PendingCall, facts: RunFacts): Promise<Admission> {
   const { runtime, caller, route, request, recorder } = pending;
   const waitedFor = request.approvalId === undefined ? undefined : await recorder.approval(request.approvalId);
-  const call = await judgeCall(caller, route, request, facts, runtime.limits.argumentBytes);
-  const judged = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
-  if (waitedFor?.spent) return { action: 'share', event: decidedBy(judged, waitedFor), approvalId: waitedFor.id };
-  if (call.refusal) return refusal({ ...judged, approval_id: waitedFor?.id ?? null }, call.refusal);
-  return checkApproval(call, request, recorder, judged, waitedFor);
+  const call = await checkCall(caller, route, request, facts, runtime.limits.argumentBytes);
+  const checked = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
+  if (waitedFor?.spent) return { action: 'share', event: decidedBy(checked, waitedFor), approvalId: waitedFor.id };
+  if (call.refusal) return refusal({ ...checked, approval_id: waitedFor?.id ?? null }, call.refusal);
+  return checkApproval(call, request, recorder, checked, waitedFor);
 }
 
-function refusal(judged: CallEvent, { reason, rule = null, message }: Refusal): Admission {
-  return { action: 'refuse', event: { ...judged, decision: 'denied', reason, rule }, why: message, spend: [] };
+function refusal(checked: CallEvent, { reason, rule = null, message }: Refusal): Admission {
+  return { action: 'refuse', event: { ...checked, decision: 'denied', reason, rule }, why: message, spend: [] };
 }
 
 /**
- * No record, no call. A write that failed may still land, so it is then taken back; but not for an approved call,
- * which another attempt may yet send under the same id.
+ * Commits the intent, without which the call is never sent. A write that reports a failure may still land, so the
+ * intent is then taken back. That of an approved call is left, since a retry may yet send the call under the same id.
  */
 async function recordIntent(recorder: CallRecorder, intent: CallDecision): ReturnType<CallRecorder['recordDecision']> {
   try {
@@ -90,21 +92,23 @@ async function recordIntent(recorder: CallRecorder, intent: CallDecision): Retur
   }
 }
 
-async function takeRatePoint({ limiter }: ToolRuntime, { policy, bound }: Permitted): Promise<Refusal | undefined> {
+async function takeRatePoint({ limiter }: ToolRuntime, { policy, loaded }: Permitted): Promise<Refusal | undefined> {
   const { tenant, limits } = policy.snapshot;
   const perMinute = limits.calls_per_source_per_minute;
   if (perMinute === null) return undefined;
-  const wait = await limiter.take(JSON.stringify(['calls', tenant, bucketOf(bound)]), perMinute);
+  const wait = await limiter.take(JSON.stringify(['calls', tenant, bucketOf(loaded)]), perMinute);
   if (wait === 0) return undefined;
   const message = `the rate limit of ${perMinute} calls a minute to its source is reached. Try again in ${wait} s`;
   return { reason: 'rate_limited', message };
 }
 
-/** A request chooses an inline source's label, so its origin is what is counted. */
-function bucketOf({ source, request }: BoundSource): string {
+/**
+ * The rate limit's bucket. An inline source is counted by its origin, since a request could change its label at will.
+ */
+function bucketOf({ source, request }: LoadedSource): string {
   return source?.label ?? new URL(request.url as string).origin;
 }
 
-function nameOf({ bound, toolName }: Permitted): string {
-  return `${bound.label}/${toolName}`;
+function nameOf({ loaded, toolName }: Permitted): string {
+  return `${loaded.label}/${toolName}`;
 }

@@ -1,27 +1,30 @@
 import { newId, type CallEvent, type Outcome, type OutcomeEvent } from '@toolgate/contracts';
 import type { CatalogTool } from '@toolgate/discovery';
-import { shownTool } from '../content/clean-definition';
+import { cleanDefinition } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import { hintsText } from '../sources/loaded-source';
 import type { CallRequest } from './call';
-import type { Attempt } from './check-call';
+import type { CallInfo } from './check-call';
 
 /** Of a call that was refused, the log keeps this many characters of a name, and of arguments that were not read. */
 const MAX_NAME_CHARS = 256;
 const MAX_UNREAD_CHARS = 65_536;
 
-/** Tools whose definition is in their tenant's log. A catalog belongs to one tenant. */
+/**
+ * Tools whose definition is already in their tenant's log, so that later events can omit it. The tool alone is the key,
+ * since a catalog belongs to one tenant.
+ */
 const logged = new WeakSet<CatalogTool>();
 
-export function definitionLogged({ tool }: Attempt): void {
+export function markDefinitionLogged({ tool }: CallInfo): void {
   if (tool) logged.add(tool);
 }
 
-/** The record of a call as judged, for the stages to fill in their decision. */
-export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt, callId: string): CallEvent {
-  const { policy, bound, tool } = attempt;
+/** The audit event of a checked call. It says `allowed`; a refusal or an approval overwrites the decision's fields. */
+export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, callId: string): CallEvent {
+  const { policy, loaded, tool } = info;
   const { context } = caller;
-  const shown = tool && bound && shownTool(tool, bound.target);
+  const cleaned = tool && loaded && cleanDefinition(tool, loaded.target);
   return {
     type: 'call',
     key: policy.key.name,
@@ -32,14 +35,14 @@ export function callEvent(caller: Caller, request: CallRequest, attempt: Attempt
     run_id: caller.runId,
     model: caller.model,
     nonce: null,
-    source: bound?.label ?? null,
-    inline: bound?.source === null,
-    tool: attempt.toolName.slice(0, MAX_NAME_CHARS),
+    source: loaded?.label ?? null,
+    inline: loaded?.source === null,
+    tool: info.toolName.slice(0, MAX_NAME_CHARS),
     fingerprint: tool?.fingerprint ?? null,
-    definition: tool && logged.has(tool) ? undefined : shown?.definitionText,
-    annotations: bound && tool ? hintsText(bound, tool) : '{}',
-    arguments: attempt.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),
-    run: attempt.facts,
+    definition: tool && logged.has(tool) ? undefined : cleaned?.definitionText,
+    annotations: loaded && tool ? hintsText(loaded, tool) : '{}',
+    arguments: info.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),
+    run: info.facts,
     decision: 'allowed',
     rule: null,
     reason: null,

@@ -24,7 +24,7 @@ export interface CallRequest {
   readonly arguments: string;
   /** The model round that asked for the call. */
   readonly step?: number;
-  /** Set when the loop has ruled the call out, so that it is only recorded. */
+  /** Set when the loop has already refused the call. It is then recorded and not sent. */
   readonly refusal?: Refusal;
   /** The approver's approval that the call was held for. */
   readonly approvalId?: string;
@@ -36,7 +36,7 @@ export interface CallRequest {
   readonly onProgress?: (params: JsonObject) => void;
 }
 
-/** Plain data, so that a journal can hold it. */
+/** How a call ended. It is plain data, so that a journal can hold it. */
 export interface CallResult {
   readonly state: 'settled';
   readonly summary: CallSummary;
@@ -59,7 +59,7 @@ export type CallState = HeldCall | (CallResult & { readonly toMcp?: () => JsonOb
 
 export interface Hold {
   readonly audience: ApprovalState['audience'];
-  /** Of the source, the tool and the arguments. */
+  /** A digest of the source, the tool and the arguments. */
   readonly digest: string;
   /** A digest of what else must be equal for another call to share the approval. */
   readonly terms: string;
@@ -71,9 +71,12 @@ export interface Hold {
 export interface CallDecision {
   readonly event: CallEvent;
   readonly spend: readonly string[];
-  /** What the call comes to if no result is ever recorded. */
+  /** The result that stands if no outcome is ever recorded. */
   readonly ifLost: CallResult;
-  /** Enters `tool` in the conversation's `called`. With `revision`, only if the conversation is still at it. */
+  /**
+   * Adds `tool` to the conversation's `called`. With `revision`, the write is `stale` unless the conversation is still
+   * at that revision.
+   */
   readonly counts?: { readonly tool: string; readonly revision: number | undefined };
 }
 
@@ -84,7 +87,10 @@ export interface CallRecorder {
   approval(id: string): Promise<ApprovalState | undefined>;
   /** Gives up an approval that does not cover the rules which hold the call by now. */
   replaceApproval(id: string): Promise<void>;
-  /** All or nothing. `spent`: an approval cannot be spent. `stale`: the conversation has changed. */
+  /**
+   * Commits the decision in one transaction. Nothing is written if it gives `spent` (an approval cannot be spent) or
+   * `stale` (the conversation has changed).
+   */
   recordDecision(decision: CallDecision): Promise<'committed' | 'spent' | 'stale'>;
   /** Throws if this request may send nothing more. */
   beforeSend(): void;

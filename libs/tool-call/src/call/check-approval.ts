@@ -10,9 +10,9 @@ import type { Permitted } from './check-call';
 export type Admission =
   /** Record this refusal, which may spend the app's approval. */
   | { readonly action: 'refuse'; readonly event: CallEvent; readonly why: string; readonly spend: readonly string[] }
-  /** Nothing: the call waits for its approval, or that was rejected or has expired, which is on record already. */
+  /** Record nothing. The call waits for its approval, or the approval's rejection or expiry is on record already. */
   | { readonly action: 'hold'; readonly state: CallState }
-  /** Take the result of the run that had the approval's one dispatch. */
+  /** Another run has spent the approval and sent the call. Use that run's result. */
   | { readonly action: 'share'; readonly event: CallEvent; readonly approvalId: string | undefined }
   | Sending;
 
@@ -26,17 +26,20 @@ export interface Sending {
   readonly approvedUnder: readonly string[];
 }
 
-/** The app's own approval comes first, and never stands in for an approver's. */
+/**
+ * Decides what approvals make of a call that the rules do not deny. The app's own approval is asked for first, and
+ * never stands in for an approver's. `waitedFor` is the approval that a resumed call was held for.
+ */
 export async function checkApproval(
   call: Permitted,
   request: CallRequest,
   recorder: CallRecorder,
-  judged: CallEvent,
+  checked: CallEvent,
   waitedFor: ApprovalState | undefined,
 ): Promise<Admission> {
-  const wanted = requestedApproval(call.bound, call.tool);
+  const wanted = requestedApproval(call.loaded, call.tool);
   const spend: string[] = [];
-  let event = judged;
+  let event = checked;
 
   if (request.appAnswer) {
     const { approvalId, approve, reason = null } = request.appAnswer;
@@ -62,7 +65,8 @@ export async function checkApproval(
   let approval = waitedFor;
   if (approval && isOpen(approval) && !covers(approval.rules, call)) {
     await recorder.replaceApproval(approval.id);
-    // The first record ends with its approval. An answer of the app's keeps the id that the app was given.
+    // Cancelling the approval closed the call's record, so the call needs a new id. A call that the app has answered
+    // keeps the id that the app was given.
     if (!request.appAnswer) event = { ...event, call_id: newId('call') };
     approval = undefined;
   }
@@ -84,7 +88,7 @@ export function covers(shown: readonly string[], { heldBy }: Permitted): boolean
   return heldBy.every(({ name }) => shown.includes(name));
 }
 
-/** For a call whose decision is `rejected` or `expired`. */
+/** The result of a call whose decision is `rejected` or `expired`. */
 export function unapproved(event: CallEvent, reason: string | null): CallResult {
   const why = event.decision === 'rejected' ? 'an approver rejected it' : 'its approval expired';
   return notRun(event, withReason(why, reason));
@@ -134,15 +138,16 @@ function withReason(why: string, reason: string | null): string {
   return reason ? `${why}. Reason: ${reason}` : why;
 }
 
-function digestOf({ bound, tool, args }: Permitted): string {
-  const inlineUrl = bound.source ? null : bound.request.url;
-  return hash('sha256', canonicalJson([bound.label, inlineUrl, tool.name, args.value]));
+function digestOf({ loaded, tool, args }: Permitted): string {
+  const inlineUrl = loaded.source ? null : loaded.request.url;
+  return hash('sha256', canonicalJson([loaded.label, inlineUrl, tool.name, args.value]));
 }
 
 /**
- * What else the server is sent or the approver is shown. `run.called` is left out: it grows while a client of `/mcp`
- * waits and makes other calls, and the rules are applied to it again before the call is sent.
+ * A digest of what the server is sent or the approver is shown, beyond the call itself. `run.called` is left out: it
+ * grows while a client of `/mcp` waits and makes other calls, and the rules are applied to it again before the call is
+ * sent.
  */
-function termsOf({ bound }: Permitted, { metadata, call_source, prompt, run }: CallEvent): string {
-  return hash('sha256', canonicalJson([bound.request.headers, metadata, call_source, prompt, run.tainted]));
+function termsOf({ loaded }: Permitted, { metadata, call_source, prompt, run }: CallEvent): string {
+  return hash('sha256', canonicalJson([loaded.request.headers, metadata, call_source, prompt, run.tainted]));
 }

@@ -3,41 +3,45 @@ import { argumentsRead, decide, visibility } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
 import { checkArguments } from '../content/arguments';
-import { shownText } from '../content/clean-definition';
-import { paced } from '../content/throttle-cpu';
-import type { Caller, Policy } from '../context/caller';
-import { subjectOf, type BoundSource } from '../sources/loaded-source';
+import { cleanServerText } from '../content/clean-definition';
+import { throttleCpu } from '../content/throttle-cpu';
+import type { Caller } from '../context/caller';
+import type { Policy } from '../context/principal';
+import { subjectOf, type LoadedSource } from '../sources/loaded-source';
 import type { OpenSource } from '../sources/open-source';
 import type { CallRequest, Refusal } from './call';
 
-/** Where a name that the model knows leads. */
+/** The source and the tool behind a name that the model knows. */
 export interface Route {
   readonly source: OpenSource;
   readonly tool: string;
 }
 
-/** As much as is known of a call when it is refused. */
-export interface Attempt {
+/** What the checks have found out about a call. A refused call has only the fields found before its refusal. */
+export interface CallInfo {
   readonly policy: Policy;
   readonly facts: RunFacts;
-  readonly bound?: BoundSource;
+  readonly loaded?: LoadedSource;
   readonly toolName: string;
   readonly tool?: CatalogTool;
   readonly args?: Arguments;
 }
 
-export interface Refused extends Attempt {
+export interface Refused extends CallInfo {
   readonly refusal: Refusal;
 }
 
-export interface Permitted extends Required<Attempt> {
+export interface Permitted extends Required<CallInfo> {
   readonly refusal?: undefined;
   /** The operator's rules that demand an approver. */
   readonly heldBy: HoldingRule[];
 }
 
-/** Look up the name, check what is visible, check the arguments, apply the rules: all under the current policy. */
-export async function judgeCall(
+/**
+ * Looks up the name, checks that the tool is visible, checks the arguments and applies the rules, all under the current
+ * policy. It records nothing.
+ */
+export async function checkCall(
   caller: Caller,
   route: Route | undefined,
   request: CallRequest,
@@ -48,37 +52,45 @@ export async function judgeCall(
   const unknown = request.refusal ?? { reason: 'unknown_tool', message: 'there is no such tool' };
   if (!route) return { policy, facts, toolName: request.name, refusal: unknown };
 
-  const bound = await route.source.under(policy);
+  const loaded = await route.source.loadedUnder(policy);
   const toolName = route.tool;
-  if ('reason' in bound) return { policy, facts, toolName, bound: route.source.bound, refusal: bound };
-  const tool = bound.catalog.tools.find(({ name }) => name === toolName);
-  if (!tool || request.refusal) return { policy, facts, toolName, bound, tool, refusal: unknown };
+  if ('reason' in loaded) return { policy, facts, toolName, loaded: route.source.loaded, refusal: loaded };
+  const tool = loaded.catalog.tools.find(({ name }) => name === toolName);
+  if (!tool || request.refusal) return { policy, facts, toolName, loaded, tool, refusal: unknown };
 
-  const attempt = { policy, facts, toolName, bound, tool };
-  const seen = visibility(policy.snapshot, subjectOf(bound, tool));
-  if (!seen.visible) return { ...attempt, refusal: seen };
+  const info = { policy, facts, toolName, loaded, tool };
+  const seen = visibility(policy.snapshot, subjectOf(loaded, tool));
+  if (!seen.visible) return { ...info, refusal: seen };
 
-  return paced(policy.snapshot.tenant, () => {
+  return throttleCpu(policy.snapshot.tenant, () => {
     const args = readArguments(request.arguments, argumentBytes);
-    if ('reason' in args) return { ...attempt, refusal: args };
-    const problem = checkArguments(tool.inputSchema, args, argumentsRead(policy.snapshot.rules, bound.label, toolName));
+    if ('reason' in args) return { ...info, refusal: args };
+    const problem = checkArguments(
+      tool.inputSchema,
+      args,
+      argumentsRead(policy.snapshot.rules, loaded.label, toolName),
+    );
     if (problem !== null) {
-      // It quotes the server's schema.
-      return { ...attempt, args, refusal: { reason: 'invalid_arguments', message: shownText(problem, bound.target) } };
+      // The problem quotes the server's schema, so it is cleaned like any text of the server's.
+      return {
+        ...info,
+        args,
+        refusal: { reason: 'invalid_arguments', message: cleanServerText(problem, loaded.target) },
+      };
     }
 
-    return applyRules(caller, { args, ...attempt });
+    return applyRules(caller, { args, ...info });
   });
 }
 
-function applyRules({ context }: Caller, call: Required<Attempt>): Permitted | Refused {
+function applyRules({ context }: Caller, call: Required<CallInfo>): Permitted | Refused {
   const {
     effect,
     reason,
     rule,
     message,
     further = [],
-  } = decide(call.policy.snapshot, subjectOf(call.bound, call.tool), {
+  } = decide(call.policy.snapshot, subjectOf(call.loaded, call.tool), {
     args: call.args.value,
     user: context.user,
     call_source: context.callSource,

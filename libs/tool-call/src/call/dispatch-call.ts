@@ -1,14 +1,17 @@
 import { ToolgateError, type CallEvent, type Outcome } from '@toolgate/contracts';
 import { matchesAnyPattern } from '@toolgate/decision';
-import type { JsonObject } from '@toolgate/exact-json';
+import { roundDecimals, type JsonObject } from '@toolgate/exact-json';
 import { McpFailure } from '@toolgate/mcp-transport';
+import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
+import { isUntrusted, type LoadedSource } from '../sources/loaded-source';
 import type { CallRecorder, CallRequest } from './call';
 import { callTimeLimits } from './call-time-limits';
 import { covers } from './check-approval';
-import { judgeCall, type Permitted, type Route } from './check-call';
-import { shownProgress } from './shown-progress';
+import { checkCall, type Permitted, type Route } from './check-call';
+
+const MAX_MESSAGE_CHARS = 1000;
 
 export interface Answer {
   /** The server's result, or one that tells of the failure. */
@@ -17,7 +20,7 @@ export interface Answer {
   readonly outcome?: Outcome;
   readonly failure?: McpFailure;
   readonly sessionLost?: boolean;
-  /** What stops the run, once the outcome is recorded. */
+  /** An error that ends the run. It is thrown once the outcome is recorded. */
   readonly fatal?: { error: unknown };
 }
 
@@ -32,14 +35,15 @@ export interface Dispatch {
   readonly approvedUnder: readonly string[];
 }
 
-class Overruled extends Error {}
+/** Stops a call whose intent is recorded but which the policy, changed since, no longer lets through. */
+class RefusedByNewPolicy extends Error {}
 
 /** Sends a call whose intent is durable, once. It never throws, so that every intent gets its outcome. */
 export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promise<Answer> {
   const { runtime, route, call, request, recorder } = dispatch;
   let sent = false;
   try {
-    return await route.source.connection(call.bound).callTool({
+    return await route.source.connection(call.loaded).callTool({
       name: call.tool.name,
       argumentsText: call.args.text,
       inputSchema: call.tool.inputSchema,
@@ -48,15 +52,15 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       onProgress:
         request.onProgress &&
         ((params) => {
-          const shown = shownProgress(params, call.bound);
-          if (shown) request.onProgress?.(shown);
+          const notice = cleanProgress(params, call.loaded);
+          if (notice) request.onProgress?.(notice);
         }),
-      ...callTimeLimits(runtime.limits, call.bound.source),
+      ...callTimeLimits(runtime.limits, call.loaded.source),
       meta: async () => {
         sent = false;
         const meta = await runtime.callMeta.build({
           tenant: intent.tenant,
-          source: call.bound.source,
+          source: call.loaded.source,
           tool: call.tool.name,
           argumentsText: call.args.text,
           callId: intent.call_id,
@@ -68,14 +72,14 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       },
       beforeSend: async () => {
         sent = false;
-        await confirm(dispatch);
+        await recheckPolicy(dispatch);
         recorder.beforeSend();
         sent = true;
       },
     });
   } catch (error) {
     if (error instanceof McpFailure) return { ...failed(outcomeOf(error), error.message), failure: error };
-    if (error instanceof Overruled) return failed('not_run', error.message);
+    if (error instanceof RefusedByNewPolicy) return failed('not_run', error.message);
     if (error instanceof ToolgateError && error.status === 424) return failed('failed', error.message);
     return { ...failed(sent ? 'unknown' : 'not_run', 'the run was interrupted'), fatal: { error } };
   }
@@ -91,17 +95,20 @@ export function mayResend({ call }: Dispatch, { failure }: Answer): boolean {
   return (
     failure?.delivery === 'unknown' &&
     !['aborted', 'timeout', 'too_large'].includes(failure.kind) &&
-    call.bound.source !== null &&
-    matchesAnyPattern(call.bound.source.retry_safe_tools, call.tool.name)
+    call.loaded.source !== null &&
+    matchesAnyPattern(call.loaded.source.retry_safe_tools, call.tool.name)
   );
 }
 
-/** Writing the intent, opening a session and fetching a token take time, in which policy may have changed or gone stale. */
-async function confirm({ runtime, caller, route, call, request, approvedUnder }: Dispatch): Promise<void> {
+/**
+ * Checks the call again if the policy has changed since it was admitted. That can happen while the intent is written, a
+ * session opened or a token fetched.
+ */
+async function recheckPolicy({ runtime, caller, route, call, request, approvedUnder }: Dispatch): Promise<void> {
   if ((await caller.policy()).snapshot === call.policy.snapshot) return;
-  const again = await judgeCall(caller, route, request, call.facts, runtime.limits.argumentBytes);
-  if (again.refusal) throw new Overruled(again.refusal.message);
-  if (!covers(approvedUnder, again)) throw new Overruled('a new rule demands an approval; call it again');
+  const again = await checkCall(caller, route, request, call.facts, runtime.limits.argumentBytes);
+  if (again.refusal) throw new RefusedByNewPolicy(again.refusal.message);
+  if (!covers(approvedUnder, again)) throw new RefusedByNewPolicy('a new rule demands an approval; call it again');
 }
 
 function outcomeOf({ kind, delivery }: McpFailure): Outcome {
@@ -112,4 +119,17 @@ function outcomeOf({ kind, delivery }: McpFailure): Outcome {
 function failed(outcome: Outcome, why: string): Answer {
   const text = `Error: the call ${outcome === 'not_run' ? 'was not run' : 'failed'}: ${why.replace(/\.$/, '')}.`;
   return { outcome, result: { isError: true, content: [{ type: 'text', text }] } };
+}
+
+/** A progress notice as it may leave the gateway. Text that would need a fence or redaction is left out. */
+function cleanProgress(notice: JsonObject, loaded: LoadedSource): JsonObject | undefined {
+  const { progress, total, message } = roundDecimals(notice, 1);
+  if (typeof progress !== 'number') return undefined;
+  const plain = !isUntrusted(loaded) && loaded.source?.redact.length === 0;
+  const short = typeof message === 'string' && message.length <= MAX_MESSAGE_CHARS;
+  return {
+    progress,
+    total: typeof total === 'number' ? total : undefined,
+    message: plain && short ? cleanServerText(message, loaded.target) : undefined,
+  };
 }

@@ -16,7 +16,7 @@ import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } fro
 import { RequestResults } from './request-results';
 import { awaitSharedResult } from './shared-result';
 
-/** Beyond a call's own time, for the run that sent it to record the result. */
+/** How long past a call's time limit to wait for the run that sent it to record the result. */
 const SHARING_MARGIN_MS = 5000;
 
 /** The calls of one request. Each is admitted, and then refused, held, shared or sent. */
@@ -57,7 +57,10 @@ export class GuardedCalls {
     }
   }
 
-  /** One by one, so that a rule sees the earlier calls of the same round. After a failure, no later call is admitted. */
+  /**
+   * Admits calls one by one, so that a rule sees the earlier calls of the same round. Once an admission has thrown,
+   * every later one rejects with its error.
+   */
   private admitInTurn(pending: PendingCall): Promise<Admission> {
     const turn = this.nextTurn;
     return new Promise((resolve) => {
@@ -97,7 +100,7 @@ export class GuardedCalls {
     durationMs: number,
   ): Promise<CallState> {
     const { failure } = answer;
-    const untrusted = isUntrusted(call.bound) && quotesServer(answer);
+    const untrusted = isUntrusted(call.loaded) && quotesServer(answer);
     const clean = await this.results.clean(call, answer.result, untrusted);
 
     const outcome = answer.outcome ?? (clean.isError ? 'tool_error' : 'ok');
@@ -105,7 +108,7 @@ export class GuardedCalls {
     const result: CallResult = {
       state: 'settled',
       summary: summaryOf(intent, outcome),
-      // The warning is the gateway's own, so no fence, cap or pattern may touch it.
+      // Add the warning after cleaning. It is the gateway's own text, which no fence, cap or pattern may alter.
       content:
         outcome === 'unknown' ? [{ type: 'text', text: `${textOf(clean.content)}\n${MAY_HAVE_RUN}` }] : clean.content,
       isError: clean.isError,
@@ -123,11 +126,11 @@ export class GuardedCalls {
     return outcome === 'unknown' ? result : { toMcp: () => clean.toMcp(), ...result };
   }
 
-  /** How a call ends whose approval cannot be spent: another run has had its one dispatch, or it has just expired. */
+  /** The result of a call whose approval cannot be spent, because another run has spent it or it has just expired. */
   private async share({ route, recorder }: PendingCall, event: CallEvent, approvalId = ''): Promise<CallResult> {
     const approval = await recorder.approval(approvalId);
     if (!approval?.spent) return unapproved({ ...event, decision: 'expired' }, approval?.reason ?? null);
-    const { ceilingMs } = callTimeLimits(this.runtime.limits, route?.source.bound.source ?? null);
+    const { ceilingMs } = callTimeLimits(this.runtime.limits, route?.source.loaded.source ?? null);
     const shared = await awaitSharedResult(recorder, approvalId, ceilingMs + SHARING_MARGIN_MS);
     if (shared) this.caller.memory.add(shared.facts);
     return shared ?? lostResult(event);

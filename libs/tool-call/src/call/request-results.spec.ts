@@ -2,7 +2,7 @@ import { RequestResults } from './request-results';
 
 const call: any = {
   policy: { snapshot: { tenant: 'acme' } },
-  bound: {
+  loaded: {
     source: null,
     request: { label: 'web' },
     target: { kind: 'http', url: 'http://127.0.0.1/mcp', headers: {} },

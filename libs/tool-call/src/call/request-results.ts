@@ -2,11 +2,13 @@ import { textOf } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import { secretsOf } from '@toolgate/mcp-transport';
 import { cleanResult, type CleanResult } from '../content/results';
-import { paced } from '../content/throttle-cpu';
+import { throttleCpu } from '../content/throttle-cpu';
 import type { CallLimits } from '../context/tool-runtime';
 import type { Permitted } from './check-call';
 
-/** What a result may still take once a request's share is used up: enough to tell how the call ended. */
+/**
+ * The characters that a result may take after the request's allowance is used up: enough to tell how the call ended.
+ */
 const MIN_RESULT_CHARS = 1000;
 const NO_PATTERNS: string[] = [];
 
@@ -17,18 +19,18 @@ export class RequestResults {
 
   constructor(private readonly limits: CallLimits) {}
 
-  async clean({ policy, bound, tool }: Permitted, result: JsonObject, untrusted: boolean): Promise<CleanResult> {
+  async clean({ policy, loaded, tool }: Permitted, result: JsonObject, untrusted: boolean): Promise<CleanResult> {
     const { resultChars, requestResultChars, requestFileBytes } = this.limits;
     // The allowances are read and spent in one job, since the results of a round arrive together.
-    return paced(policy.snapshot.tenant, () => {
+    return throttleCpu(policy.snapshot.tenant, () => {
       const clean = cleanResult(result, {
-        secrets: secretsOf(bound.target),
-        redact: bound.source?.redact ?? NO_PATTERNS,
+        secrets: secretsOf(loaded.target),
+        redact: loaded.source?.redact ?? NO_PATTERNS,
         maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
         maxFileBytes: requestFileBytes - this.fileBytesGiven,
         outputSchema: tool.outputSchema,
         untrusted,
-        label: bound.request.label,
+        label: loaded.request.label,
       });
       this.charsGiven += textOf(clean.content).length;
       this.fileBytesGiven += clean.fileBytes;

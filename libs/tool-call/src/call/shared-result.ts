@@ -4,7 +4,7 @@ import type { CallRecorder, CallResult } from './call';
 
 const POLL_MS = 200;
 
-/** The stored form of the result of an approval's one dispatch. */
+/** The stored form of an approved call's result, for other runs that share the approval. */
 export function writeSharedResult({ state, summary, content, isError, facts, failure }: CallResult): string {
   return stringifyJson({ version: 1, result: { state, summary, content, isError, facts, failure } });
 }

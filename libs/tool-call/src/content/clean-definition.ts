@@ -4,42 +4,45 @@ import { secretsOf, type Target } from '@toolgate/mcp-transport';
 import { cleanText, maskSecrets } from './results';
 
 /** A definition as it may leave the gateway, for a model, a client or the log. */
-export interface ShownTool {
+export interface CleanDefinition {
   readonly description: string;
   readonly inputSchema: JsonObject;
   readonly annotationsText: string;
-  /** All of it, with the source's secrets masked and invisible characters removed. */
+  /** The whole definition, with the source's secrets masked and invisible characters removed. */
   readonly definition: JsonObject;
-  /** Masked, but with its invisible characters, which an operator who reviews it must be able to see. */
+  /**
+   * The definition as JSON text for review. Secrets are masked, but invisible characters stay, since an operator must
+   * be able to see them.
+   */
   readonly definitionText: string;
 }
 
 /** A catalog belongs to one set of credentials, so the tool alone is the key. */
-const shown = new WeakMap<CatalogTool, ShownTool>();
+const cleaned = new WeakMap<CatalogTool, CleanDefinition>();
 
-export function shownTool(tool: CatalogTool, target: Target): ShownTool {
-  const known = shown.get(tool);
+export function cleanDefinition(tool: CatalogTool, target: Target): CleanDefinition {
+  const known = cleaned.get(tool);
   if (known) return known;
 
   const secrets = secretsOf(target);
-  const clean = (text: string): string => shownText(text, target);
-  const fresh: ShownTool = {
+  const clean = (text: string): string => cleanServerText(text, target);
+  const fresh: CleanDefinition = {
     description: clean(tool.description),
     inputSchema: mapText(tool.inputSchema, clean),
     annotationsText: stringifyJson(mapText(tool.annotations, clean)),
     definition: mapText(tool.definition, clean),
     definitionText: stringifyJson(mapText(tool.definition, (text) => maskSecrets(text, secrets))),
   };
-  shown.set(tool, fresh);
+  cleaned.set(tool, fresh);
   return fresh;
 }
 
-export function shownText(text: string, target: Target): string {
+export function cleanServerText(text: string, target: Target): string {
   return maskSecrets(cleanText(text), secretsOf(target));
 }
 
-export function shownObject(object: JsonObject, target: Target): JsonObject {
-  return mapText(object, (text) => shownText(text, target));
+export function cleanServerObject(object: JsonObject, target: Target): JsonObject {
+  return mapText(object, (text) => cleanServerText(text, target));
 }
 
 function mapText(object: JsonObject, change: (text: string) => string): JsonObject {

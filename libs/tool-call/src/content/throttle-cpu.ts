@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 
-/** Of the thread's time, what one tenant's jobs may take. */
+/** The fraction of the thread's time that one tenant's jobs may take. */
 const SHARE = 0.5;
 /** How far a tenant may be ahead of its share before its jobs wait. */
 const BURST_MS = 50;
 
 interface Account {
-  /** When its jobs so far are paid for, on the monotonic clock. */
-  evenAt: number;
-  /** Settles once the last job that waits has run. */
+  /** When the tenant's share will have covered its jobs so far, by `performance.now`. */
+  paidUpAt: number;
+  /** Resolves once the last waiting job has run. */
   queue: Promise<unknown> | undefined;
 }
 
@@ -19,8 +19,8 @@ const accounts = new LRUCache<string, Account>({ max: 10_000 });
  * Runs a synchronous job whose cost a tenant's rules or servers decide. It runs at once while the tenant is within its
  * share of the thread. Otherwise it waits its turn, and no other tenant's job waits with it.
  */
-export function paced<T>(tenant: string, job: () => T): T | Promise<T> {
-  const account = accounts.get(tenant) ?? open(tenant);
+export function throttleCpu<T>(tenant: string, job: () => T): T | Promise<T> {
+  const account = accounts.get(tenant) ?? openAccount(tenant);
   if (!account.queue && waitMs(account) <= 0) return charge(account, job);
 
   const done = Promise.resolve(account.queue).then(async () => {
@@ -35,14 +35,14 @@ export function paced<T>(tenant: string, job: () => T): T | Promise<T> {
   return done;
 }
 
-function open(tenant: string): Account {
-  const account: Account = { evenAt: 0, queue: undefined };
+function openAccount(tenant: string): Account {
+  const account: Account = { paidUpAt: 0, queue: undefined };
   accounts.set(tenant, account);
   return account;
 }
 
-function waitMs({ evenAt }: Account): number {
-  return evenAt - BURST_MS - performance.now();
+function waitMs({ paidUpAt }: Account): number {
+  return paidUpAt - BURST_MS - performance.now();
 }
 
 function charge<T>(account: Account, job: () => T): T {
@@ -50,6 +50,6 @@ function charge<T>(account: Account, job: () => T): T {
   try {
     return job();
   } finally {
-    account.evenAt = Math.max(account.evenAt, start) + (performance.now() - start) / SHARE;
+    account.paidUpAt = Math.max(account.paidUpAt, start) + (performance.now() - start) / SHARE;
   }
 }

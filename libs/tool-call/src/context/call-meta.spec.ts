@@ -4,7 +4,7 @@ import type { SourcePolicy } from '@toolgate/contracts';
 import { eventually } from '@toolgate/testing';
 import { compare } from 'bcryptjs';
 import { createLocalJWKSet, decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, jwtVerify } from 'jose';
-import { CallMeta, type CallContext } from './call-meta';
+import { CallMeta, type MetaInput } from './call-meta';
 
 async function newKeys(kid: string) {
   const { privateKey, publicKey } = await generateKeyPair('ES256', { extractable: true });
@@ -17,7 +17,7 @@ const source = (fields: Partial<SourcePolicy>) =>
   ({ url: 'https://desk.test/mcp', sign_context: false, meta_style: 'toolgate', ...fields }) as SourcePolicy;
 const signed = source({ sign_context: true });
 
-const call = (from: SourcePolicy | null): CallContext => ({
+const call = (from: SourcePolicy | null): MetaInput => ({
   tenant: 'acme',
   source: from,
   tool: 'issue_refund',

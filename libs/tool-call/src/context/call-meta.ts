@@ -6,7 +6,8 @@ import { SignJWT } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { ContextKeys } from './context-keys';
 
-export interface CallContext {
+/** What a call's `_meta` is made from. */
+export interface MetaInput {
   readonly tenant: string;
   /** Null for an inline server. */
   readonly source: SourcePolicy | null;
@@ -44,30 +45,33 @@ export class CallMeta {
     return { keys: (await this.keys.fresh(PUBLISHED_KEYS_AGE_MS)).publicKeys };
   }
 
-  /** Does ahead what is slow or can fail, so that `build` need not once a call's intent is on record. */
+  /**
+   * Fetches the signing key and hashes the hook key. Call it before recording the intent, so that `build` neither
+   * stalls nor fails afterwards.
+   */
   prepare(source: SourcePolicy | null): void | Promise<void> {
     if (!isExtended(source)) return;
     const keys = source.sign_context && this.keys.current(SIGNING_KEY_AGE_MS);
     return Promise.all([keys, this.hookHash(source)]).then(() => undefined);
   }
 
-  build(context: CallContext): JsonObject | Promise<JsonObject> {
+  build(input: MetaInput): JsonObject | Promise<JsonObject> {
     const meta = {
-      'toolgate/user': context.user,
-      'toolgate/call_source': context.callSource,
-      'toolgate/conversation': context.conversation,
-      'toolgate/metadata': context.metadata,
-      'toolgate/call_id': context.callId,
-      'toolgate/nonce': context.nonce,
+      'toolgate/user': input.user,
+      'toolgate/call_source': input.callSource,
+      'toolgate/conversation': input.conversation,
+      'toolgate/metadata': input.metadata,
+      'toolgate/call_id': input.callId,
+      'toolgate/nonce': input.nonce,
     };
-    return isExtended(context.source) ? this.extend(meta, context, context.source) : meta;
+    return isExtended(input.source) ? this.extend(meta, input, input.source) : meta;
   }
 
-  private async extend(meta: JsonObject, context: CallContext, source: SourcePolicy): Promise<JsonObject> {
+  private async extend(meta: JsonObject, input: MetaInput, source: SourcePolicy): Promise<JsonObject> {
     return {
-      ...(source.meta_style === 'aivax' && aivaxMeta(context, await this.hookHash(source))),
+      ...(source.meta_style === 'aivax' && aivaxMeta(input, await this.hookHash(source))),
       ...meta,
-      ...(source.sign_context && { 'toolgate/assertion': await this.sign(context, source) }),
+      ...(source.sign_context && { 'toolgate/assertion': await this.sign(input, source) }),
     };
   }
 
@@ -75,23 +79,23 @@ export class CallMeta {
     return meta_style === 'aivax' && hook_key ? this.hookHashes.memo(hook_key) : null;
   }
 
-  private async sign(context: CallContext, source: SourcePolicy): Promise<string> {
+  private async sign(input: MetaInput, source: SourcePolicy): Promise<string> {
     const { kid, privateKey } = await this.keys.current(SIGNING_KEY_AGE_MS);
-    const { user, conversation, metadata, nonce, tool, approver } = context;
+    const { user, conversation, metadata, nonce, tool, approver } = input;
     const iat = Math.floor(Date.now() / 1000);
-    const canonical = roundedCanonicalJson(parseJson(context.argumentsText));
+    const canonical = roundedCanonicalJson(parseJson(input.argumentsText));
     return new SignJWT({
-      iss: `urn:toolgate:${context.tenant}`,
+      iss: `urn:toolgate:${input.tenant}`,
       aud: source.url?.replace(/^([^/]*\/\/)[^/?#]*@/, '$1') ?? `urn:toolgate:command:${source.command}`,
       sub: user ?? undefined,
       iat,
       exp: iat + ASSERTION_SECONDS,
       jti: nonce,
       user,
-      call_source: context.callSource,
+      call_source: input.callSource,
       conversation,
       metadata,
-      call_id: context.callId,
+      call_id: input.callId,
       nonce,
       tool,
       arguments_sha256: createHash('sha256').update(canonical).digest('hex'),
@@ -106,12 +110,12 @@ function isExtended(source: SourcePolicy | null): source is SourcePolicy {
   return source !== null && (source.sign_context || source.meta_style === 'aivax');
 }
 
-function aivaxMeta(context: CallContext, hookHash: string | null): JsonObject {
+function aivaxMeta(input: MetaInput, hookHash: string | null): JsonObject {
   return {
-    ...Object.fromEntries(Object.entries(context.metadata).filter(([name]) => !isReservedMetaName(name))),
-    _aiv_external_user_id: context.user,
-    _aiv_call_source: context.callSource,
-    _aiv_conversation_token: context.conversation,
+    ...Object.fromEntries(Object.entries(input.metadata).filter(([name]) => !isReservedMetaName(name))),
+    _aiv_external_user_id: input.user,
+    _aiv_call_source: input.callSource,
+    _aiv_conversation_token: input.conversation,
     _aiv_moment: new Date().toISOString(),
     _aiv_nonce: hookHash,
   };

@@ -1,32 +1,12 @@
-import type { KeyPolicy, RunScope, Snapshot } from '@toolgate/contracts';
+import type { Principal } from './principal';
 import type { RunMemory } from './run-memory';
 
-export interface Policy {
-  readonly snapshot: Snapshot;
-  readonly key: KeyPolicy;
-}
-
-/** What the app asserts, or its key fixes. */
+/** The context of a run's calls, as the app asserts it or its key fixes it. */
 export interface CallContext {
   readonly user: string | null;
   readonly callSource: string;
   readonly conversation: string | null;
   readonly metadata: Record<string, string>;
-}
-
-/** Who is asking. */
-export interface Principal {
-  readonly tenant: string;
-  /** The key's name, which stays the same when the key is replaced. */
-  readonly key: string;
-  readonly user: string | null;
-  /** The policy as of now. Throws if the key is revoked or the policy cannot be confirmed. */
-  policy(): Policy | Promise<Policy>;
-}
-
-/** What the principal's runs, approvals and conversations are kept under. */
-export function scopeOf({ tenant, key, user }: Principal): RunScope {
-  return { tenant, key, user };
 }
 
 /** On whose behalf the calls of one run are made. */

@@ -15,7 +15,7 @@ export class ContextKeys {
 
   constructor(private readonly fetchKeys: Credentials['contextKeys']) {}
 
-  /** Waits only for the first fetch. Later ones run behind the calls. */
+  /** Waits only for the first fetch. After that it answers at once, and refreshes old keys in the background. */
   current(maxAgeMs: number): Keys | Promise<Keys> {
     const fresh = this.fresh(maxAgeMs);
     return this.known ?? fresh;

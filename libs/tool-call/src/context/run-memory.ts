@@ -5,7 +5,7 @@ export const TAINT: RunFacts = { called: [], tainted: true };
 
 export interface KnownFacts {
   readonly facts: RunFacts;
-  /** Of the named conversation, if they include its facts. */
+  /** The revision of the named conversation, if `facts` include that conversation's. */
   readonly revision?: number;
 }
 
@@ -24,7 +24,7 @@ export class RunMemory {
 
   constructor(private readonly conversation: ConversationStore | null) {}
 
-  /** Without the named conversation, and so at no cost. */
+  /** The facts of this run and its history alone. Unlike `read`, it never asks the store. */
   own(): RunFacts {
     return { called: [...this.called], tainted: this.tainted };
   }
@@ -32,7 +32,8 @@ export class RunMemory {
   async read(): Promise<KnownFacts> {
     if (!this.conversation) return { facts: this.own() };
     const { facts: stored, revision } = await this.conversation(false);
-    // The conversation has counted its own calls. A history may bring others, from outside it.
+    // The stored facts already count the conversation's own calls. Add only the tools that a history brought from
+    // outside it.
     const counted = new Set([...stored.called, ...(stored.earlier ?? []).map(({ tool }) => tool)]);
     const called = [...stored.called, ...this.called.filter((name) => !counted.has(name))];
     return { facts: { ...stored, called, tainted: stored.tainted || this.tainted }, revision };

@@ -2,11 +2,11 @@ import { invalidField, memoize } from '@toolgate/contracts';
 import { matchesPattern, visibility } from '@toolgate/decision';
 import type { Catalog } from '@toolgate/discovery';
 import { KnownNames, listItems, withoutLabel } from '@toolgate/naming';
-import { shownText } from '../content/clean-definition';
-import { subjectOf, type BoundSource } from './loaded-source';
+import { cleanServerText } from '../content/clean-definition';
+import { subjectOf, type LoadedSource } from './loaded-source';
 import type { NamedTools } from './source-request';
 
-/** In one list. Each is compared with every tool of the source. */
+/** How many unknown names of one list are checked for misspelling. Each is compared with every tool of the source. */
 const MAX_COMPARED = 100;
 const MAX_QUOTED = 5;
 const MAX_QUOTED_LENGTH = 128;
@@ -19,21 +19,21 @@ const quote = (name: string): string => `'${name.slice(0, MAX_QUOTED_LENGTH)}'`;
  * Throws a 400 if the request misspells one of the source's tools, and gives a warning for each list with other names
  * that select nothing. A tool that policy hides is reported as a missing one is, and is never suggested.
  */
-export function checkNamedTools(bound: BoundSource): string[] {
-  const { request, policy, catalog } = bound;
+export function checkNamedTools(loaded: LoadedSource): string[] {
+  const { request, policy, catalog } = loaded;
   if (!request.named?.length) return [];
   const tools = toolsByName(catalog);
   const isShown = (name: string): boolean => {
     const tool = tools.get(name);
-    return !!tool && visibility(policy.snapshot, { ...subjectOf(bound, tool), requested: null }).visible;
+    return !!tool && visibility(policy.snapshot, { ...subjectOf(loaded, tool), requested: null }).visible;
   };
   return request.named.flatMap((list) => {
     const missing = list.names.filter((name) => !isShown(name));
     if (missing.length === 0) return [];
     // A name that the server once listed was spelt right, and a hold on it follows the rename.
-    const former = new Set(bound.source?.known_tools.map(({ name }) => name));
+    const former = new Set(loaded.source?.known_tools.map(({ name }) => name));
     const unknown = missing.filter((name) => !tools.has(name) && !former.has(name)).slice(0, MAX_COMPARED);
-    refuseMisspelt(bound, list, unknown, [...tools.keys()].filter(isShown));
+    refuseMisspelt(loaded, list, unknown, [...tools.keys()].filter(isShown));
     const more = missing.length > MAX_QUOTED ? ` or ${missing.length - MAX_QUOTED} more` : '';
     const quoted = missing.slice(0, MAX_QUOTED).map(quote).join(', ');
     return `MCP server '${request.label}' offers no tool ${quoted}${more}, which '${list.param}' names.`;
@@ -41,16 +41,19 @@ export function checkNamedTools(bound: BoundSource): string[] {
 }
 
 function refuseMisspelt(
-  bound: BoundSource,
+  loaded: LoadedSource,
   { param, names, restricts }: NamedTools,
   unknown: string[],
   shown: string[],
 ): void {
   const known = new KnownNames(shown);
-  const labels = [bound.request.label, bound.label];
+  const labels = [loaded.request.label, loaded.label];
   for (const name of unknown) {
     const refuse = (advice: string): Error =>
-      invalidField(param, `'${bound.request.label}' has no tool ${quote(name)}. ${shownText(advice, bound.target)}`);
+      invalidField(
+        param,
+        `'${loaded.request.label}' has no tool ${quote(name)}. ${cleanServerText(advice, loaded.target)}`,
+      );
     const items = listItems(name);
     if (items.length > 1 && items.some((item) => known.has(item) || known.has(withoutLabel(item, labels)))) {
       throw refuse(`Give each name as an entry of its own: ${items.slice(0, MAX_QUOTED).map(quote).join(', ')}.`);

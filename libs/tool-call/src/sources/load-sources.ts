@@ -1,19 +1,23 @@
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
-import type { Policy } from '../context/caller';
+import type { Catalog } from '@toolgate/discovery';
+import { McpFailure } from '@toolgate/mcp-transport';
+import type { Policy } from '../context/principal';
 import type { ToolRuntime } from '../context/tool-runtime';
 import { checkNamedTools } from './check-named-tools';
-import { bindSource, type BoundSource } from './loaded-source';
+import type { LoadedSource } from './loaded-source';
+import { withToolMemory } from './report-catalog';
 import { resolveSource } from './resolve-source';
 import { fieldOf, type SourceRequest } from './source-request';
+import { targetOf } from './target-of';
 
 /** Resolves every source before any is contacted, then lists them in parallel. The order is the request's. */
-export async function bindSources(
+export async function loadSources(
   runtime: ToolRuntime,
   policy: Policy,
   requests: readonly SourceRequest[],
   attached: readonly string[],
   warnings: string[],
-): Promise<BoundSource[]> {
+): Promise<LoadedSource[]> {
   const resolved = new Map<string, [SourceRequest, SourcePolicy | null]>();
   for (const request of requests) {
     if (resolved.has(request.label)) {
@@ -31,9 +35,9 @@ export async function bindSources(
     else warnings.push(`This key attaches '${label}', which is not a registered source.`);
   }
 
-  const bound = await Promise.all(
+  const results = await Promise.all(
     Array.from(resolved.values(), ([request, source]) =>
-      bindSource(runtime, policy, request, source).catch((error: unknown) => {
+      loadSource(runtime, policy, request, source).catch((error: unknown) => {
         if (!(error instanceof ToolgateError)) throw error;
         if (request.optional && error.status === 424) return error.message;
         if (request.skipIfDenied && error.code === 'egress_denied') return error.message;
@@ -41,8 +45,63 @@ export async function bindSources(
       }),
     ),
   );
-  warnings.push(...bound.filter((result) => typeof result === 'string'));
-  const listed = bound.filter((result) => typeof result !== 'string');
+  warnings.push(...results.filter((result) => typeof result === 'string'));
+  const listed = results.filter((result) => typeof result !== 'string');
   warnings.push(...listed.flatMap(checkNamedTools));
   return listed;
+}
+
+/** Lists one source's tools, from the cache if it can, and joins them with what the policy app remembers of them. */
+export async function loadSource(
+  runtime: ToolRuntime,
+  policy: Policy,
+  request: SourceRequest,
+  source: SourcePolicy | null,
+): Promise<LoadedSource> {
+  const target = targetOf(runtime, policy.snapshot, source, request);
+  let catalog: Catalog;
+  let fresh: boolean;
+  try {
+    const listed = runtime.discovery.list(target, {
+      generation: source?.generation ?? 0,
+      ttlSeconds: source?.discovery_ttl_seconds ?? null,
+      maxAgeSeconds: request.maxAgeSeconds,
+    });
+    fresh = listed instanceof Promise;
+    catalog = await listed;
+  } catch (error) {
+    throw listingError(request, error);
+  }
+  const personal = request.headers !== undefined;
+  return {
+    request,
+    policy,
+    source: source && (await withToolMemory(runtime, source, { target, catalog, personal }, fresh)),
+    label: source?.label ?? inlineLabel(policy, request),
+    target,
+    catalog,
+  };
+}
+
+/** An inline server that takes a registered label must not pass for that source in rules or in the log. */
+function inlineLabel({ snapshot }: Policy, { label }: SourceRequest): string {
+  return snapshot.sources.some((source) => source.label === label) ? `inline:${label}` : label;
+}
+
+function listingError(request: SourceRequest, error: unknown): unknown {
+  const { label, param } = request;
+  const failed = `Error retrieving tool list from MCP server: '${label}'. Reason:`;
+  if (error instanceof McpFailure) {
+    if (error.kind === 'registered') {
+      return new ToolgateError('source_denied', `MCP server '${label}' is denied: ${error.message}`, {
+        param: fieldOf(request, 'server_url'),
+      });
+    }
+    return error.kind === 'denied'
+      ? new ToolgateError('egress_denied', `MCP server '${label}' is denied: ${error.message}`, { param })
+      : new ToolgateError('discovery_failed', `${failed} ${error.message}`, { param: 'tools' });
+  }
+  return error instanceof ToolgateError && error.status === 424
+    ? new ToolgateError(error.code, `${failed} ${error.message}`, { param: 'tools' })
+    : error;
 }

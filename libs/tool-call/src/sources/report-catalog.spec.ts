@@ -31,8 +31,8 @@ function policyApp(answer: () => any) {
 
 test('concurrent first requests share one report, and later ones make none', async () => {
   const [app, stored, first] = [policyApp(() => memory('a')), source(), listing('a')];
-  const bound = await Promise.all([1, 2].map(async () => withToolMemory(app, stored, first, true)));
-  expect(bound.map(({ pins }) => pins)).toEqual([['a'], ['a']]);
+  const loaded = await Promise.all([1, 2].map(async () => withToolMemory(app, stored, first, true)));
+  expect(loaded.map(({ pins }) => pins)).toEqual([['a'], ['a']]);
   for (const again of [first, listing('a'), listing('a', true)]) await withToolMemory(app, stored, again, true);
   expect(app.reports).toHaveLength(1);
 });

@@ -1,7 +1,7 @@
 import { memoize, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
 import { listingDigest, type Catalog } from '@toolgate/discovery';
 import type { Target } from '@toolgate/mcp-transport';
-import { shownTool } from '../content/clean-definition';
+import { cleanDefinition } from '../content/clean-definition';
 import type { ToolRuntime } from '../context/tool-runtime';
 
 /** The pause after a report that failed. */
@@ -24,13 +24,16 @@ export function reportCatalog(
   const tools = catalog.tools.map((tool) => ({
     name: tool.name,
     fingerprint: tool.fingerprint,
-    definition: shownTool(tool, target).definitionText,
+    definition: cleanDefinition(tool, target).definitionText,
   }));
   return feed.reportCatalog({ tenant: target.tenant, label, tools, error: null, personal, generation });
 }
 
 interface Reports {
-  /** The snapshot's source, with the answer to the latest report. A first listing makes no new snapshot. */
+  /**
+   * The snapshot's source, updated with the answer to the latest report. It is kept here because a first listing makes
+   * no new snapshot.
+   */
   source: SourcePolicy;
   underWay: Map<Catalog, Promise<SourcePolicy>>;
   /** Set while reports fail, by `performance.now`. */
@@ -40,10 +43,10 @@ interface Reports {
 const reportsOf = memoize((source: SourcePolicy): Reports => ({ source, underWay: new Map(), retryAt: null }));
 
 /**
- * The labels for which a catalog needs no more reports. It outlasts snapshots: gateways that reported their cached
- * lists after each change would undo one another's news without end.
+ * The labels under which a catalog has been reported. This outlasts snapshots: if gateways reported their cached lists
+ * again after each change, two with different lists would overwrite each other for ever.
  */
-const settledFor = memoize<Catalog, Set<string>>(() => new Set());
+const reportedFor = memoize<Catalog, Set<string>>(() => new Set());
 
 /**
  * Reports a listing that differs from what is remembered, and gives the source with all that is then remembered.
@@ -58,11 +61,11 @@ export function withToolMemory(
   const reports = reportsOf(stored);
   const { source, underWay, retryAt } = reports;
   const { catalog, personal } = listing;
-  const settled = settledFor(catalog);
+  const reported = reportedFor(catalog);
   if (source.pins !== null) {
-    if (settled.has(source.label) && (personal || !fresh)) return source;
+    if (reported.has(source.label) && (personal || !fresh)) return source;
     if (isKnown(source, listing)) {
-      settled.add(source.label);
+      reported.add(source.label);
       return source;
     }
   }
@@ -87,12 +90,12 @@ function send(runtime: Pick<ToolRuntime, 'feed'>, reports: Reports, listing: Lis
   const report = reportCatalog(runtime, label, listing, generation)
     .then(
       (memory) => {
-        settledFor(catalog).add(label);
+        reportedFor(catalog).add(label);
         reports.retryAt = null;
         return (reports.source = { ...reports.source, ...memory });
       },
       (error: unknown) => {
-        settledFor(catalog).delete(label);
+        reportedFor(catalog).delete(label);
         reports.retryAt = performance.now() + RETRY_MS;
         throw error;
       },

@@ -1,5 +1,5 @@
 import { invalidField, memoize, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
-import type { Policy } from '../context/caller';
+import type { Policy } from '../context/principal';
 import { fieldOf, type SourceRequest } from './source-request';
 
 /** The registered source that a request names, or null for an inline one. Throws if the request may not name it. */

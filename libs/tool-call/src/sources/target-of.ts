@@ -11,7 +11,10 @@ const NO_ORIGINS: readonly RegisteredOrigin[] = [];
 
 const portOf = ({ port, protocol }: URL): string => port || (protocol === 'https:' ? '443' : '80');
 
-/** An inline target holds only those on its own port, so that a change to other sources leaves its session alone. */
+/**
+ * The registered sources' origins, by port. An inline target is given only those on its own port, so that a change to
+ * other sources does not change its key and end its session.
+ */
 const originsByPort = memoize(({ sources }: Snapshot) => {
   const byPort = new Map<string, RegisteredOrigin[]>();
   for (const { label, url } of sources) {

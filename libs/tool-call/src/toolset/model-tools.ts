@@ -1,8 +1,9 @@
 import type { ToolDefinition } from '@toolgate/conversation';
-import type { CatalogTool } from '@toolgate/discovery';
+import type { Catalog, CatalogTool } from '@toolgate/discovery';
 import type { JsonObject } from '@toolgate/exact-json';
-import { shownTool } from '../content/clean-definition';
-import type { BoundSource } from '../sources/loaded-source';
+import { nameTools } from '@toolgate/naming';
+import { cleanDefinition } from '../content/clean-definition';
+import type { LoadedSource } from '../sources/loaded-source';
 
 /** A tool that policy shows. Plain data, so that a journal can freeze it. */
 export interface OfferedTool {
@@ -19,8 +20,11 @@ export interface OfferedTool {
 const VARIANTS_PER_TOOL = 4;
 const variants = new WeakMap<CatalogTool, { prefix: string; offered: OfferedTool }[]>();
 
-/** The same object from request to request, which lets providers reuse their conversion of it. */
-export function offeredTool({ request, source, target }: BoundSource, tool: CatalogTool, name: string): OfferedTool {
+/**
+ * The tool as the model is offered it. It is the same object from request to request, which lets providers reuse their
+ * conversion of it.
+ */
+export function offeredTool({ request, source, target }: LoadedSource, tool: CatalogTool, name: string): OfferedTool {
   const { label } = request;
   const prefix = request.description ?? source?.description ?? '';
   const known = variants.get(tool) ?? [];
@@ -29,14 +33,47 @@ export function offeredTool({ request, source, target }: BoundSource, tool: Cata
   );
   if (match) return match.offered;
 
-  const shown = shownTool(tool, target);
-  const description = [prefix, shown.description].filter(Boolean).join('\n\n');
+  const cleaned = cleanDefinition(tool, target);
+  const description = [prefix, cleaned.description].filter(Boolean).join('\n\n');
   const offered = {
     label,
     tool: tool.name,
-    definition: { name, description, parameters: shown.inputSchema, source: label },
-    listed: shown.definition,
+    definition: { name, description, parameters: cleaned.inputSchema, source: label },
+    listed: cleaned.definition,
   };
   variants.set(tool, [{ prefix, offered }, ...known.slice(0, VARIANTS_PER_TOOL - 1)]);
   return offered;
+}
+
+interface Listing {
+  readonly label: string;
+  readonly catalog: Catalog;
+}
+
+/** From the name that a model knows to a tool, and to the place of its source among the listings. */
+export type ToolTable = ReadonlyMap<string, { readonly at: number; readonly entry: CatalogTool }>;
+
+/** The latest table for each first catalog, since most requests name the same sources as the one before. */
+const latest = new WeakMap<Catalog, { listings: readonly Listing[]; table: ToolTable }>();
+
+/** Hidden tools are named too, so that a call to one is logged under its source and policy cannot shift a name. */
+export function toolTable(listings: readonly Listing[]): ToolTable {
+  const first = listings[0]?.catalog;
+  const known = first && latest.get(first);
+  const isSame = ({ label, catalog }: Listing, at: number): boolean =>
+    label === listings[at]?.label && catalog === listings[at].catalog;
+  if (known?.listings.length === listings.length && known.listings.every(isSame)) return known.table;
+
+  const rows = listings.flatMap(({ label, catalog }, at) =>
+    catalog.tools.map((entry) => ({ at, entry, label, tool: entry.name })),
+  );
+  const names = nameTools(rows);
+  const table = new Map(rows.map((row, index) => [names[index] as string, row]));
+  if (first) latest.set(first, { listings, table });
+  return table;
+}
+
+/** For a single source, whose tools keep their own names. */
+export function unprefixedTable([only]: readonly Listing[]): ToolTable {
+  return new Map(only?.catalog.tools.map((entry) => [entry.name, { at: 0, entry }]));
 }

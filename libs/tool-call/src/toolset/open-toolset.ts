@@ -2,15 +2,14 @@ import { visibility } from '@toolgate/decision';
 import type { CallRecorder, CallRequest, CallState } from '../call/call';
 import type { Route } from '../call/check-call';
 import { GuardedCalls } from '../call/guarded-calls';
-import { shownText } from '../content/clean-definition';
+import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
-import { bindSources } from '../sources/load-sources';
+import { loadSources } from '../sources/load-sources';
 import { isUntrusted, subjectOf } from '../sources/loaded-source';
 import { OpenSource } from '../sources/open-source';
 import type { SourceRequest } from '../sources/source-request';
-import { offeredTool, type OfferedTool } from './model-tools';
-import { toolTable, unprefixedTable } from './tool-table';
+import { offeredTool, toolTable, unprefixedTable, type OfferedTool } from './model-tools';
 
 export interface Toolset {
   readonly tools: readonly OfferedTool[];
@@ -41,16 +40,16 @@ export async function openToolset(
 ): Promise<Toolset> {
   const policy = await caller.policy();
   const warnings: string[] = [];
-  const sources = (await bindSources(runtime, policy, requests, attach ? policy.key.attach : [], warnings)).map(
-    (bound) => new OpenSource(runtime, caller, bound),
+  const sources = (await loadSources(runtime, policy, requests, attach ? policy.key.attach : [], warnings)).map(
+    (loaded) => new OpenSource(runtime, caller, loaded),
   );
 
-  const listings = sources.map(({ bound }) => ({ label: bound.request.label, catalog: bound.catalog }));
+  const listings = sources.map(({ loaded }) => ({ label: loaded.request.label, catalog: loaded.catalog }));
   const table = unprefixed ? unprefixedTable(listings) : toolTable(listings);
   const tools: OfferedTool[] = [];
   table.forEach(({ at, entry }, name) => {
-    const { bound } = sources[at] as OpenSource;
-    if (visibility(policy.snapshot, subjectOf(bound, entry)).visible) tools.push(offeredTool(bound, entry, name));
+    const { loaded } = sources[at] as OpenSource;
+    if (visibility(policy.snapshot, subjectOf(loaded, entry)).visible) tools.push(offeredTool(loaded, entry, name));
   });
 
   const kept = frozen && new Map(frozen.map((tool) => [tool.definition.name, tool]));
@@ -61,9 +60,9 @@ export async function openToolset(
     return source && tool !== undefined ? { source, tool } : undefined;
   };
 
-  for (const { bound } of sources) {
-    for (const warning of bound.catalog.warnings) {
-      warnings.push(`MCP server '${bound.request.label}': ${shownText(warning, bound.target)}`);
+  for (const { loaded } of sources) {
+    for (const warning of loaded.catalog.warnings) {
+      warnings.push(`MCP server '${loaded.request.label}': ${cleanServerText(warning, loaded.target)}`);
     }
   }
 
@@ -72,7 +71,7 @@ export async function openToolset(
     tools,
     labels: listings.map(({ label }) => label),
     warnings,
-    untrusted: sources.some(({ bound }) => isUntrusted(bound)),
+    untrusted: sources.some(({ loaded }) => isUntrusted(loaded)),
     call: (request, recorder) => calls.call(request, recorder),
     close: () => sources.forEach((source) => source.close()),
   };

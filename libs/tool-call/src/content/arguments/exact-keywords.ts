@@ -72,7 +72,7 @@ function isMultiple(data: JsonNumber, unit: JsonNumber): boolean {
   return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 4 * Number.EPSILON;
 }
 
-/** In place of Ajv's own: these see every digit, take linear time, and treat `constructor` as a plain key. */
+/** Keywords that replace Ajv's own. These see every digit, take linear time, and treat `constructor` as a plain key. */
 export const EXACT_KEYWORDS = [
   keyword('enum', { schemaType: 'array' }, among),
   keyword('const', {}, (value: Json) => among([value])),

@@ -2,12 +2,12 @@ import type { Format } from 'ajv';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 
 const NAMES = ['date', 'time', 'date-time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uuid'] as const;
-/** These are backtracking expressions, so a longer string is left to the server. */
+/** The format tests are backtracking expressions, so a longer string passes unchecked and is left to the server. */
 const MAX_LENGTH = 256;
 
 type Test = RegExp | ((text: string) => boolean);
 
-/** Any other format is an annotation. */
+/** The formats that are checked. Any other is only an annotation. */
 export const FORMATS: Record<string, Format> = Object.fromEntries(
   NAMES.map((name) => {
     const format = fullFormats[name] as Test | { validate: Test };

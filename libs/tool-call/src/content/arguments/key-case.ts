@@ -1,8 +1,9 @@
 import type { ValuePath } from '@toolgate/decision';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { fieldName, MAX_PHRASES } from './describe-errors';
-import { foldCase } from './fold-case';
 import { SchemaOutline, SchemaTooComplex, type Place } from './schema-outline';
+
+const NOT_ASCII = /\P{ASCII}/u;
 
 /**
  * Many servers read `Amount` as `amount`, where a rule or a schema sees two keys. This finds the keys that could be
@@ -20,7 +21,7 @@ export function keyCaseProblems(schema: JsonObject, args: JsonObject, ruled: rea
   return check.problems.join('; ') || null;
 }
 
-/** Most calls are like this, and need no outline of the schema. */
+/** Whether the arguments are flat and use only declared keys. Most are, and then need no outline of the schema. */
 function isFlatAndDeclared(args: JsonObject, properties: Json | undefined): boolean {
   return Object.entries(args).every(
     ([key, value]) => typeof value !== 'object' && isJsonObject(properties) && Object.hasOwn(properties, key),
@@ -99,4 +100,19 @@ class KeyCheck {
   private field(key: string): string {
     return fieldName([...this.steps, key]);
   }
+}
+
+/**
+ * One spelling for all the keys that a JSON decoder which ignores case takes as one, as those of Go, .NET and Java can.
+ * They fold a character at a time, so the Kelvin sign is `k` and `ſ` is `s`, but `ß` is not `ss`.
+ */
+function foldCase(key: string): string {
+  return NOT_ASCII.test(key) ? Array.from(key, foldCharacter).join('') : key.toLowerCase();
+}
+
+function foldCharacter(character: string): string {
+  const upper = character.toUpperCase();
+  const lower = (upper.length === character.length ? upper : character).toLowerCase();
+  // Only `İ` has a longer lower case: `i` and a combining dot.
+  return lower.slice(0, character.length);
 }

@@ -5,7 +5,7 @@ import { referencedBy } from './schema-references';
 const IN_PLACE = ['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'];
 const ITEMS = ['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'];
 const UNNAMED = ['additionalProperties', 'unevaluatedProperties'];
-/** For one call, in schemas and names visited. Branches that refer to each other can combine in very many ways. */
+/** The most schemas and names visited for one call. Branches that refer to each other can combine in very many ways. */
 const MAX_STEPS = 1_000_000;
 
 export class SchemaTooComplex extends Error {}

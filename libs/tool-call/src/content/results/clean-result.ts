@@ -17,7 +17,7 @@ export interface CleanOptions {
   readonly redact: readonly string[];
   /** In UTF-16 units. The gateway's own notes and the fence come on top. */
   readonly maxChars: number;
-  /** For all its files together. A file that does not fit becomes a note. */
+  /** The bytes that all the result's files may take together. A file that does not fit becomes a note. */
   readonly maxFileBytes: number;
   readonly outputSchema?: JsonObject | undefined;
   readonly untrusted: boolean;
@@ -29,9 +29,9 @@ export interface CleanResult {
   readonly content: (TextPart | FilePart)[];
   readonly isError: boolean;
   readonly flags: string[];
-  /** Of the files that were kept. */
+  /** The size of the files that were kept. */
   readonly fileBytes: number;
-  /** Of the content without its fence. */
+  /** Describes the content, without its fence, for the audit log. */
   readonly summary: { digest: string; size: number; excerpt: string };
   /** The same result for an MCP client. */
   toMcp(): JsonObject;

@@ -18,7 +18,9 @@ export class Cleaner {
     public fileRoom = 0,
   ) {}
 
-  /** Whether there is room for more. Ask only when there is more. */
+  /**
+   * Whether there is room for more text. A false answer marks the result as cut, so ask only when there is more to add.
+   */
   admits(): boolean {
     if (this.room <= 0) this.truncated = true;
     return !this.truncated;
@@ -82,7 +84,7 @@ export class Cleaner {
       if (!this.admits()) break;
       this.spend(1);
       const clean = this.text(key);
-      // Cleaning can make two keys alike. The one that it changed gives way, and neither value is lost.
+      // Cleaning can make two keys equal. The key that was changed is then renamed, so that neither value is lost.
       let name = clean;
       while (members.has(name) || (name !== key && Object.hasOwn(value, name))) {
         name = `${clean} (${++copies})`;

@@ -3,7 +3,7 @@ import type { RE2JS } from 're2js';
 import { secretForms, secretWords } from './secret-forms';
 import { origins, unescaped } from './unescape';
 
-/** Such as a URL, in JSON, in JSON. */
+/** How many layers of escaping are undone in search of a secret. A URL in JSON in JSON has three. */
 const MAX_ESCAPE_LAYERS = 3;
 
 export interface Sought {

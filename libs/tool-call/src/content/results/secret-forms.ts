@@ -2,7 +2,7 @@ import { isShortSecret } from '@toolgate/contracts';
 import { LRUCache } from 'lru-cache';
 import { unescaped } from './unescape';
 
-/** Less base64 than this turns up by chance. */
+/** A shorter run of base64 turns up by chance, so it is not searched for. */
 const MIN_ENCODED_LENGTH = 6;
 
 const known = new LRUCache<string, string[]>({
