@@ -3,7 +3,7 @@ import type { CallSummary, RunStatus, RunView } from '@toolgate/contracts';
 import { Database, Prisma } from '../platform/database/database';
 import { NOW } from '../platform/database/database-clock';
 import { lookupId } from '../platform/database/lookup-id';
-import { APPROVAL_STATUS } from './approvals/approval-row';
+import { APPROVAL_STATUS } from './approvals/approval-states';
 import { Approvals } from './approvals/approvals';
 import { RUN_STATUS } from './journal/run-status';
 import type { Input } from './run-operation';

@@ -5,7 +5,8 @@ import { lookupId } from '../../platform/database/lookup-id';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { ApprovalContents } from './approval-contents';
-import { APPROVAL_COLUMNS, APPROVAL_STATUS, type ApprovalRow } from './approval-row';
+import { APPROVAL_COLUMNS, type ApprovalRow } from './approval-row';
+import { APPROVAL_STATUS } from './approval-states';
 
 /** A page of large arguments ends early, with a cursor. */
 const MAX_PAGE_BYTES = 16 * 2 ** 20;

@@ -1,12 +1,6 @@
 import type { ApprovalState } from '@toolgate/contracts';
 import { Prisma } from '../../platform/database/database';
-import { NOW } from '../../platform/database/database-clock';
-
-/** Whether a row can still be decided or spent. */
-export const IS_LIVE = Prisma.sql`(open AND expires_at > ${NOW})`;
-
-/** A row's status as callers see it: an overdue approval is `expired` before its expiry is recorded. */
-export const APPROVAL_STATUS = Prisma.sql`CASE WHEN open AND expires_at <= ${NOW} THEN 'expired' ELSE status END`;
+import { APPROVAL_STATUS } from './approval-states';
 
 /** Selects an `ApprovalRow`. */
 export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,

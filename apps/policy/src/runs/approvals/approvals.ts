@@ -4,7 +4,7 @@ import { newId, ToolgateError, type ApprovalDecision } from '@toolgate/contracts
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
-import { NOW, STATEMENT_START } from '../../platform/database/database-clock';
+import { STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { NoticeBus } from '../../platform/redis/notice-bus';
 import { RepeatingTask } from '../../platform/repeating-task';
@@ -12,7 +12,8 @@ import { LOGGER } from '../../platform/tokens';
 import { Webhooks } from '../../webhooks/webhooks';
 import { ApprovalContents } from './approval-contents';
 import { ApprovalReader } from './approval-reader';
-import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { transitions, updateApprovals, type Transition } from './approval-states';
 
 const EXPIRE_EVERY_MS = 1000;
 /** Small, since each may hold a mebibyte of arguments. */
@@ -45,14 +46,9 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
 
   async decide(tenant: string, id: string, { approve, reason }: ApprovalDecision, approver: string): Promise<string> {
     if (approve) await this.requireAnotherPerson(tenant, id, approver);
-    const decided = await this.database.$transaction(async (tx) => {
-      const rows = await tx.$queryRaw<RowWithRequest[]>`
-        UPDATE approvals SET status = ${approve ? 'approved' : 'rejected'}, open = ${approve}, approver = ${approver},
-          reason = ${reason}, decided_at = ${NOW}
-        WHERE id = ${lookupId(id)} AND tenant = ${tenant} AND audience = 'approver' AND status = 'pending' AND ${IS_LIVE}
-        RETURNING ${APPROVAL_COLUMNS}, request`;
-      return this.record(tx, rows);
-    });
+    const decision = transitions[approve ? 'approve' : 'reject'](approver, reason);
+    const chosen = Prisma.sql`id = ${lookupId(id)} AND tenant = ${tenant}`;
+    const decided = await this.database.$transaction((tx) => this.apply(tx, decision, chosen));
     this.announce(decided);
     const [row] = decided;
     if (row?.request) return this.contents.json(row, row.request);
@@ -79,17 +75,13 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** They are expired as soon as `tx` commits. That is logged a moment later, which leaves the chain's lock to the caller. */
   async dropForSource(tx: Transaction, tenant: string, label: string): Promise<void> {
-    await tx.$executeRaw`
-      UPDATE approvals SET expires_at = ${NOW}, expiry_reason = 'The source was moved or deleted.'
-      WHERE tenant = ${tenant} AND source = ${label} AND ${IS_LIVE}`;
+    const chosen = Prisma.sql`tenant = ${tenant} AND source = ${label}`;
+    await tx.$executeRaw(updateApprovals(transitions.makeOverdue('The source was moved or deleted.'), chosen));
   }
 
   /** Erases what they hold. The rows stay until their expiry has been logged. */
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {
-    await tx.$executeRaw`
-      UPDATE approvals SET request = NULL, result = NULL, expires_at = LEAST(expires_at, ${NOW}),
-        expiry_reason = 'The tenant was deleted.'
-      WHERE tenant = ${tenant}`;
+    await tx.$executeRaw(updateApprovals(transitions.erase('The tenant was deleted.'), Prisma.sql`tenant = ${tenant}`));
   }
 
   announce(rows: readonly ApprovalRow[]): void {
@@ -112,14 +104,11 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   ): Promise<ApprovalRow[]> {
     // Locked first, so that the next statement sees a run that has just joined or left.
     await tx.$executeRaw`SELECT FROM approvals WHERE open AND ${chosen} ORDER BY id FOR UPDATE`;
-    const rows = await tx.$queryRaw<RowWithRequest[]>`
-      UPDATE approvals SET status = 'expired', open = false, expiry_reason = ${reason}
-      WHERE open AND ${chosen} AND NOT EXISTS (
-        SELECT FROM approval_waits JOIN runs ON runs.id = run_id
-        WHERE approval_id = approvals.id AND run_id IS DISTINCT FROM ${leavingRun}::text
-          AND runs.status IN ('running', 'interrupted', 'awaiting_approval'))
-      RETURNING ${APPROVAL_COLUMNS}, request`;
-    return this.record(tx, rows);
+    const unawaited = Prisma.sql`${chosen} AND NOT EXISTS (
+      SELECT FROM approval_waits JOIN runs ON runs.id = run_id
+      WHERE approval_id = approvals.id AND run_id IS DISTINCT FROM ${leavingRun}::text
+        AND runs.status IN ('running', 'interrupted', 'awaiting_approval'))`;
+    return this.apply(tx, transitions.cancel(reason), unawaited);
   }
 
   /** Records one tenant's batch, and resolves to whether there may be more. */
@@ -128,18 +117,17 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     const [first] = await this.database.$queryRaw<{ tenant: string }[]>`
       SELECT tenant FROM approvals WHERE ${overdue} ORDER BY expires_at LIMIT 1`;
     if (!first) return false;
-    const expired = await this.database.$transaction(async (tx) => {
-      const rows = await tx.$queryRaw<RowWithRequest[]>`
-        UPDATE approvals SET status = 'expired', open = false WHERE id = ANY (ARRAY(
-          SELECT id FROM approvals WHERE tenant = ${first.tenant} AND ${overdue} LIMIT ${EXPIRE_BATCH} FOR UPDATE SKIP LOCKED))
-        RETURNING ${APPROVAL_COLUMNS}, request`;
-      return this.record(tx, rows);
-    });
+    const batch = Prisma.sql`id = ANY (ARRAY(
+      SELECT id FROM approvals WHERE tenant = ${first.tenant} AND ${overdue} LIMIT ${EXPIRE_BATCH} FOR UPDATE SKIP LOCKED))`;
+    const expired = await this.database.$transaction((tx) => this.apply(tx, transitions.recordExpiry(), batch));
     this.announce(expired);
     return expired.length > 0;
   }
 
-  private async record(tx: Transaction, rows: RowWithRequest[]): Promise<RowWithRequest[]> {
+  /** Decides or expires approvals, and writes the audit event and the webhooks of each one that changed. */
+  private async apply(tx: Transaction, transition: Transition, where: Prisma.Sql): Promise<RowWithRequest[]> {
+    const rows = await tx.$queryRaw<RowWithRequest[]>`
+      ${updateApprovals(transition, where)} RETURNING ${APPROVAL_COLUMNS}, request`;
     for (const row of rows) {
       if (row.audience !== 'approver' || row.request === null) continue;
       await this.webhooks.emitJson(tx, row.tenant, 'approval.decided', this.contents.json(row, row.request));

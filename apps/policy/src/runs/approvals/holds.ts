@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, newId, ToolgateError, type ApprovalState, type RunScope } from '@toolgate/contracts';
 import { AuditLog } from '../../audit/log/audit-log';
-import { Database, type Transaction } from '../../platform/database/database';
+import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { inSeconds, NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
@@ -11,7 +11,8 @@ import { Webhooks } from '../../webhooks/webhooks';
 import type { Input } from '../run-operation';
 import { scopeDigest } from '../scope-digest';
 import { ApprovalContents } from './approval-contents';
-import { APPROVAL_COLUMNS, IS_LIVE, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { isIn, transitions, updateApprovals } from './approval-states';
 
 type Hold = Input<'hold'>;
 
@@ -64,27 +65,18 @@ export class Holds {
 
   /** Whether every one was spent. If not, the caller must roll back. */
   async spend(tx: Transaction, scope: RunScope, ids: readonly string[]): Promise<boolean> {
-    const spent = await tx.$executeRaw`
-      UPDATE approvals SET spent = true, open = false, status = 'approved'
-      WHERE id IN (
-          SELECT id FROM approvals WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)}
-          ORDER BY id FOR UPDATE)
-        AND ${IS_LIVE} AND (status = 'approved' OR audience = 'app')`;
+    const locked = Prisma.sql`id IN (
+      SELECT id FROM approvals WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)}
+      ORDER BY id FOR UPDATE)`;
+    const spent = await tx.$executeRaw(updateApprovals(transitions.spend(), locked));
     return spent === ids.length;
   }
 
   /** The first result stands. */
   async shareResult({ scope, approval_id, result }: Input<'shareResult'>): Promise<void> {
-    await this.database.approval.updateMany({
-      where: {
-        id: lookupId(approval_id),
-        scope: scopeDigest(scope),
-        spent: true,
-        result: null,
-        request: { not: null },
-      },
-      data: { result: this.contents.sealResult(approval_id, result) },
-    });
+    const sealed = this.contents.sealResult(approval_id, result);
+    const chosen = Prisma.sql`id = ${lookupId(approval_id)} AND scope = ${scopeDigest(scope)}`;
+    await this.database.$executeRaw(updateApprovals(transitions.storeResult(sealed), chosen));
   }
 
   private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
@@ -128,9 +120,11 @@ async function findForRun(
 async function findOutsideRuns(tx: Transaction, sharing: string): Promise<ApprovalRow | undefined> {
   const [row] = await tx.$queryRaw<ApprovalRow[]>`
     SELECT ${APPROVAL_COLUMNS} FROM approvals
-    WHERE sharing = ${sharing} AND expires_at > ${NOW} AND (open OR (status = 'rejected' AND NOT told))
+    WHERE sharing = ${sharing} AND expires_at > ${NOW} AND ${isIn('pending', 'approved', 'rejected')}
     ORDER BY seq DESC LIMIT 1 FOR UPDATE`;
-  if (row?.status === 'rejected') await tx.approval.updateMany({ where: { id: row.id }, data: { told: true } });
+  if (row?.status === 'rejected') {
+    await tx.$executeRaw(updateApprovals(transitions.reportRejection(), Prisma.sql`id = ${row.id}`));
+  }
   return row;
 }
 

@@ -9,6 +9,7 @@ import { Database, type Transaction } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 import { notFound } from '../../platform/http/not-found';
 import { DATA_DIR, LOGGER } from '../../platform/tokens';
+import { transitions, updateApprovals } from '../approvals/approval-states';
 import { recordPlace } from './place';
 import { birthOf, createPlaceFile, removeOtherPlaceFiles } from './place-file';
 
@@ -85,10 +86,9 @@ export class Restores {
         UPDATE runs SET status = 'unknown', fence = fence + 1
         WHERE status IN ('running', 'interrupted', 'awaiting_approval') RETURNING tenant)
       SELECT tenant, count(*)::int FROM closed GROUP BY tenant`;
+    const makeOverdue = updateApprovals(transitions.makeOverdue('The database was restored from a backup.'));
     const approvals = await tx.$queryRaw<TenantCount[]>`
-      WITH expired AS (
-        UPDATE approvals SET expires_at = ${NOW}, expiry_reason = 'The database was restored from a backup.'
-        WHERE open AND expires_at > ${NOW} RETURNING tenant)
+      WITH expired AS (${makeOverdue} RETURNING tenant)
       SELECT tenant, count(*)::int FROM expired GROUP BY tenant`;
     const countsIn = (tenant: string): Pick<RestoreRow, 'approvals_expired' | 'runs_closed'> => ({
       approvals_expired: countIn(approvals, tenant),
