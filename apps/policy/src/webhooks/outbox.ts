@@ -4,29 +4,28 @@ import { Database, type Transaction } from '../platform/database/database';
 import { inSeconds, NOW, STATEMENT_START } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
 
-/** Longer than an attempt may take. A delivery whose attempt died with its process is due again after this. */
+/** Longer than one request to a receiver may take. A delivery whose replica died is due again after this. */
 const LEASE_SECONDS = 15;
-/** So that a slow receiver cannot occupy every sender. */
-const ATTEMPTS_PER_WEBHOOK = 4;
+/** Deliveries to one webhook that are leased at once, across all replicas, so that a slow receiver delays no other. */
+const LEASES_PER_WEBHOOK = 4;
 const MAX_DELAY_SECONDS = 3600;
 /** With the delays below, about a day. */
 const MAX_FAILURES = 36;
 
-/** One try at a delivery. `failures` tells it from earlier and later tries. */
-export interface Attempt {
+/** One event that is owed to one webhook. */
+export interface Delivery {
   id: string;
-  failures: number;
-}
-
-export interface Delivery extends Attempt {
   tenant: string;
+  /** The webhook's name. */
   name: string;
-  body: string;
+  sealed_body: string;
+  /** How many tries had failed when it was leased. */
+  failures: number;
 }
 
 const contextOf = (id: string | undefined): string => `webhook-deliveries/${id}`;
 
-/** Deliveries and their retry schedule. They live in the database, so no restart and no loss of Redis drops one. */
+/** Deliveries and their retry schedule. They live in the database, so no restart drops one. */
 @Injectable()
 export class Outbox {
   constructor(
@@ -43,31 +42,33 @@ export class Outbox {
       VALUES (${id}, ${tenant}, ${name}, ${this.box.seal(body, contextOf(id))}, ${NOW}, ${NOW})`;
   }
 
-  /** Leases what is due. A leased delivery becomes its webhook's oldest, and so counts against that webhook. */
-  lease(limit: number): Promise<Attempt[]> {
-    return this.database.$queryRaw<Attempt[]>`
+  /**
+   * Leases up to `limit` due deliveries, each to one replica. Only a webhook's oldest few are considered. A lease sets
+   * `due_at` to the epoch, so those that are being sent stay among the oldest and count against their webhook.
+   */
+  lease(limit: number): Promise<Delivery[]> {
+    return this.database.$queryRaw<Delivery[]>`
       UPDATE webhook_deliveries SET leased_until = ${inSeconds(LEASE_SECONDS)}, due_at = 'epoch' WHERE id = ANY (ARRAY(
         SELECT id FROM webhook_deliveries WHERE leased_until <= ${NOW} AND due_at <= ${NOW} AND id IN (
           SELECT oldest.id FROM (SELECT DISTINCT tenant, name FROM webhook_deliveries WHERE due_at <= ${STATEMENT_START}) webhook,
             LATERAL (SELECT id FROM webhook_deliveries WHERE tenant = webhook.tenant AND name = webhook.name
-              ORDER BY due_at LIMIT ${ATTEMPTS_PER_WEBHOOK}) oldest)
+              ORDER BY due_at LIMIT ${LEASES_PER_WEBHOOK}) oldest)
         ORDER BY due_at LIMIT ${limit} FOR UPDATE SKIP LOCKED))
-      RETURNING id, failures`;
+      RETURNING id, tenant, name, body AS sealed_body, failures`;
   }
 
-  /** Null if the attempt has already been made. */
-  async read(attempt: Attempt): Promise<Delivery | null> {
-    const row = await this.database.webhookDelivery.findUnique({ where: attempt });
-    return row && { ...row, body: this.box.open(row.body, contextOf(row.id)) };
+  bodyOf({ id, sealed_body }: Delivery): string {
+    return this.box.open(sealed_body, contextOf(id));
   }
 
-  async remove({ id }: Attempt): Promise<void> {
+  async remove({ id }: Delivery): Promise<void> {
     await this.database.webhookDelivery.deleteMany({ where: { id } });
   }
 
   /** Schedules the next try, doubling the delay from one second. Resolves to false if it gives up instead. */
-  async retry({ id, failures }: Attempt): Promise<boolean> {
-    if (failures + 1 >= MAX_FAILURES) return this.remove({ id, failures }).then(() => false);
+  async retry(delivery: Delivery): Promise<boolean> {
+    const { id, failures } = delivery;
+    if (failures + 1 >= MAX_FAILURES) return this.remove(delivery).then(() => false);
     await this.database.$executeRaw`
       UPDATE webhook_deliveries SET failures = failures + 1, leased_until = ${NOW},
         due_at = ${inSeconds(Math.min(2 ** failures, MAX_DELAY_SECONDS))}

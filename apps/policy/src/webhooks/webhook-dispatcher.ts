@@ -1,68 +1,66 @@
 import { setMaxListeners } from 'node:events';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from '@toolgate/telemetry';
-import type { Redis } from 'ioredis';
 import { RepeatingTask } from '../platform/repeating-task';
-import { LOGGER, REDIS } from '../platform/tokens';
-import { localQueue, redisQueue, type AttemptQueue } from './attempt-queue';
-import { Outbox, type Attempt } from './outbox';
+import { LOGGER } from '../platform/tokens';
+import { Outbox, type Delivery } from './outbox';
 import { WebhookSender } from './webhook-sender';
 
-const LOOK_EVERY_MS = 1000;
+const POLL_EVERY_MS = 1000;
+/** Deliveries that one replica sends at once. */
+const CONCURRENCY = 64;
 
-/** Moves what is due from the outbox to the senders. */
+/**
+ * Leases due deliveries from the outbox and sends them. Every replica runs one, and leases only as many as it can send at
+ * once, which leaves the rest to the others.
+ */
 @Injectable()
-export class WebhookRelay implements OnApplicationBootstrap, OnModuleDestroy {
+export class WebhookDispatcher implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly task: RepeatingTask;
   private readonly stopping = new AbortController();
-  private readonly underWay = new Set<Promise<void>>();
-  private queue: AttemptQueue | undefined;
+  private readonly sending = new Set<Promise<void>>();
 
   constructor(
     private readonly outbox: Outbox,
     private readonly sender: WebhookSender,
-    @Inject(REDIS) private readonly redis: Redis | null,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {
-    this.task = new RepeatingTask('relay webhooks', () => this.relay(), logger);
+    this.task = new RepeatingTask('relay webhooks', () => this.dispatch(), logger);
     setMaxListeners(0, this.stopping.signal);
   }
 
-  async onApplicationBootstrap(): Promise<void> {
-    const make = (attempt: Attempt): Promise<void> => this.make(attempt);
-    this.queue = this.redis ? await redisQueue(this.redis, make, this.logger) : localQueue(make);
-    this.task.start(LOOK_EVERY_MS);
+  onApplicationBootstrap(): void {
+    this.task.start(POLL_EVERY_MS);
   }
 
-  /** An attempt that is cut short counts as failed, and so is soon made again. */
+  /** A delivery that is cut short counts as failed, and so is soon tried again. */
   async onModuleDestroy(): Promise<void> {
     await this.task.stop();
-    await this.queue?.close();
     this.stopping.abort();
-    await Promise.all(this.underWay);
+    await Promise.all(this.sending);
   }
 
   wake(): void {
     this.task.wake();
   }
 
-  private async relay(): Promise<boolean> {
-    const room = this.queue?.room() ?? 0;
+  /** Resolves to whether more may be due. */
+  private async dispatch(): Promise<boolean> {
+    const room = CONCURRENCY - this.sending.size;
     if (room === 0) return false;
-    const attempts = await this.outbox.lease(room);
-    if (attempts.length > 0) await this.queue?.add(attempts);
-    return attempts.length === room;
+    const deliveries = await this.outbox.lease(room);
+    for (const delivery of deliveries) this.startSending(delivery);
+    return deliveries.length === room;
   }
 
-  private make(attempt: Attempt): Promise<void> {
-    const made: Promise<void> = this.sender
-      .attempt(attempt, this.stopping.signal)
-      .catch((err: unknown) => this.logger.warn({ err, id: attempt.id }, 'a webhook attempt broke off'))
+  private startSending(delivery: Delivery): void {
+    const sent: Promise<void> = this.sender
+      .send(delivery, this.stopping.signal)
+      .catch((err: unknown) => this.logger.warn({ err, id: delivery.id }, 'a webhook attempt broke off'))
       .finally(() => {
-        this.underWay.delete(made);
+        this.sending.delete(sent);
         this.wake();
       });
-    this.underWay.add(made);
-    return made;
+    this.sending.add(sent);
   }
 }

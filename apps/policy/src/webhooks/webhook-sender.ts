@@ -4,14 +4,14 @@ import type { Logger } from '@toolgate/telemetry';
 import { Webhook } from 'standardwebhooks';
 import { Database } from '../platform/database/database';
 import { LOGGER } from '../platform/tokens';
-import { Outbox, type Attempt, type Delivery } from './outbox';
+import { Outbox, type Delivery } from './outbox';
 import { WebhookResources, type WebhookConfig } from './webhook-resources';
 
 const TIMEOUT_MS = 10_000;
 /** What a Standard Webhooks library decodes. Any other secret is the key as it is written. */
 const STANDARD_SECRET = /^(?:whsec_)?([A-Za-z\d+/]{2,}={0,2})$/;
 
-/** Makes one attempt, with the webhook's address, secret and allowance as they are at that moment. */
+/** Tries a delivery once, with the webhook's URL and secret and the tenant's `egress` as they are at that moment. */
 @Injectable()
 export class WebhookSender {
   constructor(
@@ -22,22 +22,21 @@ export class WebhookSender {
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  async attempt(attempt: Attempt, signal: AbortSignal): Promise<void> {
-    const delivery = await this.outbox.read(attempt);
-    if (!delivery) return;
+  async send(delivery: Delivery, signal: AbortSignal): Promise<void> {
     const { id, tenant, name } = delivery;
     const webhook = await this.webhooks.find(this.database, tenant, name);
     const problem = webhook && (await this.post(delivery, webhook.config, signal));
-    if (problem === null) return this.outbox.remove(attempt);
+    if (problem === null) return this.outbox.remove(delivery);
 
     const facts = { tenant, webhook: name, id, problem };
-    if (await this.outbox.retry(attempt)) this.logger.warn(facts, 'a webhook failed and will be tried again');
+    if (await this.outbox.retry(delivery)) this.logger.warn(facts, 'a webhook failed and will be tried again');
     else this.logger.error(facts, 'a webhook failed for the last time');
   }
 
   /** Resolves to what went wrong, or null. */
   private async post(delivery: Delivery, { url, secret }: WebhookConfig, signal: AbortSignal): Promise<string | null> {
-    const { id, tenant, body } = delivery;
+    const { id, tenant } = delivery;
+    const body = this.outbox.bodyOf(delivery);
     const { egress: entries } = await this.database.tenant.findUniqueOrThrow({
       where: { name: tenant },
       select: { egress: true },

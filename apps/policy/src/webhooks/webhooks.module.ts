@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../changes/changes.module';
 import { Outbox } from './outbox';
-import { WebhookRelay } from './webhook-dispatcher';
+import { WebhookDispatcher } from './webhook-dispatcher';
 import { WebhookResources } from './webhook-resources';
 import { WebhookSender } from './webhook-sender';
 import { Webhooks } from './webhooks';
@@ -10,7 +10,7 @@ import { WebhooksController } from './webhooks.controller';
 @Module({
   imports: [ChangesModule],
   controllers: [WebhooksController],
-  providers: [Outbox, WebhookRelay, WebhookResources, WebhookSender, Webhooks],
+  providers: [Outbox, WebhookDispatcher, WebhookResources, WebhookSender, Webhooks],
   exports: [WebhookResources, Webhooks],
 })
 export class WebhooksModule {}

@@ -17,6 +17,7 @@ import { newDataDir, newSecretKey, startTestPolicy, type TestPolicy } from '../a
 import { rotateSecrets } from '../app/rotate-secrets';
 import { ConfigChanges } from '../changes/config-changes';
 import { TestApp, times } from '../runs/runs.fixture';
+import { WebhookDispatcher } from './webhook-dispatcher';
 import { Webhooks } from './webhooks';
 
 const secret = `whsec_${randomBytes(32).toString('base64')}`;
@@ -225,7 +226,7 @@ describe('embedded', () => {
 });
 
 describeWithServices(
-  'through BullMQ',
+  'in a cluster',
   () => {
     let postgres: Awaited<ReturnType<typeof startPostgres>>;
     let redis: Awaited<ReturnType<typeof startOwnRedis>>;
@@ -236,14 +237,31 @@ describeWithServices(
     afterAll(() => policy.close().finally(() => Promise.all([postgres.stop(), redis.stop()])));
     webhookSuite(() => undefined);
 
-    it('holds and decides while Redis is down, and delivers once it is back', async () => {
+    it('holds, decides and delivers while Redis is down', async () => {
       await put('all');
       await redis.process.kill();
       expect((await app.decide((await app.hold()).id, true)).status).toBe(200);
-      expect(received).toEqual([]);
-      await redis.process.start();
       await drained();
       expect(received).toHaveLength(2);
+      await redis.process.start();
+    });
+
+    it('sends each delivery once from two replicas, and from either alone', async () => {
+      await put('all');
+      const other = await startTestPolicy({ env: policy.env });
+      try {
+        const there = new TestApp(other, app.scope);
+        await times(20, (index) => (index % 2 ? app : there).hold());
+        await drained();
+        expect([received.length, new Set(received.map(({ id }) => id)).size]).toEqual([20, 20]);
+
+        await other.app.get(WebhookDispatcher).onModuleDestroy();
+        await there.hold();
+        await drained();
+        expect(received).toHaveLength(21);
+      } finally {
+        await other.close();
+      }
     });
   },
   { own: true },

@@ -3,14 +3,14 @@ import type { WebhookEvent } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { Transaction } from '../platform/database/database';
 import { Outbox } from './outbox';
-import { WebhookRelay } from './webhook-dispatcher';
+import { WebhookDispatcher } from './webhook-dispatcher';
 
 /** Tells a tenant's webhooks of an event, if and only if the caller's transaction commits. */
 @Injectable()
 export class Webhooks {
   constructor(
     private readonly outbox: Outbox,
-    private readonly relay: WebhookRelay,
+    private readonly dispatcher: WebhookDispatcher,
   ) {}
 
   emit(tx: Transaction, tenant: string, type: WebhookEvent, data: object): Promise<void> {
@@ -25,9 +25,9 @@ export class Webhooks {
     }
   }
 
-  /** After a commit, this saves the wait for the relay's next look at the outbox. */
+  /** After a commit, this saves the wait for the dispatcher's next look at the outbox. */
   deliverSoon(): void {
-    this.relay.wake();
+    this.dispatcher.wake();
   }
 
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {
