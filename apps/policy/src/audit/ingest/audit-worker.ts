@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import type { AuditEvent } from '@toolgate/audit-chain';
 import { AUDIT_QUEUE, type AuditJob } from '@toolgate/contracts';
+import { GroupCommit } from '@toolgate/group-commit';
 import type { Logger } from '@toolgate/telemetry';
 import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
@@ -20,19 +21,21 @@ const STALLED_CHECK_MS = 1000;
 const RESET_EVERY_MS = 5000;
 const DRAIN_MS = 3000;
 
-interface Group {
-  events: AuditEvent[][];
+/** One job's events, and their size as its gateway counted it. */
+interface Batch {
+  events: AuditEvent[];
   bytes: number;
-  stored: Promise<void>;
 }
 
 /** Moves events from the queue to the log. A job ends only when its events are stored; none is ever failed. */
 @Injectable()
 export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdown {
   private stop: (() => Promise<void>) | undefined;
-  /** The group that still takes jobs. */
-  private open: Group | undefined;
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  private readonly writes = new GroupCommit<Batch, void>({
+    write: (batches) => this.storeBatches(batches),
+    sizeOf: ({ bytes }) => bytes,
+    maxSize: MAX_GROUP_BYTES,
+  });
 
   constructor(
     private readonly log: AuditLog,
@@ -66,7 +69,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
       // Whatever is left stays in Redis, for another replica or the next start.
       await Promise.race([worker.close(redis.status !== 'ready'), sleep(DRAIN_MS, undefined, { ref: false })]);
       connection.disconnect();
-      await this.lastWrite;
+      await this.writes.idle();
     };
   }
 
@@ -78,7 +81,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
     const bytes = Object.entries(job.data?.bytes ?? {}).filter(([, count]) => Number.isSafeInteger(count));
     try {
       const size = bytes.reduce((sum, [, count]) => sum + count, 0);
-      await this.join(screenJob(job.data), size);
+      await this.writes.add({ events: screenJob(job.data), bytes: size });
     } catch {
       await sleep(RETRY_MS);
       // If this fails too, the job's lock runs out and it comes back as stalled.
@@ -88,22 +91,13 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
     releaseBacklog(redis, bytes).catch((err: unknown) => this.logger.debug({ err }, 'audit backlog not released'));
   }
 
-  private join(events: AuditEvent[], bytes: number): Promise<void> {
-    if (!this.open || this.open.bytes >= MAX_GROUP_BYTES) {
-      const group: Group = {
-        events: [],
-        bytes: 0,
-        stored: this.lastWrite.then(() => {
-          if (this.open === group) this.open = undefined;
-          return this.store(group.events.flat());
-        }),
-      };
-      this.open = group;
-      this.lastWrite = group.stored.catch((err: unknown) => this.logger.warn({ err }, 'audit events stay queued'));
+  private async storeBatches(batches: Batch[]): Promise<void> {
+    try {
+      await this.store(batches.flatMap(({ events }) => events));
+    } catch (err) {
+      this.logger.warn({ err }, 'audit events stay queued');
+      throw err;
     }
-    this.open.events.push(events);
-    this.open.bytes += bytes;
-    return this.open.stored;
   }
 
   /** When the database is up and still refuses, halving the events finds the one at fault. */
