@@ -1,10 +1,11 @@
+import { once } from 'node:events';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment } from '@toolgate/contracts';
 import { Egress } from '@toolgate/egress';
+import { connectRedis } from '@toolgate/server';
 import { createLogger, openTelemetry } from '@toolgate/telemetry';
 import { openDatabase } from '../platform/database/open-database';
 import { createHttpApp } from '../platform/http/create-http-app';
-import { connectRedis } from '../platform/redis/connect-redis';
 import { checkSecretKey } from '../platform/secrets/check-secret-key';
 import { SecretBox } from '../platform/secrets/secret-box';
 import { readSettings, type Settings } from '../platform/settings';
@@ -40,6 +41,8 @@ export async function openPolicy({ env, dataDir, egress = new Egress() }: Policy
     await checkSecretKey(database, secretBox);
     const redis = settings.REDIS_URL ? await connectRedis(settings.REDIS_URL, logger) : null;
     closers.push(() => redis?.disconnect());
+    // Start-up goes on if the first try fails. The client keeps reconnecting, and `/readyz` fails meanwhile.
+    if (redis) await once(redis, 'ready').catch(() => {});
     const platform = {
       settings,
       logger,

@@ -1,8 +1,9 @@
-import { isIPv6, type AddressInfo } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import type { PolicyPlane } from '@toolgate/contracts';
+import { httpUrl } from '@toolgate/server';
 import { GatewayAddress } from '../console/gateway-address';
 import { LocalPlane } from '../internal/local-plane';
-import { serveOpenApi } from '../platform/http/serve-openapi';
+import { serveAdminOpenApi } from '../platform/http/serve-openapi';
 import { openPolicy, type OpenPolicy, type PolicyOptions } from './open-policy';
 
 export interface RunningPolicy {
@@ -21,7 +22,7 @@ export async function startPolicy(options: PolicyOptions): Promise<RunningPolicy
 export async function listen({ app, settings, close }: OpenPolicy): Promise<RunningPolicy> {
   const host = settings.TOOLGATE_HOST;
   try {
-    serveOpenApi(app);
+    serveAdminOpenApi(app);
     await app.listen(settings.TOOLGATE_POLICY_PORT, host);
   } catch (error) {
     await close();
@@ -29,5 +30,5 @@ export async function listen({ app, settings, close }: OpenPolicy): Promise<Runn
   }
   const { port } = app.getHttpServer().address() as AddressInfo;
   const useGateway = (url: string): void => void (app.get(GatewayAddress).local = url);
-  return { url: `http://${isIPv6(host) ? `[${host}]` : host}:${port}`, plane: app.get(LocalPlane), useGateway, close };
+  return { url: httpUrl(host, port), plane: app.get(LocalPlane), useGateway, close };
 }

@@ -5,7 +5,7 @@ import type { Json } from '@toolgate/exact-json';
 import { AuditLog } from '../audit/log/audit-log';
 import { Database, type Transaction } from '../platform/database/database';
 import { notFound } from '../platform/http/not-found';
-import { NoticeBus } from '../platform/redis/notice-bus';
+import { NoticeBus } from '../platform/notice-bus';
 
 /** Who changes which tenant. `member` is a name, for the log. */
 export interface Author {

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { SETTINGS } from '@toolgate/server';
 import type { Settings } from '../platform/settings';
-import { SETTINGS } from '../platform/tokens';
 
 /** Where the gateway is. Neither URL ends in a slash. */
 @Injectable()

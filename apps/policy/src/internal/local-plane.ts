@@ -13,7 +13,7 @@ import {
 } from '@toolgate/contracts';
 import { AuditLog } from '../audit/log/audit-log';
 import { publicError } from '../platform/http/public-error';
-import { NoticeBus } from '../platform/redis/notice-bus';
+import { NoticeBus } from '../platform/notice-bus';
 import { SigningKeys } from '../platform/secrets/signing-keys';
 import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';

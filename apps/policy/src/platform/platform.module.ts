@@ -1,16 +1,16 @@
 import { Global, Module, type DynamicModule } from '@nestjs/common';
-import { ConfigModule, ConfigService } from '@nestjs/config';
 import { Egress } from '@toolgate/egress';
+import { SettingsModule } from '@toolgate/server';
 import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
-import { NoticeBus } from './redis/notice-bus';
+import { NoticeBus } from './notice-bus';
 import { KeyedHash } from './secrets/keyed-hash';
 import { SecretBox } from './secrets/secret-box';
 import { SigningKeys } from './secrets/signing-keys';
 import type { Settings } from './settings';
-import { DATA_DIR, LOGGER, REDIS, SETTINGS } from './tokens';
+import { DATA_DIR, REDIS } from './tokens';
 
 /** What is opened before the features start, and closed after they stop. */
 export interface Platform {
@@ -30,14 +30,7 @@ export interface Platform {
 @Module({})
 export class PlatformModule {
   static on(platform: Platform): DynamicModule {
-    const { settings } = platform;
     const providers = [
-      {
-        provide: SETTINGS,
-        inject: [ConfigService],
-        useFactory: (config: ConfigService) => config.getOrThrow<Settings>('settings'),
-      },
-      { provide: LOGGER, useValue: platform.logger },
       { provide: Metrics, useValue: platform.metrics },
       { provide: REDIS, useValue: platform.redis },
       { provide: Database, useFactory: () => platform.database },
@@ -51,9 +44,9 @@ export class PlatformModule {
     ];
     return {
       module: PlatformModule,
-      imports: [ConfigModule.forRoot({ ignoreEnvFile: true, skipProcessEnv: true, load: [() => ({ settings })] })],
+      imports: [SettingsModule.of(platform.settings, platform.logger)],
       providers,
-      exports: providers,
+      exports: [SettingsModule, ...providers],
     };
   }
 }

@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunFacts, RunScope } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { Database, Prisma, type Transaction } from '../platform/database/database';
 import { inSeconds } from '../platform/database/database-clock';
 import type { Settings } from '../platform/settings';
-import { SETTINGS } from '../platform/tokens';
 import type { Input, Output } from './run-operation';
 import { scopeDigest } from './scope-digest';
 

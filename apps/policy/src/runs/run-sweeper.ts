@@ -1,10 +1,10 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LOGGER, SETTINGS } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { Database, Prisma } from '../platform/database/database';
 import { STATEMENT_START } from '../platform/database/database-clock';
 import { RepeatingTask } from '../platform/repeating-task';
 import type { Settings } from '../platform/settings';
-import { LOGGER, SETTINGS } from '../platform/tokens';
 
 const SWEEP_EVERY_MS = 60_000;
 const BATCH_ROWS = 500;

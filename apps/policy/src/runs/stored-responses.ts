@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { SETTINGS } from '@toolgate/server';
 import { Database } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
 import type { Settings } from '../platform/settings';
-import { SETTINGS } from '../platform/tokens';
 import type { Input } from './run-operation';
 import { appDigest, optionalScopeDigest, scopeDigest } from './scope-digest';
 

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { RepeatingTask } from '../platform/repeating-task';
-import { LOGGER } from '../platform/tokens';
 import { Outbox, type Delivery } from './outbox';
 import { WebhookSender } from './webhook-sender';
 

@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Egress, EgressError } from '@toolgate/egress';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { Webhook } from 'standardwebhooks';
 import { Database } from '../platform/database/database';
-import { LOGGER } from '../platform/tokens';
 import { Outbox, type Delivery } from './outbox';
 import { WebhookResources, type WebhookConfig } from './webhook-resources';
 

@@ -1,9 +1,9 @@
 import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { openEvent, type StoredEvent } from '@toolgate/audit-chain';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { column } from '../../platform/database/column';
 import { Database, type Transaction } from '../../platform/database/database';
-import { LOGGER } from '../../platform/tokens';
 import { readLinks } from '../log/read-chain';
 import { RecentEvents } from '../log/recent-events';
 import { projectCalls } from './project-calls';

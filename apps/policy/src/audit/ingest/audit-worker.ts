@@ -3,11 +3,12 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShut
 import type { AuditEvent } from '@toolgate/audit-chain';
 import { AUDIT_QUEUE, type AuditJob } from '@toolgate/contracts';
 import { GroupCommit } from '@toolgate/group-commit';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { isOutage } from '../../platform/database/is-outage';
-import { LOGGER, REDIS } from '../../platform/tokens';
+import { REDIS } from '../../platform/tokens';
 import { AuditLog } from '../log/audit-log';
 import { releaseBacklog, resetIdleBacklog, waitingJobs } from './audit-backlog';
 import { quarantine, screenJob } from './screen-job';

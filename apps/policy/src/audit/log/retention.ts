@@ -1,8 +1,8 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { Database, type Transaction } from '../../platform/database/database';
-import { LOGGER } from '../../platform/tokens';
 import { Projector } from '../calls/projector';
 import { AuditLog } from './audit-log';
 

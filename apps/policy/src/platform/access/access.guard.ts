@@ -1,10 +1,10 @@
 import { Inject, Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import { ALL_TENANTS, nameSchema, ToolgateError, type Member, type Role } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { Database } from '../database/database';
 import { notFound } from '../http/not-found';
 import type { Settings } from '../settings';
-import { SETTINGS } from '../tokens';
 import { ACCESS, TENANT_STATE, type Access, type MemberRequest, type TenantState } from './access';
 import { bearerToken, hashToken, isOneOf, requireInternalToken } from './bearer-token';
 import { FIRST_ADMIN, memberView } from './member-view';

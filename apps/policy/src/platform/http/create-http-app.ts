@@ -1,9 +1,8 @@
-import { Server } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ArgumentsHost, DynamicModule } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import type { DynamicModule } from '@nestjs/common';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { newId, type ErrorBody } from '@toolgate/contracts';
+import { createNestApp, stopAccepting } from '@toolgate/server';
 import type { Logger, Telemetry } from '@toolgate/telemetry';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { MemberRequest } from '../access/access';
@@ -39,23 +38,21 @@ export async function createHttpApp(
     frameworkErrors: (error: unknown, _request: unknown, reply: FastifyReply) => sendError(error, reply, logger),
   });
   const fastify = adapter.getInstance<FastifyInstance>();
-  // Every body is JSON whatever its declared type, so that a plain `curl -d` works. No cookie authenticates.
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, readJsonBody);
+
   admitLargeInternalBodies(fastify, settings);
   logRequests(fastify, logger);
   observeRequests(fastify, telemetry);
   drainOnClose(fastify, settings.REDIS_URL ? IDLE_GRACE_MS : 0);
 
-  const options = { logger: false as const, abortOnError: false, bodyParser: false };
-  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, options);
+  const app = await createNestApp(module, adapter, {
+    // Every body is JSON whatever its declared type, so that a plain `curl -d` works. That is safe, since no cookie authenticates.
+    readBody: readJsonBody,
+    sendError: (error, reply) => sendError(error, reply, logger),
+  });
   return app
     .useGlobalGuards(new NoQueryGuard())
     .useGlobalPipes(new InputPipe())
-    .useGlobalInterceptors(new VersionedInterceptor())
-    .useGlobalFilters({
-      catch: (error: unknown, host: ArgumentsHost) => sendError(error, host.switchToHttp().getResponse(), logger),
-    });
+    .useGlobalInterceptors(new VersionedInterceptor());
 }
 
 /** Guards run after the body is read, so the token is also checked before a large one is. */
@@ -96,8 +93,7 @@ function logRequests(fastify: FastifyInstance, logger: Logger): void {
 function drainOnClose(fastify: FastifyInstance, graceMs: number): void {
   fastify.addHook('preClose', async () => {
     const { server } = fastify;
-    // Unlike the HTTP server's own method, this one leaves idle connections open.
-    const closed = new Promise((resolve) => Server.prototype.close.call(server, resolve));
+    const closed = stopAccepting(server);
     await Promise.race([closed, sleep(graceMs)]);
     const sweep = setInterval(() => server.closeIdleConnections(), 50).unref();
     const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();

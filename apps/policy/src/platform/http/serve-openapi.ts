@@ -1,20 +1,17 @@
 import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
+import { serveOpenApi } from '@toolgate/server';
 
-/** `/openapi.json`, and `/docs` to browse it. The page's scripts come from this server. */
-export function serveOpenApi(app: INestApplication): void {
+const TITLE = 'Toolgate admin API';
+
+export function serveAdminOpenApi(app: INestApplication): void {
   const frame = new DocumentBuilder()
-    .setTitle('Toolgate admin API')
+    .setTitle(TITLE)
     .setDescription('Configuration, approvals and the audit log. `x-roles` lists the roles that a route admits.')
     .setVersion('1')
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'token' }, 'member')
     .build();
-  SwaggerModule.setup('docs', app, () => withPathParameters(SwaggerModule.createDocument(app, frame)), {
-    raw: ['json'],
-    jsonDocumentUrl: 'openapi.json',
-    customSiteTitle: 'Toolgate admin API',
-    swaggerOptions: { validatorUrl: null },
-  });
+  serveOpenApi(app, TITLE, () => withPathParameters(SwaggerModule.createDocument(app, frame)));
 }
 
 /** Nest describes only the parameters that a handler takes by `@Param`, which leaves out an author's tenant. */

@@ -1,7 +1,7 @@
 import { approvalSchema, type Notice } from '@toolgate/contracts';
 import { eventually } from '@toolgate/testing';
 import { callEvent, HELD } from '../../audit/events.fixture';
-import { NoticeBus } from '../../platform/redis/notice-bus';
+import { NoticeBus } from '../../platform/notice-bus';
 import { RunSweeper } from '../run-sweeper';
 import { describeOnBothDatabases, PAST, times } from '../runs.fixture';
 

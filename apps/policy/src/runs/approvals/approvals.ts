@@ -1,14 +1,14 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { ApprovalEvent } from '@toolgate/audit-chain';
 import { newId, ToolgateError, type ApprovalDecision } from '@toolgate/contracts';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
-import { NoticeBus } from '../../platform/redis/notice-bus';
+import { NoticeBus } from '../../platform/notice-bus';
 import { RepeatingTask } from '../../platform/repeating-task';
-import { LOGGER } from '../../platform/tokens';
 import { Webhooks } from '../../webhooks/webhooks';
 import { ApprovalContents } from './approval-contents';
 import { ApprovalReader } from './approval-reader';

@@ -1,12 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, newId, ToolgateError, type ApprovalState, type RunScope } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { inSeconds, NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import { Webhooks } from '../../webhooks/webhooks';
 import type { Input } from '../run-operation';
 import { scopeDigest } from '../scope-digest';

@@ -1,14 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunScope } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { column } from '../../platform/database/column';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { inSeconds, NOW, STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { PREPARED } from '../../platform/database/statement-name';
-import { NoticeBus } from '../../platform/redis/notice-bus';
+import { NoticeBus } from '../../platform/notice-bus';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import type { Input, Output } from '../run-operation';
 import { appDigest, scopeDigest } from '../scope-digest';
 

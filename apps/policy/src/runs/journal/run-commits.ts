@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, type Lease } from '@toolgate/contracts';
 import { GroupCommit, type Group } from '@toolgate/group-commit';
+import { SETTINGS } from '@toolgate/server';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, type Transaction } from '../../platform/database/database';
 import { isOutage } from '../../platform/database/is-outage';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import { Holds } from '../approvals/holds';
 import { Conversations } from '../conversations';
 import type { Input, Output } from '../run-operation';

@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Lease, RunScope, RunStatus } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { Database, Prisma } from '../../platform/database/database';
 import { inSeconds, NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { PREPARED } from '../../platform/database/statement-name';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import type { Input, Output } from '../run-operation';
 import { appDigest, scopeDigest } from '../scope-digest';
 import { Journals } from './journals';

@@ -1,11 +1,12 @@
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { historyMarkSchema, type HistoryMark, type RestoreCause } from '@toolgate/contracts';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, type Transaction } from '../../platform/database/database';
 import { RepeatingTask } from '../../platform/repeating-task';
-import { DATA_DIR, LOGGER, REDIS } from '../../platform/tokens';
+import { DATA_DIR, REDIS } from '../../platform/tokens';
 import { hasLost, readMark } from './history-mark';
 import { displacement } from './place';
 import { Restores } from './restores';

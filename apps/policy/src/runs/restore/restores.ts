@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { ChangeEvent } from '@toolgate/audit-chain';
 import { ALL_TENANTS, newId, type Restore, type RestoreCause } from '@toolgate/contracts';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
 import type { Restore as RestoreRow } from '../../generated/client';
@@ -8,7 +9,7 @@ import { memberView } from '../../platform/access/member-view';
 import { Database, type Transaction } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 import { notFound } from '../../platform/http/not-found';
-import { DATA_DIR, LOGGER } from '../../platform/tokens';
+import { DATA_DIR } from '../../platform/tokens';
 import { transitions, updateApprovals } from '../approvals/approval-states';
 import { recordPlace } from './place';
 import { birthOf, createPlaceFile, removeOtherPlaceFiles } from './place-file';

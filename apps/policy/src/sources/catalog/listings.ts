@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { ToolMemory } from '@toolgate/contracts';
 import { listingDigest } from '@toolgate/discovery';
+import { SETTINGS } from '@toolgate/server';
 import { Definitions } from '../../audit/log/definitions';
 import { ConfigChanges, type Change } from '../../changes/config-changes';
 import { Database } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import { Webhooks } from '../../webhooks/webhooks';
 import { dropDiscovery } from '../drop-discovery';
 import { nameOf, NO_MEMORY, toolMemory } from '../tool-memory';

@@ -3,9 +3,9 @@ import { ToolgateError, type CheckStep, type ErrorCode, type SourcePolicy } from
 import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections, McpFailure, sourceTarget } from '@toolgate/mcp-transport';
+import { SETTINGS } from '@toolgate/server';
 import { shownTool } from '@toolgate/tool-call';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import { OAuthGrants } from '../oauth/oauth-grants';
 import type { ListedTool } from './listed-tool';
 import { StdioReports } from './stdio-reports';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
 import { Database } from '../../platform/database/database';
-import { NoticeBus } from '../../platform/redis/notice-bus';
+import { NoticeBus } from '../../platform/notice-bus';
 import type { CatalogReport } from './listed-tool';
 
 /** The answer may go to another replica, so it is awaited in the database. */

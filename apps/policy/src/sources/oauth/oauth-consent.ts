@@ -7,12 +7,12 @@ import {
   type OAuthConnection,
   type OAuthStatus,
 } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
 import { type Author, type Change, ConfigChanges } from '../../changes/config-changes';
 import { isOperator } from '../../platform/access/is-operator';
 import { Database } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import type { Settings } from '../../platform/settings';
-import { SETTINGS } from '../../platform/tokens';
 import { OAuthAttempts, type Returned } from './oauth-attempts';
 import { OAuthGrants } from './oauth-grants';
 import { boundIssuerOf } from './oauth-issuers';

@@ -1,8 +1,9 @@
 import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { NOTICE_CHANNEL, noticeSchema, type Notice, type Notices } from '@toolgate/contracts';
+import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
-import { LOGGER, REDIS } from '../tokens';
+import { REDIS } from './tokens';
 
 /** Carries notices to every gateway: through Redis when there is one, else within the process. */
 @Injectable()
