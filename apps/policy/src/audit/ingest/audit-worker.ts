@@ -11,7 +11,7 @@ import { isOutage } from '../../platform/database/is-outage';
 import { REDIS } from '../../platform/tokens';
 import { AuditLog } from '../log/audit-log';
 import { releaseBacklog, resetIdleBacklog, waitingJobs } from './audit-backlog';
-import { quarantine, screenJob } from './screen-job';
+import { quarantine, screenJob } from './validate-events';
 
 /** Jobs in hand at once. Those that arrive during a write share the next one. */
 const CONCURRENCY = 32;

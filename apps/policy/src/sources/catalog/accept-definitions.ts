@@ -5,7 +5,7 @@ import { parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { Change } from '../../changes/config-changes';
 import { dropDiscovery } from '../drop-discovery';
 import { nameOf, type PinRow } from '../tool-memory';
-import { forgetMissed, identify } from './remembered';
+import { forgetMissed, identify } from './stored-pins';
 
 /**
  * Makes `chosen` the accepted definitions of their tools, in place of the others among `pins`. One user's definition

@@ -19,7 +19,7 @@ import { Allow } from '../../platform/access/access';
 import { Returns } from '../../platform/http/returns';
 import { Sources } from '../sources';
 import { Catalogs } from './catalogs';
-import { Reviews } from './reviews';
+import { Reviews } from './definition-reviews';
 
 /** Every page lists the source afresh, so pages are as large as they may be. */
 const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.limit.unwrap().default(1000) });

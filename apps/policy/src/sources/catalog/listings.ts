@@ -11,7 +11,7 @@ import { dropDiscovery } from '../drop-discovery';
 import { nameOf, NO_MEMORY, toolMemory } from '../tool-memory';
 import { compareListing, type Difference } from './compare-listing';
 import { hintsIn, type ListedTool } from './listed-tool';
-import { forgetMissed, identify, readRemembered, type Remembered } from './remembered';
+import { forgetMissed, identify, readRemembered, type Remembered } from './stored-pins';
 
 /** Stands in the log for a change that no member made. */
 const DISCOVERY = '(discovery)';

@@ -7,7 +7,7 @@ import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { nameOf } from '../tool-memory';
 import { acceptDefinitions } from './accept-definitions';
-import { readRemembered } from './remembered';
+import { readRemembered } from './stored-pins';
 
 /** An operator's review of new and changed definitions. */
 @Injectable()
