@@ -89,7 +89,7 @@ export class ConfigChanges {
   }
 }
 
-/** The lock is held until commit, so no revision becomes visible before a lower one. */
+/** Locks the installation's revision until the commit, so no revision becomes visible before a lower one. */
 async function nextRevision(tx: Transaction): Promise<number> {
   const [{ revision }] = await tx.$queryRaw<[{ revision: number }]>`SELECT revision FROM installation FOR UPDATE`;
   return revision + 1;

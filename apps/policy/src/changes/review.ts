@@ -7,7 +7,7 @@ const MAX_WARNINGS = 100;
 export interface Problem {
   /** One or more sentences, which start with the name as it was written. */
   text: string;
-  /** Whether it is surely a slip for something that exists. */
+  /** Whether it is certainly a misspelling of a name that exists. */
   misspelt: boolean;
 }
 
@@ -23,7 +23,7 @@ export interface Entry {
 
 export type Finding = Entry & Problem;
 
-/** What a save may go ahead with. */
+/** The outcome of checking a save that was not refused. */
 export interface Review {
   warnings: string[];
   /** Those of the warnings that would have been a refusal without `force`. */

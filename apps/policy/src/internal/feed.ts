@@ -27,7 +27,10 @@ export class Feed implements PolicyFeed {
     private readonly catalogs: Catalogs,
   ) {}
 
-  /** One statement, so both answers are of one moment. A gateway that is ahead has outlived a restored backup. */
+  /**
+   * One statement, so the revision and the tenants are consistent. A gateway whose revision is ahead has outlived a
+   * restore, and is given every tenant.
+   */
   changes: PolicyFeed['changes'] = async ({ since }) => {
     const [changes] = await this.database.$queryRaw<[Changes]>`
       SELECT i.revision, (

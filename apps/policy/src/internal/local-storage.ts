@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Storage } from '@toolgate/contracts';
-import { screenJob } from '../audit/ingest/validate-events';
+import { validateEvents } from '../audit/ingest/validate-events';
 import { AuditLog } from '../audit/log/audit-log';
 import { DiskSpace } from '../platform/database/disk-space';
 import { RestoreWatch } from '../runs/restore/restore-watch';
@@ -14,7 +14,7 @@ export class LocalStorage implements Storage {
   ) {}
 
   appendEvents: Storage['appendEvents'] = async (batch) => {
-    await this.log.write(screenJob(batch));
+    await this.log.write(validateEvents(batch));
     return null;
   };
 

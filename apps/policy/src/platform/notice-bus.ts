@@ -20,9 +20,9 @@ export class NoticeBus implements Notices, OnModuleInit, OnApplicationShutdown {
     const subscriber = this.redis?.duplicate({ autoResubscribe: false });
     if (!subscriber) return;
     this.subscriber = subscriber.on('message', (_channel, text) => this.receive(text));
-    await new Promise((settled) => {
-      subscriber.on('error', settled);
-      subscriber.on('ready', () => void subscriber.subscribe(NOTICE_CHANNEL).then(settled, settled));
+    await new Promise((resolve) => {
+      subscriber.on('error', resolve);
+      subscriber.on('ready', () => void subscriber.subscribe(NOTICE_CHANNEL).then(resolve, resolve));
     });
   }
 
@@ -30,7 +30,7 @@ export class NoticeBus implements Notices, OnModuleInit, OnApplicationShutdown {
     this.subscriber?.disconnect();
   }
 
-  /** Call it after the transaction commits. It never fails: gateways poll for what they miss. */
+  /** Call it after the transaction commits. It never throws, since gateways also poll for what they miss. */
   publish(notice: Notice): void {
     if (!this.redis) return this.deliver(notice);
     this.redis

@@ -1,6 +1,8 @@
 import type { Logger } from '@toolgate/telemetry';
 
-/** Background work that never overlaps itself and outlives its failures. */
+/**
+ * Runs a step on a timer or on demand, one at a time. A step that fails is logged, and tried again at the next turn.
+ */
 export class RepeatingTask {
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | undefined;

@@ -36,7 +36,7 @@ export class RunSweeper implements OnApplicationBootstrap, OnModuleDestroy {
     const lifetime = Prisma.sql`make_interval(secs => ${this.settings.TOOLGATE_JOURNAL_TTL_SECONDS}::float8)`;
     const unneeded = Prisma.sql`NOT open AND expires_at <= ${STATEMENT_START} - ${lifetime} AND NOT EXISTS (
       SELECT FROM approval_waits JOIN runs ON runs.id = run_id WHERE approval_id = approvals.id)`;
-    // The minute lets a commit that found the list fresh come to its end.
+    // The extra minute lets a commit finish that has just found the list fresh.
     const unused = Prisma.sql`fresh_until <= ${STATEMENT_START} - interval '1 minute'
       AND NOT EXISTS (SELECT FROM runs WHERE tools = tool_lists.id)`;
     const counts = [

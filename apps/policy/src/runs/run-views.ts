@@ -53,7 +53,7 @@ export class RunViews {
         WHERE ${visibleTo(input)} AND status IN ('running', 'interrupted', 'awaiting_approval') RETURNING scope`;
       if (!run) return [];
       await tx.runEntry.deleteMany({ where: { run_id: input.run_id } });
-      return this.approvals.dropForRun(tx, run.scope, input.run_id);
+      return this.approvals.cancelForRun(tx, run.scope, input.run_id);
     });
     this.approvals.announce(ended);
     return this.view(input);
@@ -61,7 +61,7 @@ export class RunViews {
 
   async cancelApproval({ scope, run_id, approval_id, cause }: Input<'cancelApproval'>): Promise<void> {
     const ended = await this.database.$transaction((tx) =>
-      this.approvals.dropForCall(tx, scopeDigest(scope), run_id, approval_id, CANCELLED[cause]),
+      this.approvals.cancelForCall(tx, scopeDigest(scope), run_id, approval_id, CANCELLED[cause]),
     );
     this.approvals.announce(ended);
   }

@@ -4,7 +4,7 @@ import type { RunScope } from '@toolgate/contracts';
 /** Without `user`, it stands for every user of the key. */
 export type AppScope = Omit<RunScope, 'user'> & { user?: string | null };
 
-/** Through JSON, so any text is storable and a null user differs from every string. */
+/** Hashes the parts as JSON, so any text is storable and a null user differs from every string. */
 function digest(parts: readonly (string | null)[]): string {
   return hash('sha256', JSON.stringify(parts), 'base64url');
 }
@@ -19,7 +19,7 @@ export function appDigest({ tenant, key }: AppScope, ...names: string[]): string
   return digest(['app', tenant, key, ...names]);
 }
 
-/** Null when any user will do. */
+/** The scope's digest, or null if it stands for every user of the key. */
 export function optionalScopeDigest({ tenant, key, user }: AppScope): string | null {
   return user === undefined ? null : scopeDigest({ tenant, key, user });
 }

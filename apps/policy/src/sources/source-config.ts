@@ -5,7 +5,7 @@ import { givenAgain, keptSecret, keptUrl } from '../changes/resources/kept-secre
 import type { SourceConfig } from './open-source';
 
 /** What to store for this input. Throws a 400 for fields that do not fit together. */
-export function settleSource(input: SourceInput, previous: SourceConfig | null): SourceConfig {
+export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConfig | null): SourceConfig {
   if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
   if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
   const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
@@ -16,7 +16,7 @@ export function settleSource(input: SourceInput, previous: SourceConfig | null):
   const config = {
     ...input,
     url,
-    headers: settleHeaders(input.headers, previous?.headers ?? {}, moved),
+    headers: headersWithStoredSecrets(input.headers, previous?.headers ?? {}, moved),
     oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
   };
@@ -25,7 +25,7 @@ export function settleSource(input: SourceInput, previous: SourceConfig | null):
   return config;
 }
 
-function settleHeaders(
+function headersWithStoredSecrets(
   given: SourceInput['headers'],
   stored: Record<string, string>,
   moved: boolean,
@@ -36,7 +36,7 @@ function settleHeaders(
   }
   const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
   const seen = new Set<string>();
-  const settled = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
+  const headers = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
     const [field, lowerName] = [`headers.${name}`, name.toLowerCase()];
     const value = keptSecret(field, givenValue, storedValues.get(lowerName), moved) as string;
     const problem = seen.has(lowerName) ? 'repeats a header in another case' : outboundHeaderProblem(name, value);
@@ -44,7 +44,7 @@ function settleHeaders(
     seen.add(lowerName);
     return [name, value];
   });
-  return Object.fromEntries(settled);
+  return Object.fromEntries(headers);
 }
 
 function requireCoherent(config: SourceConfig): void {

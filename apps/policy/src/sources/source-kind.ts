@@ -2,7 +2,7 @@ import { maskUrl, SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type So
 import { maskSecret } from '../changes/resources/kept-secrets';
 import type { ResourceKind } from '../changes/resources/named-resources';
 import type { SourceConfig } from './open-source';
-import { settleSource } from './source-config';
+import { sourceWithStoredSecrets } from './source-config';
 
 export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   kind: 'source',
@@ -11,7 +11,7 @@ export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   sealedFields: ['url', 'headers', 'oauth', 'hook_key'],
   keptFields: ['headers', 'hook_key', 'oauth', 'oauth.client_secret', 'oauth.private_key'],
   table: (tx) => tx.source,
-  settle: settleSource,
+  withStoredSecrets: sourceWithStoredSecrets,
   view: ({ url, headers, oauth, hook_key, ...settings }) => ({
     url: url && maskUrl(url, settings.mask),
     headers: Object.fromEntries(Object.keys(headers).map((name) => [name, SECRET_MASK])),

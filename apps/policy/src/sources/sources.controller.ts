@@ -10,7 +10,7 @@ import { ToolNames } from './tool-names/tool-names';
 export class SourcesController extends resourceRoutes(sourceKind, sourceSchema, { reviewed: true }) {
   constructor(sources: Sources, toolNames: ToolNames) {
     super(sources, (tenant, label, force) => ({
-      admit: (tx, input, stored) => requireRedactFits(tx, tenant, label, input, stored),
+      checkInput: (tx, input, stored) => requireRedactFits(tx, tenant, label, input, stored),
       review: (versions) => toolNames.reviewSource(tenant, label, versions, force),
     }));
   }

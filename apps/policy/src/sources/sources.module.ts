@@ -5,7 +5,7 @@ import { RunsModule } from '../runs/runs.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { CatalogController } from './catalog/catalog.controller';
 import { Catalogs } from './catalog/catalogs';
-import { Reviews } from './catalog/definition-reviews';
+import { DefinitionReviews } from './catalog/definition-reviews';
 import { Listings } from './catalog/listings';
 import { SourceLister } from './catalog/source-lister';
 import { StdioReports } from './catalog/stdio-reports';
@@ -31,7 +31,7 @@ import { ToolNames } from './tool-names/tool-names';
     OAuthGrants,
     OAuthIssuers,
     OAuthStore,
-    Reviews,
+    DefinitionReviews,
     SourceLister,
     Sources,
     StdioReports,

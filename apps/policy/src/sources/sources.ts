@@ -44,7 +44,7 @@ export class Sources extends NamedResources<SourceInput, SourceConfig> {
     if (differs('url', 'command', 'oauth', 'pin')) await dropDiscovery(change, label);
     if (!before) return;
 
-    if (differs('url', 'command')) await this.approvals.dropForSource(tx, tenant, label);
+    if (differs('url', 'command')) await this.approvals.expireForSource(tx, tenant, label);
     if (differs('url', 'oauth')) await this.grants.sourceChanged(tx, tenant, label, before, after);
     if (differs('url', 'command'))
       await tx.source.updateMany({ where: { tenant, name: label }, data: { listing: null } });

@@ -18,7 +18,10 @@ export class TenantDeletion {
     private readonly grants: OAuthGrants,
   ) {}
 
-  /** Revokes the keys and destroys all that is encrypted. The log stays, and so do the grants that let it be read. */
+  /**
+   * Revokes the keys and destroys all that is encrypted. The audit log stays, and so do the roles that let members read
+   * it.
+   */
   delete(author: RequestAuthor): Promise<void> {
     return this.changes.apply(author, async (change) => {
       const { tx, tenant } = change;

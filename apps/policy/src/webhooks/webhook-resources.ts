@@ -14,7 +14,7 @@ export const webhookKind: ResourceKind<WebhookInput, WebhookConfig> = {
   sealedFields: ['url', 'secret'],
   keptFields: ['secret'],
   table: (tx) => tx.webhook,
-  settle({ url: given, secret = SECRET_MASK, events }, previous) {
+  withStoredSecrets({ url: given, secret = SECRET_MASK, events }, previous) {
     const url = keptUrl('url', given, previous?.url);
     if (secret !== SECRET_MASK) return { url, secret, events };
     if (url !== previous?.url) throw invalidField('secret', 'is required for a new webhook, and again with a new URL');

@@ -8,8 +8,8 @@ const FIELDS = ['source', 'tool', 'user', 'key', 'decision', 'outcome', 'run_id'
 const MAX_INDEXED_VALUES = 64;
 
 /**
- * 52 bits: with ten million values in the index, one search in 400 million meets a false match.
- * A lone surrogate is hashed as U+FFFD, which is also what a URL makes of it.
+ * Hashes a searchable value to 52 bits. With ten million values in the index, one search in 400 million meets a false
+ * match. A lone surrogate is hashed as U+FFFD, which is also what a URL makes of it.
  */
 function term(tenant: string, text: string): number {
   return parseInt(hash('sha256', `${tenant} ${text}`).slice(0, 13), 16);
@@ -57,7 +57,7 @@ export function filterTerms(tenant: string, filter: CallFilter): { all: number[]
   return { all: fieldTerms(tenant, filter), any };
 }
 
-/** What the index would say of this call, had it the call's values. */
+/** Whether the call has this argument value, by the same rules as the index. For calls whose values are not indexed. */
 export function hasArgument(call: CallRecord, argument: string): boolean {
   const wanted = textsOf(argument).map(wellFormed);
   const lengths = wanted.map(({ length }) => length);

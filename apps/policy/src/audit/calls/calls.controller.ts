@@ -1,4 +1,4 @@
-import { applyDecorators, Body, Controller, Get, Header, Param, Post, Query, Res } from '@nestjs/common';
+import { applyDecorators, Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiQuery, ApiTags } from '@nestjs/swagger';
 import {
   callQuerySchema,
@@ -15,21 +15,19 @@ import {
   type Period,
   type ReplayBody,
 } from '@toolgate/contracts';
+import { stringifyJson } from '@toolgate/exact-json';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Allow, DeletedTenantToo } from '../../platform/access/access';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition } from '../../platform/http/paging';
 import { requireValidRules } from '../../platform/http/require-valid-rules';
-import { Returns } from '../../platform/http/returns';
+import { JsonText, Returns } from '../../platform/http/returns';
 import { Definitions } from '../log/definitions';
-import { callJson } from './call-json';
 import { CallsService } from './calls.service';
+import type { FoldedCall } from './fold-call';
 import { OverviewService } from './overview.service';
 import { ReplayService } from './replay.service';
-
-/** These routes write their own JSON, to keep every digit. */
-const JsonText = (): MethodDecorator => Header('content-type', 'application/json; charset=utf-8');
 
 /** A filter may hold a NUL, which the input pipe refuses, so the route parses its query and this describes it. */
 const CallQuery = (): MethodDecorator =>
@@ -68,9 +66,9 @@ export class CallsController {
   @Returns(callStorySchema, 'Read a call, with its events')
   @JsonText()
   async read(@Param('tenant') tenant: string, @Param('id') id: string): Promise<string> {
-    const story = await this.calls.story(tenant, id);
-    if (!story) throw notFound('call', id);
-    return callJson(story);
+    const call = await this.calls.withEvents(tenant, id);
+    if (!call) throw notFound('call', id);
+    return callJson(call);
   }
 
   @Get('definitions/:fingerprint')
@@ -101,4 +99,9 @@ export class CallsController {
     const texts = examples.map(({ call, ...rest }) => `{"call":${callJson(call)},${JSON.stringify(rest).slice(1)}`);
     return `${JSON.stringify(counts).slice(0, -1)},"examples":[${texts.join()}]}`;
   }
+}
+
+/** The arguments are spliced in as text, since a double would round their numbers. */
+export function callJson({ argumentsJson, ...call }: FoldedCall): string {
+  return `${stringifyJson({ ...call, arguments: undefined }).slice(0, -1)},"arguments":${argumentsJson}}`;
 }

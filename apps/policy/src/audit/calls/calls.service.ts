@@ -9,7 +9,7 @@ import { findCalls, type CallRow, type Position } from './find-calls';
 import { foldCall, type FoldedCall } from './fold-call';
 import { Projector } from './projector';
 
-/** In characters. */
+/** How much of the calls' events one query reads, in characters. */
 const READ_SIZE = 2 ** 19;
 
 export interface CallPage {
@@ -33,14 +33,14 @@ export class CallsService {
     let position = after;
     for (;;) {
       const found = await this.database.$transaction((tx) => findCalls(tx, tenant, filter, position, limit + 1));
-      const inDoubt = (row: CallRow): boolean => argument !== undefined && row.unindexed;
+      const needsArgumentCheck = (row: CallRow): boolean => argument !== undefined && row.unindexed;
       let events = new Map<number, StoredEvent>();
       for (const [index, row] of found.entries()) {
         const isFull = calls.length === limit || size >= PAGE_BYTES;
-        if (isFull && !inDoubt(row)) return { calls, next: position };
+        if (isFull && !needsArgumentCheck(row)) return { calls, next: position };
         if (!row.seqs.some((seq) => events.has(seq))) events = await this.readSome(tenant, found.slice(index));
         const call = foldCall(row.seqs.flatMap((seq) => events.get(seq) ?? []));
-        if (call && (!inDoubt(row) || hasArgument(call, argument as string))) {
+        if (call && (!needsArgumentCheck(row) || hasArgument(call, argument as string))) {
           if (isFull) return { calls, next: position };
           calls.push(call);
           size += row.size;
@@ -52,7 +52,7 @@ export class CallsService {
   }
 
   /** A call with its events, in the order of the chain. */
-  async story(tenant: string, id: string): Promise<(FoldedCall & { events: StoredEvent[] }) | null> {
+  async withEvents(tenant: string, id: string): Promise<(FoldedCall & { events: StoredEvent[] }) | null> {
     await this.projector.catchUp(tenant);
     const row = await this.database.auditCall.findUnique({ where: { ref: refOf(tenant, id) }, select: { seqs: true } });
     const events = [...(await readEvents(this.database, tenant, row?.seqs.map(Number) ?? [])).values()];

@@ -19,7 +19,7 @@ export interface CallRow extends Position {
 /** How many of the newest calls are read in order before the index of terms is asked. */
 const RECENT_ROWS = 5000;
 
-/** With this many matches among those, reading on in order is the cheaper way. */
+/** If this many of those calls match, reading further in order is cheaper than using the index. */
 const COMMON_MATCHES = 10;
 
 /**
@@ -65,7 +65,10 @@ export async function findCalls(
     SELECT tenant, time, seq, seqs, size, terms FROM audit_calls WHERE ${matches} OFFSET 0) c WHERE ${inRange}`);
 }
 
-/** Fixes the kind of scan until the transaction ends. The planner's statistics say little of digests, or are absent. */
+/**
+ * Forces the kind of scan until the transaction ends. The planner would choose badly, since its statistics say little
+ * about hashed terms, or are absent.
+ */
 export async function planWith(tx: Transaction, scan: 'index' | 'bitmap'): Promise<void> {
   await tx.$executeRaw`SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
     set_config('enable_bitmapscan', ${scan === 'bitmap' ? 'on' : 'off'}, true)`;

@@ -25,7 +25,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
   const decided = approvals.findLast(({ approver }) => approver !== null) ?? verdict;
   const decision = call.decision === 'pending' && verdict ? verdict.decision : call.decision;
 
-  // Each `not_run` answers one earlier intent. An intent beyond those may have been sent.
+  // Each `not_run` outcome cancels one earlier intent. If an intent is left over, the call may have been sent.
   const dispatches = new Set(calls.flatMap(({ nonce }) => nonce ?? [])).size;
   const outcomes = ofType(events, 'outcome');
   const unsent = outcomes.filter(({ outcome }) => outcome === 'not_run');

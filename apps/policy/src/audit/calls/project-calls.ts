@@ -24,7 +24,7 @@ export async function projectCalls(tx: Transaction, tenant: string, events: read
   const missing = earlier.map(({ seq }) => seq).filter((seq) => !given.has(seq));
   (await readEvents(tx, tenant, missing)).forEach(add);
 
-  const rows = [...calls.values()].map((story) => toRow(tenant, story));
+  const rows = [...calls.values()].map((callEvents) => toRow(tenant, callEvents));
   const of = (field: keyof Row): Row[keyof Row][] => rows.map((row) => row[field]);
   await tx.$executeRaw`
     INSERT INTO audit_calls (tenant, ref, time, seq, seqs, size, source, tool, decision, outcome, duration_ms, terms)
@@ -44,9 +44,9 @@ type Row = Record<
   string | number | null | undefined
 >;
 
-function toRow(tenant: string, story: Map<number, StoredEvent>): Row {
-  const seqs = [...story.keys()].sort((a, b) => a - b);
-  const events = [...story.values()];
+function toRow(tenant: string, callEvents: Map<number, StoredEvent>): Row {
+  const seqs = [...callEvents.keys()].sort((a, b) => a - b);
+  const events = [...callEvents.values()];
   const call = foldCall(events);
   return {
     time: call && (Date.parse(call.time) || 0),

@@ -12,8 +12,9 @@ import { projectCalls } from './project-calls';
 const STEP = 512;
 
 /**
- * Keeps the projections level with the chains. It works in steps, after the events were acknowledged; every read of a
- * projection waits for `catchUp` first. Its position is stored with its work, so a crash loses nothing.
+ * Builds the searchable tables (`audit_calls`, `audit_entries`) from the chains. It runs after the events were
+ * acknowledged, so every read of those tables awaits `catchUp` first. Its position is committed with its work, so a
+ * crash loses nothing.
  */
 @Injectable()
 export class Projector implements OnApplicationShutdown {
@@ -28,7 +29,7 @@ export class Projector implements OnApplicationShutdown {
   ) {}
 
   /** Works in the background each time that a chain has grown by a step. */
-  grew(tenant: string, from: number, to: number): void {
+  onAppended(tenant: string, from: number, to: number): void {
     if (Math.floor(from / STEP) === Math.floor(to / STEP) || this.queued.has(tenant) || this.closed) return;
     this.enqueue(tenant, STEP / 2).catch((err: unknown) =>
       this.logger.warn({ err, tenant }, 'Projecting calls failed'),
@@ -74,7 +75,7 @@ export class Projector implements OnApplicationShutdown {
     const erased: StoredEvent[] = [];
     const through = Math.min(done + STEP, head);
     const recent = this.recent.take(tenant, done, through);
-    // What is in memory may have been rolled back. If its last hash is in the chain, so is all before it.
+    // The events in memory may have been rolled back. If the chain has the last one's hash, it has them all.
     const committed = recent && (await tx.auditEvent.count({ where: { tenant, seq: through, hash: recent.hash } })) > 0;
     for (const event of committed ? recent.events : (await readLinks(tx, tenant, done, through)).map(openEvent)) {
       events.push(event);
@@ -85,7 +86,7 @@ export class Projector implements OnApplicationShutdown {
     }
     await projectCalls(tx, tenant, [...events, ...erased]);
 
-    // Rows are missing only if someone deleted them, which an export shows. The rest stays readable.
+    // Skip events that someone deleted from the database, so that later calls stay readable. An export shows the gap.
     const position = events.at(-1)?.seq ?? through;
     const entries = events.filter((event) => !('call_id' in event));
     const types = entries.map(({ type }) => type);

@@ -2,7 +2,7 @@ import { AUDIT_BACKLOG_KEY } from '@toolgate/contracts';
 import type { QueueBase } from 'bullmq';
 import type { Redis } from 'ioredis';
 
-/** A job that is delivered twice is released twice, so a count stops at zero. */
+/** Subtracts from each tenant's count of queued bytes. A job may be delivered twice, so a count stops at zero. */
 const RELEASE = `for i = 1, #ARGV, 2 do
   if redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) <= 0 then redis.call('HDEL', KEYS[1], ARGV[i]) end
 end`;
@@ -15,7 +15,10 @@ export async function releaseBacklog(redis: Redis, bytes: readonly [string, numb
   await redis.eval(RELEASE, 1, AUDIT_BACKLOG_KEY, ...bytes.flatMap(([tenant, count]) => [tenant, -count]));
 }
 
-/** A crash can leave a count with no job behind it. While the queue is empty, every count is such a one. */
+/**
+ * Clears the counts if the queue is empty. A gateway that crashes between counting and queueing leaves a count that no
+ * job will release.
+ */
 export async function resetIdleBacklog(redis: Redis, queue: QueueBase): Promise<void> {
   await redis.eval(RESET, 4, AUDIT_BACKLOG_KEY, ...['wait', 'active', 'delayed'].map((state) => queue.toKey(state)));
 }

@@ -11,9 +11,9 @@ import { isOutage } from '../../platform/database/is-outage';
 import { REDIS } from '../../platform/tokens';
 import { AuditLog } from '../log/audit-log';
 import { releaseBacklog, resetIdleBacklog, waitingJobs } from './audit-backlog';
-import { quarantine, screenJob } from './validate-events';
+import { quarantine, validateEvents } from './validate-events';
 
-/** Jobs in hand at once. Those that arrive during a write share the next one. */
+/** Jobs that are processed at once. Those that arrive during a write share the next write. */
 const CONCURRENCY = 32;
 const MAX_GROUP_BYTES = 8 * 2 ** 20;
 const RETRY_MS = 500;
@@ -82,7 +82,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
     const bytes = Object.entries(job.data?.bytes ?? {}).filter(([, count]) => Number.isSafeInteger(count));
     try {
       const size = bytes.reduce((sum, [, count]) => sum + count, 0);
-      await this.writes.add({ events: screenJob(job.data), bytes: size });
+      await this.writes.add({ events: validateEvents(job.data), bytes: size });
     } catch {
       await sleep(RETRY_MS);
       // If this fails too, the job's lock runs out and it comes back as stalled.

@@ -5,7 +5,7 @@ import { z } from 'zod';
 
 const MAX_DURATION_MS = 2 ** 40;
 
-/** What the projections need, beyond the shape of an event. */
+/** What the searchable tables need of an event, beyond its schema. */
 const storableSchema = z.object({
   tenant: nameSchema,
   time: z.iso.datetime({ offset: true }),
@@ -14,7 +14,7 @@ const storableSchema = z.object({
 });
 
 /** A job's events as they will be stored: whatever is not a valid event becomes a quarantine event that holds it. */
-export function screenJob(data: unknown): AuditEvent[] {
+export function validateEvents(data: unknown): AuditEvent[] {
   const events = (data as { events?: unknown } | null)?.events;
   if (!Array.isArray(events)) return [quarantine(data, 'events: is not a list')];
   return events.map((event: unknown) => {
@@ -27,7 +27,10 @@ export function screenJob(data: unknown): AuditEvent[] {
   });
 }
 
-/** It goes to the chain of the tenant that the value names, or else to that of `*`. */
+/**
+ * The event that records an invalid value. It goes to the chain of the tenant that the value names, or else to that of
+ * `*`.
+ */
 export function quarantine(value: unknown, problem: string): QuarantineEvent {
   const received = JSON.stringify(value ?? null);
   return {

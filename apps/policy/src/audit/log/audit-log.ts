@@ -16,7 +16,7 @@ interface Entry extends SealedEvent {
   event: AuditEvent;
 }
 
-/** Held until commit. Every writer takes its tenants' locks in name order, so none can deadlock. */
+/** Locks a tenant's chain until the commit. Every writer takes these locks in name order, so none can deadlock. */
 const LOCK_CHAIN = Prisma.sql`pg_advisory_xact_lock(hashtextextended('audit ' || t.tenant, 0))`;
 
 const UNIQUE_VIOLATION = '23505';
@@ -26,7 +26,10 @@ const UNIQUE_VIOLATION = '23505';
 export class AuditLog {
   /** The tenant whose chain this process last appended to. */
   lastTenant: string | undefined;
-  /** Guesses that save a read. An insert checks them, so one that is stale or was rolled back costs only a retry. */
+  /**
+   * Where each chain ended when this process last wrote it, which saves a read. The insert checks the head, so a stale
+   * or rolled-back one costs only a retry.
+   */
   private readonly heads = new Map<string, Head>();
 
   constructor(
@@ -35,7 +38,10 @@ export class AuditLog {
     private readonly projector: Projector,
   ) {}
 
-  /** Within the caller's transaction, which should take no lock after this: it holds the tenants' chains until it ends. */
+  /**
+   * Appends within the caller's transaction, and locks the tenants' chains until it ends. Take no other lock after
+   * this.
+   */
   async append(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
     await this.storeDefinitions(tx, events);
     await this.appendLocked(tx, toEntries(events));
@@ -47,7 +53,7 @@ export class AuditLog {
       await this.storeDefinitions(this.database, events);
       const entries = toEntries(events);
       const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
-      if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(unlessTaken))) return;
+      if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(falseIfDuplicate))) return;
       await this.database.$transaction((tx) => this.appendLocked(tx, entries));
     } catch (cause) {
       if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
@@ -59,7 +65,7 @@ export class AuditLog {
     if (entries.length === 0) return;
     const refs = entries.map(({ ref }) => ref);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
-    for (let attempt = 0; attempt < 2; attempt++) {
+    for (let tries = 0; tries < 2; tries++) {
       const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${PREPARED}
         SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
           ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
@@ -117,7 +123,7 @@ export class AuditLog {
     for (const [tenant, head] of ends) {
       this.heads.set(tenant, head);
       this.lastTenant = tenant;
-      this.projector.grew(tenant, (starts.get(tenant) as Head).seq, head.seq);
+      this.projector.onAppended(tenant, (starts.get(tenant) as Head).seq, head.seq);
     }
     return true;
   }
@@ -146,7 +152,7 @@ function toEntries(events: readonly AuditEvent[]): Entry[] {
 const tenantsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.map(({ tenant }) => tenant))].sort();
 
 /** A unique index refuses an event that is stored already, or a number that another process has just used. */
-function unlessTaken(error: unknown): false {
+function falseIfDuplicate(error: unknown): false {
   if ((error as { code?: string }).code === UNIQUE_VIOLATION) return false;
   throw error;
 }

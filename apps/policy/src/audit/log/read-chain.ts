@@ -9,7 +9,7 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = { seq: 0, hash: GENESIS };
 
-/** What one read takes into memory, beyond its last row. */
+/** The most that one read loads into memory, not counting its last row. */
 export const PAGE_BYTES = 8 * 2 ** 20;
 
 /** `OFFSET 0` keeps this a look-up by key for each row, whatever statistics the planner has. */

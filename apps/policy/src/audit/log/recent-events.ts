@@ -1,6 +1,6 @@
 import type { AuditEvent, ChainLink, StoredEvent } from '@toolgate/audit-chain';
 
-/** In characters, for all tenants together. */
+/** How much is kept for all tenants together, in characters. */
 const MAX_SIZE = 4 * 2 ** 20;
 
 interface Tail {

@@ -1,6 +1,6 @@
 import { ToolgateError } from '@toolgate/contracts';
 
-/** For a new name that a reader would take for `twin`. */
+/** The 409 for a new name that differs from the existing `twin` only in case. */
 export function caseConflict(param: string, kind: string, name: string, twin: string): ToolgateError {
   const problem = `'${name}' differs from the ${kind} '${twin}' only in case. Choose another name`;
   return new ToolgateError('conflict', `'${param}': ${problem}.`, { param });

@@ -43,9 +43,12 @@ export interface ResourceKind<Input, Config> {
   /** Dotted paths of the fields that are kept when omitted. */
   keptFields: readonly string[];
   table(tx: Transaction): ResourceTable;
-  /** Fills in the kept secrets, and throws a 400 for what the schema cannot judge. */
-  settle(input: Input, previous: Config | null): Config;
-  /** With every secret masked or left out. As a body, it must change nothing. */
+  /**
+   * What to store: the input, with stored secrets in place of those that it masks or omits. Throws a 400 for what the
+   * schema cannot check.
+   */
+  withStoredSecrets(input: Input, previous: Config | null): Config;
+  /** The resource as members see it, with every secret masked or left out. Saving a view must change nothing. */
   view(config: Config): object;
   /** By field, the URLs that the tenant's `egress` must allow. */
   addresses(config: Config): Record<string, string | null | undefined>;
@@ -57,10 +60,10 @@ export interface Stored<Config> {
   revision: number;
 }
 
-/** Judges one save against the rest of its tenant. Each method throws to refuse it. */
+/** Checks one save against the rest of its tenant. Each method throws to refuse it. */
 export interface Reviewer<Input, Config> {
   /** Runs before any other work on the input, and again inside the transaction. */
-  admit(tx: Transaction, input: Input, stored: Config | null): Promise<void>;
+  checkInput(tx: Transaction, input: Input, stored: Config | null): Promise<void>;
   /** Runs before the transaction, so it may wait on the network. */
   review(versions: { draft: Config; stored: Config | null }): Promise<Review>;
 }
@@ -138,10 +141,10 @@ export abstract class NamedResources<Input, Config extends object> {
     return stored;
   }
 
-  /** Judges the new addresses. It may wait on DNS, so it comes before the change's transaction. */
-  async vet(egress: string[], input: Input, previous: Stored<Config> | null): Promise<void> {
+  /** Checks new URLs against the tenant's `egress`. It may wait on DNS, so call it before the change's transaction. */
+  async checkUrls(egress: string[], input: Input, previous: Stored<Config> | null): Promise<void> {
     const before = previous ? this.spec.addresses(previous.config) : {};
-    const after = this.spec.addresses(this.spec.settle(input, previous?.config ?? null));
+    const after = this.spec.addresses(this.spec.withStoredSecrets(input, previous?.config ?? null));
     for (const [field, url] of Object.entries(after)) {
       if (url && url !== before[field]) await this.support.requireReachable(egress, field, url);
     }
@@ -159,7 +162,7 @@ export abstract class NamedResources<Input, Config extends object> {
   async write(change: Change, name: string, input: Input, previous: Stored<Config> | null): Promise<Stored<Config>> {
     const { tx, tenant, revision } = change;
     const before = previous?.config ?? null;
-    const config = JSON.parse(JSON.stringify(this.spec.settle(input, before))) as Config;
+    const config = JSON.parse(JSON.stringify(this.spec.withStoredSecrets(input, before))) as Config;
     if (previous && isDeepStrictEqual(config, before)) return previous;
 
     const data = { tenant, name, revision, ...sealConfig(this.support.secretBox, this.spec, tenant, name, config) };
@@ -184,7 +187,7 @@ export abstract class NamedResources<Input, Config extends object> {
     return { name: row.name, revision: row.revision, config: openConfig(this.support.secretBox, this.spec.kind, row) };
   }
 
-  /** Masks hide a new secret, so the fields that got one are named. */
+  /** The view for the audit log. A mask looks the same after a secret changes, so `replaced` names those fields. */
   private describe(before: Config | null, after: Config): object {
     const replaced = this.spec.sealedFields.filter(
       (field) => before && !isDeepStrictEqual(before[field], after[field]),
@@ -203,13 +206,14 @@ export abstract class NamedResources<Input, Config extends object> {
       const previous = await this.find(tx, tenant, name);
       requireMatch(ifMatch, previous?.revision);
       const input = inputFor(previous);
-      await reviewer?.admit(tx, input, previous?.config ?? null);
+      await reviewer?.checkInput(tx, input, previous?.config ?? null);
       return [input, previous];
     };
     const [input, previous] = await draftFrom(this.support.database);
-    await this.vet(await this.support.egressOf(tenant), input, previous);
+    await this.checkUrls(await this.support.egressOf(tenant), input, previous);
     const stored = previous?.config ?? null;
-    const review = (await reviewer?.review({ draft: this.spec.settle(input, stored), stored })) ?? NO_WARNINGS;
+    const review =
+      (await reviewer?.review({ draft: this.spec.withStoredSecrets(input, stored), stored })) ?? NO_WARNINGS;
     const answer = await this.support.changes.apply(author, async (change) => {
       const [input, previous] = await draftFrom(change.tx);
       if (!previous) await this.requireDistinctName(change, name);

@@ -9,7 +9,7 @@ import { ConfigChanges } from '../config-changes';
 /** How long saving waits for a name to resolve. */
 const LOOKUP_MS = 2000;
 
-/** What every kind of named resource stands on. */
+/** The dependencies and checks that providers, sources and webhooks share. */
 @Injectable()
 export class ResourceSupport {
   constructor(

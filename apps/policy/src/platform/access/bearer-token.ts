@@ -13,7 +13,7 @@ export function bearerToken(request: FastifyRequest): string {
   return token;
 }
 
-/** Compares in constant time. */
+/** Whether the token is one of those accepted, compared in constant time. */
 export function isOneOf(token: string, accepted: readonly string[]): boolean {
   const given = digest(token);
   return accepted.filter((candidate) => timingSafeEqual(given, digest(candidate))).length > 0;

@@ -24,7 +24,7 @@ export class DiskSpace {
     this.probing.start(PROBE_EVERY_MS);
   }
 
-  ranOut(): void {
+  markFull(): void {
     if (!this.full) this.logger.error('The database cannot be written: disk full. Calls stop until there is room.');
     this.full = true;
   }

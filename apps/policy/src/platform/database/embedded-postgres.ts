@@ -14,7 +14,10 @@ const TERMINATE = 0x58;
 /** The thread keeps almost nothing of what it allocates, so the usual 48 MB would be resident for no gain. */
 const resourceLimits = { maxYoungGenerationSizeMb: 3 };
 
-/** Names the folder whose files have all been on the disk once. From then on its log is enough, but not for a copy. */
+/**
+ * A file that records that this very folder has been synced to disk in full. After that the write-ahead log keeps it
+ * durable. A copy of the folder has another identity, and is synced again.
+ */
 const SYNCED_MARK = 'toolgate-synced';
 
 type Report = 'ready' | { connection: number; bytes: Uint8Array } | { failure: string; diskFull: boolean };
@@ -90,7 +93,10 @@ export class EmbeddedPostgres {
 
 const diskFull = (): Error => Object.assign(new Error('disk full'), { code: DISK_FULL_STATE });
 
-/** A folder whose initialisation was cut short never opens, so it takes its name only when it is whole on the disk. */
+/**
+ * Initialises the database in a draft folder, and renames that once it is synced. A half-initialised folder would never
+ * open.
+ */
 async function create(folder: string): Promise<void> {
   const draft = `${folder}.draft`;
   const options = { workerData: { folder: draft }, execArgv: [] };

@@ -50,11 +50,12 @@ async function openServer(settings: Settings, logger: Logger): Promise<OpenDatab
       client.on('error', () => {}).query({ text: COMMIT_DURABLY, query_timeout: timeoutMs } as pg.QueryConfig),
   });
   const diskSpace = new DiskSpace(() => probeServer(pool), logger);
-  // A silent server's connection is destroyed. `query_timeout` would put it back in the pool, inside its transaction.
+  // Destroy the connection when the server stops answering. `query_timeout` would return it to the pool with its
+  // transaction still open.
   const socketOf = (client: pg.PoolClient): Socket => (client as unknown as pg.Client).connection.stream as Socket;
   pool.on('connect', (client) => {
     (client as unknown as pg.Client).connection.on('errorMessage', (error) => {
-      if (isDiskFull(error)) diskSpace.ranOut();
+      if (isDiskFull(error)) diskSpace.markFull();
     });
     socketOf(client).on('timeout', () => socketOf(client).destroy());
   });
@@ -74,7 +75,7 @@ async function openEmbedded(dataDir: string, logger: Logger): Promise<OpenDataba
   const pool = new pg.Pool({ ...server, max: 1, idleTimeoutMillis: 0, connectionTimeoutMillis: EMBEDDED_WAIT_MS });
   pool.on('connect', (client) => client.on('error', () => {}));
   const diskSpace = new DiskSpace(() => probeFolder(dataDir).then(() => postgres.resume()), logger);
-  postgres.onDiskFull = () => diskSpace.ranOut();
+  postgres.onDiskFull = () => diskSpace.markFull();
   const { database, close } = overPool(pool, diskSpace, { maxWait: EMBEDDED_WAIT_MS, prepares: true });
   const every = (ms: number, task: (database: Database) => Promise<void>): NodeJS.Timeout =>
     setInterval(

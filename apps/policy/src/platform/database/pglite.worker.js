@@ -41,9 +41,9 @@ class DurableFS extends NodeFS {
 }
 
 function makeDurable({ FS, NODEFS }) {
-  const attempt = NODEFS.tryFSOperation;
+  const tryOperation = NODEFS.tryFSOperation;
   NODEFS.tryFSOperation = (operation) =>
-    attempt(() => {
+    tryOperation(() => {
       try {
         return operation();
       } catch (error) {

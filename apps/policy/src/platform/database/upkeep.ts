@@ -11,8 +11,8 @@ export async function checkpointIfDue(database: Database, afterBytes = CHECKPOIN
 }
 
 /**
- * Nor has it autovacuum, whose thresholds these are. A vacuum holds the one connection, for seconds on a large table,
- * so one that only grows, as the audit log does, is left until its rows must be frozen.
+ * PGlite has no autovacuum, so this applies autovacuum's default thresholds. A vacuum holds the one connection, for
+ * seconds on a large table, so a table that only grows, such as the audit log, is left until its rows must be frozen.
  */
 export async function vacuumTables(database: Database): Promise<void> {
   await database.$executeRaw`SELECT pg_stat_force_next_flush()`;

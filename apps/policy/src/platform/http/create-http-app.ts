@@ -20,7 +20,7 @@ const REQUEST_TIMEOUT_MS = 60_000;
 /** How long open requests, such as a slow export, may hold up closing. */
 const DRAIN_MS = 15_000;
 
-/** In a cluster, how long idle connections stay open after that begins. A gateway's request may be on its way. */
+/** In a cluster, how long idle connections stay open once closing begins. A gateway's request may be on its way. */
 const IDLE_GRACE_MS = 500;
 
 /** Builds the providers and the HTTP server, and starts neither. */

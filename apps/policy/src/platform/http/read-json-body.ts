@@ -4,7 +4,10 @@ import type { FastifyRequest } from 'fastify';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** A member's body may not repeat a field. A gateway's is larger and is written by a program. */
+/**
+ * Parses a body as JSON. An admin body may not repeat a field. An internal one is large and written by a gateway, so it
+ * gets the faster `JSON.parse`.
+ */
 export function readJsonBody(
   request: FastifyRequest,
   bytes: Buffer,

@@ -1,4 +1,4 @@
-import { applyDecorators, HttpCode } from '@nestjs/common';
+import { applyDecorators, Header, HttpCode } from '@nestjs/common';
 import { ApiOperation, ApiResponse } from '@nestjs/swagger';
 import { errorBodySchema } from '@toolgate/contracts';
 import type { z } from 'zod';
@@ -12,3 +12,6 @@ export function Returns(schema: z.ZodType | null, summary: string, status = sche
     ApiResponse({ status: 'default', description: 'An error', standardSchema: errorBodySchema }),
   );
 }
+
+/** For a route that returns JSON as text, which keeps every digit of a large number. */
+export const JsonText = (): MethodDecorator => Header('content-type', 'application/json; charset=utf-8');

@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Header, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import {
   approvalDecisionSchema,
@@ -10,12 +10,9 @@ import {
   type Member,
 } from '@toolgate/contracts';
 import { Allow, CurrentMember } from '../../platform/access/access';
-import { Returns } from '../../platform/http/returns';
+import { JsonText, Returns } from '../../platform/http/returns';
 import { ApprovalReader } from './approval-reader';
 import { Approvals } from './approvals';
-
-/** These routes write their own JSON, to keep every digit. */
-const JsonText = (): MethodDecorator => Header('content-type', 'application/json; charset=utf-8');
 
 @ApiTags('approvals')
 @Controller('admin/v1/tenants/:tenant/approvals')

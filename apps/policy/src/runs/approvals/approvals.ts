@@ -16,10 +16,10 @@ import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } fro
 import { transitions, updateApprovals, type Transition } from './approval-states';
 
 const EXPIRE_EVERY_MS = 1000;
-/** Small, since each may hold a mebibyte of arguments. */
+/** Approvals in one transaction. Few, since each may hold a mebibyte of arguments. */
 const EXPIRE_BATCH = 50;
 
-/** Settles approvals, by decision or expiry. Its event and webhooks are written in the same transaction. */
+/** Decides and expires approvals. The audit event and the webhooks are written in the same transaction. */
 @Injectable()
 export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly expiry: RepeatingTask;
@@ -57,29 +57,32 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** Expires the open approvals of a withdrawn run that no other run waits on. Announce them after the commit. */
-  dropForRun(tx: Transaction, scope: string, runId: string): Promise<ApprovalRow[]> {
+  cancelForRun(tx: Transaction, scope: string, runId: string): Promise<ApprovalRow[]> {
     const awaited = Prisma.sql`scope = ${scope} AND id IN (SELECT approval_id FROM approval_waits WHERE run_id = ${runId})`;
-    return this.dropUnawaited(tx, awaited, runId, 'The run was withdrawn.');
+    return this.cancelUnawaited(tx, awaited, runId, 'The run was withdrawn.');
   }
 
-  /** The same for the approval of one call. */
-  dropForCall(
+  /** As `cancelForRun`, for the approval of one call. */
+  cancelForCall(
     tx: Transaction,
     scope: string,
     runId: string | null,
     id: string,
     reason: string,
   ): Promise<ApprovalRow[]> {
-    return this.dropUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, reason);
+    return this.cancelUnawaited(tx, Prisma.sql`scope = ${scope} AND id = ${lookupId(id)}`, runId, reason);
   }
 
-  /** They are expired as soon as `tx` commits. That is logged a moment later, which leaves the chain's lock to the caller. */
-  async dropForSource(tx: Transaction, tenant: string, label: string): Promise<void> {
+  /**
+   * The source's approvals count as expired as soon as `tx` commits. The background task logs that, so this takes no
+   * lock on the audit chain and the caller may still take others.
+   */
+  async expireForSource(tx: Transaction, tenant: string, label: string): Promise<void> {
     const chosen = Prisma.sql`tenant = ${tenant} AND source = ${label}`;
     await tx.$executeRaw(updateApprovals(transitions.makeOverdue('The source was moved or deleted.'), chosen));
   }
 
-  /** Erases what they hold. The rows stay until their expiry has been logged. */
+  /** Erases the held calls and their results. The rows stay until their expiry has been logged. */
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {
     await tx.$executeRaw(updateApprovals(transitions.erase('The tenant was deleted.'), Prisma.sql`tenant = ${tenant}`));
   }
@@ -96,7 +99,7 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
   }
 
-  private async dropUnawaited(
+  private async cancelUnawaited(
     tx: Transaction,
     chosen: Prisma.Sql,
     leavingRun: string | null,
@@ -111,7 +114,7 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     return this.apply(tx, transitions.cancel(reason), unawaited);
   }
 
-  /** Records one tenant's batch, and resolves to whether there may be more. */
+  /** Expires one batch of one tenant's overdue approvals, and resolves to whether there may be more. */
   private async expireOverdue(): Promise<boolean> {
     const overdue = Prisma.sql`open AND expires_at <= ${STATEMENT_START}`;
     const [first] = await this.database.$queryRaw<{ tenant: string }[]>`

@@ -36,7 +36,7 @@ export class Holds {
     const waiting = place && { run_id: place.run_id, call: scopeDigest(scope, place.call) };
     const row = await this.database.$transaction(async (tx) => {
       const sharing = alike + ((waiting && (await idempotencyOf(tx, scope, waiting.run_id))) ?? '');
-      // Identical calls take turns, so the second finds what the first made.
+      // The lock makes identical calls take turns, so that the second finds the approval that the first created.
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${sharing}, 0))`;
       const found = await (waiting ? findForRun(tx, sharing, waiting) : findOutsideRuns(tx, sharing));
       const row = found ?? (await this.create(tx, hold, sharing));
@@ -63,7 +63,7 @@ export class Holds {
     });
   }
 
-  /** Whether every one was spent. If not, the caller must roll back. */
+  /** Resolves to whether all these approvals were spent. If not, the caller must roll back. */
   async spend(tx: Transaction, scope: RunScope, ids: readonly string[]): Promise<boolean> {
     const locked = Prisma.sql`id IN (
       SELECT id FROM approvals WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)}
@@ -72,7 +72,7 @@ export class Holds {
     return spent === ids.length;
   }
 
-  /** The first result stands. */
+  /** Stores the result of an approved call for the identical calls that share its approval. */
   async shareResult({ scope, approval_id, result }: Input<'shareResult'>): Promise<void> {
     const sealed = this.contents.sealResult(approval_id, result);
     const chosen = Prisma.sql`id = ${lookupId(approval_id)} AND scope = ${scopeDigest(scope)}`;

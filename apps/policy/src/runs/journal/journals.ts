@@ -9,7 +9,7 @@ import { SecretBox } from '../../platform/secrets/secret-box';
 import type { Input, Output } from '../run-operation';
 import { scopeDigest } from '../scope-digest';
 
-/** Of the sealed journals that one `recall` gives. The first is given whatever its size. */
+/** The most that one `recall` returns, in sealed bytes. The first journal is returned whatever its size. */
 const MAX_RECALLED_BYTES = 64 * 2 ** 20;
 
 const contextOf = (runId: string | undefined): string => `runs/${runId}`;
@@ -35,7 +35,7 @@ export class Journals {
     return entries.length === 0 ? null : this.box.seal(JSON.stringify(entries), contextOf(runId));
   }
 
-  /** The caller has checked the run's scope. */
+  /** A run's entries, in order. The caller has checked the run's scope. */
   async read(runId: string): Promise<string[]> {
     const rows = await this.database.$queryRaw<{ entries: string }[]>`
       SELECT entries FROM run_entries WHERE run_id = ${runId} ORDER BY seq`;

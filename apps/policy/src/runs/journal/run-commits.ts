@@ -145,7 +145,7 @@ export class RunCommits {
   }
 
   private async leaseRefusal(commit: Commit, lease: Lease): Promise<State> {
-    const run = await this.leases.standing(commit.scope, lease);
+    const run = await this.leases.statusAndFence(commit.scope, lease);
     if (run?.status === 'withdrawn') return 'withdrawn';
     // The commit that released this lease, sent again because its answer was lost.
     const repeated = run?.fence === lease.fence && run.status === commit.release;

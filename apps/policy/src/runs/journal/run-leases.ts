@@ -60,7 +60,7 @@ export class RunLeases {
       if (run.status === 'running') break;
       if (isFinished(run.status)) {
         const journal = await this.handOver(run_id, input);
-        // An empty one has just been swept.
+        // An empty journal means that the run has just been swept, so start over.
         if (journal.entries.length > 0) return { state: 'finished', run_id, ...journal };
         continue;
       }
@@ -76,11 +76,11 @@ export class RunLeases {
       UPDATE runs SET lease_until = ${inSeconds(lease_ms / 1000)}, expires_at = ${this.expiry(lease_ms)}
       WHERE ${heldBy(scope, lease)} AND lease_until > ${NOW}`;
     if (renewed > 0) return { state: 'renewed' };
-    return { state: (await this.standing(scope, lease))?.status === 'withdrawn' ? 'withdrawn' : 'fenced' };
+    return { state: (await this.statusAndFence(scope, lease))?.status === 'withdrawn' ? 'withdrawn' : 'fenced' };
   }
 
-  /** What became of the run of a lease that was refused. */
-  standing(scope: RunScope, { run_id }: Lease): Promise<{ status: string; fence: number } | null> {
+  /** The state of a lease's run, which tells why the lease was refused. */
+  statusAndFence(scope: RunScope, { run_id }: Lease): Promise<{ status: string; fence: number } | null> {
     const where = { id: run_id, scope: scopeDigest(scope) };
     return this.database.run.findUnique({ where, select: { status: true, fence: true } });
   }

@@ -2,7 +2,10 @@ import type { HistoryMark } from '@toolgate/contracts';
 import type { Transaction } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 
-/** The committed end of a tenant's chain. Commits are in one order, so a database that has it has all before it. */
+/**
+ * Reads the end of a tenant's chain, as a mark of how far the database had come. Commits are ordered, so a database
+ * that has the marked event has everything committed before it.
+ */
 export async function readMark(sql: Transaction, tenant: string): Promise<HistoryMark | undefined> {
   const [mark] = await sql.$queryRaw<HistoryMark[]>`
     SELECT 1 AS version, installation, tenant, seq::float8, hash, (extract(epoch FROM ${NOW}) * 1000)::float8 AS time

@@ -6,8 +6,9 @@ import { syncPath } from '../../platform/database/sync-files';
 const NAME = /^place-[0-9a-f]{16}$/;
 
 /**
- * What tells a file from a copy of it, or null if it is gone. A rename, a new owner, a reboot and another mount point
- * all leave it alone. On Linux no program can set a file's birth time, and it holds where inode numbers do not.
+ * A value that tells a file from a copy of it, or null if the file is gone. A rename, a new owner, a reboot and another
+ * mount point do not change it. On Linux it is the birth time alone, which no program can set and which is stable where
+ * inode numbers are not.
  */
 export async function birthOf(folder: string, name: string): Promise<string | null> {
   try {
@@ -19,7 +20,10 @@ export async function birthOf(folder: string, name: string): Promise<string | nu
   }
 }
 
-/** Each has a new name, so that a backup which is copied over the folder has to create its own file again. */
+/**
+ * Creates the empty file that identifies the data folder. Its name is new each time, so a backup that is copied over
+ * the folder creates its own file anew, with another birth time.
+ */
 export async function createPlaceFile(folder: string): Promise<string> {
   const name = `place-${randomBytes(8).toString('hex')}`;
   await writeFile(join(folder, name), '', { mode: 0o600, flush: true });

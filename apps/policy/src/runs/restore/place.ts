@@ -2,12 +2,18 @@ import { newId, type RestoreCause } from '@toolgate/contracts';
 import { Prisma, type Transaction } from '../../platform/database/database';
 import { birthOf } from './place-file';
 
-/** A restart, a failover and `pg_upgrade` keep all three ids. Loading a dump writes the row in another transaction. */
+/**
+ * Identifies the physical `place` row by its database, its table and the transaction that wrote it. A restart, a
+ * failover and `pg_upgrade` keep all three ids. Loading a dump writes the row in another transaction.
+ */
 const storageOf = (transaction: Prisma.Sql): Prisma.Sql => Prisma.sql`concat_ws(' ',
   (SELECT oid FROM pg_database WHERE datname = current_database()), 'place'::regclass::oid, ${transaction})`;
 
-/** How the database has left the place that it recorded. Null if it has not, or has recorded none. */
-export async function displacement(sql: Transaction, folder: string | null): Promise<RestoreCause | null> {
+/**
+ * Whether the database was loaded from a dump, or its folder copied, since it recorded its place. Null if neither, or
+ * if no place is recorded.
+ */
+export async function detectMove(sql: Transaction, folder: string | null): Promise<RestoreCause | null> {
   const [place] = await sql.$queryRaw<{ loaded: boolean; file: string | null; file_birth: string | null }[]>`
     SELECT storage <> ${storageOf(Prisma.sql`place.xmin`)} AS loaded, file, file_birth FROM place`;
   if (!place) return null;

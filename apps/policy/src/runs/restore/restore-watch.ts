@@ -8,7 +8,7 @@ import { Database, type Transaction } from '../../platform/database/database';
 import { RepeatingTask } from '../../platform/repeating-task';
 import { DATA_DIR, REDIS } from '../../platform/tokens';
 import { hasLost, readMark } from './history-mark';
-import { displacement } from './place';
+import { detectMove } from './place';
 import { Restores } from './restores';
 
 const WATCH_EVERY_MS = 500;
@@ -17,8 +17,9 @@ const WATCH_EVERY_MS = 500;
 export const MARK_KEY = 'toolgate:history-mark:v1';
 
 /**
- * Notices a restore before the app serves. A Postgres server can also go back under a running cluster, or in place
- * with every id kept, so there a mark of the newest state is left outside it: here, in Redis and with the gateways.
+ * Detects a restore before the app serves. A Postgres server can also go back in time under a running cluster, or with
+ * all its ids kept. To detect that, a mark of the newest state is kept outside the database: in this process, in Redis
+ * and in the gateways.
  */
 @Injectable()
 export class RestoreWatch implements OnModuleInit, OnModuleDestroy {
@@ -44,7 +45,7 @@ export class RestoreWatch implements OnModuleInit, OnModuleDestroy {
     if (this.redis) this.watching.start(WATCH_EVERY_MS);
   }
 
-  /** Renewing the place sets the folder apart from a copy that was made while this process ran. */
+  /** Records the place again, so that a copy of the folder made while this process ran counts as a restore. */
   async onModuleDestroy(): Promise<void> {
     await this.watching.stop();
     if (!this.started || !this.folder) return;
@@ -59,13 +60,13 @@ export class RestoreWatch implements OnModuleInit, OnModuleDestroy {
   }
 
   private async findCause(sql: Transaction, marks: readonly (HistoryMark | null)[]): Promise<RestoreCause | null> {
-    const moved = await displacement(sql, this.folder);
+    const moved = await detectMove(sql, this.folder);
     if (moved) return moved;
     for (const mark of marks) if (mark && (await hasLost(sql, mark))) return 'later_state_seen';
     return null;
   }
 
-  /** A mark is replaced only after the next one was read, and the database then still held what the old one saw. */
+  /** Reads the next mark before checking the old one, so that a restore between the two reads cannot go unnoticed. */
   private async watch(): Promise<boolean> {
     const { lastTenant } = this.log;
     const next = lastTenant === undefined ? undefined : await readMark(this.database, lastTenant);
@@ -73,7 +74,7 @@ export class RestoreWatch implements OnModuleInit, OnModuleDestroy {
     await this.check([this.mark, shared?.hash === this.mark?.hash ? null : shared]);
     if (next && next.hash !== this.mark?.hash) this.mark = next;
     if (shared && shared.time >= (this.mark?.time ?? 0)) return false;
-    // Redis is one witness of three, and reports its own outage.
+    // A failure is ignored: this process and the gateways keep the mark too, and a Redis outage is logged elsewhere.
     if (this.mark) await this.redis?.set(MARK_KEY, JSON.stringify(this.mark)).catch(() => {});
     return false;
   }

@@ -61,7 +61,7 @@ export class Restores {
     return row && this.view(row);
   }
 
-  /** The first review stands. */
+  /** Marks a restore as reviewed. A second review changes nothing. */
   async review(id: string, member: string): Promise<Restore> {
     const row = await this.database.$transaction(async (tx) => {
       const found = /^\w+$/.test(id) ? await tx.restore.findUnique({ where: { id } }) : null;

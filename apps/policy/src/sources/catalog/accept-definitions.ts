@@ -5,7 +5,7 @@ import { parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { Change } from '../../changes/config-changes';
 import { dropDiscovery } from '../drop-discovery';
 import { nameOf, type PinRow } from '../tool-memory';
-import { forgetMissed, identify } from './stored-pins';
+import { forgetMissed, loggedDefinition } from './stored-pins';
 
 /**
  * Makes `chosen` the accepted definitions of their tools, in place of the others among `pins`. One user's definition
@@ -46,7 +46,7 @@ export async function acceptDefinitions(
   if (added.some((pin) => !familiar.has(pin.tool))) await forgetMissed(tx, tenant, label, 'all');
   await dropDiscovery(change, label);
   const [before, after] = [replaced, added].map((rows) => ({
-    tools: rows.map((pin) => identify({ ...pin, name: nameOf(pin) })),
+    tools: rows.map((pin) => loggedDefinition({ ...pin, name: nameOf(pin) })),
   }));
   change.record({ action: 'accept', kind: 'source', name: label, before, after });
 }

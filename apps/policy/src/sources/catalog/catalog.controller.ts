@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Header, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import {
   acceptedPinsSchema,
   acceptInputSchema,
@@ -16,10 +16,10 @@ import {
 import { stringifyJson } from '@toolgate/exact-json';
 import { CurrentAuthor, type RequestAuthor } from '../../changes/current-author';
 import { Allow } from '../../platform/access/access';
-import { Returns } from '../../platform/http/returns';
+import { JsonText, Returns } from '../../platform/http/returns';
 import { Sources } from '../sources';
 import { Catalogs } from './catalogs';
-import { Reviews } from './definition-reviews';
+import { DefinitionReviews } from './definition-reviews';
 
 /** Every page lists the source afresh, so pages are as large as they may be. */
 const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.limit.unwrap().default(1000) });
@@ -28,14 +28,14 @@ const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.l
 export class CatalogController {
   constructor(
     private readonly catalogs: Catalogs,
-    private readonly reviews: Reviews,
+    private readonly reviews: DefinitionReviews,
     private readonly sources: Sources,
   ) {}
 
   /** As text, since a definition may hold integers that only `stringifyJson` writes. */
   @Get('tools')
   @Allow('operator', 'auditor')
-  @Header('content-type', 'application/json; charset=utf-8')
+  @JsonText()
   @Returns(sourceToolsSchema, "List a source's tools live, with whether and why each is visible")
   async tools(
     @Param('tenant') tenant: string,
@@ -47,7 +47,7 @@ export class CatalogController {
 
   @Get('changes')
   @Allow('operator', 'auditor')
-  @Header('content-type', 'application/json; charset=utf-8')
+  @JsonText()
   @Returns(unacceptedToolsSchema, 'List the new and changed definitions that nobody has accepted')
   async changes(
     @Param('tenant') tenant: string,

@@ -1,7 +1,10 @@
 import { nameOf, type PinRow } from '../tool-memory';
 import { hintsIn, type ListedTool } from './listed-tool';
 
-/** Past this many unaccepted definitions of one tool, one more with the same hints is taken for one more user's. */
+/**
+ * Once a tool has this many unaccepted definitions with the same hints, another is taken to be a per-user variant and
+ * is not announced.
+ */
 const MAX_PERSONAL_VARIANTS = 3;
 
 /** As the webhook `tool.changed` tells it. */
@@ -39,7 +42,7 @@ export function compareListing(pins: readonly PinRow[], tools: readonly ListedTo
   const entered = [...listed.values()].filter(({ fingerprint }) => !known.get(fingerprint)?.listed);
   const left = pins.filter((pin) => pin.listed && !listed.has(pin.fingerprint));
   const leftByName = new Map(left.map((pin) => [nameOf(pin), pin.fingerprint]));
-  // What a user was already shown is no news, unless it takes the place of something else.
+  // A definition that a user's listing already showed is not announced again, unless it replaces another.
   const news = entered.filter(({ name, fingerprint }) => !known.get(fingerprint)?.personal || leftByName.has(name));
   for (const { name } of tools) leftByName.delete(name);
   const gone = [...leftByName].map(([tool, last]) => ({ tool, fingerprint: null, previous_fingerprint: last }));

@@ -7,17 +7,19 @@ import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { nameOf } from '../tool-memory';
 import { acceptDefinitions } from './accept-definitions';
-import { readRemembered } from './stored-pins';
+import { readSourceWithPins } from './stored-pins';
 
 /** An operator's review of new and changed definitions. */
 @Injectable()
-export class Reviews {
+export class DefinitionReviews {
   constructor(
     private readonly database: Database,
     private readonly changes: ConfigChanges,
   ) {}
 
-  /** From memory, so it has those that only a user's own credentials can list. */
+  /**
+   * Reads stored definitions and not a live listing, so it includes those that only a user's own credentials can list.
+   */
   async unaccepted(tenant: string, label: string, query: PageQuery): Promise<Page<UnacceptedTool>> {
     if ((await this.database.source.count({ where: { tenant, name: label } })) === 0) throw notFound('source', label);
     const where = { tenant, source: label };
@@ -58,7 +60,7 @@ export class Reviews {
   accept(author: Author, label: string, fingerprints: string[]): Promise<string[]> {
     return this.changes.apply(author, async (change) => {
       const { tx, tenant } = change;
-      const source = await readRemembered(tx, tenant, label);
+      const source = await readSourceWithPins(tx, tenant, label);
       if (!source) throw notFound('source', label);
       const byFingerprint = new Map(source.pins.map((pin) => [pin.fingerprint, pin]));
       const chosen = fingerprints.map((fingerprint, index) => {

@@ -11,17 +11,20 @@ import { dropDiscovery } from '../drop-discovery';
 import { nameOf, NO_MEMORY, toolMemory } from '../tool-memory';
 import { compareListing, type Difference } from './compare-listing';
 import { hintsIn, type ListedTool } from './listed-tool';
-import { forgetMissed, identify, readRemembered, type Remembered } from './stored-pins';
+import { forgetMissed, loggedDefinition, readSourceWithPins, type SourceWithPins } from './stored-pins';
 
-/** Stands in the log for a change that no member made. */
+/** The author, in the audit log, of a change that no member made. */
 const DISCOVERY = '(discovery)';
 
-/** For one listing. Every tenant's changes wait while they are written; the log names all the tools. */
+/**
+ * Webhook events for one listing. Every tenant's changes wait while they are written, and the audit log names all the
+ * tools anyway.
+ */
 const MAX_WEBHOOKS = 100;
 
 /**
- * How many changed listings of one source may have been announced in an hour, for one more to be. Each makes gateways
- * load a snapshot, and some servers never list the same thing twice.
+ * How many changes to one source's listing are announced in an hour, by who saw them. Each makes gateways load a
+ * snapshot, and some servers never list the same thing twice.
  */
 const HOURLY_LIMITS = { user: 10, gateway: 30, operator: Infinity };
 const HOUR_MS = 3_600_000;
@@ -47,26 +50,36 @@ export class Listings {
 
   /** The first listing is accepted whole, and nothing after it. Returns what is then remembered. */
   async observe(tenant: string, label: string, seen: SeenListing): Promise<ToolMemory> {
-    const known = await readRemembered(this.database, tenant, label);
+    const known = await readSourceWithPins(this.database, tenant, label);
     if (!known) return NO_MEMORY;
-    if (!toRecord(known, seen)) return toolMemory(known);
+    if (!differenceToStore(known, seen)) return toolMemory(known);
 
     return this.changes.apply({ tenant, member: DISCOVERY }, async (change) => {
-      const source = await readRemembered(change.tx, tenant, label);
-      const difference = source && toRecord(source, seen);
+      const source = await readSourceWithPins(change.tx, tenant, label);
+      const difference = source && differenceToStore(source, seen);
       if (difference) {
         await this.store(change, source, seen, difference);
         if (source.has_baseline) await this.announce(change, source, seen, difference);
         else if (source.pin) {
-          change.record({ action: 'pin', kind: 'source', name: label, after: { tools: seen.tools.map(identify) } });
+          change.record({
+            action: 'pin',
+            kind: 'source',
+            name: label,
+            after: { tools: seen.tools.map(loggedDefinition) },
+          });
         }
       }
-      const after = await readRemembered(change.tx, tenant, label);
+      const after = await readSourceWithPins(change.tx, tenant, label);
       return after ? toolMemory(after) : NO_MEMORY;
     });
   }
 
-  private async store(change: Change, source: Remembered, seen: SeenListing, difference: Difference): Promise<void> {
+  private async store(
+    change: Change,
+    source: SourceWithPins,
+    seen: SeenListing,
+    difference: Difference,
+  ): Promise<void> {
     const { tx, tenant } = change;
     const { unseen, entered, left, changes } = difference;
     const personal = seen.by === 'user';
@@ -108,7 +121,12 @@ export class Listings {
         ORDER BY missed DESC, seen_at DESC OFFSET ${this.settings.TOOLGATE_MAX_TOOLS_PER_SOURCE})`;
   }
 
-  private async announce(change: Change, source: Remembered, seen: SeenListing, difference: Difference): Promise<void> {
+  private async announce(
+    change: Change,
+    source: SourceWithPins,
+    seen: SeenListing,
+    difference: Difference,
+  ): Promise<void> {
     const { tx, tenant } = change;
     const { name } = source;
     const { changes, left } = difference;
@@ -127,25 +145,27 @@ export class Listings {
       action: 'tool_changed',
       kind: 'source',
       name,
-      before: left.length > 0 ? { tools: left.map((pin) => identify({ ...pin, name: nameOf(pin) })) } : null,
+      before: left.length > 0 ? { tools: left.map((pin) => loggedDefinition({ ...pin, name: nameOf(pin) })) } : null,
       after: { tools: changes.flatMap(({ tool, fingerprint }) => (fingerprint ? { name: tool, fingerprint } : [])) },
     });
   }
 }
 
 /** Null if there is nothing to store. A change that may not be announced yet is left for a later listing to find. */
-function toRecord(source: Remembered, seen: SeenListing): Difference | null {
+function differenceToStore(source: SourceWithPins, seen: SeenListing): Difference | null {
   if ((seen.generation ?? Infinity) < source.generation) return null;
   const personal = seen.by === 'user';
   const difference = compareListing(source.pins, seen.tools, personal);
   if (!source.has_baseline) return difference;
-  // Only that user's requests can show it again, and an operator must be able to accept it.
+  // A personal listing is stored even past the limit: only that user's requests can show it again, and an operator must
+  // be able to accept it.
   if (personal) return difference.unseen.length > 0 ? difference : null;
   if (difference.changes.length > 0) return mayAnnounce(source, seen) ? difference : null;
   return source.listing === listingDigest(seen.tools) ? null : difference;
 }
 
-const mayAnnounce = (source: Remembered, { by }: SeenListing): boolean => announcedLately(source) < HOURLY_LIMITS[by];
+const mayAnnounce = (source: SourceWithPins, { by }: SeenListing): boolean =>
+  announcedLately(source) < HOURLY_LIMITS[by];
 
-const announcedLately = ({ announced, announced_since: since }: Remembered): number =>
+const announcedLately = ({ announced, announced_since: since }: SourceWithPins): number =>
   since && Date.now() - since.getTime() < HOUR_MS ? announced : 0;

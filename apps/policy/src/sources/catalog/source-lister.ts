@@ -4,7 +4,7 @@ import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections, McpFailure, sourceTarget } from '@toolgate/mcp-transport';
 import { SETTINGS } from '@toolgate/server';
-import { shownTool } from '@toolgate/tool-call';
+import { cleanDefinition } from '@toolgate/tool-call';
 import type { Settings } from '../../platform/settings';
 import { OAuthGrants } from '../oauth/oauth-grants';
 import type { ListedTool } from './listed-tool';
@@ -59,7 +59,7 @@ export class SourceLister {
       const tools = catalog.tools.map((tool) => ({
         name: tool.name,
         fingerprint: tool.fingerprint,
-        definition: shownTool(tool, target).definitionText,
+        definition: cleanDefinition(tool, target).definitionText,
       }));
       return { ok: true, tools, warnings: [...catalog.warnings] };
     } catch (error) {

@@ -5,10 +5,10 @@ import { Database } from '../../platform/database/database';
 import { NoticeBus } from '../../platform/notice-bus';
 import type { CatalogReport } from './listed-tool';
 
-/** The answer may go to another replica, so it is awaited in the database. */
+/** The gateway's report may reach another replica, so the database is polled for it. */
 const POLL_MS = 100;
 
-/** Beyond the gateway's own time limit, so that its timeout is heard as such. */
+/** Added to the gateway's own time limit, so that its report of a timeout still arrives. */
 const GRACE_MS = 1000;
 
 export type StdioReport = Pick<CatalogReport, 'tools' | 'error'>;

@@ -3,15 +3,19 @@ import type { Transaction } from '../../platform/database/database';
 import { PIN_ROWS, type PinRow } from '../tool-memory';
 
 /** A source's row with the definitions that it has listed. */
-export type Remembered = Source & { pin: boolean; pins: PinRow[] };
+export type SourceWithPins = Source & { pin: boolean; pins: PinRow[] };
 
-export async function readRemembered(tx: Transaction, tenant: string, name: string): Promise<Remembered | null> {
+export async function readSourceWithPins(
+  tx: Transaction,
+  tenant: string,
+  name: string,
+): Promise<SourceWithPins | null> {
   const row = await tx.source.findFirst({ where: { tenant, name }, include: PIN_ROWS });
   return row && { ...row, pin: (row.settings as { pin: boolean }).pin };
 }
 
 /** How the log names a definition. */
-export const identify = ({ name, fingerprint }: { name: string; fingerprint: string }): object => ({
+export const loggedDefinition = ({ name, fingerprint }: { name: string; fingerprint: string }): object => ({
   name,
   fingerprint,
 });

@@ -1,23 +1,23 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
-import type { OAuthAttempt } from '../../generated/client';
+import type { OAuthAttempt as AttemptRow } from '../../generated/client';
 import { Database, type Transaction } from '../../platform/database/database';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { keyOf, SealedRows, type StoredSource } from './oauth-sealing';
 import { OAuthStore } from './oauth-store';
-import type { Attempt, Grant } from './protocol/oauth-grant';
+import type { OAuthAttempt, OAuthGrant } from './protocol/oauth-grant';
 
-/** For consent, and again for its confirmation. */
+/** How long the operator has to consent, and then again to confirm. */
 const LIFETIME_MS = 10 * 60_000;
 
 /** What an attempt holds until its callback comes, and after. */
-type Stage = { version: 1; attempt: Attempt; returnUrl: string | undefined } | { version: 1; grant: Grant };
+type Stage = { version: 1; attempt: OAuthAttempt; returnUrl: string | undefined } | { version: 1; grant: OAuthGrant };
 
 /** An attempt whose callback has come. */
-export interface Returned {
+export interface ReturnedAttempt {
   source: StoredSource;
-  attempt: Attempt;
+  attempt: OAuthAttempt;
   memberId: string;
   returnUrl: string | undefined;
   /** Known only to the browser that came back. */
@@ -43,7 +43,12 @@ export class OAuthAttempts {
   /** Replaces the source's earlier attempt, and resolves to when this one expires. */
   async begin(
     source: StoredSource,
-    { attempt, state, memberId, returnUrl }: Pick<Returned, 'attempt' | 'memberId' | 'returnUrl'> & { state: string },
+    {
+      attempt,
+      state,
+      memberId,
+      returnUrl,
+    }: Pick<ReturnedAttempt, 'attempt' | 'memberId' | 'returnUrl'> & { state: string },
   ): Promise<Date> {
     const data = {
       state_hash: sha256(state),
@@ -62,9 +67,9 @@ export class OAuthAttempts {
   }
 
   /** Spends a `state`. Null if it is unknown, spent, expired, or came back to another source's redirect URI. */
-  async takeState(tenant: string, label: string, state: string): Promise<Returned | null> {
+  async takeState(tenant: string, label: string, state: string): Promise<ReturnedAttempt | null> {
     const confirmation = newId('confirm');
-    const [row] = await this.database.$queryRaw<OAuthAttempt[]>`
+    const [row] = await this.database.$queryRaw<AttemptRow[]>`
       UPDATE oauth_attempts SET state_hash = NULL, confirmation_hash = ${sha256(confirmation)}
       WHERE state_hash = ${sha256(state)} RETURNING *`;
     if (row?.tenant !== tenant || row.source !== label || row.expires_at <= new Date()) return null;
@@ -75,7 +80,7 @@ export class OAuthAttempts {
   }
 
   /** Keeps a grant, unused, for its confirmation. False if the attempt was replaced or destroyed meanwhile. */
-  async hold({ source, confirmation }: Returned, grant: Grant): Promise<boolean> {
+  async storeGrant({ source, confirmation }: ReturnedAttempt, grant: OAuthGrant): Promise<boolean> {
     const { count } = await this.database.oAuthAttempt.updateMany({
       where: { ...keyOf(source), confirmation_hash: sha256(confirmation) },
       data: { sealed: this.rows.seal(source, { version: 1, grant }), expires_at: newExpiry() },
@@ -88,8 +93,8 @@ export class OAuthAttempts {
     tx: Transaction,
     source: StoredSource,
     confirmation: string,
-  ): Promise<{ grant: Grant; memberId: string } | null> {
-    const [row] = await tx.$queryRaw<OAuthAttempt[]>`
+  ): Promise<{ grant: OAuthGrant; memberId: string } | null> {
+    const [row] = await tx.$queryRaw<AttemptRow[]>`
       DELETE FROM oauth_attempts
       WHERE tenant = ${source.tenant} AND source = ${source.label} AND confirmation_hash = ${sha256(confirmation)}
       RETURNING *`;

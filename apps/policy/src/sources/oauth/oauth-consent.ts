@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import {
+  ALL_TENANTS,
   invalidField,
   newId,
   ToolgateError,
@@ -9,11 +10,11 @@ import {
 } from '@toolgate/contracts';
 import { SETTINGS } from '@toolgate/server';
 import { type Author, type Change, ConfigChanges } from '../../changes/config-changes';
-import { isOperator } from '../../platform/access/is-operator';
-import { Database } from '../../platform/database/database';
+import { FIRST_ADMIN, memberView } from '../../platform/access/member-view';
+import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import type { Settings } from '../../platform/settings';
-import { OAuthAttempts, type Returned } from './oauth-attempts';
+import { OAuthAttempts, type ReturnedAttempt } from './oauth-attempts';
 import { OAuthGrants } from './oauth-grants';
 import { boundIssuerOf } from './oauth-issuers';
 import { OAuthStore } from './oauth-store';
@@ -80,26 +81,26 @@ export class OAuthConsent {
     tenant: string,
     label: string,
     response: AuthorizationResponse & { state: string },
-  ): Promise<Pick<Returned, 'confirmation' | 'returnUrl'>> {
+  ): Promise<Pick<ReturnedAttempt, 'confirmation' | 'returnUrl'>> {
     const returned = await this.attempts.takeState(tenant, label, response.state);
     if (!returned) throw invalidField('state', 'it is unknown, used or expired. Connect the source again.');
     if (!(await isOperator(this.database, returned.memberId, tenant))) {
       throw invalidField('state', 'the member who began this connection is not an operator. Connect the source again.');
     }
     const grant = await this.grants.client(returned.source).finish(returned.attempt, response);
-    if (await this.attempts.hold(returned, grant)) return returned;
+    if (await this.attempts.storeGrant(returned, grant)) return returned;
     throw new ToolgateError('conflict', 'The source has changed. Connect it again.');
   }
 
   confirm(tenant: string, label: string, member: Member, confirmation: string): Promise<void> {
     return this.changes.apply({ tenant, member: member.name }, async (change) => {
       const source = await this.store.source(tenant, label, change.tx);
-      const held = await this.attempts.takeConfirmation(change.tx, source, confirmation);
-      if (!held) throw invalidField('confirmation', 'it is unknown, used or expired. Connect the source again.');
-      if (held.memberId !== member.id) {
+      const confirmed = await this.attempts.takeConfirmation(change.tx, source, confirmation);
+      if (!confirmed) throw invalidField('confirmation', 'it is unknown, used or expired. Connect the source again.');
+      if (confirmed.memberId !== member.id) {
         throw new ToolgateError('forbidden', 'Only the member who began this connection may confirm it.');
       }
-      const { grant } = held;
+      const { grant } = confirmed;
       await this.store.putGrant(change.tx, source, grant);
       await recordNewIdentity(change, label, 'connect', { issuer: grant.server.issuer, scope: grant.scope ?? null });
     });
@@ -113,7 +114,7 @@ export class OAuthConsent {
     });
   }
 
-  /** The same for any name, so that this public route does not tell which tenants and sources exist. */
+  /** Answers alike for any name, so that this public route does not reveal which tenants and sources exist. */
   clientDocument(tenant: string, label: string): object {
     const { redirectUri, metadataUrl } = this.urls(tenant, label, '');
     if (!metadataUrl) throw notFound('client metadata document', label);
@@ -135,4 +136,14 @@ export class OAuthConsent {
 async function recordNewIdentity(change: Change, name: string, action: string, after: object | null): Promise<void> {
   await change.tx.source.updateMany({ where: { tenant: change.tenant, name }, data: { generation: change.revision } });
   change.record({ action, kind: 'oauth', name, after });
+}
+
+/** Whether a member still exists, has not expired, and may configure the tenant. */
+async function isOperator(tx: Transaction, id: string, tenant: string): Promise<boolean> {
+  if (id === FIRST_ADMIN.id) return true;
+  const row = await tx.member.findUnique({ where: { id } });
+  if (!row || (row.expires_at && row.expires_at <= new Date())) return false;
+  return memberView(row).grants.some(
+    (grant) => ['admin', 'operator'].includes(grant.role) && [ALL_TENANTS, tenant].includes(grant.tenant),
+  );
 }

@@ -10,17 +10,17 @@ import { OAuthIssuers } from './oauth-issuers';
 import type { StoredSource } from './oauth-sealing';
 import { LEASE_SECONDS, OAuthStore } from './oauth-store';
 import { OAuthClient } from './protocol/oauth-client';
-import { type Grant, isPast, type Rejection, type Tokens } from './protocol/oauth-grant';
+import { type OAuthGrant, isPast, type RejectedToken, type Tokens } from './protocol/oauth-grant';
 
 type TokenRequest = Parameters<Credentials['accessToken']>[0];
 type AccessToken = Awaited<ReturnType<Credentials['accessToken']>>;
 
 const POLL_MS = 100;
-/** How soon to be asked again for a token that is due for renewal and still works. */
+/** When a gateway should ask again about a token that is due for renewal and still works. */
 const OVERDUE_MS = 5000;
 
-/** A refresh token that has been rotated exists nowhere else until it is stored. */
-const persistently = retry(handleWhen(isOutage), { maxAttempts: 5, backoff: new ConstantBackoff(1000) });
+/** Storing a renewed grant is retried, since a rotated refresh token exists nowhere else. */
+const retryOnOutage = retry(handleWhen(isOutage), { maxAttempts: 5, backoff: new ConstantBackoff(1000) });
 
 /** Gives out access tokens, and renews each once however many replicas ask. */
 @Injectable()
@@ -107,10 +107,10 @@ export class OAuthGrants implements OnApplicationShutdown {
     source: StoredSource,
     client: OAuthClient,
     lease: string,
-    rejected: Rejection | null,
-  ): Promise<Grant | null> {
-    let current: Grant | null = null;
-    let renewed: Grant | null = null;
+    rejected: RejectedToken | null,
+  ): Promise<OAuthGrant | null> {
+    let current: OAuthGrant | null = null;
+    let renewed: OAuthGrant | null = null;
     try {
       // The last holder of the lease may have finished since the first read.
       current = await this.store.grant(source);
@@ -121,12 +121,12 @@ export class OAuthGrants implements OnApplicationShutdown {
         throw error;
       }
     }
-    const held = await persistently.execute(() => this.store.release(source, lease, renewed));
+    const held = await retryOnOutage.execute(() => this.store.release(source, lease, renewed));
     return held ? (renewed ?? current) : null;
   }
 }
 
-function stillWorks(grant: Grant | null, rejected: Rejection | null): boolean {
+function stillWorks(grant: OAuthGrant | null, rejected: RejectedToken | null): boolean {
   return !!grant?.tokens && grant.tokens.access !== rejected?.token && !isPast(grant.tokens.expiresAt);
 }
 

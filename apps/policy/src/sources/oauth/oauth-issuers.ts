@@ -4,16 +4,16 @@ import type { Transaction } from '../../platform/database/database';
 import type { SourceConfig } from '../open-source';
 import { keyOf, type StoredSource } from './oauth-sealing';
 import { OAuthStore } from './oauth-store';
-import { refusal } from './protocol/oauth-failure';
-import { hasSecret, type Grant } from './protocol/oauth-grant';
+import { oauthProblem } from './protocol/oauth-failure';
+import { hasSecret, type OAuthGrant } from './protocol/oauth-grant';
 
-/** Stands in the log for a change that no member made. */
+/** The author, in the audit log, of a binding that no member made. */
 const FIRST_USE = '(first use)';
 
 const SECRET_FIELDS = ['client_id', 'client_secret', 'private_key', 'issuer', 'token_endpoint'] as const;
 
 /** The only authorization server that the source's secret may go to. Null if there is no secret, or it is unused. */
-export function boundIssuerOf({ oauth, boundIssuer }: StoredSource, grant: Grant | null): string | null {
+export function boundIssuerOf({ oauth, boundIssuer }: StoredSource, grant: OAuthGrant | null): string | null {
   if (!hasSecret(oauth)) return null;
   return oauth.issuer ?? oauth.token_endpoint ?? boundIssuer ?? grant?.server.issuer ?? null;
 }
@@ -32,9 +32,9 @@ export class OAuthIssuers {
     if (!hasSecret(oauth) || oauth.issuer || oauth.token_endpoint || source.boundIssuer === issuer) return;
     await this.changes.apply({ tenant, member: FIRST_USE }, async (change) => {
       const { binding, boundIssuer } = await this.store.source(tenant, label, change.tx);
-      if (binding !== source.binding) throw refusal('the source has just changed. Try again');
+      if (binding !== source.binding) throw oauthProblem('the source has just changed. Try again');
       if (boundIssuer === issuer) return;
-      if (boundIssuer) throw refusal('the source has just named another authorization server');
+      if (boundIssuer) throw oauthProblem('the source has just named another authorization server');
       await change.tx.oAuthIssuer.create({ data: { ...keyOf(source), issuer } });
       change.record({ action: 'bind', kind: 'oauth', name: label, after: { issuer } });
     });

@@ -7,7 +7,7 @@ import { notFound } from '../../platform/http/not-found';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { openSource } from '../open-source';
 import { keyOf, SealedRows, type StoredSource } from './oauth-sealing';
-import { hasSecret, type Grant } from './protocol/oauth-grant';
+import { hasSecret, type OAuthGrant } from './protocol/oauth-grant';
 
 /** Longer than a refresh may take, so that no second replica spends the same refresh token. */
 export const LEASE_SECONDS = 20;
@@ -15,7 +15,7 @@ export const LEASE_SECONDS = 20;
 /** Sources and their grants, sealed. No method keeps a transaction open. */
 @Injectable()
 export class OAuthStore {
-  private readonly grants: SealedRows<Grant>;
+  private readonly grants: SealedRows<OAuthGrant>;
 
   constructor(
     private readonly database: Database,
@@ -46,19 +46,19 @@ export class OAuthStore {
     };
   }
 
-  async grant(source: StoredSource): Promise<Grant | null> {
+  async grant(source: StoredSource): Promise<OAuthGrant | null> {
     const row = await this.database.oAuthGrant.findUnique({ where: { tenant_source: keyOf(source) } });
     return row?.sealed ? this.grants.open(source, row.sealed) : null;
   }
 
-  /** Of the stored grant, whatever settings it was obtained under. */
+  /** The issuer of the stored grant, whatever settings it was obtained under. */
   async grantIssuer(tx: Transaction, tenant: string, label: string): Promise<string | null> {
     const row = await tx.oAuthGrant.findUnique({ where: { tenant_source: { tenant, source: label } } });
     return row?.sealed ? this.grants.read(tenant, label, row.sealed).value.server.issuer : null;
   }
 
   /** Also ends any lease, so that a renewal of the grant before cannot overwrite this one. */
-  async putGrant(tx: Transaction, source: StoredSource, grant: Grant): Promise<void> {
+  async putGrant(tx: Transaction, source: StoredSource, grant: OAuthGrant): Promise<void> {
     const data = { sealed: this.grants.seal(source, grant), lease: null, lease_until: null };
     await tx.oAuthGrant.upsert({
       where: { tenant_source: keyOf(source) },
@@ -79,7 +79,7 @@ export class OAuthStore {
   }
 
   /** Ends a lease and stores what it gained. False, with nothing stored, if the lease had been lost. */
-  async release(source: StoredSource, lease: string, renewed: Grant | null): Promise<boolean> {
+  async release(source: StoredSource, lease: string, renewed: OAuthGrant | null): Promise<boolean> {
     const sealed = renewed ? this.grants.seal(source, renewed) : undefined;
     const { count } = await this.database.oAuthGrant.updateMany({
       where: { ...keyOf(source), lease },

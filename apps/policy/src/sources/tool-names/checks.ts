@@ -39,7 +39,7 @@ export function sourceChecks(label: string, source: SourceLists, stored: SourceL
       `'${field}' of the source '${label}'`,
       source[field] ?? [],
       new Set(stored?.[field]),
-      (known, tool) => (tool === '*' ? null : toolProblem(known, known.reach(label), tool)),
+      (known, tool) => (tool === '*' ? null : toolProblem(known, known.sourcesMatching(label), tool)),
     ),
   );
 }

@@ -2,8 +2,8 @@ import { namesInCondition, type ConditionNames, type ValuePath } from '@toolgate
 import { KnownNames } from '@toolgate/naming';
 import { didYouMean, type Problem } from '../../changes/review';
 import type { KnownTool } from '../catalog/known-tool';
-import type { KnownSources, Reach } from './known-sources';
-import { halves, labelProblem, notChecked, patternProblem, toolProblem } from './name-problems';
+import type { KnownSources, MatchedSources } from './known-sources';
+import { splitPattern, labelProblem, notChecked, patternProblem, toolProblem } from './name-problems';
 import { undeclaredArgument } from './undeclared-argument';
 
 const HINTS = new KnownNames(['title', 'readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint']);
@@ -14,7 +14,7 @@ const INLINE = 'inline:';
 const NO_NAMES: ConditionNames = { args: [], tools: [], sources: [], annotations: [], called: [] };
 
 /** The tools that a rule covers. */
-interface Covered extends Reach {
+interface Covered extends MatchedSources {
   /** Whether the rule also names a source that is not registered, whose tools may be anything. */
   readonly open: boolean;
 }
@@ -54,14 +54,14 @@ function coveredBy(known: KnownSources, patterns: readonly string[]): Covered {
   const [labels, unlisted] = [new Set<string>(), new Set<string>()];
   const tools = new Map<string, KnownTool[]>();
   let open = false;
-  for (const [label, tool] of patterns.map(halves)) {
-    const reach = known.reach(label);
-    open ||= reach.labels.length === 0;
-    known.count(reach.labels.length);
-    for (const each of reach.labels) labels.add(each);
-    for (const each of reach.unlisted) unlisted.add(each);
-    for (const name of known.matching(reach.names, tool)) {
-      tools.set(name, [...new Set([...(tools.get(name) ?? []), ...(reach.tools.get(name) ?? [])])]);
+  for (const [label, tool] of patterns.map(splitPattern)) {
+    const matched = known.sourcesMatching(label);
+    open ||= matched.labels.length === 0;
+    known.count(matched.labels.length);
+    for (const each of matched.labels) labels.add(each);
+    for (const each of matched.unlisted) unlisted.add(each);
+    for (const name of known.matching(matched.names, tool)) {
+      tools.set(name, [...new Set([...(tools.get(name) ?? []), ...(matched.tools.get(name) ?? [])])]);
     }
   }
   return { labels: [...labels], unlisted: [...unlisted], names: new KnownNames(tools.keys()), tools, open };
@@ -82,7 +82,7 @@ function argumentProblem(known: KnownSources, { tools, unlisted, open }: Covered
 
 function toolNameProblem(known: KnownSources, covered: Covered, tool: string): Problem | null {
   if (covered.names.has(tool)) return null;
-  if (covered.labels.some((label) => known.reach(label).names.has(tool))) {
+  if (covered.labels.some((label) => known.sourcesMatching(label).names.has(tool))) {
     return { text: `'${tool}' is not among the tools that the rule covers.`, misspelt: false };
   }
   const problem = toolProblem(known, covered, tool, { exact: true });
@@ -93,7 +93,7 @@ function sourceProblem(known: KnownSources, label: string): Problem | null {
   return label.startsWith(INLINE) && known.labels.has(label.slice(INLINE.length)) ? null : labelProblem(known, label);
 }
 
-/** A server may give hints of its own, so only a slip for a standard one is reported. */
+/** A server may give hints of its own, so only a misspelling of a standard hint is reported. */
 function hintProblem(hint: string): Problem | null {
   const meant = HINTS.nearest(hint);
   return meant === null ? null : { text: `'${hint}' is not one of MCP's hints.${didYouMean(meant)}`, misspelt: true };
@@ -102,10 +102,10 @@ function hintProblem(hint: string): Problem | null {
 function calledProblem(known: KnownSources, name: string): Problem | null {
   if (name.startsWith(INLINE)) return null;
   if (name.includes('/')) return patternProblem(known, name, true);
-  const { labels, names } = known.reach('*');
+  const { labels, names } = known.sourcesMatching('*');
   known.count(names.size + labels.length);
   const tool = names.has(name) ? name : names.nearestTool(name, labels);
-  const owners = tool === null ? [] : labels.filter((label) => known.reach(label).names.has(tool));
+  const owners = tool === null ? [] : labels.filter((label) => known.sourcesMatching(label).names.has(tool));
   const label = owners.find((each) => name.startsWith(each)) ?? owners[0];
   const text = `'${name}' is never in run.called, which holds 'label/tool' names.`;
   return { text: text + didYouMean(label === undefined ? null : `${label}/${tool}`), misspelt: label !== undefined };

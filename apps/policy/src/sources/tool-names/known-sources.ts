@@ -8,7 +8,7 @@ const MAX_COMPARISONS = 2_000_000;
 export class TooManyComparisons extends Error {}
 
 /** The sources that one label or label pattern covers. */
-export interface Reach {
+export interface MatchedSources {
   readonly labels: readonly string[];
   /** Those whose tools are not known. */
   readonly unlisted: readonly string[];
@@ -22,7 +22,7 @@ export class KnownSources {
   readonly labels: KnownNames;
   /** The labels whose tools a check has asked for. */
   readonly asked = new Set<string>();
-  private readonly reaches = new Map<string, Reach>();
+  private readonly matchedByPattern = new Map<string, MatchedSources>();
   private comparisons = 0;
 
   constructor(
@@ -32,10 +32,11 @@ export class KnownSources {
     this.labels = new KnownNames(labels);
   }
 
-  reach(labelPattern: string): Reach {
-    let reach = this.reaches.get(labelPattern);
-    if (!reach) this.reaches.set(labelPattern, (reach = this.collect(this.matching(this.labels, labelPattern))));
-    return reach;
+  sourcesMatching(labelPattern: string): MatchedSources {
+    let matched = this.matchedByPattern.get(labelPattern);
+    if (!matched)
+      this.matchedByPattern.set(labelPattern, (matched = this.collect(this.matching(this.labels, labelPattern))));
+    return matched;
   }
 
   /** The names that a pattern with `*` covers. */
@@ -52,7 +53,7 @@ export class KnownSources {
     if (this.comparisons > MAX_COMPARISONS) throw new TooManyComparisons();
   }
 
-  private collect(labels: string[]): Reach {
+  private collect(labels: string[]): MatchedSources {
     const tools = new Map<string, KnownTool[]>();
     for (const label of labels) {
       this.asked.add(label);

@@ -1,6 +1,6 @@
 import { listItems, qualifiedName, withoutLabel, type KnownNames } from '@toolgate/naming';
 import { didYouMean, type Problem } from '../../changes/review';
-import type { KnownSources, Reach } from './known-sources';
+import type { KnownSources, MatchedSources } from './known-sources';
 import { nearestPattern } from './nearest-pattern';
 
 const MAX_QUOTED_LABELS = 3;
@@ -14,17 +14,19 @@ interface Form {
 }
 
 /** The label and the tool of `label/tool`. A lone `*` is both. */
-export function halves(pattern: string): [label: string, tool: string] {
+export function splitPattern(pattern: string): [label: string, tool: string] {
   const slash = pattern.indexOf('/');
   return slash === -1 ? ['*', pattern] : [pattern.slice(0, slash), pattern.slice(slash + 1)];
 }
 
 /** For `label/tool`, as rules and keys have it. */
 export function patternProblem(known: KnownSources, pattern: string, exact = false): Problem | null {
-  const [label, tool] = halves(pattern);
+  const [label, tool] = splitPattern(pattern);
   if (exact && label.includes('*')) return { text: `'${pattern}' ${LITERAL_STAR}`, misspelt: true };
   if (label === '*' || known.matching(known.labels, label).length > 0) {
-    return tool === '*' && !exact ? null : toolProblem(known, known.reach(label), tool, { prefix: `${label}/`, exact });
+    return tool === '*' && !exact
+      ? null
+      : toolProblem(known, known.sourcesMatching(label), tool, { prefix: `${label}/`, exact });
   }
   if (tool.includes(',')) return severalInOne(pattern);
   const meant = nearestName(known, known.labels, label);
@@ -42,9 +44,14 @@ export function labelProblem(known: KnownSources, label: string): Problem | null
 }
 
 /** For a tool's own name, or a pattern of such names. */
-export function toolProblem(known: KnownSources, reach: Reach, tool: string, form: Form = {}): Problem | null {
+export function toolProblem(
+  known: KnownSources,
+  matched: MatchedSources,
+  tool: string,
+  form: Form = {},
+): Problem | null {
   const { prefix = '', exact = false } = form;
-  const { labels, names, unlisted } = reach;
+  const { labels, names, unlisted } = matched;
   const covers = (pattern: string): boolean => known.matching(names, pattern).length > 0;
   if (exact ? names.has(tool) : covers(tool)) return null;
 
@@ -94,6 +101,6 @@ function nearestName(known: KnownSources, names: KnownNames, written: string): s
 
 /** False only if the source's tools are known, and none is this one or near it. */
 function mayHave(known: KnownSources, label: string, tool: string): boolean {
-  const reach = known.reach(label);
-  return reach.unlisted.length > 0 || (toolProblem(known, reach, tool)?.misspelt ?? true);
+  const matched = known.sourcesMatching(label);
+  return matched.unlisted.length > 0 || (toolProblem(known, matched, tool)?.misspelt ?? true);
 }

@@ -10,7 +10,7 @@ import { sourceKind } from '../source-kind';
 import { keyChecks, ruleChecks, sourceChecks, type Check, type KeyLists } from './checks';
 import { findProblems, type ListTools } from './find-problems';
 import { listEach } from './list-each';
-import { halves } from './name-problems';
+import { splitPattern } from './name-problems';
 
 interface SourceVersions {
   draft: SourceConfig;
@@ -57,7 +57,7 @@ export class ToolNames {
   async reviewSource(tenant: string, label: string, versions: SourceVersions, force: boolean): Promise<Review> {
     const row = await this.database.tenant.findUniqueOrThrow({ where: { name: tenant } });
     const namesIt = ({ tools }: Rule): boolean =>
-      tools.map(halves).some(([written]) => written === label || isNearMiss(written, label));
+      tools.map(splitPattern).some(([written]) => written === label || isNearMiss(written, label));
     const rules = hasMoved(versions) ? ruleListSchema.parse(row.rules).filter(namesIt) : [];
     const checks = [...sourceChecks(label, versions.draft, versions.stored), ...ruleChecks(rules, rules)];
     return this.review(tenant, checks, force, {
@@ -77,7 +77,7 @@ export class ToolNames {
     const sources = new Map<string, SourceVersions>();
     const checks = Object.entries(document.sources).flatMap(([label, input]) => {
       const before = stored.get(label) ?? null;
-      sources.set(label, { draft: sourceKind.settle(input, before), stored: before });
+      sources.set(label, { draft: sourceKind.withStoredSecrets(input, before), stored: before });
       return sourceChecks(label, input, before, `sources.${label}.`);
     });
     const all = [...checks, ...ruleChecks(document.rules ?? storedRules, storedRules)];
@@ -98,7 +98,8 @@ export class ToolNames {
       return tools;
     };
     const findings = checks.length === 0 ? [] : await findProblems(checks, await this.labels(tenant, drafts), list);
-    // A draft's listing is stored nowhere. Listing the stored source makes it the one that changes are told from.
+    // A draft's listing is not stored. So list the source again after the commit, as the baseline that later listings
+    // are compared with.
     const toRemember = changed.filter(([label, { draft }]) => draft.pin || answered.get(label)).map(([label]) => label);
     const afterCommit = (): Promise<void> => listEach(toRemember, (label) => this.catalogs.knownTools(tenant, label));
     return { ...toReview(findings, force), afterCommit };

@@ -71,7 +71,7 @@ export class ConfigDocuments {
     if (document.rules) requireValidRules(document.rules);
     const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
     if (tooLarge) throw invalidField('sources', tooLarge);
-    await this.vet(name, settings.egress, document);
+    await this.checkUrls(name, settings.egress, document);
     const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
     const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {
@@ -91,15 +91,15 @@ export class ConfigDocuments {
     return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, review);
   }
 
-  private async vet(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
+  private async checkUrls(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
     for (const [section, resources] of this.sections) {
       const stored = await byName(resources, this.database, tenant);
-      const verdicts = await Promise.allSettled(
+      const results = await Promise.allSettled(
         Object.entries<unknown>(document[section] ?? {}).map(([name, input]) =>
-          resources.vet(egress, input, stored.get(name) ?? null).catch(within(section, name)),
+          resources.checkUrls(egress, input, stored.get(name) ?? null).catch(within(section, name)),
         ),
       );
-      for (const verdict of verdicts) if (verdict.status === 'rejected') throw verdict.reason;
+      for (const result of results) if (result.status === 'rejected') throw result.reason;
     }
   }
 
@@ -146,7 +146,7 @@ function exported({ spec }: Resources, config: object): object {
   return Object.fromEntries(fields.filter(([field, value]) => !(spec.keptFields.includes(field) && isMasked(value))));
 }
 
-/** Names a field by its place in the document. */
+/** Rethrows an error with its field named by its place in the document. */
 function within(section: string, name: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof ToolgateError) || error.param === null) throw error;

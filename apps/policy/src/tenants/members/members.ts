@@ -72,7 +72,7 @@ export class Members {
   }
 }
 
-/** Whole in the log of `*`, and in the log of each tenant that is named, with only the grants that concern it. */
+/** Logs the change in full under `*`, and in each tenant that it names with only the roles that concern that tenant. */
 async function record(change: Change, action: string, before: Member | null, after: Member | null): Promise<void> {
   const edit = { action, kind: 'member', name: (after ?? before)?.name ?? '' };
   change.record({ ...edit, before, after });

@@ -26,7 +26,7 @@ export const providerKind: ResourceKind<ProviderInput, ProviderConfig> = {
   sealedFields: ['base_url', 'api_key'],
   keptFields: ['api_key'],
   table: (tx) => tx.provider,
-  settle(input, previous) {
+  withStoredSecrets(input, previous) {
     const base_url = keptUrl('base_url', input.base_url ?? VENDOR_URLS[input.kind], previous?.base_url);
     const api_key = keptSecret('api_key', input.api_key, previous?.api_key, base_url !== previous?.base_url);
     return { ...input, base_url, api_key };

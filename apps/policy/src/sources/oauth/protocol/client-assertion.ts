@@ -2,7 +2,7 @@ import { createPrivateKey, type KeyObject, randomUUID } from 'node:crypto';
 import type { AddClientAuthentication } from '@modelcontextprotocol/client';
 import type { SourceOAuth } from '@toolgate/contracts';
 import { SignJWT } from 'jose';
-import { refusal } from './oauth-failure';
+import { oauthProblem } from './oauth-failure';
 
 const ALGORITHMS: Partial<Record<string, string>> = {
   rsa: 'RS256',
@@ -16,7 +16,7 @@ function readKey(pem: string): KeyObject {
     // A key copied out of a JSON or .env file has `\n` for its line breaks.
     return createPrivateKey(pem.replaceAll('\\n', '\n').trim());
   } catch {
-    throw refusal('oauth.private_key cannot be read as a PEM private key');
+    throw oauthProblem('oauth.private_key cannot be read as a PEM private key');
   }
 }
 
@@ -29,7 +29,7 @@ export function clientAssertion(
   return async (_headers, params) => {
     const key = readKey(private_key);
     const alg = ALGORITHMS[key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? ''];
-    if (!alg) throw refusal('oauth.private_key must be an RSA, P-256, P-384 or P-521 key');
+    if (!alg) throw oauthProblem('oauth.private_key must be an RSA, P-256, P-384 or P-521 key');
     const assertion = new SignJWT({ iss: client_id, sub: client_id, aud: issuer, jti: randomUUID() })
       .setProtectedHeader({ alg, typ: 'JWT', kid: key_id })
       .setIssuedAt()

@@ -6,12 +6,12 @@ import {
   type OAuthProtectedResourceMetadata,
 } from '@modelcontextprotocol/client';
 import { type Egress, EgressError } from '@toolgate/egress';
-import { refusal } from './oauth-failure';
+import { oauthProblem } from './oauth-failure';
 import { type Challenge, type OAuthSource, parseChallenge } from './oauth-grant';
 
 export const OAUTH_LIMITS = { timeoutMs: 10_000, maxBytes: 256 * 1024 };
 
-export interface Discovered {
+export interface DiscoveredServer {
   server: AuthorizationServerMetadata;
   resource: string;
   /** What the source asks for when the operator has not said. */
@@ -86,7 +86,7 @@ function chooseIssuer(
   if (!issuer || named.length === 0) return issuer ?? named[0] ?? `${new URL(url).origin}/`;
   const match = named.find((candidate) => withoutFinalSlash(candidate) === withoutFinalSlash(issuer));
   if (match) return match;
-  throw refusal(
+  throw oauthProblem(
     oauth.issuer
       ? 'the source does not name oauth.issuer among its authorization servers'
       : 'the source names another authorization server than before; to accept it, set oauth.issuer and give any secret again',
@@ -94,7 +94,7 @@ function chooseIssuer(
 }
 
 /** Finds a source's authorization server by RFC 9728 and RFC 8414. With an `earlier` issuer, no other will do. */
-export async function discoverServer(egress: Egress, source: OAuthSource, earlier?: string): Promise<Discovered> {
+export async function discoverServer(egress: Egress, source: OAuthSource, earlier?: string): Promise<DiscoveredServer> {
   const url = canonicalUrl(source.url);
   const { token_endpoint, issuer = token_endpoint } = source.oauth;
   if (token_endpoint && issuer) {
@@ -106,15 +106,17 @@ export async function discoverServer(egress: Egress, source: OAuthSource, earlie
   const described = await discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl }, fetchFn).catch(
     (error: unknown) => {
       if (error instanceof EgressError) throw error;
-      if (resourceMetadataUrl) throw refusal('the resource metadata that the source points to is missing or malformed');
+      if (resourceMetadataUrl)
+        throw oauthProblem('the resource metadata that the source points to is missing or malformed');
       return null;
     },
   );
   if (described && !checkResourceAllowed({ requestedResource: url, configuredResource: described.resource })) {
-    throw refusal("the source's metadata describes another resource than the source's URL");
+    throw oauthProblem("the source's metadata describes another resource than the source's URL");
   }
   const server = await discoverAuthorizationServerMetadata(chooseIssuer(source, described, earlier), { fetchFn });
-  if (!server) throw refusal('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
+  if (!server)
+    throw oauthProblem('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
   return {
     server,
     resource: described?.resource ?? url,

@@ -33,5 +33,5 @@ export function oauthFailure(label: string, error: unknown): ToolgateError {
   );
 }
 
-/** For a reason that `oauthFailure` will put into a sentence. */
-export const refusal = (problem: string): ToolgateError => new ToolgateError('oauth_failed', problem);
+/** An error whose text is safe to show. `oauthFailure` puts it into a sentence that names the source. */
+export const oauthProblem = (problem: string): ToolgateError => new ToolgateError('oauth_failed', problem);

@@ -18,7 +18,7 @@ export interface OAuthSource {
 }
 
 /** Whom tokens come from, and what they are asked for. */
-export interface Terms {
+export interface GrantTerms {
   server: AuthorizationServerMetadata;
   client: OAuthClientInformationMixed;
   /** The RFC 8707 resource indicator. */
@@ -36,8 +36,8 @@ export interface Tokens {
   renewAt: number | null;
 }
 
-/** Stored as sealed JSON. */
-export interface Grant extends Terms {
+/** What a source was authorized with, and its current tokens. Stored as sealed JSON. */
+export interface OAuthGrant extends GrantTerms {
   version: 1;
   /** Null once they can be neither used nor refreshed. */
   tokens: Tokens | null;
@@ -46,14 +46,14 @@ export interface Grant extends Terms {
 }
 
 /** A browser's visit to the authorization server that has not come back yet. Stored as sealed JSON. */
-export interface Attempt extends Terms {
+export interface OAuthAttempt extends GrantTerms {
   version: 1;
   codeVerifier: string;
   redirectUri: string;
 }
 
 /** A token that the source has just refused, and its `WWW-Authenticate` header. */
-export interface Rejection {
+export interface RejectedToken {
   token: string;
   challenge: string | null;
 }
