@@ -1,1 +1,1 @@
-export { startGateway, type GatewayOptions, type RunningGateway } from './start-gateway';
+export { startGateway, type GatewayOptions, type RunningGateway } from './app/start-gateway';

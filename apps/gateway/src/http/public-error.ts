@@ -1,7 +1,7 @@
 import { HttpException } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
 import type { FastifyRequest } from 'fastify';
-import type { Settings } from '../settings';
+import type { Settings } from '../platform/settings';
 
 /** Only a `ToolgateError` may be shown. Of any other error a caller learns its status and nothing more. */
 export function publicError(error: unknown, { method, url }: FastifyRequest, settings: Settings): ToolgateError {

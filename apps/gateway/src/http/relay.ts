@@ -1,9 +1,9 @@
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type EgressResponse } from '@toolgate/egress';
-import type { RoundFacts } from '../observe/observer';
-import { relayedUsage } from '../observe/relayed-usage';
-import type { Services } from '../open-services';
-import type { Exchange } from './exchange';
+import type { Services } from '../app/open-services';
+import type { RoundFacts } from '../platform/run-observer';
+import type { Exchange } from './http-exchange';
+import { relayedUsage } from './relayed-usage';
 
 const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|openai-(processing-ms|version|model)$)/;
 /** Of a stream, the chunks that are searched for its usage. */

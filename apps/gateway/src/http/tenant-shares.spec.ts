@@ -1,5 +1,5 @@
 import { parseSettings } from '@toolgate/contracts';
-import { settingsSchema } from '../settings';
+import { settingsSchema } from '../platform/settings';
 import { TenantShares, type Share } from './tenant-shares';
 
 const MIB = 2 ** 20;

@@ -1,6 +1,6 @@
 import { callSummarySchema, runViewSchema } from '@toolgate/contracts';
 import { z } from 'zod';
-import type { RunSummary } from '../runs/run-summary';
+import type { RunSummary } from '../apis/shared/run-summary';
 
 // A reply has its vendor's shape. These name its main fields, and all that the gateway adds.
 

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { appToolSchema, chatEnvelopeSchema, runFieldsSchema as chatRunFields } from '../chat/chat-request';
-import { sharedSchema as chatSettings } from '../chat/chat-settings';
-import { serverSchema, toolsetSchema } from '../messages/input/mcp-servers';
-import { messageEnvelopeSchema, runFieldsSchema as messageRunFields } from '../messages/input/message-request';
-import { messageSchema, systemSchema } from '../messages/input/message-schema';
-import { sharedSchema as messageSettings } from '../messages/input/message-settings';
-import { customSchema } from '../messages/input/message-tools';
-import { mcpEntrySchema } from '../openai/mcp-entry';
-import { itemSchema } from '../responses/input/parse-items';
-import { bodySchema as responseFields } from '../responses/response-request';
-import { functionSchema } from '../responses/response-tools';
-import { assertedSchema } from '../runs/call-context';
+import { appToolSchema, chatEnvelopeSchema, runFieldsSchema as chatRunFields } from '../apis/chat/chat-request';
+import { sharedSchema as chatSettings } from '../apis/chat/chat-settings';
+import { serverSchema, toolsetSchema } from '../apis/messages/input/mcp-servers';
+import { messageEnvelopeSchema, runFieldsSchema as messageRunFields } from '../apis/messages/input/message-request';
+import { messageSchema, systemSchema } from '../apis/messages/input/message-schema';
+import { sharedSchema as messageSettings } from '../apis/messages/input/message-settings';
+import { customSchema } from '../apis/messages/input/message-tools';
+import { itemSchema } from '../apis/responses/input/parse-items';
+import { bodySchema as responseFields } from '../apis/responses/response-request';
+import { functionSchema } from '../apis/responses/response-tools';
+import { mcpEntrySchema } from '../apis/shared/mcp-entry';
+import { assertedSchema } from '../auth/call-context';
 
 // Each API checks a body piece by piece, so that a long history is not copied. These put the pieces together.
 

@@ -1,0 +1,70 @@
+import { ID_LENGTH } from '@toolgate/contracts';
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
+import { awaitingSentence, resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { runSummary } from '../shared/run-summary';
+
+/** The reply to a request that is not streamed: the model's last message, with what is ours put in. */
+export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withMessages: boolean): object {
+  const round = outcome.steps.at(-1)?.round;
+  const native =
+    round?.native?.dialect === 'openai' && outcome.status !== 'awaiting_approval' ? round.native.value : {};
+  const [choice] = Array.isArray(native.choices) ? native.choices : [];
+  return {
+    ...native,
+    id: completionId(outcome.runId),
+    object: 'chat.completion',
+    created: outcome.created,
+    model: round?.model ?? model.model,
+    choices: [
+      {
+        logprobs: null,
+        ...(isJsonObject(choice) && choice),
+        index: 0,
+        message: finalMessage(outcome),
+        finish_reason: finishReason(outcome),
+      },
+    ],
+    usage: outcome.usage && chatUsage(outcome.usage),
+    toolgate: toolgateField(outcome, withMessages),
+  };
+}
+
+export function completionId(runId: string): string {
+  return `chatcmpl-${runId.slice(-ID_LENGTH)}`;
+}
+
+/** Of the last round's calls, the app sees only those to its own functions. */
+export function finalMessage(outcome: RunOutcome): JsonObject {
+  const turn = outcome.steps.at(-1)?.round?.turn;
+  if (!turn || outcome.status === 'awaiting_approval') {
+    return { role: 'assistant', content: awaitingSentence(outcome.runId), refusal: null };
+  }
+  const handed = new Map(outcome.functionCalls.map((call) => [call.id, outcome.handedId(call)]));
+  const [message] = turnsToChatMessages([withCalls(turn, ({ id }) => handed.get(id) ?? null)]);
+  return { role: 'assistant', content: null, refusal: null, ...message };
+}
+
+export function finishReason({ steps, status, functionCalls }: RunOutcome): string {
+  const round = steps.at(-1)?.round;
+  if (!round || status === 'awaiting_approval') return 'stop';
+  if (round.finish === 'tool-calls') return functionCalls.length > 0 ? 'tool_calls' : 'stop';
+  return round.finish === 'content-filter' ? 'content_filter' : round.finish;
+}
+
+export function toolgateField(outcome: RunOutcome, withMessages: boolean): object | undefined {
+  const summary = runSummary(outcome);
+  return summary && withMessages ? { ...summary, messages: hiddenMessages(outcome) } : summary;
+}
+
+/** The rounds whose calls are all settled, to go in front of the reply's message in the app's history. */
+function hiddenMessages({ steps }: RunOutcome): JsonObject[] {
+  return turnsToChatMessages(
+    steps.flatMap((step) => {
+      const { round, calls } = step;
+      if (!round || calls.length === 0 || calls.some(({ state }) => state.state === 'held')) return [];
+      const own = new Set(calls.map(({ part }) => part.id));
+      return [withCalls(round.turn, ({ id }) => (own.has(id) ? id : null)), resultsTurn(step)];
+    }),
+  );
+}

@@ -1,0 +1,82 @@
+import type { Delta, ModelRequest, Round } from '@toolgate/conversation';
+import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import { chatUsage } from '@toolgate/providers';
+import { awaitingSentence, type LoopCall, type RunListener, type RunOutcome, type RunStart } from '@toolgate/runs';
+import type { Exchange } from '../../http/http-exchange';
+import { completionId, finalMessage, finishReason, toolgateField } from './chat-completion';
+
+/** All rounds as one stream of chunks: one id, one role, one finish reason, and none of the gateway's own calls. */
+export class ChatStream implements RunListener {
+  /** The text with which every chunk begins. */
+  private opening = '';
+  private begun = false;
+  private saidSomething = false;
+  /** A structured answer must be the only content, so a round's output waits until it proves to be the last. */
+  private withheld: JsonObject[] | undefined;
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly request: ModelRequest,
+    private readonly includeUsage: boolean,
+  ) {}
+
+  start({ runId, created, tools }: RunStart): void {
+    const head = { id: completionId(runId), object: 'chat.completion.chunk', created, model: this.request.model };
+    this.opening = `data: ${stringifyJson(head).slice(0, -1)},`;
+    if (this.request.settings.responseFormat && tools.length > 0) this.withheld = [];
+  }
+
+  underWay(): void {
+    if (this.begun) return;
+    this.begun = true;
+    void this.send({ delta: { role: 'assistant', content: '' } });
+  }
+
+  delta(delta: Delta): void | Promise<void> {
+    const choice = choiceOf(delta);
+    if (!choice) return;
+    if (this.withheld) return void this.withheld.push(choice);
+    this.saidSomething ||= delta.type === 'text';
+    return this.send(choice);
+  }
+
+  round(_round: Round | null, calls: readonly LoopCall[]): void {
+    for (const choice of this.withheld?.splice(0) ?? []) if (calls.length === 0) void this.send(choice);
+  }
+
+  finish(outcome: RunOutcome, withMessages: boolean): void {
+    if (outcome.status === 'awaiting_approval') {
+      void this.send({ delta: { content: `${this.saidSomething ? '\n\n' : ''}${awaitingSentence(outcome.runId)}` } });
+    }
+    const calls = outcome.functionCalls.length > 0 ? finalMessage(outcome).tool_calls : undefined;
+    if (Array.isArray(calls)) {
+      void this.send({ delta: { tool_calls: calls.filter(isJsonObject).map((call, index) => ({ ...call, index })) } });
+    }
+    void this.send({ delta: {}, finish_reason: finishReason(outcome) }, toolgateField(outcome, withMessages));
+    if (this.includeUsage && outcome.usage) void this.write({ choices: [], usage: chatUsage(outcome.usage) });
+    this.exchange.events.end('data: [DONE]\n\n');
+  }
+
+  private send(choice: JsonObject, toolgate?: object): void | Promise<void> {
+    this.underWay();
+    const usage = this.includeUsage ? null : undefined;
+    return this.write({ choices: [{ finish_reason: null, ...choice, index: 0 }], usage, toolgate });
+  }
+
+  private write(rest: object): void | Promise<void> {
+    return this.exchange.events.write(`${this.opening}${stringifyJson(rest).slice(1)}\n\n`);
+  }
+}
+
+function choiceOf(delta: Delta): JsonObject | undefined {
+  if (delta.type === 'reasoning-end') return undefined;
+  if (delta.native?.dialect === 'openai') {
+    const choice = delta.native.value;
+    // Some clients would join the role of each round to that of the one before.
+    return isJsonObject(choice.delta) && choice.delta.role
+      ? { ...choice, delta: { ...choice.delta, role: undefined } }
+      : choice;
+  }
+  if (delta.type === 'other') return undefined;
+  return { delta: delta.type === 'text' ? { content: delta.text } : { reasoning_content: delta.text } };
+}

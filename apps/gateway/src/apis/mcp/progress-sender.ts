@@ -1,0 +1,13 @@
+import type { Json, JsonObject } from '@toolgate/exact-json';
+import type { Exchange } from '../../http/http-exchange';
+import { rpcEvent } from './rpc-errors';
+
+/** Passes progress on under the client's own token. A client that is behind misses some, so that none piles up. */
+export function progressSender(exchange: Exchange, progressToken: Json): (progress: JsonObject) => void {
+  let behind: Promise<unknown> | undefined;
+  return (progress) => {
+    if (behind) return;
+    const notice = { jsonrpc: '2.0', method: 'notifications/progress', params: { ...progress, progressToken } };
+    behind = exchange.events.write(rpcEvent(notice))?.then(() => (behind = undefined));
+  };
+}

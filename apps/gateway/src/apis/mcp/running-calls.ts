@@ -1,0 +1,34 @@
+import { ToolgateError } from '@toolgate/contracts';
+import { stringifyJson, type Json } from '@toolgate/exact-json';
+import type { Exchange } from '../../http/http-exchange';
+
+/** The calls under way on this replica, for `notifications/cancelled` to find. */
+export class RunningCalls {
+  private readonly byName = new Map<string, Set<Exchange>>();
+
+  async during<T>(exchange: Exchange, id: Json | undefined, work: () => Promise<T>): Promise<T> {
+    const name = nameOf(exchange, id);
+    const alike = this.byName.get(name) ?? new Set();
+    this.byName.set(name, alike.add(exchange));
+    try {
+      return await work();
+    } finally {
+      alike.delete(exchange);
+      if (alike.size === 0) this.byName.delete(name);
+    }
+  }
+
+  /** Clients that share a key number their requests alike. When it could mean either's call, neither is cancelled. */
+  cancel(notice: Exchange, id: Json | undefined): void {
+    const [call, another] = this.byName.get(nameOf(notice, id)) ?? [];
+    if (!call || another) return;
+    call.abort(new ToolgateError('client_closed', 'The client cancelled the call.'));
+    // A cancelled request gets no answer.
+    call.events.end();
+  }
+}
+
+function nameOf(exchange: Exchange, id: Json | undefined): string {
+  const sender = ['x-toolgate-user', 'x-toolgate-conversation', 'user-agent'].map((name) => exchange.header(name));
+  return stringifyJson([exchange.grant.key.id, exchange.reply.request.params, sender, id]);
+}

@@ -1,0 +1,17 @@
+import { Controller, Post, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Exchange } from '../../http/http-exchange';
+import { Errors } from '../../http/route-config';
+import { anthropicErrors } from './anthropic-errors';
+import { MessagesService } from './messages.service';
+
+@Controller('v1/messages')
+export class MessagesController {
+  constructor(private readonly messages: MessagesService) {}
+
+  @Post()
+  @Errors(anthropicErrors)
+  create(@Res() reply: FastifyReply): Promise<void> {
+    return this.messages.answer(Exchange.of(reply));
+  }
+}

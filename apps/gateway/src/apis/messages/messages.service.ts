@@ -1,0 +1,57 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { parseInput } from '@toolgate/contracts';
+import { findProvider } from '@toolgate/providers';
+import type { Services } from '../../app/open-services';
+import type { Exchange } from '../../http/http-exchange';
+import { Traffic } from '../../http/open-requests';
+import { relay } from '../../http/relay';
+import { SERVICES } from '../../platform/tokens';
+import { Runner } from '../shared/runner';
+import { messageEnvelopeSchema, parseMessageRequest } from './input/message-request';
+import { needsRun } from './input/needs-run';
+import { MessageStream } from './output/message-stream';
+import { wholeMessage } from './output/whole-message';
+
+@Injectable()
+export class MessagesService {
+  constructor(
+    @Inject(SERVICES) private readonly services: Services,
+    private readonly traffic: Traffic,
+    private readonly runner: Runner,
+  ) {}
+
+  answer(exchange: Exchange): Promise<void> {
+    // The name under which Anthropic's clients look for it.
+    exchange.reply.raw.setHeader('request-id', exchange.id);
+    return this.traffic.admit(exchange, async () => {
+      const body = exchange.readJson();
+      const envelope = parseInput(messageEnvelopeSchema, body);
+      const headers = providerHeaders(exchange);
+      const { snapshot } = exchange.grant;
+      // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
+      const provider = findProvider(snapshot, envelope.model);
+      if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
+        const version = exchange.header('anthropic-version');
+        const sent = version ? { ...headers, 'anthropic-version': version } : headers;
+        return relay(this.services, provider, envelope.model, exchange, sent);
+      }
+
+      const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', headers);
+      if (!request.model.stream) {
+        return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
+      }
+      const stream = new MessageStream(exchange, request);
+      stream.finish(await this.runner.run(exchange, request, stream));
+    });
+  }
+}
+
+/** The `mcp-client` betas are the gateway's to serve. */
+function providerHeaders(exchange: Exchange): Record<string, string> {
+  const betas = exchange
+    .header('anthropic-beta')
+    ?.split(',')
+    .map((beta) => beta.trim())
+    .filter((beta) => beta !== '' && !/^mcp-client-/i.test(beta));
+  return betas?.length ? { 'anthropic-beta': betas.join(',') } : {};
+}

@@ -1,0 +1,109 @@
+import type { Delta, Round } from '@toolgate/conversation';
+import type { LoopCall, RunListener, RunOutcome, RunStart } from '@toolgate/runs';
+import type { CallState } from '@toolgate/tool-call';
+import type { Exchange } from '../../../http/http-exchange';
+import { runSummary } from '../../shared/run-summary';
+import type { MessageRequest } from '../input/message-request';
+import { BlockStream } from './block-stream';
+import { messageEvent } from './message-event';
+import { appCalls, closingText, emptyMessage, messageStop, messageUsage, showsOnlyLastText } from './message-fields';
+import { RoundCalls } from './round-calls';
+
+/** A round's MCP calls, and how many of them the client has been told of. */
+interface Progress {
+  readonly blocks: RoundCalls;
+  readonly calls: readonly LoopCall[];
+  /** By the call's index. A call that is still being judged may yet be held, and then has no block. */
+  readonly states: (CallState | { state: 'sent' })[];
+  uses: number;
+  results: number;
+}
+
+/** All rounds as the events of one message, with the blocks of `wholeMessage` in the same order. */
+export class MessageStream implements RunListener {
+  private readonly stream = new BlockStream();
+  private run!: RunStart;
+  private progress!: Progress;
+  private rounds = 0;
+  private begun = false;
+  private withheld: string[] | undefined;
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly request: MessageRequest,
+  ) {}
+
+  start(run: RunStart): void {
+    this.run = run;
+    if (showsOnlyLastText(this.request, run)) this.withheld = [];
+  }
+
+  underWay(): void {
+    if (this.begun) return;
+    this.begun = true;
+    void this.send(messageEvent('message_start', { message: emptyMessage(this.run, this.request.model.model) }));
+  }
+
+  delta(delta: Delta): void | Promise<void> {
+    if (delta.type === 'other') return;
+    if (delta.type === 'reasoning-end') return this.send(this.stream.endThinking(delta.options));
+    if (delta.type === 'text' && this.withheld) return void this.withheld.push(delta.text);
+    return this.send(this.stream.say(delta.type === 'text' ? 'text' : 'thinking', delta.text));
+  }
+
+  round(round: Round | null, calls: readonly LoopCall[]): void {
+    if (!round) return;
+    const text = this.withheld?.splice(0).join('');
+    void this.send((text && calls.length === 0 ? this.stream.say('text', text) : '') + this.stream.close());
+    const blocks = new RoundCalls(this.request, this.run, ++this.rounds, round);
+    this.progress = { blocks, calls, states: [], uses: 0, results: 0 };
+  }
+
+  sending({ index }: LoopCall): void {
+    this.progress.states[index] = { state: 'sent' };
+    this.advance();
+  }
+
+  call({ index }: LoopCall, state: CallState): void {
+    this.progress.states[index] = state;
+    this.advance();
+  }
+
+  finish(outcome: RunOutcome): void {
+    const { stream } = this;
+    const text = closingText(outcome);
+    const uses = appCalls(outcome).map((part) => stream.use(this.progress.blocks.appUse(part)));
+    void this.send(uses.join('') + (text ? stream.say('text', text) + stream.close() : ''));
+    const ending = messageEvent('message_delta', {
+      delta: { ...messageStop(outcome), stop_details: null, container: null },
+      usage: messageUsage(outcome.usage),
+      context_management: null,
+      toolgate: runSummary(outcome),
+    });
+    this.exchange.events.end(ending + messageEvent('message_stop'));
+  }
+
+  /** Tells of the calls in their order, as far as their fate is known, and then of their results. */
+  private advance(): void {
+    const { progress, stream } = this;
+    const { blocks, calls, states } = progress;
+    for (const { index, part } of calls.slice(progress.uses)) {
+      const state = states[index];
+      if (!state) return;
+      progress.uses++;
+      if (state.state === 'held') continue;
+      void this.send(stream.use(blocks.mcpUse(part, state.state === 'settled' ? state : undefined)));
+    }
+    for (const { index, part } of calls.slice(progress.results)) {
+      const state = states[index];
+      if (state?.state === 'sent') return;
+      progress.results++;
+      if (state?.state === 'settled') void this.send(stream.whole(blocks.mcpResult(part, state)));
+    }
+  }
+
+  private send(events: string): void | Promise<void> {
+    this.underWay();
+    if (events) return this.exchange.events.write(events);
+  }
+}

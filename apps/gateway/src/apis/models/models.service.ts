@@ -1,0 +1,48 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { ProviderPolicy, Snapshot } from '@toolgate/contracts';
+import { matchesAnyPattern } from '@toolgate/decision';
+import { pickProvider } from '@toolgate/providers';
+import type { Services } from '../../app/open-services';
+import type { Exchange } from '../../http/http-exchange';
+import { SERVICES } from '../../platform/tokens';
+
+const LIST_TTL_MS = 60_000;
+
+@Injectable()
+export class ModelsService {
+  private readonly lists = new WeakMap<ProviderPolicy, { until: number; names: Promise<string[]> }>();
+
+  constructor(@Inject(SERVICES) private readonly services: Services) {}
+
+  /** A provider is asked only to fill in its patterns. Its failure is an error only if nothing else is left to list. */
+  async list(exchange: Exchange): Promise<void> {
+    const { snapshot } = exchange.grant;
+    const asked = await Promise.allSettled(snapshot.providers.map((provider) => this.matching(snapshot, provider)));
+    const names = new Set([
+      ...snapshot.providers.flatMap(({ models }) => models.filter((name) => !name.includes('*'))),
+      ...asked.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : [])),
+    ]);
+    const failure = asked.find((answer) => answer.status === 'rejected');
+    if (failure && names.size === 0) throw failure.reason;
+    exchange.sendJson({ object: 'list', data: Array.from(names, (id) => describe(snapshot, id)) });
+  }
+
+  find(exchange: Exchange, id: string): void {
+    exchange.sendJson(describe(exchange.grant.snapshot, id));
+  }
+
+  private async matching({ egress }: Snapshot, provider: ProviderPolicy): Promise<string[]> {
+    if (!provider.models.some((name) => name.includes('*'))) return [];
+    let list = this.lists.get(provider);
+    if (!list || list.until < Date.now()) {
+      const names = this.services.providers.listModels({ provider, allow: { entries: egress, setting: 'egress' } });
+      names.catch(() => this.lists.delete(provider));
+      this.lists.set(provider, (list = { until: Date.now() + LIST_TTL_MS, names }));
+    }
+    return (await list.names).filter((name) => matchesAnyPattern(provider.models, name));
+  }
+}
+
+function describe(snapshot: Snapshot, id: string): object {
+  return { id, object: 'model', created: 0, owned_by: pickProvider(snapshot, id).name };
+}

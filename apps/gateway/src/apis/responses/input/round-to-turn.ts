@@ -1,0 +1,58 @@
+import type { Part, Turn, VendorOptions } from '@toolgate/conversation';
+import { turnsToChatMessages } from '@toolgate/providers';
+import type { ToolNamer } from '../../shared/tool-namer';
+import { readItemId } from '../item-id';
+import { readRoundState, type RoundState } from '../round-state';
+import { contentParts } from './content-schema';
+import type { PastRound } from './group-rounds';
+import type { ItemOf } from './parse-items';
+
+/** The longest id that OpenAI takes for a call. */
+const MAX_CALL_ID_LENGTH = 40;
+
+/** The turn as the model wrote it, as far as its items tell. Its calls are in the order of the round's. */
+export function roundToTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {
+  let state: RoundState = {};
+  const parts = said.flatMap((item): Part[] => {
+    if (item.type === 'message') return messageParts(item);
+    const own = readRoundState(item.encrypted_content ?? '');
+    state = { ...state, ...own };
+    return reasoningParts(item, own);
+  });
+  if (state.text) parts.push({ type: 'text', text: state.text });
+
+  const signatures = new Map(state.signatures);
+  for (const { item } of calls) {
+    const { id, name } =
+      item.type === 'function_call'
+        ? { id: item.call_id, name: item.name }
+        : {
+            id: readItemId(item.id)?.callId ?? item.id.slice(-MAX_CALL_ID_LENGTH),
+            name: nameOf(item.server_label, item.name),
+          };
+    parts.push({ type: 'tool-call', id, name, arguments: item.arguments, options: signed(signatures.get(id)) });
+  }
+  if (!state.chat) return { role: 'assistant', parts };
+  const [message] = turnsToChatMessages([
+    { role: 'assistant', parts: parts.filter(({ type }) => type !== 'reasoning') },
+  ]);
+  return { role: 'assistant', parts, native: { dialect: 'openai', value: { ...state.chat, ...message } } };
+}
+
+function messageParts({ content, phase, extra_content }: ItemOf<'message'>): Part[] {
+  const options = phase ? { openai: { phase } } : signed(extra_content?.google.thought_signature);
+  return contentParts(content).map((part) => (options && part.type === 'text' ? { ...part, options } : part));
+}
+
+function reasoningParts(item: ItemOf<'reasoning'>, state: RoundState | undefined): Part[] {
+  if (state?.reasoning) return state.reasoning.map((part) => ({ type: 'reasoning', ...part }));
+  const text = ((item.content?.length ? item.content : item.summary) ?? []).map((part) => part.text).join('\n\n');
+  if (item.encrypted_content && !state) {
+    return [{ type: 'reasoning', text, options: { openai: { reasoningEncryptedContent: item.encrypted_content } } }];
+  }
+  return text ? [{ type: 'reasoning', text }] : [];
+}
+
+function signed(thoughtSignature: string | undefined): VendorOptions | undefined {
+  return thoughtSignature ? { google: { thoughtSignature } } : undefined;
+}

@@ -1,0 +1,23 @@
+import { invalidField } from '@toolgate/contracts';
+import type { RunOptions } from '@toolgate/runs';
+import type { Exchange } from '../../http/http-exchange';
+
+const MAX_KEY_LENGTH = 512;
+
+export function readRunHeaders(exchange: Exchange, maxWaitSeconds: number): Omit<RunOptions, 'context'> {
+  const idempotencyKey = exchange.header('idempotency-key') ?? null;
+  if (idempotencyKey !== null && idempotencyKey.length > MAX_KEY_LENGTH) {
+    throw invalidField('Idempotency-Key', `at most ${MAX_KEY_LENGTH} characters`);
+  }
+  const wait = exchange.header('x-toolgate-wait') ?? '0';
+  if (!/^\d+(\.\d+)?$/.test(wait) || Number(wait) > maxWaitSeconds) {
+    throw invalidField('x-toolgate-wait', `must be a number of seconds from 0 to ${maxWaitSeconds}`);
+  }
+  return {
+    idempotencyKey,
+    resume: exchange.header('x-toolgate-run') ?? null,
+    // The official OpenAI and Anthropic clients count their own tries.
+    retry: Number(exchange.header('x-stainless-retry-count')) > 0,
+    waitUntil: exchange.startedAt + Number(wait) * 1000,
+  };
+}

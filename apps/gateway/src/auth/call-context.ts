@@ -1,0 +1,50 @@
+import { invalidField, isReservedMetaName, parseInput } from '@toolgate/contracts';
+import { isJsonObject } from '@toolgate/exact-json';
+import type { CallContext } from '@toolgate/tool-call';
+import { z } from 'zod';
+import type { Exchange } from '../http/http-exchange';
+
+const MAX_METADATA_PAIRS = 64;
+
+const name = z.string().max(512).nullish();
+export const assertedSchema = z.object({
+  user: name,
+  safety_identifier: name,
+  metadata: z.record(z.string().max(128), z.string().max(4096)).nullish(),
+  'x-toolgate-conversation': name,
+  'x-toolgate-call-source': name,
+});
+
+/** The fields of a body that say who acts, not yet checked. */
+export interface Assertions {
+  user?: unknown;
+  safety_identifier?: unknown;
+  metadata?: unknown;
+}
+
+/** What the app asserts, with whatever its key fixes put in its place. `api` is the default call source. */
+export function callContext(
+  exchange: Exchange,
+  api: string,
+  { user, safety_identifier, metadata }: Assertions,
+): CallContext {
+  const names = isJsonObject(metadata) ? Object.keys(metadata) : [];
+  if (names.length > MAX_METADATA_PAIRS) throw invalidField('metadata', `at most ${MAX_METADATA_PAIRS} pairs`);
+  const reserved = names.find(isReservedMetaName);
+  if (reserved !== undefined) throw invalidField('metadata', `the name '${reserved.slice(0, 128)}' is reserved`);
+
+  const asserted = parseInput(assertedSchema, {
+    user,
+    safety_identifier,
+    metadata,
+    'x-toolgate-conversation': exchange.header('x-toolgate-conversation'),
+    'x-toolgate-call-source': exchange.header('x-toolgate-call-source'),
+  });
+  const fixed = exchange.grant.key.context;
+  return {
+    user: fixed.user ?? (asserted.user || asserted.safety_identifier || null),
+    callSource: fixed.call_source ?? asserted['x-toolgate-call-source'] ?? api,
+    conversation: fixed.conversation ?? asserted['x-toolgate-conversation'] ?? null,
+    metadata: { ...asserted.metadata, ...fixed.metadata },
+  };
+}

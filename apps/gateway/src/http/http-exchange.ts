@@ -1,0 +1,179 @@
+import { setMaxListeners } from 'node:events';
+import { invalidField, newId, ToolgateError } from '@toolgate/contracts';
+import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import type { Client, ClientState } from '@toolgate/runs';
+import type { Span } from '@toolgate/telemetry';
+import type { FastifyReply } from 'fastify';
+import type { Grant, Snapshots } from '../policy-link';
+import { openAiErrors } from './openai-errors';
+import { parseBody } from './parse-body';
+import { Outflow } from './response-stream';
+import type { ErrorFormat } from './route-config';
+
+declare module 'fastify' {
+  interface FastifyReply {
+    exchange: Exchange | null;
+  }
+}
+
+/** Conflicts that another try cannot resolve. */
+const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown']);
+
+const utf8 = new TextDecoder();
+
+/** One request and its reply. */
+export class Exchange implements Client {
+  readonly id = newId('req');
+  readonly startedAt = performance.now();
+  runId = newId('run');
+  dispatched = false;
+  /** An API whose error event depends on what it has streamed sets its own. */
+  errors: ErrorFormat;
+  failure: ToolgateError | undefined;
+  outflow: Outflow | undefined;
+  grantIfAny: Grant | undefined;
+  span: Span | undefined;
+  /** Set once a successful reply has left whole: how much the client had sent on its connection by then. */
+  private readWhenAnswered: number | undefined;
+  private controller: AbortController | undefined;
+  /** Set while the gateway shuts down: the client should not reuse the connection. */
+  private lastOnConnection = false;
+
+  constructor(readonly reply: FastifyReply) {
+    this.errors = reply.request.routeOptions.config.errors ?? openAiErrors;
+    reply.raw.once('finish', () => {
+      if (!this.failure && this.isConnected()) this.readWhenAnswered = reply.request.raw.socket.bytesRead;
+    });
+  }
+
+  static of(reply: FastifyReply): Exchange {
+    return (reply.exchange ??= new Exchange(reply));
+  }
+
+  get grant(): Grant {
+    if (!this.grantIfAny) throw new Error('An open route has no key');
+    return this.grantIfAny;
+  }
+
+  /** Aborts when the client leaves before the reply is whole. */
+  get signal(): AbortSignal {
+    return this.cancellation().signal;
+  }
+
+  abort(reason: ToolgateError): void {
+    this.cancellation().abort(reason);
+  }
+
+  state(): ClientState {
+    const { raw, request } = this.reply;
+    if (this.readWhenAnswered === undefined) return raw.closed || !this.isConnected() ? 'left' : 'waiting';
+    // A client that resets a kept connection, with no next request, has thrown the reply away unread.
+    const { errored, bytesRead } = request.raw.socket;
+    return errored && raw.shouldKeepAlive && bytesRead === this.readWhenAnswered ? 'left' : 'answered';
+  }
+
+  onEnd(listener: () => void): void {
+    if (this.reply.raw.closed) listener();
+    else this.reply.raw.once('close', listener);
+  }
+
+  /** The header is set on the response itself, so that it also goes with replies that Nest or a plugin sends. */
+  makeLastOnConnection(): void {
+    this.lastOnConnection = true;
+    if (!this.reply.raw.headersSent) this.reply.raw.setHeader('connection', 'close');
+  }
+
+  /** Milliseconds left to wait, on the monotonic clock. None once the client has left or the gateway is stopping. */
+  mayWaitUntil(deadline: number): number {
+    return this.signal.aborted || this.lastOnConnection ? 0 : deadline - performance.now();
+  }
+
+  async authenticate(snapshots: Snapshots): Promise<void> {
+    const key = /^bearer\s+(\S+)$/i.exec(this.header('authorization') ?? '')?.[1] ?? this.header('x-api-key');
+    if (key === undefined) {
+      throw new ToolgateError('invalid_api_key', "Send a Toolgate key as 'Authorization: Bearer KEY' or 'x-api-key'.");
+    }
+    this.grantIfAny = await snapshots.authenticate(key);
+  }
+
+  /** A blank header counts as absent. */
+  header(name: string): string | undefined {
+    return this.reply.request.headers[name]?.toString() || undefined;
+  }
+
+  get bytes(): Buffer {
+    return (this.reply.request.body as Buffer | undefined) ?? Buffer.alloc(0);
+  }
+
+  readText(): string {
+    if ((this.header('content-encoding') ?? 'identity') !== 'identity') {
+      throw new ToolgateError('unsupported_media_type', 'Compressed request bodies are not accepted.');
+    }
+    return utf8.decode(this.bytes);
+  }
+
+  readJson(): JsonObject {
+    try {
+      const body = parseBody(this.readText());
+      if (isJsonObject(body)) return body;
+    } catch (error) {
+      throw error instanceof JsonError ? invalidField('body', `it ${error.message}`) : error;
+    }
+    throw invalidField('body', 'it is not a JSON object');
+  }
+
+  sendJson(body: object, status = 200, headers?: Record<string, string>): void {
+    void this.reply
+      .code(status)
+      .headers(this.headers({ 'content-type': 'application/json; charset=utf-8', ...headers }))
+      .send(stringifyJson(body));
+  }
+
+  /** Takes the response over, to write it piece by piece. */
+  flow(status: number, headers: Record<string, string | string[]>): Outflow {
+    this.reply.hijack();
+    this.reply.raw.writeHead(status, this.headers(headers));
+    return (this.outflow = new Outflow(this.reply.raw));
+  }
+
+  /** Opens the stream of server-sent events, the first time. */
+  get events(): Outflow {
+    if (this.outflow) return this.outflow;
+    const outflow = this.flow(200, {
+      'content-type': 'text/event-stream; charset=utf-8',
+      'cache-control': 'no-cache',
+      'x-accel-buffering': 'no',
+    });
+    outflow.keepsAlive = true;
+    return outflow;
+  }
+
+  fail(thrown: ToolgateError): void {
+    const error = this.controller?.signal.aborted ? (this.controller.signal.reason as ToolgateError) : thrown;
+    this.failure = error;
+    if (this.outflow) return this.outflow.end(this.errors.event(error));
+
+    const headers: Record<string, string> = {};
+    if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';
+    if (error.retryAfterSeconds !== undefined) headers['retry-after'] = String(Math.ceil(error.retryAfterSeconds));
+    if (this.dispatched || FINAL_CODES.has(error.code)) {
+      headers['x-should-retry'] = 'false';
+    }
+    this.sendJson(this.errors.body(error), error.status, headers);
+  }
+
+  /** The socket knows of a close some turns of the event loop before the response does. */
+  private isConnected(): boolean {
+    const { socket } = this.reply.request.raw;
+    return !socket.destroyed && !socket.readableEnded;
+  }
+
+  private headers<T extends Record<string, string | string[]>>(own: T): T {
+    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...own };
+  }
+
+  private cancellation(): AbortController {
+    if (!this.controller) setMaxListeners(0, (this.controller = new AbortController()).signal);
+    return this.controller;
+  }
+}
