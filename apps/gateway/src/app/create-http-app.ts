@@ -2,8 +2,8 @@ import type { ArgumentsHost } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../http/http-exchange';
-import { Traffic } from '../http/open-requests';
+import { HttpExchange } from '../http/http-exchange';
+import { OpenRequests } from '../http/open-requests';
 import { publicError } from '../http/public-error';
 import { serveOpenApi } from '../openapi/serve-openapi';
 import type { Settings } from '../platform/settings';
@@ -27,7 +27,7 @@ export async function createHttpApp(settings: Settings, services: Services): Pro
     bodyParser: false,
     abortOnError: false,
   });
-  const traffic = app.get(Traffic);
+  const traffic = app.get(OpenRequests);
   const fastify = adapter.getInstance();
 
   // Bodies stay bytes: a relay forwards them, and the rest are parsed with their integers exact.
@@ -48,11 +48,11 @@ export async function createHttpApp(settings: Settings, services: Services): Pro
     if (counted) counted.then((read) => done(null, read), done);
     else done(null, body);
   });
-  fastify.addHook('preHandler', (_request, reply, done) => traffic.schedule(Exchange.of(reply), done));
+  fastify.addHook('preHandler', (_request, reply, done) => traffic.schedule(HttpExchange.of(reply), done));
   app.useGlobalFilters({
     catch(error: unknown, host: ArgumentsHost): void {
       const reply = host.switchToHttp().getResponse<FastifyReply>();
-      Exchange.of(reply).fail(publicError(error, reply.request, settings));
+      HttpExchange.of(reply).fail(publicError(error, reply.request, settings));
     },
   });
   serveOpenApi(app);

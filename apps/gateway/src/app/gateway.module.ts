@@ -13,7 +13,7 @@ import { ResponsesController } from '../apis/responses/responses.controller';
 import { ResponsesService } from '../apis/responses/responses.service';
 import { RunsController } from '../apis/runs/runs.controller';
 import { createRunEngine, Runner } from '../apis/shared/runner';
-import { Traffic } from '../http/open-requests';
+import { OpenRequests } from '../http/open-requests';
 import type { Settings } from '../platform/settings';
 import { SERVICES, SETTINGS } from '../platform/tokens';
 import { MetricsController } from './metrics.controller';
@@ -31,7 +31,7 @@ import { StatusController } from './status.controller';
     RunsController,
     StatusController,
   ],
-  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService, Runner, Traffic],
+  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService, Runner, OpenRequests],
 })
 export class GatewayModule {
   static on(settings: Settings, services: Services): DynamicModule {

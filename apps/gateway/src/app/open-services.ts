@@ -5,16 +5,16 @@ import { Connections, loadCommands } from '@toolgate/mcp-transport';
 import { Providers } from '@toolgate/providers';
 import { openTelemetry, type Logger, type Telemetry } from '@toolgate/telemetry';
 import { CallMeta, reportCommand, type ToolRuntime } from '@toolgate/tool-call';
-import { Observer } from '../platform/run-observer';
+import { RunObserver } from '../platform/run-observer';
 import type { Settings } from '../platform/settings';
-import { BatchedAudit, MemoryLimiter, Snapshots, type PlaneConnection } from '../policy-link';
+import { BatchedAudit, MemoryLimiter, Snapshots, type PolicyLink } from '../policy-link';
 import { StoreBacklog } from '../policy-link/client/store-backlog';
 
 /** What the routes stand on. It is opened before they serve, and closed after their last request. */
 export interface Services {
   readonly logger: Logger;
   readonly telemetry: Telemetry;
-  readonly observer: Observer;
+  readonly observer: RunObserver;
   readonly plane: PolicyPlane;
   readonly storeBacklog: StoreBacklog;
   readonly snapshots: Snapshots;
@@ -92,7 +92,7 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   return {
     logger,
     telemetry,
-    observer: new Observer(telemetry),
+    observer: new RunObserver(telemetry),
     plane,
     storeBacklog,
     snapshots,
@@ -110,12 +110,12 @@ export async function openServices(settings: Settings, logger: Logger, embedded?
   };
 }
 
-function inProcess(plane: PolicyPlane): PlaneConnection {
+function inProcess(plane: PolicyPlane): PolicyLink {
   const done = Promise.resolve();
   return { plane, limiter: new MemoryLimiter(), ready: () => true, started: done, close: () => done };
 }
 
-async function overNetwork(settings: Settings, logger: Logger): Promise<PlaneConnection> {
+async function overNetwork(settings: Settings, logger: Logger): Promise<PolicyLink> {
   const { TOOLGATE_POLICY_URL, REDIS_URL, TOOLGATE_INTERNAL_TOKEN } = settings;
   const internalToken = TOOLGATE_INTERNAL_TOKEN?.[0];
   if (!TOOLGATE_POLICY_URL || !REDIS_URL || !internalToken) {
@@ -125,8 +125,8 @@ async function overNetwork(settings: Settings, logger: Logger): Promise<PlaneCon
     throw new SettingsError(missing.join('\n'));
   }
   // Loaded here, so that an embedded gateway does without the Redis libraries.
-  const { connectPlane } = await import('../policy-link/cluster-link');
-  return connectPlane({
+  const { connectClusterLink } = await import('../policy-link/cluster-link');
+  return connectClusterLink({
     policyUrl: TOOLGATE_POLICY_URL,
     redisUrl: REDIS_URL,
     internalToken,

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import type { AddressInfo } from 'node:net';
 import { parseSettings, type Environment, type PolicyPlane } from '@toolgate/contracts';
 import { createLogger } from '@toolgate/telemetry';
-import { Traffic } from '../http/open-requests';
+import { OpenRequests } from '../http/open-requests';
 import { settingsSchema } from '../platform/settings';
 import { createHttpApp } from './create-http-app';
 import { openServices } from './open-services';
@@ -24,7 +24,7 @@ export async function startGateway({ env, plane }: GatewayOptions): Promise<Runn
   const services = await openServices(settings, createLogger('gateway', settings.TOOLGATE_LOG_LEVEL), plane);
   const app = await createHttpApp(settings, services);
   const stop = async (): Promise<void> => {
-    await app.get(Traffic).drain(app.getHttpServer());
+    await app.get(OpenRequests).drain(app.getHttpServer());
     await app.close();
     await services.close();
   };

@@ -1,6 +1,6 @@
 import { Controller, Get, Header, Inject, type OnModuleDestroy } from '@nestjs/common';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
-import { Traffic } from '../http/open-requests';
+import { OpenRequests } from '../http/open-requests';
 import { Open } from '../http/route-config';
 import { SERVICES } from '../platform/tokens';
 import { StorageStatus } from '../policy-link/client/storage-status';
@@ -12,7 +12,7 @@ export class StatusController implements OnModuleDestroy {
 
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: Traffic,
+    private readonly traffic: OpenRequests,
   ) {
     this.storage = new StorageStatus(services.plane.storage);
   }

@@ -1,7 +1,7 @@
-import type { Principal } from '@toolgate/tool-call';
-import type { Grant, Snapshots } from '../policy-link';
+import type { Policy, Principal } from '@toolgate/tool-call';
+import type { Snapshots } from '../policy-link';
 
 /** Who is asking: the holder of an authenticated key, for the user that the key fixes or the app asserts. */
-export function principalOf(snapshots: Snapshots, grant: Grant, user: string | null): Principal {
-  return { tenant: grant.snapshot.tenant, key: grant.key.name, user, policy: () => snapshots.current(grant) };
+export function principalOf(snapshots: Snapshots, policy: Policy, user: string | null): Principal {
+  return { tenant: policy.snapshot.tenant, key: policy.key.name, user, policy: () => snapshots.current(policy) };
 }

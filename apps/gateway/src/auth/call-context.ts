@@ -2,7 +2,7 @@ import { invalidField, isReservedMetaName, parseInput } from '@toolgate/contract
 import { isJsonObject } from '@toolgate/exact-json';
 import type { CallContext } from '@toolgate/tool-call';
 import { z } from 'zod';
-import type { Exchange } from '../http/http-exchange';
+import type { HttpExchange } from '../http/http-exchange';
 
 const MAX_METADATA_PAIRS = 64;
 
@@ -24,7 +24,7 @@ export interface Assertions {
 
 /** What the app asserts, with whatever its key fixes put in its place. `api` is the default call source. */
 export function callContext(
-  exchange: Exchange,
+  exchange: HttpExchange,
   api: string,
   { user, safety_identifier, metadata }: Assertions,
 ): CallContext {
@@ -40,7 +40,7 @@ export function callContext(
     'x-toolgate-conversation': exchange.header('x-toolgate-conversation'),
     'x-toolgate-call-source': exchange.header('x-toolgate-call-source'),
   });
-  const fixed = exchange.grant.key.context;
+  const fixed = exchange.policy.key.context;
   return {
     user: fixed.user ?? (asserted.user || asserted.safety_identifier || null),
     callSource: fixed.call_source ?? asserted['x-toolgate-call-source'] ?? api,

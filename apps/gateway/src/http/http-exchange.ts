@@ -3,16 +3,17 @@ import { invalidField, newId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { Client, ClientState } from '@toolgate/runs';
 import type { Span } from '@toolgate/telemetry';
+import type { Policy } from '@toolgate/tool-call';
 import type { FastifyReply } from 'fastify';
-import type { Grant, Snapshots } from '../policy-link';
+import type { Snapshots } from '../policy-link';
 import { openAiErrors } from './openai-errors';
 import { parseBody } from './parse-body';
-import { Outflow } from './response-stream';
+import { ResponseStream } from './response-stream';
 import type { ErrorFormat } from './route-config';
 
 declare module 'fastify' {
   interface FastifyReply {
-    exchange: Exchange | null;
+    exchange: HttpExchange | null;
   }
 }
 
@@ -21,17 +22,19 @@ const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unkno
 
 const utf8 = new TextDecoder();
 
-/** One request and its reply. */
-export class Exchange implements Client {
+/** One HTTP request and its reply. The run engine sees it only as a `Client`. */
+export class HttpExchange implements Client {
   readonly id = newId('req');
   readonly startedAt = performance.now();
   runId = newId('run');
+  /** Set by the engine once a tool call has been sent, after which a client must not retry blindly. */
   dispatched = false;
-  /** An API whose error event depends on what it has streamed sets its own. */
+  /** The route's error format. An API replaces it when its error event depends on what it has streamed. */
   errors: ErrorFormat;
   failure: ToolgateError | undefined;
-  outflow: Outflow | undefined;
-  grantIfAny: Grant | undefined;
+  stream: ResponseStream | undefined;
+  /** The key and its tenant's snapshot when the request arrived. Undefined until then, and on an open route. */
+  policyIfAny: Policy | undefined;
   span: Span | undefined;
   /** Set once a successful reply has left whole: how much the client had sent on its connection by then. */
   private readWhenAnswered: number | undefined;
@@ -46,13 +49,13 @@ export class Exchange implements Client {
     });
   }
 
-  static of(reply: FastifyReply): Exchange {
-    return (reply.exchange ??= new Exchange(reply));
+  static of(reply: FastifyReply): HttpExchange {
+    return (reply.exchange ??= new HttpExchange(reply));
   }
 
-  get grant(): Grant {
-    if (!this.grantIfAny) throw new Error('An open route has no key');
-    return this.grantIfAny;
+  get policy(): Policy {
+    if (!this.policyIfAny) throw new Error('An open route has no key');
+    return this.policyIfAny;
   }
 
   /** Aborts when the client leaves before the reply is whole. */
@@ -93,7 +96,7 @@ export class Exchange implements Client {
     if (key === undefined) {
       throw new ToolgateError('invalid_api_key', "Send a Toolgate key as 'Authorization: Bearer KEY' or 'x-api-key'.");
     }
-    this.grantIfAny = await snapshots.authenticate(key);
+    this.policyIfAny = await snapshots.authenticate(key);
   }
 
   /** A blank header counts as absent. */
@@ -130,28 +133,28 @@ export class Exchange implements Client {
   }
 
   /** Takes the response over, to write it piece by piece. */
-  flow(status: number, headers: Record<string, string | string[]>): Outflow {
+  openStream(status: number, headers: Record<string, string | string[]>): ResponseStream {
     this.reply.hijack();
     this.reply.raw.writeHead(status, this.headers(headers));
-    return (this.outflow = new Outflow(this.reply.raw));
+    return (this.stream = new ResponseStream(this.reply.raw));
   }
 
-  /** Opens the stream of server-sent events, the first time. */
-  get events(): Outflow {
-    if (this.outflow) return this.outflow;
-    const outflow = this.flow(200, {
+  /** The stream of server-sent events. The first use sends the headers, after which an error cannot set the status. */
+  get events(): ResponseStream {
+    if (this.stream) return this.stream;
+    const stream = this.openStream(200, {
       'content-type': 'text/event-stream; charset=utf-8',
       'cache-control': 'no-cache',
       'x-accel-buffering': 'no',
     });
-    outflow.keepsAlive = true;
-    return outflow;
+    stream.keepsAlive = true;
+    return stream;
   }
 
   fail(thrown: ToolgateError): void {
     const error = this.controller?.signal.aborted ? (this.controller.signal.reason as ToolgateError) : thrown;
     this.failure = error;
-    if (this.outflow) return this.outflow.end(this.errors.event(error));
+    if (this.stream) return this.stream.end(this.errors.event(error));
 
     const headers: Record<string, string> = {};
     if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';

@@ -10,8 +10,8 @@ import type { Services } from '../app/open-services';
 import type { Settings } from '../platform/settings';
 import { SERVICES, SETTINGS } from '../platform/tokens';
 import { countChunks } from './count-chunks';
-import { Exchange } from './http-exchange';
-import { Roster } from './slot-list';
+import { HttpExchange } from './http-exchange';
+import { SlotList } from './slot-list';
 import { StartQueue } from './start-queue';
 import { TenantShares, type Share } from './tenant-shares';
 
@@ -31,9 +31,9 @@ const DRAIN_POLL_MS = 10;
 
 /** The requests under way: it admits them, keeps their streams alive, reports them and drains them. */
 @Injectable()
-export class Traffic {
+export class OpenRequests {
   draining = false;
-  private readonly open = new Roster<Exchange>();
+  private readonly open = new SlotList<HttpExchange>();
   /** A run may work on after its client has left. */
   private working = 0;
   private readonly ticker: NodeJS.Timeout;
@@ -49,13 +49,13 @@ export class Traffic {
       bodyBytes: settings.TOOLGATE_MAX_OPEN_BODY_BYTES,
     });
     const stallMs = settings.TOOLGATE_CLIENT_TIMEOUT_SECONDS * 1000;
-    const tick = (): void => this.open.forEach((exchange) => exchange.outflow?.tick(stallMs));
+    const tick = (): void => this.open.forEach((exchange) => exchange.stream?.tick(stallMs));
     this.ticker = setInterval(tick, settings.TOOLGATE_KEEP_ALIVE_SECONDS * 500).unref();
     services.telemetry.metrics.gauge('http_requests_open', 'Requests under way', () => this.open.size);
   }
 
-  begin(reply: FastifyReply): Exchange {
-    const exchange = Exchange.of(reply);
+  begin(reply: FastifyReply): HttpExchange {
+    const exchange = HttpExchange.of(reply);
     if (this.draining) exchange.makeLastOnConnection();
     const { tracing } = this.services.telemetry;
     if (tracing && !reply.request.routeOptions.config.open) exchange.span = startRequestSpan(tracing, reply.request);
@@ -78,10 +78,10 @@ export class Traffic {
   }
 
   /** Takes a place, and room for the declared body, from the tenant's share of this gateway. The body is still unread. */
-  reserve(exchange: Exchange): void {
+  reserve(exchange: HttpExchange): void {
     const { reply } = exchange;
     if (reply.closed) throw clientLeft();
-    reply.share = this.shares.take(exchange.grant.snapshot.tenant);
+    reply.share = this.shares.take(exchange.policy.snapshot.tenant);
     const declared = Number(exchange.header('content-length') ?? 0);
     // A larger one gets a 413, which no retry would change.
     if (declared <= this.settings.TOOLGATE_MAX_BODY_BYTES) reply.share.addBytes(declared);
@@ -94,19 +94,19 @@ export class Traffic {
   }
 
   /** Calls `start` when it is the turn of a request whose body has been read; with an error if its client has left. */
-  schedule({ reply, grantIfAny }: Exchange, start: (error?: ToolgateError) => void): void {
-    if (!grantIfAny) return start();
-    this.starts.enter(grantIfAny.snapshot.tenant, () => start(reply.closed ? clientLeft() : undefined));
+  schedule({ reply, policyIfAny }: HttpExchange, start: (error?: ToolgateError) => void): void {
+    if (!policyIfAny) return start();
+    this.starts.enter(policyIfAny.snapshot.tenant, () => start(reply.closed ? clientLeft() : undefined));
   }
 
   /** Does a request's work within its tenant's limits. */
-  async admit(exchange: Exchange, work: () => Promise<void>): Promise<void> {
+  async admit(exchange: HttpExchange, work: () => Promise<void>): Promise<void> {
     this.working++;
     const { share } = exchange.reply;
     share?.hold();
     let leave: (() => void) | undefined;
     try {
-      const { snapshot, key } = exchange.grant;
+      const { snapshot, key } = exchange.policy;
       const { requests_per_key_per_minute: perMinute, concurrent_runs: slots } = snapshot.limits;
       const { limiter } = this.services;
       const wait =
@@ -145,7 +145,7 @@ export class Traffic {
     clearInterval(this.ticker);
   }
 
-  private report({ id, runId, reply, grantIfAny, failure, startedAt, span }: Exchange): void {
+  private report({ id, runId, reply, policyIfAny, failure, startedAt, span }: HttpExchange): void {
     const { routeOptions, method } = reply.request;
     const status = failure?.status ?? (reply.raw.writableEnded ? reply.raw.statusCode : 499);
     const elapsedMs = performance.now() - startedAt;
@@ -154,7 +154,7 @@ export class Traffic {
       requestSpanEnding(status, {
         'toolgate.request_id': id,
         'toolgate.run_id': runId,
-        'toolgate.tenant': grantIfAny?.snapshot.tenant,
+        'toolgate.tenant': policyIfAny?.snapshot.tenant,
         'toolgate.error_code': failure?.code,
       }),
     );
@@ -164,8 +164,8 @@ export class Traffic {
         request_id: id,
         run_id: runId,
         trace_id: span?.traceparent.split('-')[1],
-        tenant: grantIfAny?.snapshot.tenant,
-        key: grantIfAny?.key.name,
+        tenant: policyIfAny?.snapshot.tenant,
+        key: policyIfAny?.key.name,
         method,
         route: routeOptions.url,
         status,

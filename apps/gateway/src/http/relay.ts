@@ -2,7 +2,7 @@ import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type EgressResponse } from '@toolgate/egress';
 import type { Services } from '../app/open-services';
 import type { RoundFacts } from '../platform/run-observer';
-import type { Exchange } from './http-exchange';
+import type { HttpExchange } from './http-exchange';
 import { relayedUsage } from './relayed-usage';
 
 const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|openai-(processing-ms|version|model)$)/;
@@ -14,13 +14,13 @@ export async function relay(
   { providers, observer }: Services,
   provider: ProviderPolicy,
   model: string,
-  exchange: Exchange,
+  exchange: HttpExchange,
   sent?: Readonly<Record<string, string>>,
 ): Promise<void> {
   await observer.round(exchange, provider, model, async (trace) => {
     const response = await providers.relay({
       provider,
-      allow: { entries: exchange.grant.snapshot.egress, setting: 'egress' },
+      allow: { entries: exchange.policy.snapshot.egress, setting: 'egress' },
       body: exchange.bytes,
       headers: trace ? { ...sent, ...trace } : sent,
       signal: exchange.signal,
@@ -29,7 +29,7 @@ export async function relay(
   });
 }
 
-async function passOn(response: EgressResponse, provider: ProviderPolicy, exchange: Exchange): Promise<RoundFacts> {
+async function passOn(response: EgressResponse, provider: ProviderPolicy, exchange: HttpExchange): Promise<RoundFacts> {
   const headers: Record<string, string | string[]> = {};
   for (const [name, value] of Object.entries(response.headers)) {
     if (value !== undefined && PASSED_HEADERS.test(name)) headers[name] = value;
@@ -38,23 +38,23 @@ async function passOn(response: EgressResponse, provider: ProviderPolicy, exchan
   const chunks: Buffer[] = [];
   try {
     if (String(headers['content-type']).startsWith('text/event-stream')) {
-      const outflow = exchange.flow(response.status, { 'x-accel-buffering': 'no', ...headers });
+      const stream = exchange.openStream(response.status, { 'x-accel-buffering': 'no', ...headers });
       await response.read((chunk) => {
         if (chunks.push(chunk) > LAST_CHUNKS) chunks.shift();
-        return outflow.write(chunk);
+        return stream.write(chunk);
       });
-      outflow.end();
+      stream.end();
     } else {
       // Read whole, so that an answer that breaks off is still an error with a status.
       await response.read((chunk) => void chunks.push(chunk));
       const body = Buffer.concat(chunks);
-      exchange.flow(response.status, { 'content-length': String(body.length), ...headers }).end(body);
+      exchange.openStream(response.status, { 'content-length': String(body.length), ...headers }).end(body);
     }
     return { usage: relayedUsage(chunks.slice(-LAST_CHUNKS)) };
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
     // Ends the event that was cut, so that the error is one of its own.
-    void exchange.outflow?.write('\n\n');
+    void exchange.stream?.write('\n\n');
     throw new ToolgateError('provider_error', `The answer of provider '${provider.name}' broke off: ${error.message}`);
   }
 }

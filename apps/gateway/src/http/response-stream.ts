@@ -3,8 +3,8 @@ import type { ServerResponse } from 'node:http';
 const MAX_GATHERED_CHARS = 2 ** 16;
 
 /** A response that is written piece by piece, no faster than its client reads. */
-export class Outflow {
-  /** Whether silence is filled with comments. Only a stream that is written in whole events may have them. */
+export class ResponseStream {
+  /** Whether to send SSE comments while idle. Only safe on a stream that is written in whole events. */
   keepsAlive = false;
   private silentTicks = 0;
   /** The text of one tick leaves in one write, so that a burst of events neither waits for the socket nor piles up. */
@@ -32,7 +32,7 @@ export class Outflow {
     if (!this.response.writableEnded) this.response.end(piece);
   }
 
-  /** For a reply that is cut short and has no way to say so. */
+  /** Drops the connection, for a reply that is cut short and cannot carry an error. */
   destroy(): void {
     this.response.destroy();
   }

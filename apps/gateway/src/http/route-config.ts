@@ -1,7 +1,7 @@
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { ToolgateError } from '@toolgate/contracts';
 
-/** How an API tells of an error. */
+/** How an API writes an error. */
 export interface ErrorFormat {
   body(error: ToolgateError): object;
   /** The last event of a stream whose headers are already sent. */
@@ -10,7 +10,7 @@ export interface ErrorFormat {
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** Every other route needs a tenant's key. */
+    /** The route takes no key. Every other route needs a tenant's. */
     open?: boolean;
     /** Default: OpenAI's. */
     errors?: ErrorFormat;

@@ -4,7 +4,7 @@ import type { Client, EngineObserver } from '@toolgate/runs';
 import type { Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
 import type { CallRequest, CallState } from '@toolgate/tool-call';
 
-/** The names that the GenAI conventions give. */
+/** Provider names in OpenTelemetry's GenAI conventions. */
 const PROVIDER_NAMES: Record<ProviderKind, string> = {
   openai: 'openai',
   'openai-responses': 'openai',
@@ -12,13 +12,13 @@ const PROVIDER_NAMES: Record<ProviderKind, string> = {
   google: 'gcp.gemini',
 };
 
-/** As much as is known of a round: a relay knows little. */
+/** What is recorded of a model round. A relayed round has only its usage. */
 export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
   readonly usage: { readonly inputTokens: number; readonly outputTokens: number } | undefined;
 };
 
 /** Counts, times and traces model rounds and tool calls. */
-export class Observer implements EngineObserver {
+export class RunObserver implements EngineObserver {
   private readonly rounds: Recorder;
   private readonly tokens: Recorder;
   private readonly calls: Recorder;
@@ -94,7 +94,7 @@ function roundEnding({ model, finish, usage }: RoundFacts): SpanEnding {
 }
 
 function callEnding({ summary: { id, source, tool, decision, outcome } }: CallState): SpanEnding {
-  // A name that no source has is the model's own text.
+  // A tool name that matches no source is text from the model, so it stays out of traces.
   const known = source === null ? undefined : tool;
   return {
     name: known && `tools/call ${known}`,
@@ -109,7 +109,7 @@ function callEnding({ summary: { id, source, tool, decision, outcome } }: CallSt
   };
 }
 
-/** A provider may report anything, and a counter takes only what makes it grow. */
+/** A provider may report any number, and a counter throws on a negative or infinite one. */
 function countable(tokens: number): number {
   return Number.isSafeInteger(tokens) && tokens > 0 ? tokens : 0;
 }

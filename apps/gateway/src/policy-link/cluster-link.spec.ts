@@ -2,7 +2,7 @@ import { AUDIT_BACKLOG_KEY, AUDIT_QUEUE, NOTICE_CHANNEL, type AuditJob, type Not
 import { describeWithServices, eventually, freePort, startOwnRedis } from '@toolgate/testing';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
-import { connectPlane, type PlaneConnection } from './cluster-link';
+import { connectClusterLink, type PolicyLink } from './cluster-link';
 import { intent, logger, outcome } from './policy-link.fixture';
 
 describeWithServices(
@@ -11,11 +11,17 @@ describeWithServices(
     let server: Awaited<ReturnType<typeof startOwnRedis>>;
     let redis: Redis;
     let queue: Queue<AuditJob>;
-    let connection: PlaneConnection;
+    let connection: PolicyLink;
 
     async function connect(): Promise<void> {
       const policyUrl = `http://127.0.0.1:${await freePort()}`;
-      connection = connectPlane({ policyUrl, redisUrl: server.url, internalToken: 't', maxBacklogBytes: 5000, logger });
+      connection = connectClusterLink({
+        policyUrl,
+        redisUrl: server.url,
+        internalToken: 't',
+        maxBacklogBytes: 5000,
+        logger,
+      });
       await connection.started;
     }
 

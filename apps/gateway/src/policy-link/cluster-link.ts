@@ -8,7 +8,7 @@ import { RedisNotices } from './client/redis-notices';
 import { connectRedis } from './connect-redis';
 import { RedisLimiter } from './limits/redis-limiter';
 
-interface PlaneOptions {
+interface ClusterLinkOptions {
   /** One URL, or those of several replicas: a list, or separated by commas. */
   policyUrl: string | readonly string[];
   redisUrl: string;
@@ -18,7 +18,7 @@ interface PlaneOptions {
   logger: Logger;
 }
 
-export interface PlaneConnection {
+export interface PolicyLink {
   /** Its `audit` makes one job or request of each write, and so belongs behind a `BatchedAudit`. */
   plane: PolicyPlane;
   limiter: Limiter;
@@ -30,7 +30,7 @@ export interface PlaneConnection {
 }
 
 /** The policy plane of a cluster. Neither Redis nor the policy app has to be up yet. */
-export function connectPlane(options: PlaneOptions): PlaneConnection {
+export function connectClusterLink(options: ClusterLinkOptions): PolicyLink {
   const { policyUrl, redisUrl, internalToken, maxBacklogBytes, logger } = options;
   const client = new PolicyClient(listSetting.parse(String(policyUrl)), internalToken, logger);
   const redis = connectRedis(redisUrl, logger);

@@ -1,5 +1,4 @@
 export { BatchedAudit } from './audit/batched-audit';
-export type { PlaneConnection } from './cluster-link';
+export type { PolicyLink } from './cluster-link';
 export { MemoryLimiter } from './limits/memory-limiter';
-export type { Grant } from './snapshots/snapshot-cache';
 export { Snapshots } from './snapshots/snapshots';

@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { newId, type Notice, type PolicyPlane } from '@toolgate/contracts';
 import { startPolicy } from '@toolgate/policy';
 import { describeWithServices, eventually, startOwnRedis, startPostgres, temporaryFolder } from '@toolgate/testing';
-import { connectPlane } from './cluster-link';
+import { connectClusterLink } from './cluster-link';
 import { intent, logger, outcome } from './policy-link.fixture';
 import { Snapshots } from './snapshots/snapshots';
 
@@ -60,9 +60,9 @@ function planeContract(open: (closers: (() => unknown)[]) => Promise<{ url: stri
     closers.push(() => snapshots.close());
     await snapshots.start();
     const { id, key } = await admin('POST', '/keys', { name: 'brief' });
-    const grant = await snapshots.authenticate(key);
+    const policy = await snapshots.authenticate(key);
     await admin('DELETE', `/keys/${id}`);
-    await eventually(() => expect((async () => snapshots.current(grant))()).rejects.toMatchObject({ status: 401 }));
+    await eventually(() => expect((async () => snapshots.current(policy))()).rejects.toMatchObject({ status: 401 }));
   });
 
   it('stores an audit event once, whatever it holds', async () => {
@@ -136,7 +136,7 @@ describeWithServices(
       const start = () => startPolicy({ env: { ...env, DATABASE_URL: postgres.url, REDIS_URL: redis.url } });
       const [gone, policy] = [await start(), await start()];
       await gone.close();
-      const connection = connectPlane({
+      const connection = connectClusterLink({
         policyUrl: `${gone.url}, ${policy.url}`,
         redisUrl: redis.url,
         internalToken: env.TOOLGATE_INTERNAL_TOKEN,

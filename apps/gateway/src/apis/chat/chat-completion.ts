@@ -4,7 +4,7 @@ import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
 import { awaitingSentence, resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
 import { runSummary } from '../shared/run-summary';
 
-/** The reply to a request that is not streamed: the model's last message, with what is ours put in. */
+/** The reply to a request that is not streamed: the model's last message, with the gateway's fields added. */
 export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withMessages: boolean): object {
   const round = outcome.steps.at(-1)?.round;
   const native =
@@ -57,7 +57,7 @@ export function toolgateField(outcome: RunOutcome, withMessages: boolean): objec
   return summary && withMessages ? { ...summary, messages: hiddenMessages(outcome) } : summary;
 }
 
-/** The rounds whose calls are all settled, to go in front of the reply's message in the app's history. */
+/** The rounds whose calls all have results, to go in front of the reply's message in the app's history. */
 function hiddenMessages({ steps }: RunOutcome): JsonObject[] {
   return turnsToChatMessages(
     steps.flatMap((step) => {

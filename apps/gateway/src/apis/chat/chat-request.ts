@@ -11,7 +11,7 @@ import { chatToolChoiceSchema, chatToolChoice } from './chat-tool-choice';
 
 const list = z.custom<Json[]>(Array.isArray, 'must be a list');
 
-/** All that a relay needs to be right. */
+/** The fields that are checked before choosing between a relay and a run. A relayed request gets no other check. */
 export const chatEnvelopeSchema = z.object({
   model: z.string().min(1).max(512),
   messages: list.refine((messages) => messages.length > 0, 'must hold at least one message'),

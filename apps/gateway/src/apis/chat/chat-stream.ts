@@ -2,7 +2,7 @@ import type { Delta, ModelRequest, Round } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage } from '@toolgate/providers';
 import { awaitingSentence, type LoopCall, type RunListener, type RunOutcome, type RunStart } from '@toolgate/runs';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import { completionId, finalMessage, finishReason, toolgateField } from './chat-completion';
 
 /** All rounds as one stream of chunks: one id, one role, one finish reason, and none of the gateway's own calls. */
@@ -15,7 +15,7 @@ export class ChatStream implements RunListener {
   private withheld: JsonObject[] | undefined;
 
   constructor(
-    private readonly exchange: Exchange,
+    private readonly exchange: HttpExchange,
     private readonly request: ModelRequest,
     private readonly includeUsage: boolean,
   ) {}

@@ -1,6 +1,6 @@
 import { Controller, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../../http/http-exchange';
+import { HttpExchange } from '../../http/http-exchange';
 import { ChatService } from './chat.service';
 
 @Controller('v1/chat/completions')
@@ -9,6 +9,6 @@ export class ChatController {
 
   @Post()
   create(@Res() reply: FastifyReply): Promise<void> {
-    return this.chat.answer(Exchange.of(reply));
+    return this.chat.answer(HttpExchange.of(reply));
   }
 }

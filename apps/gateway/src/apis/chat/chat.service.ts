@@ -3,8 +3,8 @@ import { invalidField, parseInput } from '@toolgate/contracts';
 import { pickProvider } from '@toolgate/providers';
 import { HANDED_PREFIX } from '@toolgate/runs';
 import type { Services } from '../../app/open-services';
-import type { Exchange } from '../../http/http-exchange';
-import { Traffic } from '../../http/open-requests';
+import type { HttpExchange } from '../../http/http-exchange';
+import { OpenRequests } from '../../http/open-requests';
 import { relay } from '../../http/relay';
 import { SERVICES } from '../../platform/tokens';
 import { Runner } from '../shared/runner';
@@ -16,18 +16,18 @@ import { ChatStream } from './chat-stream';
 export class ChatService {
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: Traffic,
+    private readonly traffic: OpenRequests,
     private readonly runner: Runner,
   ) {}
 
-  answer(exchange: Exchange): Promise<void> {
+  answer(exchange: HttpExchange): Promise<void> {
     return this.traffic.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(chatEnvelopeSchema, body);
-      const involvesMcp = exchange.grant.key.attach.length > 0 || (envelope.tools?.some(isMcpEntry) ?? false);
+      const involvesMcp = exchange.policy.key.attach.length > 0 || (envelope.tools?.some(isMcpEntry) ?? false);
       const withMessages = includesMessages(exchange);
       if (!involvesMcp && !needsJournal(exchange)) {
-        const provider = pickProvider(exchange.grant.snapshot, envelope.model);
+        const provider = pickProvider(exchange.policy.snapshot, envelope.model);
         if (provider.kind === 'openai') return relay(this.services, provider, envelope.model, exchange);
       }
 
@@ -41,14 +41,14 @@ export class ChatService {
   }
 }
 
-function includesMessages(exchange: Exchange): boolean {
+function includesMessages(exchange: HttpExchange): boolean {
   const include = exchange.header('x-toolgate-include');
   if (include !== undefined && include !== 'messages') throw invalidField('x-toolgate-include', "must be 'messages'");
   return include !== undefined;
 }
 
-/** A request with no MCP entry still needs one to be replayed, or to have hidden rounds restored. */
-function needsJournal(exchange: Exchange): boolean {
+/** Whether a request without MCP still needs a run: to be replayed, or to have hidden rounds restored. */
+function needsJournal(exchange: HttpExchange): boolean {
   return (
     exchange.header('idempotency-key') !== undefined ||
     exchange.header('x-toolgate-run') !== undefined ||

@@ -10,7 +10,7 @@ import type { JsonObject } from '@toolgate/exact-json';
 const PROTOCOL_HEADERS = ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
 
 export interface ProtocolAnswer {
-  /** Whether the revision is one with a handshake. */
+  /** Whether the client speaks a revision of MCP that begins with an `initialize` handshake. */
   readonly legacy: boolean;
   readonly status: number;
   readonly contentType: string | null;

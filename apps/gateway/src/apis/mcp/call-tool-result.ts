@@ -3,7 +3,7 @@ import type { FilePart, TextPart } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import type { CallState } from '@toolgate/tool-call';
 
-/** How a call stands, as the result of `tools/call`. A client would throw away a result that is not well-formed. */
+/** A call's state, as the result of `tools/call`. A client would throw away a result that is not well-formed. */
 export function callToolResult(state: CallState, legacy: boolean): JsonObject & { _meta: JsonObject } {
   const _meta = { 'toolgate/call': state.summary };
   if (state.state === 'held') {
@@ -15,7 +15,7 @@ export function callToolResult(state: CallState, legacy: boolean): JsonObject & 
   const { content, structuredContent: data } = state.toMcp?.() ?? { content: state.content.map(blockOf) };
   return {
     content: (content as JsonObject[]).map(withSoundAnnotations),
-    // Before 2026-07-28 it had to be an object.
+    // Before MCP 2026-07-28, structured content had to be an object.
     structuredContent: legacy && data !== undefined && !isJsonObject(data) ? { result: data } : data,
     isError: state.isError,
     _meta,
@@ -27,7 +27,7 @@ function withSoundAnnotations(block: JsonObject): JsonObject {
   return sound ? block : { ...block, annotations: undefined };
 }
 
-/** For the gateway's own words, and for a result that another request received. */
+/** Used for the gateway's own messages, and for a result that another request received. */
 function blockOf(part: TextPart | FilePart): JsonObject {
   if (part.type === 'text') return { type: 'text', text: part.text };
   const [type] = part.mediaType.split('/');

@@ -1,12 +1,12 @@
 import type { JsonObject } from '@toolgate/exact-json';
 import { mirroredHeaders } from '@toolgate/mcp-transport';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import { RpcError } from './rpc-errors';
 
 const HEADER_MISMATCH = -32020;
 
 /** A proxy in front may have acted on the `Mcp-Param-*` headers, so they must say what the arguments say. */
-export function checkMirroredHeaders(exchange: Exchange, inputSchema: JsonObject, argumentsText: string): void {
+export function checkMirroredHeaders(exchange: HttpExchange, inputSchema: JsonObject, argumentsText: string): void {
   for (const [name, value] of Object.entries(mirroredHeaders(inputSchema, argumentsText))) {
     const given = exchange.reply.request.headers[name]?.toString();
     if (given === undefined || encoded(given) !== encoded(value)) {

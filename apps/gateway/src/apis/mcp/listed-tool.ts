@@ -11,7 +11,7 @@ const annotationsSchema = z
   .catch(undefined);
 
 /**
- * Only what a fingerprint covers is listed, less `outputSchema`: a client would hold a result to it after cleaning.
+ * Only what a fingerprint covers is listed, less `outputSchema`: a cleaned result might fail a client's check.
  * Clients refuse a whole list over one malformed tool, so each field is given the shape that they demand.
  */
 export const listedTool = memoize(({ definition, listed }: OfferedTool): object => ({

@@ -1,6 +1,6 @@
 import { All, Controller, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../../http/http-exchange';
+import { HttpExchange } from '../../http/http-exchange';
 import { Errors } from '../../http/route-config';
 import { McpService } from './mcp.service';
 import { rpcErrors } from './rpc-errors';
@@ -12,12 +12,12 @@ export class McpController {
   @All()
   @Errors(rpcErrors(null))
   allSources(@Res() reply: FastifyReply): Promise<void> {
-    return this.mcp.answer(Exchange.of(reply), null);
+    return this.mcp.answer(HttpExchange.of(reply), null);
   }
 
   @All(':label')
   @Errors(rpcErrors(null))
   oneSource(@Param('label') label: string, @Res() reply: FastifyReply): Promise<void> {
-    return this.mcp.answer(Exchange.of(reply), label);
+    return this.mcp.answer(HttpExchange.of(reply), label);
   }
 }

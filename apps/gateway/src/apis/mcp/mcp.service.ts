@@ -3,8 +3,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
 import { RunEngine } from '@toolgate/runs';
 import type { Services } from '../../app/open-services';
-import type { Exchange } from '../../http/http-exchange';
-import { Traffic } from '../../http/open-requests';
+import type { HttpExchange } from '../../http/http-exchange';
+import { OpenRequests } from '../../http/open-requests';
 import type { Settings } from '../../platform/settings';
 import { SERVICES, SETTINGS } from '../../platform/tokens';
 import { askProtocol } from './ask-protocol';
@@ -32,21 +32,21 @@ export class McpService {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: Traffic,
+    private readonly traffic: OpenRequests,
     private readonly engine: RunEngine,
   ) {
     this.guard = new OriginGuard(settings);
   }
 
   /** A null `label` stands for all the sources that the key reaches. */
-  async answer(exchange: Exchange, label: string | null): Promise<void> {
+  async answer(exchange: HttpExchange, label: string | null): Promise<void> {
     this.checkAddress(exchange, label);
     const admit: Admit = (work) => this.traffic.admit(exchange, work);
     if (exchange.bytes.length <= SMALL_BODY_BYTES) return this.serve(exchange, label, admit);
     return admit(() => this.serve(exchange, label, (work) => work()));
   }
 
-  private async serve(exchange: Exchange, label: string | null, admit: Admit): Promise<void> {
+  private async serve(exchange: HttpExchange, label: string | null, admit: Admit): Promise<void> {
     const message = readMessage(exchange.readText());
     const { method } = message.envelope;
     const { legacy, status, contentType, text } = await askProtocol(exchange.reply.request.headers, message.envelope);
@@ -54,7 +54,8 @@ export class McpService {
 
     const forTools = status === 200 && (method === 'tools/list' || method === 'tools/call');
     const answer = forTools ? (JSON.parse(text) as EmptyAnswer) : undefined;
-    if (!answer?.result) return exchange.flow(status, contentType ? { 'content-type': contentType } : {}).end(text);
+    if (!answer?.result)
+      return exchange.openStream(status, contentType ? { 'content-type': contentType } : {}).end(text);
 
     const { id, result: empty } = answer;
     exchange.errors = rpcErrors(id);
@@ -65,12 +66,12 @@ export class McpService {
         : this.running.during(exchange, id, () => request.call(message, legacy)));
       const _meta = (empty._meta ?? result._meta) && { ...empty._meta, ...result._meta };
       const whole = { ...answer, result: { ...empty, ...result, _meta } };
-      if (exchange.outflow) exchange.outflow.end(rpcEvent(whole));
+      if (exchange.stream) exchange.stream.end(rpcEvent(whole));
       else exchange.sendJson(whole, 200, { 'cache-control': 'private, no-store' });
     });
   }
 
-  private checkAddress(exchange: Exchange, label: string | null): void {
+  private checkAddress(exchange: HttpExchange, label: string | null): void {
     this.guard.check(exchange.header('host'), exchange.header('origin'));
     if (label !== null && !reachedSources(exchange).some((source) => source.label === label)) {
       throw new ToolgateError('not_found', `This key reaches no source '${label}'.`);

@@ -8,7 +8,7 @@ const LOOPBACK_ADDRESS = /^(localhost|::1|127(\.\d+){3})$/i;
 
 /** Keeps web pages out, those that rebind their own name to the gateway's address included. */
 export class OriginGuard {
-  /** Null: any. A gateway that listens on a network cannot know the names that lead to it. */
+  /** Null allows any host. A gateway that listens on a network cannot know the names that lead to it. */
   private readonly hosts: string[] | null;
   private readonly origins: readonly string[];
 

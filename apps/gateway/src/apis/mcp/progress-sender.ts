@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from '@toolgate/exact-json';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import { rpcEvent } from './rpc-errors';
 
 /** Passes progress on under the client's own token. A client that is behind misses some, so that none piles up. */
-export function progressSender(exchange: Exchange, progressToken: Json): (progress: JsonObject) => void {
+export function progressSender(exchange: HttpExchange, progressToken: Json): (progress: JsonObject) => void {
   let behind: Promise<unknown> | undefined;
   return (progress) => {
     if (behind) return;

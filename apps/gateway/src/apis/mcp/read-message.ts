@@ -3,7 +3,7 @@ import { isJsonObject, JsonError, memberTexts, parseLimitedJson, type JsonObject
 import { RpcError } from './rpc-errors';
 
 export interface Message {
-  /** The message with its arguments emptied: they are the guarded call's to check. */
+  /** The message with its arguments emptied: the guarded call checks those. */
   readonly envelope: JsonObject;
   readonly params: JsonObject;
   /** `params.arguments` as the client wrote them. */

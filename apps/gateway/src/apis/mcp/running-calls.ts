@@ -1,12 +1,12 @@
 import { ToolgateError } from '@toolgate/contracts';
 import { stringifyJson, type Json } from '@toolgate/exact-json';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 
 /** The calls under way on this replica, for `notifications/cancelled` to find. */
 export class RunningCalls {
-  private readonly byName = new Map<string, Set<Exchange>>();
+  private readonly byName = new Map<string, Set<HttpExchange>>();
 
-  async during<T>(exchange: Exchange, id: Json | undefined, work: () => Promise<T>): Promise<T> {
+  async during<T>(exchange: HttpExchange, id: Json | undefined, work: () => Promise<T>): Promise<T> {
     const name = nameOf(exchange, id);
     const alike = this.byName.get(name) ?? new Set();
     this.byName.set(name, alike.add(exchange));
@@ -18,8 +18,8 @@ export class RunningCalls {
     }
   }
 
-  /** Clients that share a key number their requests alike. When it could mean either's call, neither is cancelled. */
-  cancel(notice: Exchange, id: Json | undefined): void {
+  /** Clients that share a key may use the same request ids. If an id matches two calls, neither is cancelled. */
+  cancel(notice: HttpExchange, id: Json | undefined): void {
     const [call, another] = this.byName.get(nameOf(notice, id)) ?? [];
     if (!call || another) return;
     call.abort(new ToolgateError('client_closed', 'The client cancelled the call.'));
@@ -28,7 +28,7 @@ export class RunningCalls {
   }
 }
 
-function nameOf(exchange: Exchange, id: Json | undefined): string {
+function nameOf(exchange: HttpExchange, id: Json | undefined): string {
   const sender = ['x-toolgate-user', 'x-toolgate-conversation', 'user-agent'].map((name) => exchange.header(name));
-  return stringifyJson([exchange.grant.key.id, exchange.reply.request.params, sender, id]);
+  return stringifyJson([exchange.policy.key.id, exchange.reply.request.params, sender, id]);
 }

@@ -7,7 +7,7 @@ import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
 import type { OfferedTool, Principal } from '@toolgate/tool-call';
 import { principalOf } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import type { Snapshots } from '../../policy-link';
 import { readRunHeaders } from '../shared/run-headers';
@@ -18,13 +18,13 @@ import { progressSender } from './progress-sender';
 import type { Message } from './read-message';
 import { RpcError } from './rpc-errors';
 
-/** They belong to runs with a journal, which a single call does not have. */
+/** These headers are refused: they need a run with a journal, which a single call does not have. */
 const RUN_HEADERS = ['Idempotency-Key', 'x-toolgate-run', 'x-toolgate-include'];
 const MAX_USER_LENGTH = 512;
 
 export type ToolResult = JsonObject & { _meta?: JsonObject };
 
-export function reachedSources({ grant: { snapshot, key } }: Exchange): SourcePolicy[] {
+export function reachedSources({ policy: { snapshot, key } }: HttpExchange): SourcePolicy[] {
   return snapshot.sources.filter(({ label }) => keyReaches(key, label));
 }
 
@@ -37,7 +37,7 @@ export class ToolRequest {
     private readonly engine: RunEngine,
     snapshots: Snapshots,
     private readonly settings: Settings,
-    private readonly exchange: Exchange,
+    private readonly exchange: HttpExchange,
     private readonly label: string | null,
   ) {
     const unserved = RUN_HEADERS.find((name) => exchange.header(name.toLowerCase()) !== undefined);
@@ -48,7 +48,7 @@ export class ToolRequest {
     }
     const { waitUntil } = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
     this.options = { context: callContext(exchange, 'mcp', { user }), waitUntil };
-    this.principal = principalOf(snapshots, exchange.grant, this.options.context.user);
+    this.principal = principalOf(snapshots, exchange.policy, this.options.context.user);
   }
 
   async list(): Promise<ToolResult> {
@@ -96,7 +96,7 @@ export class ToolRequest {
     return { ...this.options, sources, unprefixed: label !== null };
   }
 
-  /** The same for a hidden tool as for one that does not exist. */
+  /** The error is the same for a hidden tool as for one that does not exist. */
   private noSuchTool(name: string, { labels, warnings }: ToolListing): ToolgateError {
     if (labels.length === 0 && warnings.length > 0) return new ToolgateError('discovery_failed', warnings.join(' '));
     return new RpcError(INVALID_PARAMS, `Unknown tool: ${name.slice(0, 256)}`, 200);

@@ -15,7 +15,7 @@ const object = z.custom<JsonObject>(isJsonObject);
 const extrasSchema = z.object({
   /** The model's name for a tool that was not on offer. */
   name: z.string().optional(),
-  /** Gemini's. */
+  /** Gemini's thought signature. */
   signature: z.string().optional(),
   /** A Chat Completions message's fields beside its text and calls, and the name of the one that held its reasoning. */
   chat: z.object({ fields: object, reasoning: z.string().optional() }).optional(),
@@ -42,7 +42,7 @@ export function readCallId(id: string, param: string): CallOrigin | undefined {
   return unpack(originSchema, id, param);
 }
 
-/** Anthropic's own signature is left as it is. */
+/** Wraps provider state as a thinking block's signature. Anthropic's own signature is left as it is. */
 export function writeSignature(options: VendorOptions | undefined): string {
   const signature = options?.anthropic?.signature;
   return typeof signature === 'string' ? signature : pack('sig', options ?? {});

@@ -1,6 +1,6 @@
 import { Controller, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../../http/http-exchange';
+import { HttpExchange } from '../../http/http-exchange';
 import { Errors } from '../../http/route-config';
 import { anthropicErrors } from './anthropic-errors';
 import { MessagesService } from './messages.service';
@@ -12,6 +12,6 @@ export class MessagesController {
   @Post()
   @Errors(anthropicErrors)
   create(@Res() reply: FastifyReply): Promise<void> {
-    return this.messages.answer(Exchange.of(reply));
+    return this.messages.answer(HttpExchange.of(reply));
   }
 }

@@ -2,8 +2,8 @@ import { Inject, Injectable } from '@nestjs/common';
 import { parseInput } from '@toolgate/contracts';
 import { findProvider } from '@toolgate/providers';
 import type { Services } from '../../app/open-services';
-import type { Exchange } from '../../http/http-exchange';
-import { Traffic } from '../../http/open-requests';
+import type { HttpExchange } from '../../http/http-exchange';
+import { OpenRequests } from '../../http/open-requests';
 import { relay } from '../../http/relay';
 import { SERVICES } from '../../platform/tokens';
 import { Runner } from '../shared/runner';
@@ -16,18 +16,18 @@ import { wholeMessage } from './output/whole-message';
 export class MessagesService {
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: Traffic,
+    private readonly traffic: OpenRequests,
     private readonly runner: Runner,
   ) {}
 
-  answer(exchange: Exchange): Promise<void> {
-    // The name under which Anthropic's clients look for it.
+  answer(exchange: HttpExchange): Promise<void> {
+    // Anthropic's clients read the request's id from this header.
     exchange.reply.raw.setHeader('request-id', exchange.id);
     return this.traffic.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
       const headers = providerHeaders(exchange);
-      const { snapshot } = exchange.grant;
+      const { snapshot } = exchange.policy;
       // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
       const provider = findProvider(snapshot, envelope.model);
       if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
@@ -46,8 +46,8 @@ export class MessagesService {
   }
 }
 
-/** The `mcp-client` betas are the gateway's to serve. */
-function providerHeaders(exchange: Exchange): Record<string, string> {
+/** The betas to pass to the provider: all but `mcp-client`, which the gateway implements itself. */
+function providerHeaders(exchange: HttpExchange): Record<string, string> {
   const betas = exchange
     .header('anthropic-beta')
     ?.split(',')

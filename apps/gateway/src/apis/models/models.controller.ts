@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../../http/http-exchange';
+import { HttpExchange } from '../../http/http-exchange';
 import { ModelsService } from './models.service';
 
 @Controller('v1/models')
@@ -9,12 +9,12 @@ export class ModelsController {
 
   @Get()
   list(@Res() reply: FastifyReply): Promise<void> {
-    return this.models.list(Exchange.of(reply));
+    return this.models.list(HttpExchange.of(reply));
   }
 
   /** A model's name may hold slashes. */
   @Get('*')
   find(@Param('*') id: string, @Res() reply: FastifyReply): void {
-    return this.models.find(Exchange.of(reply), id);
+    return this.models.find(HttpExchange.of(reply), id);
   }
 }

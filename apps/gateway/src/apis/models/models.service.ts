@@ -3,7 +3,7 @@ import type { ProviderPolicy, Snapshot } from '@toolgate/contracts';
 import { matchesAnyPattern } from '@toolgate/decision';
 import { pickProvider } from '@toolgate/providers';
 import type { Services } from '../../app/open-services';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import { SERVICES } from '../../platform/tokens';
 
 const LIST_TTL_MS = 60_000;
@@ -15,8 +15,8 @@ export class ModelsService {
   constructor(@Inject(SERVICES) private readonly services: Services) {}
 
   /** A provider is asked only to fill in its patterns. Its failure is an error only if nothing else is left to list. */
-  async list(exchange: Exchange): Promise<void> {
-    const { snapshot } = exchange.grant;
+  async list(exchange: HttpExchange): Promise<void> {
+    const { snapshot } = exchange.policy;
     const asked = await Promise.allSettled(snapshot.providers.map((provider) => this.matching(snapshot, provider)));
     const names = new Set([
       ...snapshot.providers.flatMap(({ models }) => models.filter((name) => !name.includes('*'))),
@@ -27,8 +27,8 @@ export class ModelsService {
     exchange.sendJson({ object: 'list', data: Array.from(names, (id) => describe(snapshot, id)) });
   }
 
-  find(exchange: Exchange, id: string): void {
-    exchange.sendJson(describe(exchange.grant.snapshot, id));
+  find(exchange: HttpExchange, id: string): void {
+    exchange.sendJson(describe(exchange.policy.snapshot, id));
   }
 
   private async matching({ egress }: Snapshot, provider: ProviderPolicy): Promise<string[]> {

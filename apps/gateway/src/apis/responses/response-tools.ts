@@ -24,9 +24,9 @@ export const functionSchema = z.object({
 export interface ResponseTools {
   readonly sources: SourceRequest[];
   readonly functions: ToolDefinition[];
-  /** As two requests are compared. */
+  /** The tools without credentials, for comparing a retry with its first request. */
   readonly compared: object[];
-  /** As the response repeats them. */
+  /** The tools as the response echoes them. */
   readonly shown: object[];
 }
 

@@ -1,6 +1,6 @@
 import { Controller, Delete, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Exchange } from '../../http/http-exchange';
+import { HttpExchange } from '../../http/http-exchange';
 import { ResponsesService } from './responses.service';
 
 @Controller('v1/responses')
@@ -9,16 +9,16 @@ export class ResponsesController {
 
   @Post()
   create(@Res() reply: FastifyReply): Promise<void> {
-    return this.responses.create(Exchange.of(reply));
+    return this.responses.create(HttpExchange.of(reply));
   }
 
   @Get(':id')
   retrieve(@Param('id') id: string, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
-    return this.responses.retrieve(Exchange.of(reply), id, query);
+    return this.responses.retrieve(HttpExchange.of(reply), id, query);
   }
 
   @Delete(':id')
   delete(@Param('id') id: string, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
-    return this.responses.delete(Exchange.of(reply), id, query);
+    return this.responses.delete(HttpExchange.of(reply), id, query);
   }
 }

@@ -5,8 +5,8 @@ import { z } from 'zod';
 import type { Services } from '../../app/open-services';
 import { principalOf } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
-import type { Exchange } from '../../http/http-exchange';
-import { Traffic } from '../../http/open-requests';
+import type { HttpExchange } from '../../http/http-exchange';
+import { OpenRequests } from '../../http/open-requests';
 import type { Settings } from '../../platform/settings';
 import { SERVICES, SETTINGS } from '../../platform/tokens';
 import { Runner } from '../shared/runner';
@@ -28,11 +28,11 @@ export class ResponsesService {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: Traffic,
+    private readonly traffic: OpenRequests,
     private readonly runner: Runner,
   ) {}
 
-  create(exchange: Exchange): Promise<void> {
+  create(exchange: HttpExchange): Promise<void> {
     return this.traffic.admit(exchange, async () => {
       const { TOOLGATE_MAX_BODY_BYTES: maxBytes, TOOLGATE_MAX_CALLS_PER_ROUND: maxAnswers } = this.settings;
       const request = parseResponseRequest(exchange.readJson());
@@ -51,22 +51,22 @@ export class ResponsesService {
     });
   }
 
-  async retrieve(exchange: Exchange, id: string, query: unknown): Promise<void> {
+  async retrieve(exchange: HttpExchange, id: string, query: unknown): Promise<void> {
     exchange.sendJson((await this.find(exchange, id, query)).response);
   }
 
-  async delete(exchange: Exchange, id: string, query: unknown): Promise<void> {
+  async delete(exchange: HttpExchange, id: string, query: unknown): Promise<void> {
     const scope = this.scope(exchange, await this.find(exchange, id, query));
     await this.services.plane.runs.keepResponse({ scope, id, text: null });
     exchange.sendJson({ id, object: 'response.deleted', deleted: true });
   }
 
-  private scope({ grant }: Exchange, { user }: { user: string | null }): RunScope {
-    return scopeOf(principalOf(this.services.snapshots, grant, user));
+  private scope({ policy }: HttpExchange, { user }: { user: string | null }): RunScope {
+    return scopeOf(principalOf(this.services.snapshots, policy, user));
   }
 
   /** The official clients name no user here, so an app finds the responses of all its users, unless its key fixes one. */
-  private async find({ grant: { snapshot, key } }: Exchange, id: string, query: unknown): Promise<ResponseRecord> {
+  private async find({ policy: { snapshot, key } }: HttpExchange, id: string, query: unknown): Promise<ResponseRecord> {
     const { user } = parseInput(querySchema, query);
     const scope = { tenant: snapshot.tenant, key: key.name, user: key.context.user ?? user };
     const text = await this.services.plane.runs.response({ scope, id });

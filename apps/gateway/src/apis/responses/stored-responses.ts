@@ -24,7 +24,7 @@ export interface ResponseRecord {
 export interface Conversation {
   /** The input and output of every earlier response. */
   readonly earlier: readonly Item[];
-  /** This request's, with each reference replaced by its item. */
+  /** This request's input, with each reference replaced by its item. */
   readonly input: readonly Item[];
   readonly ancestors: readonly string[];
   /** What the earlier responses' calls and input added to `run`. */
@@ -68,7 +68,7 @@ export class StoredResponses {
     };
   }
 
-  /** False if the store is out of reach: an answer that is paid for is still given. */
+  /** Stores a response. Gives false if the store is down, so that the app still gets the answer that it paid for. */
   async keep({ ancestors, input }: Conversation, { runId, facts }: RunOutcome, response: object): Promise<boolean> {
     const { scope } = this;
     const text = stringifyJson({ version: 1, user: scope.user, ancestors, facts, input, response });

@@ -59,7 +59,7 @@ export function parseMcpEntry(value: unknown, at: readonly PropertyKey[], terms:
   };
 }
 
-/** The entry as two requests are compared: a retry may bring fresh credentials. */
+/** The entry without its credentials, for comparing two requests, since a retry may bring fresh ones. */
 export function withoutCredentials({ headers, authorization, ...entry }: Record<string, unknown>): object {
   return entry;
 }
@@ -75,7 +75,7 @@ function headersOf({ headers, authorization }: McpEntry, param: string): Record<
   const all = new Map<string, string>();
   for (const [name, value] of Object.entries(headers ?? {})) {
     const problem = all.has(name.toLowerCase()) ? 'is given twice' : outboundHeaderProblem(name, value);
-    // A name that is no plain word may be a whole header, secret included.
+    // A malformed name may be a whole header with its secret, so the error does not quote it.
     const which = /^[\w-]{1,64}$/.test(name) ? `'${name}'` : 'one of them';
     if (problem) throw invalidField(`${param}.headers`, `${which} ${problem}`);
     all.set(name.toLowerCase(), value);

@@ -1,7 +1,7 @@
 import type { Part, Turn } from '@toolgate/conversation';
 import type { Json } from '@toolgate/exact-json';
 
-/* What providers want back in a history that the app keeps in another dialect. */
+/* Provider-specific fields that must return to the provider, although the app keeps its history in another dialect. */
 
 const PLAIN_CHAT_FIELDS = new Set(['role', 'content', 'tool_calls', 'refusal', 'annotations']);
 

@@ -1,10 +1,10 @@
 import { invalidField } from '@toolgate/contracts';
 import type { RunOptions } from '@toolgate/runs';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 
 const MAX_KEY_LENGTH = 512;
 
-export function readRunHeaders(exchange: Exchange, maxWaitSeconds: number): Omit<RunOptions, 'context'> {
+export function readRunHeaders(exchange: HttpExchange, maxWaitSeconds: number): Omit<RunOptions, 'context'> {
   const idempotencyKey = exchange.header('idempotency-key') ?? null;
   if (idempotencyKey !== null && idempotencyKey.length > MAX_KEY_LENGTH) {
     throw invalidField('Idempotency-Key', `at most ${MAX_KEY_LENGTH} characters`);

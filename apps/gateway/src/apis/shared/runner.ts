@@ -4,7 +4,7 @@ import { RunEngine, type RunListener, type RunOutcome, type RunRequest } from '@
 import type { Services } from '../../app/open-services';
 import { principalOf } from '../../auth/authenticator';
 import { callContext, type Assertions } from '../../auth/call-context';
-import type { Exchange } from '../../http/http-exchange';
+import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import { SERVICES, SETTINGS } from '../../platform/tokens';
 import { readRunHeaders } from './run-headers';
@@ -43,7 +43,7 @@ export class Runner implements OnModuleDestroy {
     private readonly engine: RunEngine,
   ) {}
 
-  run(exchange: Exchange, request: ApiRequest, listener: RunListener): Promise<RunOutcome> {
+  run(exchange: HttpExchange, request: ApiRequest, listener: RunListener): Promise<RunOutcome> {
     const { settings } = this;
     const excess = request.sources[settings.TOOLGATE_MAX_SOURCES];
     if (excess) {
@@ -52,7 +52,7 @@ export class Runner implements OnModuleDestroy {
     }
     const context = callContext(exchange, request.api, request.asserted);
     const options = { context, ...readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS) };
-    const principal = principalOf(this.services.snapshots, exchange.grant, context.user);
+    const principal = principalOf(this.services.snapshots, exchange.policy, context.user);
     return this.engine.run(principal, request, options, exchange, listener);
   }
 

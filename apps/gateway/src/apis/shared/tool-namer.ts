@@ -4,7 +4,7 @@ import type { OfferedTool } from '@toolgate/tool-call';
 /** The model's name for a server's tool. */
 export type ToolNamer = (label: string, tool: string) => string;
 
-/** A tool that is not offered any more keeps the name that it most likely had. One of no server has only its own. */
+/** A tool that is no longer offered gets the name that it most likely had. A tool with no label keeps its bare name. */
 export function toolNamer(tools: readonly OfferedTool[]): ToolNamer {
   let names: Map<string, string> | undefined;
   return (label, tool) => {

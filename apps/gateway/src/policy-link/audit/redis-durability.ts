@@ -43,7 +43,7 @@ export class RedisDurability {
   }
 }
 
-/** Whatever Redis will not tell, as a hosted one that has no CONFIG, counts against it. */
+/** The reasons why Redis might lose a write. An unreadable setting is one, as on a hosted Redis without CONFIG. */
 async function waysToLose(redis: Redis): Promise<string[]> {
   const [info, config] = await Promise.all([
     redis.info().catch(ifRefused('')),

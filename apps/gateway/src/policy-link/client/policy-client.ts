@@ -12,8 +12,8 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
 };
 
 /**
- * The policy app's operations over HTTP, spread over the replicas that are up. One that is not repeatable goes to a
- * second replica only if the first cannot have run it.
+ * The policy app's operations over HTTP, spread over the replicas that are up. An operation that is not repeatable
+ * goes to a second replica only if the first cannot have run it.
  */
 export class PolicyClient {
   readonly feed = this.port('feed', internalOperations.feed);

@@ -6,7 +6,10 @@ const POLL_MS = 1000;
 /** A readiness probe waits no longer than this for a silent policy app. */
 const ANSWER_DEADLINE_MS = 500;
 
-/** Keeps asking after the policy app's database, and reminds it of the newest state that it has shown. */
+/**
+ * Polls the policy app for whether its disk is full. Each poll sends back the last history mark seen, which lets the
+ * policy app notice that its database was restored from a backup.
+ */
 export class StorageStatus {
   private seen: HistoryMark | null = null;
   private diskFull = false;

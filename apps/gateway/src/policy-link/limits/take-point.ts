@@ -9,7 +9,7 @@ export async function takePoint(
   bucket: string,
   perMinute: number,
 ): Promise<number> {
-  // `penalty` counts without judging.
+  // Unlike `consume`, `penalty` adds a point without comparing the total to the counter's own limit.
   const { consumedPoints, msBeforeNext } = await counter.penalty(bucket);
   return consumedPoints <= perMinute ? 0 : Math.max(1, Math.ceil(msBeforeNext / 1000));
 }

@@ -25,7 +25,7 @@ export class LookupGate {
       else setTimeout(() => this.release(), REST_AFTER_MISS_MS);
       return found;
     } catch (error) {
-      // Those who wait would each sit through the same failure in turn.
+      // The queued lookups fail too, or each would wait for the same timeout in turn.
       for (const { reject } of this.waiting.splice(0)) reject(error);
       this.release();
       throw error;

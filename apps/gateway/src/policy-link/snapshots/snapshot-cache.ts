@@ -1,13 +1,9 @@
-import type { KeyPolicy, Snapshot } from '@toolgate/contracts';
-
-/** What a key may do. The object stays the same until its tenant changes. */
-export interface Grant {
-  snapshot: Snapshot;
-  key: KeyPolicy;
-}
+import type { Snapshot } from '@toolgate/contracts';
+import type { Policy } from '@toolgate/tool-call';
 
 export interface CachedKey {
-  grant: Grant;
+  /** The same object until the key's tenant changes. */
+  policy: Policy;
   /** Milliseconds since the epoch. */
   expiresAt: number;
 }
@@ -24,11 +20,11 @@ export class SnapshotCache {
   /** Never answers from a stale snapshot. */
   get(hash: string): CachedKey | undefined {
     const cached = this.keys.get(hash);
-    return cached && !this.staleSince.has(cached.grant.snapshot.tenant) ? cached : undefined;
+    return cached && !this.staleSince.has(cached.policy.snapshot.tenant) ? cached : undefined;
   }
 
   tenantOf(hash: string): string | undefined {
-    return this.keys.get(hash)?.grant.snapshot.tenant;
+    return this.keys.get(hash)?.policy.snapshot.tenant;
   }
 
   revisionOf(tenant: string): number | undefined {
@@ -44,7 +40,7 @@ export class SnapshotCache {
     this.snapshots.set(snapshot.tenant, snapshot);
     for (const key of snapshot.keys) {
       const expiresAt = key.expires_at === null ? Infinity : Date.parse(key.expires_at);
-      this.keys.set(key.hash, { grant: { snapshot, key }, expiresAt });
+      this.keys.set(key.hash, { policy: { snapshot, key }, expiresAt });
     }
   }
 

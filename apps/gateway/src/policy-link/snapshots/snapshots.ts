@@ -1,11 +1,12 @@
 import { hash as digest } from 'node:crypto';
 import { ToolgateError, type Notices, type PolicyFeed } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
+import type { Policy } from '@toolgate/tool-call';
 import { LRUCache } from 'lru-cache';
 import { unavailable } from '../unavailable';
 import { withinDeadline } from '../within-deadline';
 import { LookupGate } from './lookup-gate';
-import { SnapshotCache, type CachedKey, type Grant } from './snapshot-cache';
+import { SnapshotCache, type CachedKey } from './snapshot-cache';
 
 const POLL_MS = 500;
 const READ_DEADLINE_MS = 10_000;
@@ -19,14 +20,17 @@ interface SnapshotsOptions {
   logger: Logger;
 }
 
-/** What was announced while one load was under way. */
+/** The changes that were announced while one snapshot was loading, and that it may therefore lack. */
 interface Overtaken {
   /** By tenant, the lowest revision that is sure to include the change. */
   revisions: Map<string, number>;
   everything: boolean;
 }
 
-/** Answers keys from memory. Notices make a change prompt; only the poll confirms that none was missed. */
+/**
+ * Finds a key's policy in the tenant snapshots held in memory. A notice makes a change take effect promptly. Since a
+ * notice may be lost, only the poll confirms that the snapshots are current.
+ */
 export class Snapshots {
   private readonly cache = new SnapshotCache();
   private readonly unknown = new LRUCache<string, true>({ max: 10_000 });
@@ -64,27 +68,27 @@ export class Snapshots {
     return performance.now() < this.confirmedUntil;
   }
 
-  /** Since policy was last confirmed; infinite before the first time. */
+  /** The time since policy was last confirmed; infinite before the first time. */
   ageSeconds(): number {
     return (performance.now() - this.confirmedUntil) / 1000 + this.options.maxAgeSeconds;
   }
 
   /** Throws or rejects with `invalid_api_key` or `policy_unavailable`. Synchronous when warm. */
-  authenticate(rawKey: string): Grant | Promise<Grant> {
-    return this.grantFor(digest('sha256', rawKey));
+  authenticate(rawKey: string): Policy | Promise<Policy> {
+    return this.policyFor(digest('sha256', rawKey));
   }
 
-  /** The grant as of now: the same object while nothing has changed. */
-  current(grant: Grant): Grant | Promise<Grant> {
-    return this.grantFor(grant.key.hash);
+  /** The same key's policy as of now: the same object while nothing has changed. */
+  current(policy: Policy): Policy | Promise<Policy> {
+    return this.policyFor(policy.key.hash);
   }
 
-  private grantFor(hash: string): Grant | Promise<Grant> {
+  private policyFor(hash: string): Policy | Promise<Policy> {
     const cached = this.cache.get(hash);
-    return cached && this.ready() ? unexpired(cached) : this.fetchGrant(hash);
+    return cached && this.ready() ? unexpired(cached) : this.fetchPolicy(hash);
   }
 
-  private async fetchGrant(hash: string): Promise<Grant> {
+  private async fetchPolicy(hash: string): Promise<Policy> {
     for (let attempt = 0; attempt <= MAX_LOADS; attempt++) {
       // After a pause of this process the policy app may be well, and one poll will tell.
       if (!this.ready() && !this.failing) await this.poll();
@@ -142,7 +146,7 @@ export class Snapshots {
     const { feed, maxAgeSeconds, logger } = this.options;
     const since = this.polledRevision;
     const seenBefore = this.highestRevision;
-    // The answer speaks for some moment after this one, however late it arrives.
+    // Age counts from sending, since a late answer may describe any moment after that.
     const sentAt = performance.now();
     try {
       const { revision, tenants } = await withinDeadline(feed.changes({ since }), READ_DEADLINE_MS);
@@ -177,7 +181,7 @@ export class Snapshots {
   }
 }
 
-function unexpired({ grant, expiresAt }: CachedKey): Grant {
-  if (Date.now() < expiresAt) return grant;
+function unexpired({ policy, expiresAt }: CachedKey): Policy {
+  if (Date.now() < expiresAt) return policy;
   throw new ToolgateError('invalid_api_key', 'The API key has expired.');
 }

@@ -12,7 +12,7 @@ import { parseTools, toolList } from './message-tools';
 
 const list = z.custom<Json[]>(Array.isArray, 'must be a list');
 
-/** All that a relay needs to be right. */
+/** The fields that are checked before choosing between a relay and a run. A relayed request gets no other check. */
 export const messageEnvelopeSchema = z.object({
   model: z.string().min(1).max(512),
   messages: list.refine((messages) => messages.length > 0, 'must hold at least one message'),

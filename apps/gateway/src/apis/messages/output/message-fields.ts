@@ -4,7 +4,7 @@ import type { JsonObject } from '@toolgate/exact-json';
 import { awaitingSentence, type RunOutcome, type RunRequest, type RunStart } from '@toolgate/runs';
 import { writeSignature } from '../carried-state';
 
-/** A message before anything is said. */
+/** The fields of a message that has no content yet. */
 export function emptyMessage({ runId }: RunStart, model: string): JsonObject {
   return {
     id: `msg_${runId.slice(-ID_LENGTH)}`,
@@ -46,7 +46,7 @@ export function showsOnlyLastText({ model }: RunRequest, { tools }: RunStart): b
   return model.settings.responseFormat !== undefined && tools.length > 0;
 }
 
-/** A call that was cut short is not the app's to run. */
+/** A call that was cut short is not handed to the app to run. */
 export function appCalls({ steps, functionCalls }: RunOutcome): readonly ToolCallPart[] {
   return steps.at(-1)?.round?.finish === 'tool-calls' ? functionCalls : [];
 }

@@ -1,7 +1,7 @@
 import type { Delta, Round } from '@toolgate/conversation';
 import type { LoopCall, RunListener, RunOutcome, RunStart } from '@toolgate/runs';
 import type { CallState } from '@toolgate/tool-call';
-import type { Exchange } from '../../../http/http-exchange';
+import type { HttpExchange } from '../../../http/http-exchange';
 import { runSummary } from '../../shared/run-summary';
 import type { MessageRequest } from '../input/message-request';
 import { BlockStream } from './block-stream';
@@ -29,7 +29,7 @@ export class MessageStream implements RunListener {
   private withheld: string[] | undefined;
 
   constructor(
-    private readonly exchange: Exchange,
+    private readonly exchange: HttpExchange,
     private readonly request: MessageRequest,
   ) {}
 
@@ -83,7 +83,7 @@ export class MessageStream implements RunListener {
     this.exchange.events.end(ending + messageEvent('message_stop'));
   }
 
-  /** Tells of the calls in their order, as far as their fate is known, and then of their results. */
+  /** Writes the calls in order, up to the first that may yet be held, and then their results. */
   private advance(): void {
     const { progress, stream } = this;
     const { blocks, calls, states } = progress;

@@ -39,7 +39,7 @@ export class RoundCalls {
     };
   }
 
-  /** Follows the call's `mcpUse`. */
+  /** The result block, which must come after the call's `mcpUse` block. */
   mcpResult(part: ToolCallPart, { content, isError }: CallResult): JsonObject {
     const blocks = content.map(resultBlock);
     return { type: 'mcp_tool_result', tool_use_id: this.ids.get(part.id), is_error: isError, content: blocks };

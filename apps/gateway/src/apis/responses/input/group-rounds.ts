@@ -16,7 +16,7 @@ export interface PastRound {
   readonly role: 'round';
   readonly said: ItemOf<'message' | 'reasoning'>[];
   readonly calls: PastCall[];
-  /** Its response and step, if an id tells them. */
+  /** The response and step that the round came from, if one of its items' ids says. */
   origin?: string;
 }
 

@@ -29,7 +29,7 @@ export class CallItems {
     while (this.writeCall()) this.next++;
   }
 
-  /** The app is given something to do only once no approver is awaited. */
+  /** Function calls and approval requests are written for the app only when no call waits for an approver. */
   finish({ status, functionCalls }: RunOutcome, cutShort: boolean): void {
     const handed = new Set(functionCalls);
     for (; this.next < this.parts.length; this.next++) {

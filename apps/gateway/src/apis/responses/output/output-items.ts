@@ -1,13 +1,13 @@
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
-import type { Exchange } from '../../../http/http-exchange';
+import type { HttpExchange } from '../../../http/http-exchange';
 
-/** A response's output, and the numbered events that tell of it. One item is open at a time. */
+/** A response's output, and the numbered events that describe it. One item is open at a time. */
 export class OutputItems {
   readonly items: JsonObject[] = [];
   private sequence = 0;
 
   /** Without a stream, events go nowhere. */
-  constructor(private readonly stream: Exchange | null) {}
+  constructor(private readonly stream: HttpExchange | null) {}
 
   open(item: JsonObject): void {
     void this.send('response.output_item.added', { output_index: this.items.push(item) - 1, item });

@@ -10,7 +10,7 @@ import {
   type RunStart,
 } from '@toolgate/runs';
 import type { CallState, OfferedTool } from '@toolgate/tool-call';
-import type { Exchange } from '../../../http/http-exchange';
+import type { HttpExchange } from '../../../http/http-exchange';
 import { openAiError, openAiErrors } from '../../../http/openai-errors';
 import type { ItemAnswer } from '../input/history-to-prompt';
 import { itemIds, WAITING_PREFIX } from '../item-id';
@@ -21,10 +21,10 @@ import { OutputItems } from './output-items';
 import { incompleteReason, startedResponse, type ResponseObject } from './response-object';
 import { SpokenItems } from './spoken-items';
 
-/** Turns a run into output items. A stream is told of each as it grows; a plain reply has the same items. */
+/** Turns a run into output items. A stream gets events for each as it grows; a plain reply has the same items. */
 export class ResponseWriter implements RunListener {
   private readonly output: OutputItems;
-  /** Set before anything else is heard. */
+  /** Set by the run's first callback, before any other uses it. */
   private run!: RunStart;
   private begun = false;
   private step = 1;
@@ -32,7 +32,7 @@ export class ResponseWriter implements RunListener {
   private calls: CallItems | undefined;
 
   constructor(
-    private readonly exchange: Exchange,
+    private readonly exchange: HttpExchange,
     private readonly request: ResponseRequest,
   ) {
     this.output = new OutputItems(request.model.stream ? exchange : null);
