@@ -20,18 +20,18 @@ beforeEach(() => {
   audit = new BatchedAudit({ write }, { maxBacklogBytes: 3_000_000, logger });
 });
 
-/** Starts a write that stays in flight until the returned function is called. */
-async function blockSink(): Promise<() => void> {
+/** Starts a tenant's write, which stays in flight until the returned function is called. */
+async function blockWriter(tenant: string): Promise<() => void> {
   const entered = latch();
   const slow = latch();
-  beforeStoring = () => (entered.open(), slow.passed);
-  audit.write([intent('first')]).catch(() => undefined);
+  beforeStoring = ([event]) => event!.tenant === tenant && (entered.open(), slow.passed);
+  audit.write([intent(tenant)]).catch(() => undefined);
   await entered.passed;
   return slow.open;
 }
 
-it('keeps one write in flight, and acknowledges nothing before it is stored', async () => {
-  const unblock = await blockSink();
+it('keeps one write of a tenant in flight, and acknowledges nothing before it is stored', async () => {
+  const unblock = await blockWriter('acme');
   const writes = Array.from({ length: 50 }, async () => {
     const event = intent('acme');
     await audit.write([event]);
@@ -43,19 +43,20 @@ it('keeps one write in flight, and acknowledges nothing before it is stored', as
 });
 
 it('refuses a tenant past its share, bounds each batch, and serves another tenant ahead of the flood', async () => {
-  const unblock = await blockSink();
+  const unblock = await blockWriter('loud');
   const flood = Array.from({ length: 10 }, () => audit.write([intent('loud', large)]));
   await expect(audit.write([intent('loud')])).rejects.toMatchObject({ status: 429, retryAfterSeconds: 1 });
-  const quiet = audit.write([intent('quiet')]);
+  await audit.write([intent('quiet')]);
   const finished = audit.writeEventually([outcome('loud')]);
   unblock();
-  await Promise.all([...flood, quiet, finished]);
-  expect(batches[1]!.map(({ tenant }) => tenant)).toEqual(['loud', 'quiet', 'loud', 'loud']);
+  await Promise.all([...flood, finished]);
+  expect(batches[0]).toMatchObject([{ tenant: 'quiet' }]);
+  expect(batches.map((batch) => batch.length)).toEqual([1, 1, 3, 3, 3, 2]);
   expect(batches.flat()).toHaveLength(13);
   await audit.write([intent('loud', large.repeat(20))]);
 });
 
-it('stores the rest of a batch when the sink refuses one tenant', async () => {
+it('stores the events of other tenants when the writer refuses one', async () => {
   beforeStoring = (events) => {
     if (events.some(({ tenant }) => tenant === 'loud')) throw new OverAuditShare(['loud']);
   };
@@ -90,7 +91,17 @@ it('keeps an event that always fails away from fresh ones', async () => {
   expect(batches.at(-1)).toEqual([bad]);
 });
 
-it('keeps no more than twice the share while the sink is down, and drains that when closed', async () => {
+it('retries the outcomes that wait behind a batch that always fails', async () => {
+  const [bad, good] = [intent('acme', large.repeat(4)), outcome('acme')];
+  beforeStoring = down;
+  await Promise.all([audit.writeEventually([bad]), audit.writeEventually([good])]);
+  beforeStoring = (events) => events.includes(bad) && down();
+  await eventually(() => expect(batches).toEqual([[good]]));
+  beforeStoring = () => undefined;
+  await audit.close();
+});
+
+it('keeps no more than twice the share while the writer is down, and drains that when closed', async () => {
   beforeStoring = down;
   for (let i = 0; i < 30; i++) await audit.writeEventually([intent('acme', large)]);
   const closed = audit.close();
