@@ -3,9 +3,14 @@ import { RequestMethod } from '@nestjs/common';
 import { ROUTES } from '../openapi/routes';
 import { GatewayModule } from './gateway.module';
 
+function controllersOf(module: object): any[] {
+  const imported = (Reflect.getMetadata('imports', module) ?? []).flatMap(controllersOf);
+  return [...new Set([...imported, ...(Reflect.getMetadata('controllers', module) ?? [])])];
+}
+
 /** Each handler's route, and whether it takes no key. A route for every method serves only POST. */
 function served(): [string, boolean][] {
-  return Reflect.getMetadata('controllers', GatewayModule).flatMap((controller: any) =>
+  return controllersOf(GatewayModule).flatMap((controller: any) =>
     Object.getOwnPropertyNames(controller.prototype)
       .map((name) => controller.prototype[name])
       .filter((handler) => Reflect.hasMetadata('method', handler))

@@ -1,11 +1,12 @@
 import 'reflect-metadata';
 import type { AddressInfo } from 'node:net';
 import { parseSettings, type Environment, type PolicyPlane } from '@toolgate/contracts';
-import { createLogger } from '@toolgate/telemetry';
+import { loadCommands } from '@toolgate/mcp-transport';
+import { httpUrl } from '@toolgate/server';
+import { createLogger, openTelemetry } from '@toolgate/telemetry';
 import { OpenRequests } from '../http/open-requests';
 import { settingsSchema } from '../platform/settings';
 import { createHttpApp } from './create-http-app';
-import { openServices } from './open-services';
 
 export interface GatewayOptions {
   env: Environment;
@@ -21,12 +22,13 @@ export interface RunningGateway {
 
 export async function startGateway({ env, plane }: GatewayOptions): Promise<RunningGateway> {
   const settings = parseSettings(settingsSchema, env);
-  const services = await openServices(settings, createLogger('gateway', settings.TOOLGATE_LOG_LEVEL), plane);
-  const app = await createHttpApp(settings, services);
+  const logger = createLogger('gateway', settings.TOOLGATE_LOG_LEVEL);
+  const commands = settings.TOOLGATE_COMMANDS_FILE ? loadCommands(settings.TOOLGATE_COMMANDS_FILE) : undefined;
+  const telemetry = await openTelemetry('gateway', settings, logger);
+  const app = await createHttpApp({ settings, logger, telemetry, host: { policyApp: plane, commands } });
   const stop = async (): Promise<void> => {
     await app.get(OpenRequests).drain(app.getHttpServer());
     await app.close();
-    await services.close();
   };
   try {
     await app.listen({ host: settings.TOOLGATE_HOST, port: settings.TOOLGATE_GATEWAY_PORT, backlog: 4096 });
@@ -34,7 +36,7 @@ export async function startGateway({ env, plane }: GatewayOptions): Promise<Runn
     await stop();
     throw error;
   }
-  const { address, family, port } = app.getHttpServer().address() as AddressInfo;
+  const { address, port } = app.getHttpServer().address() as AddressInfo;
   let stopping: Promise<void> | undefined;
-  return { url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`, close: () => (stopping ??= stop()) };
+  return { url: httpUrl(address, port), close: () => (stopping ??= stop()) };
 }

@@ -1,25 +1,21 @@
-import { Controller, Get, Header, Inject, type OnModuleDestroy } from '@nestjs/common';
+import { Controller, Get, Header, Inject } from '@nestjs/common';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
+import { CallMeta } from '@toolgate/tool-call';
 import { OpenRequests } from '../http/open-requests';
 import { Open } from '../http/route-config';
-import { SERVICES } from '../platform/tokens';
 import { StorageStatus } from '../policy-link/client/storage-status';
-import type { Services } from './open-services';
+import { POLICY_LINK, type PolicyLink } from '../policy-link/policy-link';
+import { Snapshots } from '../policy-link/snapshots/snapshots';
 
 @Controller()
-export class StatusController implements OnModuleDestroy {
-  private readonly storage: StorageStatus;
-
+export class StatusController {
   constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: OpenRequests,
-  ) {
-    this.storage = new StorageStatus(services.plane.storage);
-  }
-
-  onModuleDestroy(): void {
-    this.storage.close();
-  }
+    @Inject(POLICY_LINK) private readonly link: PolicyLink,
+    private readonly snapshots: Snapshots,
+    private readonly storage: StorageStatus,
+    private readonly requests: OpenRequests,
+    private readonly callMeta: CallMeta,
+  ) {}
 
   @Get('healthz')
   @Open()
@@ -30,10 +26,11 @@ export class StatusController implements OnModuleDestroy {
   @Get('readyz')
   @Open()
   async ready(): Promise<object> {
-    if (this.traffic.draining) throw new ToolgateError('shutting_down', 'The gateway is stopping.');
+    if (this.requests.draining) throw new ToolgateError('shutting_down', 'The gateway is stopping.');
     if (await this.storage.isDiskFull()) throw diskFullError('policy_unavailable');
-    if (!this.services.ready())
+    if (!this.snapshots.ready() || !this.link.ready()) {
       throw new ToolgateError('policy_unavailable', 'The policy app or Redis is unreachable.');
+    }
     return { status: 'ok' };
   }
 
@@ -41,6 +38,6 @@ export class StatusController implements OnModuleDestroy {
   @Header('cache-control', 'public, max-age=60')
   @Open()
   jwks(): Promise<object> {
-    return this.services.tools.callMeta.jwks();
+    return this.callMeta.jwks();
   }
 }

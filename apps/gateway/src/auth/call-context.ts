@@ -1,8 +1,8 @@
 import { invalidField, isReservedMetaName, parseInput } from '@toolgate/contracts';
 import { isJsonObject } from '@toolgate/exact-json';
-import type { CallContext } from '@toolgate/tool-call';
+import type { CallContext, Policy } from '@toolgate/tool-call';
 import { z } from 'zod';
-import type { HttpExchange } from '../http/http-exchange';
+import type { RequestHeaders } from './authenticator';
 
 const MAX_METADATA_PAIRS = 64;
 
@@ -24,7 +24,7 @@ export interface Assertions {
 
 /** What the app asserts, with whatever its key fixes put in its place. `api` is the default call source. */
 export function callContext(
-  exchange: HttpExchange,
+  request: RequestHeaders & { readonly policy: Policy },
   api: string,
   { user, safety_identifier, metadata }: Assertions,
 ): CallContext {
@@ -37,10 +37,10 @@ export function callContext(
     user,
     safety_identifier,
     metadata,
-    'x-toolgate-conversation': exchange.header('x-toolgate-conversation'),
-    'x-toolgate-call-source': exchange.header('x-toolgate-call-source'),
+    'x-toolgate-conversation': request.header('x-toolgate-conversation'),
+    'x-toolgate-call-source': request.header('x-toolgate-call-source'),
   });
-  const fixed = exchange.policy.key.context;
+  const fixed = request.policy.key.context;
   return {
     user: fixed.user ?? (asserted.user || asserted.safety_identifier || null),
     callSource: fixed.call_source ?? asserted['x-toolgate-call-source'] ?? api,

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { ToolgateError } from '@toolgate/contracts';
+import { clientLeft } from './http-exchange';
 import type { Share } from './tenant-shares';
 
 /** About what a buffer takes beyond its bytes, which is most of a body that comes in tiny chunks. */
@@ -20,7 +20,7 @@ export function countChunks(body: Readable, share: Share, maxBytes: number): Pro
       else resolve(Readable.from(chunks));
       chunks = [];
     };
-    const onClose = (): void => stop(new ToolgateError('client_closed', 'The client left.'));
+    const onClose = (): void => stop(clientLeft());
     const onData = (chunk: Buffer): void => {
       try {
         share.addBytes(chunk.length + CHUNK_OVERHEAD_BYTES);

@@ -5,11 +5,11 @@ import type { Client, ClientState } from '@toolgate/runs';
 import type { Span } from '@toolgate/telemetry';
 import type { Policy } from '@toolgate/tool-call';
 import type { FastifyReply } from 'fastify';
-import type { Snapshots } from '../policy-link';
 import { openAiErrors } from './openai-errors';
 import { parseBody } from './parse-body';
 import { ResponseStream } from './response-stream';
 import type { ErrorFormat } from './route-config';
+import type { Share } from './tenant-shares';
 
 declare module 'fastify' {
   interface FastifyReply {
@@ -21,6 +21,10 @@ declare module 'fastify' {
 const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown']);
 
 const utf8 = new TextDecoder();
+
+export function clientLeft(): ToolgateError {
+  return new ToolgateError('client_closed', 'The client left.');
+}
 
 /** One HTTP request and its reply. The run engine sees it only as a `Client`. */
 export class HttpExchange implements Client {
@@ -36,6 +40,9 @@ export class HttpExchange implements Client {
   /** The key and its tenant's snapshot when the request arrived. Undefined until then, and on an open route. */
   policyIfAny: Policy | undefined;
   span: Span | undefined;
+  /** The request's part of its tenant's share. Undefined before the key is known, and once the reply has closed. */
+  share: Share | undefined;
+  closed = false;
   /** Set once a successful reply has left whole: how much the client had sent on its connection by then. */
   private readWhenAnswered: number | undefined;
   private controller: AbortController | undefined;
@@ -80,6 +87,14 @@ export class HttpExchange implements Client {
     else this.reply.raw.once('close', listener);
   }
 
+  /** Gives the share back, and aborts the request's work if its reply was not whole. */
+  markClosed(): void {
+    this.closed = true;
+    this.share?.release();
+    this.share = undefined;
+    if (!this.reply.raw.writableEnded) this.abort(clientLeft());
+  }
+
   /** The header is set on the response itself, so that it also goes with replies that Nest or a plugin sends. */
   makeLastOnConnection(): void {
     this.lastOnConnection = true;
@@ -89,14 +104,6 @@ export class HttpExchange implements Client {
   /** Milliseconds left to wait, on the monotonic clock. None once the client has left or the gateway is stopping. */
   mayWaitUntil(deadline: number): number {
     return this.signal.aborted || this.lastOnConnection ? 0 : deadline - performance.now();
-  }
-
-  async authenticate(snapshots: Snapshots): Promise<void> {
-    const key = /^bearer\s+(\S+)$/i.exec(this.header('authorization') ?? '')?.[1] ?? this.header('x-api-key');
-    if (key === undefined) {
-      throw new ToolgateError('invalid_api_key', "Send a Toolgate key as 'Authorization: Bearer KEY' or 'x-api-key'.");
-    }
-    this.policyIfAny = await snapshots.authenticate(key);
   }
 
   /** A blank header counts as absent. */

@@ -1,7 +1,8 @@
+import { Injectable } from '@nestjs/common';
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type EgressResponse } from '@toolgate/egress';
-import type { Services } from '../app/open-services';
-import type { RoundFacts } from '../platform/run-observer';
+import { Providers } from '@toolgate/providers';
+import { RunObserver, type RoundFacts } from '../platform/run-observer';
 import type { HttpExchange } from './http-exchange';
 import { relayedUsage } from './relayed-usage';
 
@@ -9,24 +10,32 @@ const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|
 /** Of a stream, the chunks that are searched for its usage. */
 const LAST_CHUNKS = 4;
 
-/** Forwards the body as it came and the answer as it comes. */
-export async function relay(
-  { providers, observer }: Services,
-  provider: ProviderPolicy,
-  model: string,
-  exchange: HttpExchange,
-  sent?: Readonly<Record<string, string>>,
-): Promise<void> {
-  await observer.round(exchange, provider, model, async (trace) => {
-    const response = await providers.relay({
-      provider,
-      allow: { entries: exchange.policy.snapshot.egress, setting: 'egress' },
-      body: exchange.bytes,
-      headers: trace ? { ...sent, ...trace } : sent,
-      signal: exchange.signal,
+/** Serves a request that needs no run, by passing it to a provider of the same dialect. */
+@Injectable()
+export class Relay {
+  constructor(
+    private readonly providers: Providers,
+    private readonly observer: RunObserver,
+  ) {}
+
+  /** Forwards the body unchanged, with the headers in `sent`, and the answer as it arrives. */
+  async forward(
+    provider: ProviderPolicy,
+    model: string,
+    exchange: HttpExchange,
+    sent?: Readonly<Record<string, string>>,
+  ): Promise<void> {
+    await this.observer.round(exchange, provider, model, async (trace) => {
+      const response = await this.providers.relay({
+        provider,
+        allow: { entries: exchange.policy.snapshot.egress, setting: 'egress' },
+        body: exchange.bytes,
+        headers: trace ? { ...sent, ...trace } : sent,
+        signal: exchange.signal,
+      });
+      return passOn(response, provider, exchange);
     });
-    return passOn(response, provider, exchange);
-  });
+  }
 }
 
 async function passOn(response: EgressResponse, provider: ProviderPolicy, exchange: HttpExchange): Promise<RoundFacts> {
@@ -53,7 +62,7 @@ async function passOn(response: EgressResponse, provider: ProviderPolicy, exchan
     return { usage: relayedUsage(chunks.slice(-LAST_CHUNKS)) };
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
-    // Ends the event that was cut, so that the error is one of its own.
+    // Ends the event that was cut short, so that the client reads the error as a separate event.
     void exchange.stream?.write('\n\n');
     throw new ToolgateError('provider_error', `The answer of provider '${provider.name}' broke off: ${error.message}`);
   }

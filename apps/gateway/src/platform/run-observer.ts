@@ -1,8 +1,10 @@
+import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError, type ProviderKind, type ProviderPolicy } from '@toolgate/contracts';
 import type { Round } from '@toolgate/conversation';
 import type { Client, EngineObserver } from '@toolgate/runs';
 import type { Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
 import type { CallRequest, CallState } from '@toolgate/tool-call';
+import { TELEMETRY } from './tokens';
 
 /** Provider names in OpenTelemetry's GenAI conventions. */
 const PROVIDER_NAMES: Record<ProviderKind, string> = {
@@ -18,12 +20,13 @@ export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
 };
 
 /** Counts, times and traces model rounds and tool calls. */
+@Injectable()
 export class RunObserver implements EngineObserver {
   private readonly rounds: Recorder;
   private readonly tokens: Recorder;
   private readonly calls: Recorder;
 
-  constructor(private readonly telemetry: Telemetry) {
+  constructor(@Inject(TELEMETRY) private readonly telemetry: Telemetry) {
     const { metrics } = telemetry;
     this.rounds = metrics.timed('model_round', 'Model rounds', ['provider_kind', 'outcome']);
     this.tokens = metrics.counter('model_tokens', 'Tokens, as providers report them', ['provider_kind', 'type']);

@@ -2,11 +2,12 @@ import { AUDIT_BACKLOG_KEY, AUDIT_QUEUE, NOTICE_CHANNEL, type AuditJob, type Not
 import { describeWithServices, eventually, freePort, startOwnRedis } from '@toolgate/testing';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
-import { connectClusterLink, type PolicyLink } from './cluster-link';
+import { connectClusterLink } from './cluster-link';
+import type { PolicyLink } from './policy-link';
 import { intent, logger, outcome } from './policy-link.fixture';
 
 describeWithServices(
-  'a plane on Redis',
+  'a link over Redis',
   () => {
     let server: Awaited<ReturnType<typeof startOwnRedis>>;
     let redis: Redis;
@@ -15,7 +16,7 @@ describeWithServices(
 
     async function connect(): Promise<void> {
       const policyUrl = `http://127.0.0.1:${await freePort()}`;
-      connection = connectClusterLink({
+      connection = await connectClusterLink({
         policyUrl,
         redisUrl: server.url,
         internalToken: 't',
@@ -28,9 +29,9 @@ describeWithServices(
     async function expectWorking(): Promise<void> {
       const heard: Notice[] = [];
       const notice = { type: 'policy_changed', tenant: 'acme', revision: 3 };
-      connection.plane.notices.subscribe((each) => heard.push(each));
+      connection.ports.notices.subscribe((each) => heard.push(each));
       await eventually(async () => {
-        await connection.plane.audit.write([outcome('acme')]);
+        await connection.ports.audit.write([outcome('acme')]);
         expect(await connection.limiter.take('bucket', 1000)).toBe(0);
         expect(await connection.limiter.enter('bucket', 1000)).not.toBeNull();
         await redis.publish(NOTICE_CHANNEL, 'not a notice');
@@ -41,8 +42,8 @@ describeWithServices(
     }
 
     async function expectRefusals(): Promise<void> {
-      const { plane, limiter } = connection;
-      const tries = [plane.audit.write([intent('acme')]), limiter.take('bucket', 1), limiter.enter('bucket', 1)];
+      const { ports, limiter } = connection;
+      const tries = [ports.audit.write([intent('acme')]), limiter.take('bucket', 1), limiter.enter('bucket', 1)];
       const codes = ['audit_unavailable', 'limiter_unavailable', 'limiter_unavailable'];
       expect(await Promise.allSettled(tries)).toMatchObject(codes.map((code) => ({ reason: { code } })));
     }
@@ -66,7 +67,7 @@ describeWithServices(
     it('queues a batch as one job that outlives Redis, with its bytes counted by tenant', async () => {
       await connect();
       const events = [intent('acme', '{"a":"\u0000\ud800"}'), intent('constructor'), outcome('acme')];
-      await connection.plane.audit.write(events);
+      await connection.ports.audit.write(events);
       await server.process.restart();
       const jobs = await queue.getWaiting();
       expect(jobs.map((job) => job.data.events)).toEqual([events]);
@@ -76,7 +77,7 @@ describeWithServices(
 
     it('refuses only the calls of a tenant over its share, until they are stored', async () => {
       await connect();
-      const { audit } = connection.plane;
+      const { audit } = connection.ports;
       await audit.write([intent('loud', 'x'.repeat(5000))]);
       await expect(audit.write([intent('loud')])).rejects.toMatchObject({ code: 'rate_limited', tenants: ['loud'] });
       await audit.write([outcome('loud'), intent('quiet')]);
@@ -87,9 +88,9 @@ describeWithServices(
 
     it('forgets a count that has no job behind it', async () => {
       await connect();
-      await connection.plane.audit.write([intent('loud', 'x'.repeat(5000))]);
+      await connection.ports.audit.write([intent('loud', 'x'.repeat(5000))]);
       await queue.drain();
-      await connection.plane.audit.write([intent('loud')]);
+      await connection.ports.audit.write([intent('loud')]);
       expect(Number(await redis.hget(AUDIT_BACKLOG_KEY, 'loud'))).toBeLessThan(5000);
     });
 
@@ -103,14 +104,14 @@ describeWithServices(
       await connect();
       const events = [intent('acme'), outcome('acme')];
       for (let tries = 0; tries < 2; tries++) {
-        await expect(connection.plane.audit.write(events)).rejects.toMatchObject({ code: 'audit_unavailable' });
+        await expect(connection.ports.audit.write(events)).rejects.toMatchObject({ code: 'audit_unavailable' });
       }
       expect((await queue.getWaiting()).map((job) => job.data.events)).toEqual([[events[1]]]);
     });
 
     it('stops trusting a Redis that hides its settings or gains a replica', async () => {
       await connect();
-      const write = () => connection.plane.audit.write([outcome('acme')]);
+      const write = () => connection.ports.audit.write([outcome('acme')]);
       await redis.acl('SETUSER', 'default', '-config');
       await eventually(() => expect(write()).rejects.toMatchObject({ code: 'audit_unavailable' }));
       await redis.acl('SETUSER', 'default', '+config');

@@ -136,7 +136,7 @@ describeWithServices(
       const start = () => startPolicy({ env: { ...env, DATABASE_URL: postgres.url, REDIS_URL: redis.url } });
       const [gone, policy] = [await start(), await start()];
       await gone.close();
-      const connection = connectClusterLink({
+      const connection = await connectClusterLink({
         policyUrl: `${gone.url}, ${policy.url}`,
         redisUrl: redis.url,
         internalToken: env.TOOLGATE_INTERNAL_TOKEN,
@@ -145,7 +145,7 @@ describeWithServices(
       });
       closers.push(policy.close, connection.close);
       await connection.started;
-      return { url: policy.url, plane: connection.plane };
+      return { url: policy.url, plane: connection.ports };
     }),
   { own: true },
 );

@@ -1,12 +1,10 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { invalidField, parseInput } from '@toolgate/contracts';
 import { pickProvider } from '@toolgate/providers';
 import { HANDED_PREFIX } from '@toolgate/runs';
-import type { Services } from '../../app/open-services';
+import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
-import { OpenRequests } from '../../http/open-requests';
-import { relay } from '../../http/relay';
-import { SERVICES } from '../../platform/tokens';
+import { Relay } from '../../http/relay';
 import { Runner } from '../shared/runner';
 import { chatCompletion } from './chat-completion';
 import { chatEnvelopeSchema, isMcpEntry, parseChatRequest } from './chat-request';
@@ -15,20 +13,20 @@ import { ChatStream } from './chat-stream';
 @Injectable()
 export class ChatService {
   constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: OpenRequests,
+    private readonly relay: Relay,
+    private readonly admission: Admission,
     private readonly runner: Runner,
   ) {}
 
   answer(exchange: HttpExchange): Promise<void> {
-    return this.traffic.admit(exchange, async () => {
+    return this.admission.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(chatEnvelopeSchema, body);
       const involvesMcp = exchange.policy.key.attach.length > 0 || (envelope.tools?.some(isMcpEntry) ?? false);
       const withMessages = includesMessages(exchange);
       if (!involvesMcp && !needsJournal(exchange)) {
         const provider = pickProvider(exchange.policy.snapshot, envelope.model);
-        if (provider.kind === 'openai') return relay(this.services, provider, envelope.model, exchange);
+        if (provider.kind === 'openai') return this.relay.forward(provider, envelope.model, exchange);
       }
 
       const { request, includeUsage } = parseChatRequest(body, envelope, involvesMcp);

@@ -2,11 +2,11 @@ import type { RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
 import { RunEngine } from '@toolgate/runs';
-import type { Services } from '../../app/open-services';
+import { Authenticator } from '../../auth/authenticator';
+import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
-import { OpenRequests } from '../../http/open-requests';
 import type { Settings } from '../../platform/settings';
-import { SERVICES, SETTINGS } from '../../platform/tokens';
+import { SETTINGS } from '../../platform/tokens';
 import { askProtocol } from './ask-protocol';
 import { OriginGuard } from './origin-guard';
 import { readMessage } from './read-message';
@@ -31,8 +31,8 @@ export class McpService {
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
-    @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: OpenRequests,
+    private readonly authenticator: Authenticator,
+    private readonly admission: Admission,
     private readonly engine: RunEngine,
   ) {
     this.guard = new OriginGuard(settings);
@@ -41,7 +41,7 @@ export class McpService {
   /** A null `label` stands for all the sources that the key reaches. */
   async answer(exchange: HttpExchange, label: string | null): Promise<void> {
     this.checkAddress(exchange, label);
-    const admit: Admit = (work) => this.traffic.admit(exchange, work);
+    const admit: Admit = (work) => this.admission.admit(exchange, work);
     if (exchange.bytes.length <= SMALL_BODY_BYTES) return this.serve(exchange, label, admit);
     return admit(() => this.serve(exchange, label, (work) => work()));
   }
@@ -60,7 +60,7 @@ export class McpService {
     const { id, result: empty } = answer;
     exchange.errors = rpcErrors(id);
     return admit(async () => {
-      const request = new ToolRequest(this.engine, this.services.snapshots, this.settings, exchange, label);
+      const request = new ToolRequest(this.engine, this.authenticator, this.settings, exchange, label);
       const result = await (method === 'tools/list'
         ? request.list()
         : this.running.during(exchange, id, () => request.call(message, legacy)));

@@ -5,11 +5,10 @@ import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { mayOwnName } from '@toolgate/naming';
 import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
 import type { OfferedTool, Principal } from '@toolgate/tool-call';
-import { principalOf } from '../../auth/authenticator';
+import type { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
-import type { Snapshots } from '../../policy-link';
 import { readRunHeaders } from '../shared/run-headers';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
@@ -35,7 +34,7 @@ export class ToolRequest {
 
   constructor(
     private readonly engine: RunEngine,
-    snapshots: Snapshots,
+    authenticator: Authenticator,
     private readonly settings: Settings,
     private readonly exchange: HttpExchange,
     private readonly label: string | null,
@@ -48,7 +47,7 @@ export class ToolRequest {
     }
     const { waitUntil } = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
     this.options = { context: callContext(exchange, 'mcp', { user }), waitUntil };
-    this.principal = principalOf(snapshots, exchange.policy, this.options.context.user);
+    this.principal = authenticator.principal(exchange.policy, this.options.context.user);
   }
 
   async list(): Promise<ToolResult> {

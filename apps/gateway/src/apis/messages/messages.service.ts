@@ -1,11 +1,9 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { parseInput } from '@toolgate/contracts';
 import { findProvider } from '@toolgate/providers';
-import type { Services } from '../../app/open-services';
+import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
-import { OpenRequests } from '../../http/open-requests';
-import { relay } from '../../http/relay';
-import { SERVICES } from '../../platform/tokens';
+import { Relay } from '../../http/relay';
 import { Runner } from '../shared/runner';
 import { messageEnvelopeSchema, parseMessageRequest } from './input/message-request';
 import { needsRun } from './input/needs-run';
@@ -15,15 +13,15 @@ import { wholeMessage } from './output/whole-message';
 @Injectable()
 export class MessagesService {
   constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: OpenRequests,
+    private readonly relay: Relay,
+    private readonly admission: Admission,
     private readonly runner: Runner,
   ) {}
 
   answer(exchange: HttpExchange): Promise<void> {
     // Anthropic's clients read the request's id from this header.
     exchange.reply.raw.setHeader('request-id', exchange.id);
-    return this.traffic.admit(exchange, async () => {
+    return this.admission.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
       const headers = providerHeaders(exchange);
@@ -33,7 +31,7 @@ export class MessagesService {
       if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
         const version = exchange.header('anthropic-version');
         const sent = version ? { ...headers, 'anthropic-version': version } : headers;
-        return relay(this.services, provider, envelope.model, exchange, sent);
+        return this.relay.forward(provider, envelope.model, exchange, sent);
       }
 
       const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', headers);

@@ -1,10 +1,8 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { ProviderPolicy, Snapshot } from '@toolgate/contracts';
 import { matchesAnyPattern } from '@toolgate/decision';
-import { pickProvider } from '@toolgate/providers';
-import type { Services } from '../../app/open-services';
+import { pickProvider, Providers } from '@toolgate/providers';
 import type { HttpExchange } from '../../http/http-exchange';
-import { SERVICES } from '../../platform/tokens';
 
 const LIST_TTL_MS = 60_000;
 
@@ -12,7 +10,7 @@ const LIST_TTL_MS = 60_000;
 export class ModelsService {
   private readonly lists = new WeakMap<ProviderPolicy, { until: number; names: Promise<string[]> }>();
 
-  constructor(@Inject(SERVICES) private readonly services: Services) {}
+  constructor(private readonly providers: Providers) {}
 
   /** A provider is asked only to fill in its patterns. Its failure is an error only if nothing else is left to list. */
   async list(exchange: HttpExchange): Promise<void> {
@@ -35,7 +33,7 @@ export class ModelsService {
     if (!provider.models.some((name) => name.includes('*'))) return [];
     let list = this.lists.get(provider);
     if (!list || list.until < Date.now()) {
-      const names = this.services.providers.listModels({ provider, allow: { entries: egress, setting: 'egress' } });
+      const names = this.providers.listModels({ provider, allow: { entries: egress, setting: 'egress' } });
       names.catch(() => this.lists.delete(provider));
       this.lists.set(provider, (list = { until: Date.now() + LIST_TTL_MS, names }));
     }

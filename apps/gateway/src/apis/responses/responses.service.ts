@@ -1,14 +1,15 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { parseInput, ToolgateError, type RunScope } from '@toolgate/contracts';
+import { parseInput, ToolgateError, type RunScope, type RunStore } from '@toolgate/contracts';
 import { scopeOf } from '@toolgate/tool-call';
 import { z } from 'zod';
-import type { Services } from '../../app/open-services';
-import { principalOf } from '../../auth/authenticator';
+import { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
+import { lookupScope } from '../../auth/lookup-scope';
+import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
-import { OpenRequests } from '../../http/open-requests';
 import type { Settings } from '../../platform/settings';
-import { SERVICES, SETTINGS } from '../../platform/tokens';
+import { SETTINGS } from '../../platform/tokens';
+import { RUN_STORE } from '../../policy-link/policy-link';
 import { Runner } from '../shared/runner';
 import { finishedResponse } from './output/response-object';
 import { ResponseWriter } from './output/response-writer';
@@ -27,17 +28,18 @@ const querySchema = z.object({
 export class ResponsesService {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
-    @Inject(SERVICES) private readonly services: Services,
-    private readonly traffic: OpenRequests,
+    @Inject(RUN_STORE) private readonly store: RunStore,
+    private readonly authenticator: Authenticator,
+    private readonly admission: Admission,
     private readonly runner: Runner,
   ) {}
 
   create(exchange: HttpExchange): Promise<void> {
-    return this.traffic.admit(exchange, async () => {
+    return this.admission.admit(exchange, async () => {
       const { TOOLGATE_MAX_BODY_BYTES: maxBytes, TOOLGATE_MAX_CALLS_PER_ROUND: maxAnswers } = this.settings;
       const request = parseResponseRequest(exchange.readJson());
       const scope = this.scope(exchange, callContext(exchange, API_NAME, request.asserted));
-      const stored = new StoredResponses(this.services.plane.runs, scope, maxBytes);
+      const stored = new StoredResponses(this.store, scope, maxBytes);
       const conversation = await stored.conversation(request.given.previous_response_id, request.input);
 
       const writer = new ResponseWriter(exchange, request);
@@ -57,19 +59,18 @@ export class ResponsesService {
 
   async delete(exchange: HttpExchange, id: string, query: unknown): Promise<void> {
     const scope = this.scope(exchange, await this.find(exchange, id, query));
-    await this.services.plane.runs.keepResponse({ scope, id, text: null });
+    await this.store.keepResponse({ scope, id, text: null });
     exchange.sendJson({ id, object: 'response.deleted', deleted: true });
   }
 
   private scope({ policy }: HttpExchange, { user }: { user: string | null }): RunScope {
-    return scopeOf(principalOf(this.services.snapshots, policy, user));
+    return scopeOf(this.authenticator.principal(policy, user));
   }
 
-  /** The official clients name no user here, so an app finds the responses of all its users, unless its key fixes one. */
-  private async find({ policy: { snapshot, key } }: HttpExchange, id: string, query: unknown): Promise<ResponseRecord> {
+  private async find({ policy }: HttpExchange, id: string, query: unknown): Promise<ResponseRecord> {
     const { user } = parseInput(querySchema, query);
-    const scope = { tenant: snapshot.tenant, key: key.name, user: key.context.user ?? user };
-    const text = await this.services.plane.runs.response({ scope, id });
+    const scope = lookupScope(policy, () => user);
+    const text = await this.store.response({ scope, id });
     if (text === null) throw new ToolgateError('not_found', 'No response with this id is stored for this key.');
     return readRecord(text);
   }

@@ -1,17 +1,17 @@
 import { Controller, Delete, Get, Inject, Param, Query, Res } from '@nestjs/common';
-import { parseInput } from '@toolgate/contracts';
+import { parseInput, type RunStore } from '@toolgate/contracts';
 import { runNotFound } from '@toolgate/runs';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import type { Services } from '../../app/open-services';
+import { lookupScope } from '../../auth/lookup-scope';
 import { HttpExchange } from '../../http/http-exchange';
-import { SERVICES } from '../../platform/tokens';
+import { RUN_STORE } from '../../policy-link/policy-link';
 
 const querySchema = z.strictObject({ user: z.string().max(512).optional() });
 
 @Controller('v1/runs')
 export class RunsController {
-  constructor(@Inject(SERVICES) private readonly services: Services) {}
+  constructor(@Inject(RUN_STORE) private readonly store: RunStore) {}
 
   @Get(':id')
   view(@Param('id') id: string, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
@@ -24,12 +24,8 @@ export class RunsController {
   }
 
   private async answer(action: 'view' | 'withdraw', id: string, query: unknown, exchange: HttpExchange): Promise<void> {
-    const { snapshot, key } = exchange.policy;
-    const user = key.context.user ?? parseInput(querySchema, query).user;
-    const run = await this.services.plane.runs[action]({
-      scope: { tenant: snapshot.tenant, key: key.name, user },
-      run_id: id,
-    });
+    const scope = lookupScope(exchange.policy, () => parseInput(querySchema, query).user);
+    const run = await this.store[action]({ scope, run_id: id });
     if (!run) throw runNotFound();
     exchange.runId = run.run_id;
     exchange.sendJson({ id: run.run_id, ...run });

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { newId, type Limiter } from '@toolgate/contracts';
+import { connectRedis } from '@toolgate/server';
 import { describeWithServices, eventually, startRedis } from '@toolgate/testing';
 import type { Redis } from 'ioredis';
-import { connectRedis } from '../connect-redis';
 import { logger } from '../policy-link.fixture';
 import { MemoryLimiter } from './memory-limiter';
 import { RedisLimiter } from './redis-limiter';
@@ -44,7 +44,7 @@ describeWithServices('in Redis', () => {
   let limiters: [RedisLimiter, RedisLimiter];
   beforeAll(async () => {
     server = await startRedis();
-    connections = [connectRedis(server.url, logger), connectRedis(server.url, logger)];
+    connections = await Promise.all([connectRedis(server.url, logger), connectRedis(server.url, logger)]);
     await Promise.all(connections.map((redis) => once(redis, 'ready')));
     limiters = [new RedisLimiter(connections[0]), new RedisLimiter(connections[1])];
   });

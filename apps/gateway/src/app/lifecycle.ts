@@ -1,0 +1,53 @@
+import {
+  Inject,
+  Injectable,
+  type OnApplicationShutdown,
+  type OnModuleDestroy,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { Egress } from '@toolgate/egress';
+import { Connections } from '@toolgate/mcp-transport';
+import { RunEngine } from '@toolgate/runs';
+import type { Telemetry } from '@toolgate/telemetry';
+import { TELEMETRY } from '../platform/tokens';
+import { BatchedAudit } from '../policy-link/audit/batched-audit';
+import { StorageStatus } from '../policy-link/client/storage-status';
+import { POLICY_LINK, type PolicyLink } from '../policy-link/policy-link';
+import { Snapshots } from '../policy-link/snapshots/snapshots';
+import { CatalogReporter } from './catalog-reporter';
+
+/** The order in which the gateway's parts start and stop. No other provider has hooks, so it is all here. */
+@Injectable()
+export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationShutdown {
+  constructor(
+    @Inject(TELEMETRY) private readonly telemetry: Telemetry,
+    @Inject(POLICY_LINK) private readonly link: PolicyLink,
+    private readonly egress: Egress,
+    private readonly snapshots: Snapshots,
+    private readonly storage: StorageStatus,
+    private readonly audit: BatchedAudit,
+    private readonly connections: Connections,
+    private readonly engine: RunEngine,
+    private readonly catalogs: CatalogReporter,
+  ) {}
+
+  /** Runs before the server listens. Redis and the policy app are each tried once, and need not be up. */
+  async onModuleInit(): Promise<void> {
+    await this.link.started;
+    await this.snapshots.start();
+  }
+
+  /** Runs after the drain, while clients' connections are still open: the engine reports which had their answers. */
+  async onModuleDestroy(): Promise<void> {
+    this.storage.close();
+    await this.engine.close();
+  }
+
+  /** Runs after the server has closed. The link closes last, since the remaining audit events are written over it. */
+  async onApplicationShutdown(): Promise<void> {
+    this.catalogs.close();
+    this.snapshots.close();
+    await Promise.all([this.audit.close(), this.connections.close()]);
+    await Promise.all([this.egress.close(), this.link.close(), this.telemetry.tracing?.close()]);
+  }
+}
