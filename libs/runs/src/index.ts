@@ -1,5 +1,5 @@
-export type { Client, ClientState } from './client';
-export type { EngineObserver } from './engine-parts';
+export type { Client, ClientState } from './ports/client';
+export type { EngineObserver } from './ports/engine-parts';
 export { awaitingSentence } from './history/awaiting-sentence';
 export { HANDED_PREFIX } from './history/handed-calls';
 export { runNotFound } from './journal/run-lease';

@@ -1,6 +1,6 @@
 import { newId } from '@toolgate/contracts';
-import type { Client, ClientState } from '../client';
-import type { EngineParts } from '../engine-parts';
+import type { Client, ClientState } from '../ports/client';
+import type { EngineParts } from '../ports/engine-parts';
 
 /** Replies that end within this time are reported in one write. */
 const GATHER_MS = 100;

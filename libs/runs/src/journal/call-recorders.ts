@@ -6,8 +6,8 @@ import {
   type CallResult,
   type CallState,
 } from '@toolgate/tool-call';
-import type { Client } from '../client';
-import type { EngineParts } from '../engine-parts';
+import type { Client } from '../ports/client';
+import type { EngineParts } from '../ports/engine-parts';
 import type { Commit, Journal, Written } from './journal';
 import { placeOf, type CallEntry } from './journal-state';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolgateError, type RunScope, type RunStore } from '@toolgate/contracts';
-import type { Client } from '../client';
+import type { Client } from '../ports/client';
 import { stateOf, type Attendant, type Attendants } from './attendants';
 import { runNotFound, runWithdrawn } from './run-lease';
 

@@ -7,7 +7,7 @@ import {
   type RunStore,
 } from '@toolgate/contracts';
 import { GroupCommit, type Group } from '@toolgate/group-commit';
-import type { EventWriter } from '../engine-parts';
+import type { EventWriter } from '../ports/engine-parts';
 import { claimRun, type Asker, type RunName } from './find-run';
 import { JournalState, placeOf, writeEntry, type CallEntry, type Entry } from './journal-state';
 import { leaseLost, RunLease, type LeaseLoss } from './run-lease';

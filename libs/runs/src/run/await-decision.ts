@@ -1,5 +1,5 @@
 import type { RunScope, RunStore } from '@toolgate/contracts';
-import type { EngineParts } from '../engine-parts';
+import type { EngineParts } from '../ports/engine-parts';
 
 /** A notice may be lost, so the approvals are also read this often. */
 const POLL_MS = 1000;

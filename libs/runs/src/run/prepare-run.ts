@@ -1,13 +1,13 @@
 import { invalidField } from '@toolgate/contracts';
 import { readsRun } from '@toolgate/decision';
 import { scopeOf, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
-import type { EngineParts } from '../engine-parts';
 import { findOrigins } from '../history/find-origins';
 import { HistoryDigest } from '../history/history-digest';
 import { historyFacts } from '../history/history-facts';
 import { restoreRounds } from '../history/restore-rounds';
 import type { StartEntry } from '../journal/journal-state';
 import type { Prompt } from '../loop/loop';
+import type { EngineParts } from '../ports/engine-parts';
 import { reachesUntrusted } from './caller-of';
 import { currentModel } from './current-model';
 import type { RunRequest } from './run-request';

@@ -10,8 +10,6 @@ import {
   type Principal,
   type Toolset,
 } from '@toolgate/tool-call';
-import type { Client } from '../client';
-import type { EngineParts } from '../engine-parts';
 import { handedId, hidesSomething } from '../history/handed-calls';
 import { taintedAnswer } from '../history/history-digest';
 import { CallRecorders, entryOf } from '../journal/call-recorders';
@@ -20,6 +18,8 @@ import type { StartEntry } from '../journal/journal-state';
 import type { LoopCall, LoopPorts, LoopResult, Prompt } from '../loop/loop';
 import { resultsTurn } from '../loop/results-turn';
 import { runLoop } from '../loop/run-loop';
+import type { Client } from '../ports/client';
+import type { EngineParts } from '../ports/engine-parts';
 import { awaitDecision } from './await-decision';
 import { callerOf } from './caller-of';
 import { prepareRun, type PreparedRun } from './prepare-run';

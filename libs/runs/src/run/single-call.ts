@@ -10,10 +10,10 @@ import {
   type SourceRequest,
   type Toolset,
 } from '@toolgate/tool-call';
-import type { Client } from '../client';
-import type { EngineParts } from '../engine-parts';
 import { CallRecorders } from '../journal/call-recorders';
 import { runCalls } from '../loop/run-loop';
+import type { Client } from '../ports/client';
+import type { EngineParts } from '../ports/engine-parts';
 import { awaitDecision } from './await-decision';
 import { callerOf, reachesUntrusted } from './caller-of';
 import type { RunOptions } from './run-request';
