@@ -2,6 +2,7 @@ import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import globals from 'globals';
 import ts from 'typescript-eslint';
+import { folderOrder } from './scripts/folder-order.js';
 
 /** A lib may import only the libs before it. */
 const layers = [
@@ -21,8 +22,28 @@ const layers = [
   'runs',
 ].map((name) => `lib:${name}`);
 
-const planePackages = ['@nestjs/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];
-const tests = ['**/*.spec.ts', '**/*.fixture.ts', 'apps/e2e/**'];
+/** In each of these, a folder may import only the folders before it. */
+const trees = {
+  'apps/policy/src': 'generated platform audit changes webhooks runs sources tenants internal console app',
+  'apps/gateway/src': 'platform policy-link auth http apis openapi app',
+  'libs/tool-call/src': 'content context sources call toolset',
+  'libs/runs/src': 'ports journal loop history run',
+};
+const apis = {
+  tree: 'apps/gateway/src/apis',
+  order: ['shared'],
+  apart: 'chat responses messages mcp models runs'.split(' '),
+};
+
+const planePackages = ['@nestjs/*', 'fastify', '@fastify/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];
+const testFiles = ['**/*.spec.ts', '**/*.cases.ts', '**/*.fixture.ts'];
+const tests = [...testFiles, 'apps/e2e/**'];
+
+const ordered = (rule, options) => ({
+  files: [`${options.tree}/**/*.ts`],
+  ignores: tests,
+  rules: { [`toolgate/${rule}`]: ['error', options] },
+});
 
 const boundaries = (allow) => ({
   '@nx/enforce-module-boundaries': [
@@ -36,8 +57,13 @@ const boundaries = (allow) => ({
           bannedExternalImports: planePackages,
         })),
         { sourceTag: 'lib:testing', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
-        { sourceTag: 'app:gateway', onlyDependOnLibsWithTags: layers, bannedExternalImports: ['@prisma/*', 'pg'] },
-        { sourceTag: 'app:policy', onlyDependOnLibsWithTags: layers },
+        { sourceTag: 'lib:server', onlyDependOnLibsWithTags: layers, bannedExternalImports: ['@prisma/*', 'pg'] },
+        {
+          sourceTag: 'app:gateway',
+          onlyDependOnLibsWithTags: [...layers, 'lib:server'],
+          bannedExternalImports: ['@prisma/*', 'pg'],
+        },
+        { sourceTag: 'app:policy', onlyDependOnLibsWithTags: [...layers, 'lib:server'] },
         { sourceTag: 'app:console', onlyDependOnLibsWithTags: ['lib:exact-json', 'lib:contracts'] },
         { sourceTag: 'app:cli', onlyDependOnLibsWithTags: [...layers, 'example'] },
         { sourceTag: 'app:e2e', onlyDependOnLibsWithTags: ['*'] },
@@ -52,7 +78,12 @@ export default ts.config(
   { ignores: ['**/dist/', '.nx/', '.toolgate/', 'apps/policy/src/generated/'] },
   js.configs.recommended,
   ts.configs.recommended,
-  { languageOptions: { globals: globals.node }, plugins: { '@nx': nx } },
+  {
+    languageOptions: { globals: globals.node },
+    plugins: { '@nx': nx, toolgate: { rules: { 'folder-order': folderOrder, 'api-order': folderOrder } } },
+  },
+  ...Object.entries(trees).map(([tree, order]) => ordered('folder-order', { tree, order: order.split(' ') })),
+  ordered('api-order', apis),
   { files: ['apps/**', 'libs/**', 'examples/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
   { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
   {
@@ -66,7 +97,7 @@ export default ts.config(
     },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
-  { files: ['**/*.spec.ts', '**/*.fixture.ts'], rules: boundaries(['@toolgate/testing']) },
+  { files: testFiles, rules: boundaries(['@toolgate/testing']) },
   { files: ['apps/gateway/**/*.spec.ts'], rules: boundaries(['@toolgate/testing', '@toolgate/policy']) },
   // The conformance suite judges parts that their projects do not export.
   { files: ['apps/e2e/src/conformance/client-driver.fixture.ts'], rules: { '@nx/enforce-module-boundaries': 'off' } },

@@ -6,6 +6,8 @@ const { paths } = readJson('tsconfig.base.json').compilerOptions;
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
   testMatch: ['**/*.spec.ts'],
+  // `.ci/release` runs these.
+  testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : ['/(chaos|install)\\.spec\\.ts$'],
   testTimeout: 60_000,
   globalSetup: '<rootDir>/scripts/test-setup.js',
   globalTeardown: '<rootDir>/scripts/test-teardown.js',

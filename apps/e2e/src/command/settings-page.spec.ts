@@ -2,14 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../harness';
 
-const SCHEMAS = ['libs/contracts/src/settings.ts', 'apps/gateway/src/settings.ts', 'apps/policy/src/core/settings.ts'];
+const SCHEMAS = [
+  'libs/contracts/src/settings.ts',
+  'apps/gateway/src/platform/settings.ts',
+  'apps/policy/src/platform/settings.ts',
+];
+/** The command reads these itself. */
+const OUTSIDE_SCHEMAS = ['TOOLGATE_DATA_DIR', 'OPENAI_API_KEY', 'OPENAI_BASE_URL'];
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 
-it('lists every setting of both planes in docs/deployment.md', () => {
+it('lists in docs/deployment.md every setting of both planes, and nothing else', () => {
   const settings = SCHEMAS.flatMap((path) => read(path).match(/(?<=^ {2})[A-Z_]+(?=:)/gm) ?? []);
-  const listed = read('docs/deployment.md')
-    .match(/^\| `.*?` \|/gm)!
-    .join();
-  expect(settings).toContain('TOOLGATE_SECRET_KEY');
-  expect(settings.filter((name) => !listed.includes(`\`${name}\``))).toEqual([]);
+  const firstCells = read('docs/deployment.md').match(/^\| `[A-Z].*?` \|/gm) ?? [];
+  const listed = firstCells.flatMap((cell) => cell.match(/[A-Z_]+/g));
+  expect(new Set(listed)).toEqual(new Set([...settings, ...OUTSIDE_SCHEMAS]));
 });

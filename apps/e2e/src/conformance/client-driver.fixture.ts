@@ -3,7 +3,7 @@ import { type CatalogTool, Discovery } from '@toolgate/discovery';
 import { type Allowance, Egress } from '@toolgate/egress';
 import { type JsonObject, parseArguments } from '@toolgate/exact-json';
 import { Connections, type Target, type TokenSource } from '@toolgate/mcp-transport';
-import { checkArguments } from '../../../../libs/tool-call/src/check-arguments';
+import { checkArguments } from '../../../../libs/tool-call/src/content/arguments';
 import type { Grant } from '../../../policy/src/oauth/protocol/grant';
 import { OAuthClient } from '../../../policy/src/oauth/protocol/oauth-client';
 

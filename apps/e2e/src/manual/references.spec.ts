@@ -12,7 +12,7 @@ const anchorsOf = (path: string) =>
       .replaceAll(' ', '-'),
   );
 
-it.each(['README.md', ...docs.map((name) => `docs/${name}`)])('%s links only to what exists', (page) => {
+it.each(['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)])('%s links only to what exists', (page) => {
   const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g));
   const broken = links.filter(([, file, anchor]) => {
     const target = file ? join(dirname(page), file) : page;

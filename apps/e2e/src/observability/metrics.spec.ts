@@ -99,8 +99,9 @@ describeWithServices(
       await ask();
       expect((await getMetrics(gateway, gateway.env.TOOLGATE_INTERNAL_TOKEN)).status).toBe(200);
 
+      const callOnMcp = (name: string) => postMcp(`${gateway.url}/mcp/depot`, tenant.key, callText(name));
       await cluster.postgres.process!.stop();
-      await ask();
+      await callOnMcp('peek');
       await eventually(async () => {
         const { value } = await scrape(policy);
         expect([value('toolgate_audit_queue_jobs'), value('toolgate_audit_queue_bytes')].map(Math.sign)).toEqual([
@@ -109,7 +110,7 @@ describeWithServices(
         expect((await scrape(gateway)).value('toolgate_snapshot_age_seconds')).toBeGreaterThan(1);
       });
 
-      const call = postMcp(`${gateway.url}/mcp/depot`, tenant.key, callText('slow'));
+      const call = callOnMcp('slow');
       await eventually(() => expect(server.calls).toHaveLength(3));
       await cluster.redis.process!.kill();
       answer.open();

@@ -15,8 +15,6 @@ import { toolList } from './tool-list';
 
 /** Of the audit events of the commits that share a write. */
 const MAX_GROUP_BYTES = 2 ** 20;
-/** How long an outcome waits for the run's next commit before it is written alone. */
-const OUTCOME_DELAY_MS = 500;
 
 type StoreCommit = Parameters<RunStore['commit']>[0];
 export type Written = 'committed' | 'spent' | 'stale';
@@ -57,6 +55,7 @@ export class Journal {
   constructor(
     private readonly asker: Asker,
     private readonly audit: EventWriter,
+    private readonly outcomeDelayMs = 500,
   ) {}
 
   get runId(): string {
@@ -79,7 +78,7 @@ export class Journal {
     this.unsaved.push(entry);
     if (!outcome) return;
     this.outcomes.push(outcome);
-    this.outcomeTimer ??= setTimeout(() => void this.commit({}).catch(() => undefined), OUTCOME_DELAY_MS);
+    this.outcomeTimer ??= setTimeout(() => void this.commit({}).catch(() => undefined), this.outcomeDelayMs);
   }
 
   /** Throws if this process may not be the run's only writer. */

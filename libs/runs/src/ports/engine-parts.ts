@@ -11,6 +11,8 @@ export interface EngineLimits {
   readonly leaseMs: number;
   /** How long a retry waits for the request that still works on its run. */
   readonly maxWaitMs: number;
+  /** How long an outcome waits for its run's next commit before it is written alone. Default: half a second. */
+  readonly outcomeDelayMs?: number;
 }
 
 /** Counts, times and traces. */

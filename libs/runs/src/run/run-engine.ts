@@ -30,7 +30,7 @@ export class RunEngine {
   ): Promise<RunOutcome> {
     const involvesMcp = request.sources.length > 0 || (await principal.policy()).key.attach.length > 0;
     const asker = this.askerOf(principal, request, options, client);
-    const journal = new Journal(asker, this.parts.audit);
+    const journal = new Journal(asker, this.parts.audit, this.parts.limits.outcomeDelayMs);
     await this.takeUpRun(journal, asker, options, involvesMcp);
     try {
       // A run that was resumed by its id has no entries only if its request failed before any call.
