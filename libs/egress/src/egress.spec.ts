@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { getEventListeners } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import { Socket } from 'node:net';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { eventually } from '@toolgate/testing';
 import { type Allowance, Egress, type EgressRequest } from '.';
@@ -24,7 +26,7 @@ const send = (url: string, more: Partial<EgressRequest> = {}) =>
   egress.request(allow, { url, method: 'POST', headers: {}, body: '{}', timeoutMs: null, maxBytes: Infinity, ...more });
 const textOf = async (url: string, more?: Partial<EgressRequest>) => (await send(url, more)).text();
 
-describe('an exchange', () => {
+describe('a request', () => {
   it('reuses one connection and leaves no listener on the signal', async () => {
     const origin = await serve();
     const { signal } = new AbortController();
@@ -53,6 +55,27 @@ describe('an exchange', () => {
     await textOf(origin.url);
     await closed(origin.sockets[0]!);
     expect(origin.sockets[0]!.readableEnded).toBe(true);
+  });
+
+  it('keeps at most 256 idle connections to an origin after a burst', async () => {
+    const burst = 270;
+    const waiting: ServerResponse[] = [];
+    const origin = await serve((_, response) => {
+      if (waiting.push(response) < burst) return;
+      for (const each of waiting) each.setHeader('keep-alive', 'timeout=30').end();
+    });
+    await Promise.all(Array.from({ length: burst }, () => textOf(origin.url)));
+    await eventually(() => expect(origin.sockets.filter((socket) => !socket.closed)).toHaveLength(256));
+  });
+
+  it('stops dialling when it is cancelled', async () => {
+    const cancel = new AbortController();
+    const neverConnects = new Socket();
+    egress = new Egress({ dial: () => (setImmediate(() => cancel.abort()), neverConnects) });
+    const failure = await failureOf(send('http://127.0.0.1', { signal: cancel.signal }));
+    expect(failure).toMatchObject({ kind: 'aborted', sent: false });
+    await new Promise(setImmediate);
+    expect(neverConnects.destroyed).toBe(true);
   });
 
   it('sends user-info as Basic auth unless a header is given', async () => {
@@ -142,7 +165,7 @@ describe('a failure', () => {
     expect(seen).toBe('half');
   });
 
-  it.each([{ timeoutMs: 50 }, { idleMs: 50 }])('ends a silent exchange under %j', async (limit) => {
+  it.each([{ timeoutMs: 50 }, { idleMs: 50 }])('ends a silent request under %j', async (limit) => {
     const origin = await serve((request, response) => request.url === '/body' && response.write('a'));
     for (const path of ['/head', '/body'])
       expect((await failureOf(textOf(origin.url + path, limit))).kind).toBe('timeout');
