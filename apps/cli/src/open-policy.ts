@@ -1,10 +1,10 @@
 import { listSetting, type Environment, type LatestRestore, type PolicyPlane } from '@toolgate/contracts';
 import { startPolicy } from '@toolgate/policy';
-import { AdminClient } from './admin-client';
-import { explainListenError } from './explain-listen-error';
-import { reachableUrl } from './reachable-url';
-import { restoreText } from './restore-text';
-import type { Keep } from './serve';
+import { AdminClient } from './admin-api/admin-client';
+import { reachableUrl } from './admin-api/reachable-url';
+import { explainListenError } from './server/explain-listen-error';
+import type { Keep } from './server/serve';
+import { restoreText } from './terminal/restore-text';
 
 export interface OpenPolicy {
   url: string;

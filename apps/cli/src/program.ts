@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { USAGE } from './command-error';
 import type { VerifyOptions } from './commands/verify-audit';
 import { addAuditDownloads, addRemoteCommands } from './remote/add-commands';
-import { serve } from './serve';
+import { serve } from './server/serve';
 
 /** Each action imports its own code, so that `--help` is quick and a gateway never loads the database client. */
 export function createProgram(): Command {

@@ -2,7 +2,7 @@ import type { Environment, Restore } from '@toolgate/contracts';
 import { declareRestore } from '@toolgate/policy';
 import { loadSecrets, withSecrets } from '../data-folder/generated-secrets';
 import { openUsedDataFolder } from '../data-folder/open-used-data-folder';
-import { restoreText } from '../restore-text';
+import { restoreText } from '../terminal/restore-text';
 
 export async function declare(env: Environment): Promise<void> {
   console.log(restoreText(env.DATABASE_URL?.trim() ? await declareRestore({ env }) : await declareEmbedded(env)));

@@ -1,8 +1,8 @@
 import type { Environment, PolicyPlane } from '@toolgate/contracts';
 import { startGateway } from '@toolgate/gateway';
-import { explainListenError } from '../explain-listen-error';
-import { reachableUrl } from '../reachable-url';
-import type { Keep } from '../serve';
+import { reachableUrl } from '../admin-api/reachable-url';
+import { explainListenError } from '../server/explain-listen-error';
+import type { Keep } from '../server/serve';
 
 export async function gateway(env: Environment, keep: Keep): Promise<string> {
   const url = await openGateway(env, keep);

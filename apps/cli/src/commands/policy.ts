@@ -2,8 +2,8 @@ import type { Environment } from '@toolgate/contracts';
 import { CommandError } from '../command-error';
 import { isClustered } from '../is-clustered';
 import { openPolicy, type OpenPolicy } from '../open-policy';
-import { environmentProvider, seedProvider } from '../seeding/seed-provider';
-import type { Keep } from '../serve';
+import { environmentProvider, seedProvider } from '../server/seed-provider';
+import type { Keep } from '../server/serve';
 
 export async function policy(env: Environment, keep: Keep): Promise<OpenPolicy> {
   if (!isClustered(env)) {

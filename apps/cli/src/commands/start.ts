@@ -7,10 +7,10 @@ import { writeVersionedFile } from '../data-folder/versioned-file';
 import { runDemo } from '../demo/run-demo';
 import { isClustered } from '../is-clustered';
 import { openPolicy } from '../open-policy';
-import { seedDefaultTenant } from '../seeding/seed-default-tenant';
-import { environmentProvider, seedProvider } from '../seeding/seed-provider';
-import type { Keep } from '../serve';
-import { welcomeText } from '../welcome-text';
+import { seedDefaultTenant } from '../server/seed-default-tenant';
+import { environmentProvider, seedProvider } from '../server/seed-provider';
+import type { Keep } from '../server/serve';
+import { welcomeText } from '../server/welcome-text';
 import { gateway, openGateway } from './gateway';
 import { policy } from './policy';
 

@@ -1,6 +1,6 @@
 import { FORCE_HINT, type ConfigDiff } from '@toolgate/contracts';
 import type { Json } from '@toolgate/exact-json';
-import { AdminError } from '../admin-client';
+import { AdminError } from '../admin-api/admin-client';
 import { connect, type RemoteOptions } from '../remote/connect';
 import { fieldRefusal } from '../remote/field-refusal';
 import { printJson, printLines } from '../terminal/print';

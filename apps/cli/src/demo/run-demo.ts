@@ -1,7 +1,7 @@
 import { startSupportDesk } from '@toolgate/support-desk';
-import type { AdminClient } from '../admin-client';
-import { DEFAULT_TENANT } from '../seeding/seed-default-tenant';
-import type { Keep } from '../serve';
+import type { AdminClient } from '../admin-api/admin-client';
+import { DEFAULT_TENANT } from '../server/seed-default-tenant';
+import type { Keep } from '../server/serve';
 import { STAND_IN, startStandInModel } from './stand-in-model';
 
 export const DESK_LABEL = 'demo_desk';

@@ -1,12 +1,12 @@
 import { isIPv6 } from 'node:net';
 import { parseSettings, planeSettings, portSetting, type Environment } from '@toolgate/contracts';
 import { z } from 'zod';
-import { AdminClient } from '../admin-client';
+import { AdminClient } from '../admin-api/admin-client';
+import { reachableUrl } from '../admin-api/reachable-url';
 import { CommandError, USAGE } from '../command-error';
 import { secretsPath } from '../data-folder/generated-secrets';
 import { dataFolderPath } from '../data-folder/open-data-folder';
 import { readVersionedFile } from '../data-folder/versioned-file';
-import { reachableUrl } from '../reachable-url';
 
 export interface RemoteOptions {
   url?: string;

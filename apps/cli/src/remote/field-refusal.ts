@@ -1,5 +1,5 @@
 import { ToolgateError } from '@toolgate/contracts';
-import { AdminError } from '../admin-client';
+import { AdminError } from '../admin-api/admin-client';
 
 /** The field that an error blames, and its message without that field's name. Null for any other error. */
 export function fieldRefusal(error: unknown): { field: string; message: string } | null {

@@ -10,7 +10,7 @@ import { useSession } from '../session/session';
 import { useSourceLabels } from '../sources/use-source-labels';
 import { hoursAgo } from '../text/format';
 import { Empty, Page } from '../ui/page';
-import { AttemptView } from './attempt-view';
+import { AttemptView } from './request-view';
 import { usePlayground } from './use-playground';
 
 /** What the scripted model of a first start understands. */

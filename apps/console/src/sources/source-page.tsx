@@ -14,7 +14,7 @@ import { Notice, Problem } from '../ui/notice';
 import { Page } from '../ui/page';
 import { Mono, Revealed } from '../ui/revealed';
 import { UrlTabs } from '../ui/url-tabs';
-import { OAuthGate } from './oauth-gate';
+import { OAuthGate } from './oauth-panel';
 import { SourceFields } from './source-fields';
 import { SourceTools } from './source-tools';
 

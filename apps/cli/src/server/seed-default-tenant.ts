@@ -1,4 +1,4 @@
-import type { AdminClient } from '../admin-client';
+import type { AdminClient } from '../admin-api/admin-client';
 
 export const DEFAULT_TENANT = '/tenants/default';
 export const LOOPBACK_V4 = '127.0.0.0/8';

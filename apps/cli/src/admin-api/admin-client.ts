@@ -1,7 +1,7 @@
 import type { ErrorBody } from '@toolgate/contracts';
-import { CommandError } from './command-error';
-import { parseAnswer } from './remote/parse-answer';
-import { printable } from './terminal/printable';
+import { CommandError } from '../command-error';
+import { printable } from '../terminal/printable';
+import { parseAnswer } from './parse-answer';
 
 /** How long the policy app may take to begin an answer. */
 const ANSWER_SECONDS = 120;

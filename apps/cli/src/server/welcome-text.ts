@@ -1,5 +1,5 @@
-import { DESK_LABEL, type Demo } from './demo/run-demo';
-import { STAND_IN } from './demo/stand-in-model';
+import { DESK_LABEL, type Demo } from '../demo/run-demo';
+import { STAND_IN } from '../demo/stand-in-model';
 
 interface Welcome {
   gatewayUrl: string;

@@ -1,5 +1,5 @@
 import type { Environment } from '@toolgate/contracts';
-import { tuneV8 } from './tune-v8';
+import { tuneV8 } from '../tune-v8';
 
 interface Closable {
   close(): Promise<void>;

@@ -1,4 +1,4 @@
-import { CommandError } from './command-error';
+import { CommandError } from '../command-error';
 
 /** A `catch` handler that turns a failure to listen into a message naming the setting to change. */
 export function explainListenError(portVariable: string): (error: unknown) => never {

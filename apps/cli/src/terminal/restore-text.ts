@@ -1,5 +1,5 @@
 import type { Restore, RestoreCause } from '@toolgate/contracts';
-import { printable } from './terminal/printable';
+import { printable } from './printable';
 
 const CAUSES: Record<RestoreCause, string> = {
   folder_copied: 'the data folder is a copy',

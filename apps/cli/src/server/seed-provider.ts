@@ -1,6 +1,6 @@
 import { ENVIRONMENT_PROVIDER, maskUrl, parseSettings, type Environment } from '@toolgate/contracts';
 import { z } from 'zod';
-import { AdminError, type AdminClient } from '../admin-client';
+import { AdminError, type AdminClient } from '../admin-api/admin-client';
 import { CommandError } from '../command-error';
 import { DEFAULT_TENANT, LOOPBACK_V4 } from './seed-default-tenant';
 
