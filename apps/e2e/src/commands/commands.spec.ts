@@ -1,9 +1,9 @@
 import { temporaryFolder } from '@toolgate/testing';
 import { startEmbedded } from '../harness';
-import { describeApply } from './apply.fixture';
-import { describeConnecting } from './connecting.fixture';
-import { describeImport } from './import.fixture';
-import { describeInspecting } from './inspecting.fixture';
+import { describeApply } from './apply.cases';
+import { describeConnecting } from './connecting.cases';
+import { describeImport } from './import.cases';
+import { describeInspecting } from './inspecting.cases';
 import { Shell } from './shell.fixture';
 
 const shell = new Shell();
