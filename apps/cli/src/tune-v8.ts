@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 const FLAGS = [
-  // What survives in a server's young heap is too little to share out, and waking the helpers costs more CPU.
+  // Few young objects survive in a server, so waking threads to copy them in parallel costs more CPU than it saves.
   '--no-parallel-scavenge',
   // A request's objects die with it. Under load V8 takes them for long-lived, and only a full collection frees them.
   '--no-allocation-site-pretenuring',
@@ -11,7 +11,7 @@ const FLAGS = [
   '--wasm-tiering-budget=100000000',
 ];
 
-/** For a process that serves. It must come before the embedded database is loaded. */
+/** Sets V8's flags for a serving process. Call it before the embedded database is loaded. */
 export function tuneV8(): void {
   for (const flag of FLAGS) setFlagsFromString(flag);
 }

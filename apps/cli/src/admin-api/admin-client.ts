@@ -18,6 +18,12 @@ export class AdminError extends CommandError {
   }
 }
 
+/** The field that the admin API refused, and its message without that field's name. Null for any other error. */
+export function fieldRefusal(error: unknown): { field: string; message: string } | null {
+  if (!(error instanceof AdminError) || !error.param) return null;
+  return { field: error.param, message: error.message.replace(/^(Invalid )?'.*?': /, '') };
+}
+
 /** Calls the admin API as one member. Paths start after `/admin/v1`. */
 export class AdminClient {
   constructor(
@@ -31,7 +37,7 @@ export class AdminClient {
     return this.read<T>(await this.request(method, path, body, ifMatch));
   }
 
-  /** A successful answer whose body is still to be read. */
+  /** Returns a successful response with its body unread. Throws an `AdminError` for a refusal. */
   async request(method: string, path: string, body?: object, ifMatch?: string): Promise<Response> {
     const waiting = new AbortController();
     const timer = setTimeout(() => waiting.abort(), ANSWER_SECONDS * 1000);
@@ -56,13 +62,13 @@ export class AdminClient {
     if (response.ok) return response;
 
     const { error } = (await this.read<Partial<ErrorBody> | null>(response)) ?? {};
-    // An error with a `type` is a gateway's.
+    // Only a gateway's errors have a `type`, so the URL names the wrong plane.
     if (typeof error?.message !== 'string' || 'type' in error) throw this.notTheApi(response);
     const refused = response.status === 401 ? `${this.policyUrl} refused the token from ${this.tokenOrigin}: ` : '';
     throw new AdminError(response.status, refused + error.message, error.param);
   }
 
-  /** An integer that a double cannot hold is a `bigint`. */
+  /** Parses a JSON body. An integer that a double cannot hold becomes a `bigint`. */
   async read<T>(response: Response): Promise<T> {
     try {
       return (response.status === 204 ? undefined : parseAnswer(await response.text())) as T;
@@ -71,7 +77,7 @@ export class AdminClient {
     }
   }
 
-  /** Null if there is no such thing. */
+  /** A GET that returns null for a 404. */
   async find<T>(path: string): Promise<T | null> {
     try {
       return await this.send<T>('GET', path);

@@ -1,7 +1,7 @@
 import type { Environment, Restore } from '@toolgate/contracts';
 import { declareRestore } from '@toolgate/policy';
 import { loadSecrets, withSecrets } from '../data-folder/generated-secrets';
-import { openUsedDataFolder } from '../data-folder/open-used-data-folder';
+import { openExistingDataFolder } from '../data-folder/open-data-folder';
 import { restoreText } from '../terminal/restore-text';
 
 export async function declare(env: Environment): Promise<void> {
@@ -9,6 +9,6 @@ export async function declare(env: Environment): Promise<void> {
 }
 
 async function declareEmbedded(env: Environment): Promise<Restore> {
-  const dataDir = await openUsedDataFolder(env);
+  const dataDir = await openExistingDataFolder(env);
   return declareRestore({ env: withSecrets(env, await loadSecrets(dataDir, env)), dataDir });
 }

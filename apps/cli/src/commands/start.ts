@@ -5,22 +5,20 @@ import { loadSecrets, secretsPath, withSecrets } from '../data-folder/generated-
 import { dataFolderPath, openDataFolder } from '../data-folder/open-data-folder';
 import { writeVersionedFile } from '../data-folder/versioned-file';
 import { runDemo } from '../demo/run-demo';
-import { isClustered } from '../is-clustered';
-import { openPolicy } from '../open-policy';
 import { seedDefaultTenant } from '../server/seed-default-tenant';
 import { environmentProvider, seedProvider } from '../server/seed-provider';
-import type { Keep } from '../server/serve';
+import type { CloseOnExit } from '../server/serve';
 import { welcomeText } from '../server/welcome-text';
 import { gateway, openGateway } from './gateway';
-import { policy } from './policy';
+import { isClustered, openPolicy, policy } from './policy';
 
-export async function start(env: Environment, keep: Keep): Promise<void> {
-  if (!isClustered(env)) return startEmbedded(env, keep);
-  const { url, useGateway } = await policy(env, keep);
-  useGateway(await gateway({ ...env, TOOLGATE_POLICY_URL: url }, keep));
+export async function start(env: Environment, closeOnExit: CloseOnExit): Promise<void> {
+  if (!isClustered(env)) return startEmbedded(env, closeOnExit);
+  const { url, useGateway } = await policy(env, closeOnExit);
+  useGateway(await gateway({ ...env, TOOLGATE_POLICY_URL: url }, closeOnExit));
 }
 
-async function startEmbedded(given: Environment, keep: Keep): Promise<void> {
+async function startEmbedded(given: Environment, closeOnExit: CloseOnExit): Promise<void> {
   const provider = environmentProvider(given);
   const folder = dataFolderPath(given);
   await openDataFolder(folder);
@@ -29,17 +27,17 @@ async function startEmbedded(given: Environment, keep: Keep): Promise<void> {
   const marker = join(folder, 'first-start.json');
   const firstStart = !existsSync(marker);
 
-  const { url: policyUrl, plane, admin, useGateway } = await openPolicy(env, keep, folder);
+  const { url: policyUrl, plane, admin, useGateway } = await openPolicy(env, closeOnExit, folder);
   const key = firstStart ? await seedDefaultTenant(admin) : null;
   if (provider) await seedProvider(admin, provider);
   let gatewayUrl = '';
-  const demo = await runDemo(admin, keep, { firstStart, gatewayUrl: () => gatewayUrl });
-  gatewayUrl = await openGateway(env, keep, plane);
+  const demo = await runDemo(admin, closeOnExit, { firstStart, gatewayUrl: () => gatewayUrl });
+  gatewayUrl = await openGateway(env, closeOnExit, plane);
   useGateway(gatewayUrl);
 
   let adminToken = firstStart ? secrets.admin_token : `(in ${secretsPath(folder)})`;
   if (env.TOOLGATE_ADMIN_TOKEN !== secrets.admin_token) adminToken = '(from TOOLGATE_ADMIN_TOKEN)';
   console.log(welcomeText({ gatewayUrl, policyUrl, folder, adminToken, key, demo }));
-  // Until the key has been shown, each start counts as the first.
+  // The marker comes last, so a start that fails before it shows the key counts as the first again.
   if (firstStart) await writeVersionedFile(marker, {});
 }

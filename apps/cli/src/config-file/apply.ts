@@ -1,8 +1,7 @@
 import { FORCE_HINT, type ConfigDiff } from '@toolgate/contracts';
 import type { Json } from '@toolgate/exact-json';
-import { AdminError } from '../admin-api/admin-client';
+import { AdminError, fieldRefusal } from '../admin-api/admin-client';
 import { connect, type RemoteOptions } from '../remote/connect';
-import { fieldRefusal } from '../remote/field-refusal';
 import { printJson, printLines } from '../terminal/print';
 import { printable } from '../terminal/printable';
 import { FileError } from '../user-file/file-error';
@@ -21,7 +20,7 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
   const remote = await connect({ ...options, tenant: options.tenant ?? named });
   const { dryRun = false, force = false } = options;
 
-  const { changes: made, warnings: told = [] } = await remote.admin
+  const diff = await remote.admin
     .send<ConfigDiff>('PUT', `${remote.path}/config?dry_run=${dryRun}&force=${force}`, document)
     .catch((error: unknown) => {
       const refusal = fieldRefusal(error);
@@ -33,10 +32,14 @@ export async function apply(path: string, options: ApplyOptions): Promise<void> 
       throw new FileError(path, [{ line: file.lineOf(field), field, message: shown + hint }]);
     });
 
-  const hidden = (side: Change['after']): Change['after'] =>
+  const withoutSecrets = (side: Change['after']): Change['after'] =>
     mapValues(side as Json, (value) => (typeof value === 'string' ? variables.hide(value) : value)) as Change['after'];
-  const changes = made.map((change) => ({ ...change, before: hidden(change.before), after: hidden(change.after) }));
-  const warnings = told.map((warning) => variables.hide(warning));
+  const changes = diff.changes.map((change) => ({
+    ...change,
+    before: withoutSecrets(change.before),
+    after: withoutSecrets(change.after),
+  }));
+  const warnings = (diff.warnings ?? []).map((warning) => variables.hide(warning));
   if (options.json)
     return printJson({ tenant: remote.tenant, dry_run: dryRun, changes, ...(warnings.length > 0 && { warnings }) });
   for (const warning of warnings) console.error(printable(`Warning: ${warning}`));

@@ -58,7 +58,7 @@ export function checkConfig(file: UserFile, variables: Variables): ConfigFile {
   );
 }
 
-/** Where YAML read a number or boolean, such as a header's `1.10`, and the field takes text. */
+/** The fields that take text but that YAML read as a number or boolean, such as a header's `1.10`. */
 function fieldsWantingText(value: Json): Set<string> {
   const issues = configFileSchema.safeParse(value).error?.issues ?? [];
   const wrongType = issues.filter((issue) => issue.code === 'invalid_type' && issue.expected === 'string');

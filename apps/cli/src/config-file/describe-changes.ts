@@ -5,7 +5,7 @@ export type Change = Omit<ConfigDiff['changes'][number], 'kind'> & { kind: strin
 
 const SIGNS = { create: '+', update: '~', delete: '-' };
 
-/** A line for each thing, and under it one for each field that is set or changes. */
+/** The diff as text: a line for each changed resource, and under it one for each field that is set or changes. */
 export function describeChanges(changes: readonly Change[]): string[] {
   return changes
     .flatMap((change) => (change.kind === 'rules' ? ruleChanges(change) : change))
@@ -29,7 +29,7 @@ function isEmptyList(field: string, shown: string): boolean {
   return shown === '[]' && ['denied_tools', 'retry_safe_tools', 'redact'].includes(field);
 }
 
-/** The API reports the rules as one list. */
+/** Splits the change to the rules, which the API reports as one list, into a change for each rule. */
 function ruleChanges(change: Change): Change[] {
   const [old, wanted] = [rulesByName(change.before), rulesByName(change.after)];
   const changes = [...new Set([...wanted.keys(), ...old.keys()])].flatMap((name): Change[] => {

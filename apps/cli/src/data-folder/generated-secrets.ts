@@ -33,7 +33,10 @@ export async function loadSecrets(folder: string, env: Environment): Promise<Gen
   return secrets;
 }
 
-/** A token in the environment replaces the generated one. A key goes in front, so that stored data stays readable. */
+/**
+ * The environment with the generated secrets filled in. A token in the environment replaces the generated one, but a
+ * key is listed before the generated keys, so that stored data stays readable.
+ */
 export function withSecrets(env: Environment, secrets: GeneratedSecrets): Environment {
   return {
     ...env,

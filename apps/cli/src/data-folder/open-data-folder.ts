@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { chmod, mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { Environment } from '@toolgate/contracts';
 import { CommandError } from '../command-error';
+import { secretsPath } from './generated-secrets';
 import { lockFolder } from './lock-folder';
 import { syncFolder } from './sync-folder';
 
@@ -26,4 +28,14 @@ export async function openDataFolder(folder: string): Promise<void> {
   throw new CommandError(
     `TOOLGATE_DATA_DIR: ${folder} is already in use by another Toolgate process. Stop it, or choose another folder.`,
   );
+}
+
+/** Opens a data folder that must already hold data, and returns its path. */
+export async function openExistingDataFolder(env: Environment): Promise<string> {
+  const folder = dataFolderPath(env);
+  if (!existsSync(secretsPath(folder))) {
+    throw new CommandError(`TOOLGATE_DATA_DIR: ${folder} holds no Toolgate data, and DATABASE_URL is not set.`);
+  }
+  await openDataFolder(folder);
+  return folder;
 }

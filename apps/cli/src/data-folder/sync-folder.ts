@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 
-/** What Windows, some file systems and a folder that may not be listed answer. Postgres accepts the same. */
+/** Errors that mean a folder cannot be synced here, as on Windows. Postgres ignores the same ones. */
 const UNSUPPORTED = ['EINVAL', 'EBADF', 'EPERM', 'EACCES', 'EISDIR'];
 
 /** Puts a folder's list of names on the disk, without which a power cut can undo a rename or lose a new file. */

@@ -1,7 +1,7 @@
 import { startSupportDesk } from '@toolgate/support-desk';
 import type { AdminClient } from '../admin-api/admin-client';
 import { DEFAULT_TENANT } from '../server/seed-default-tenant';
-import type { Keep } from '../server/serve';
+import type { CloseOnExit } from '../server/serve';
 import { STAND_IN, startStandInModel } from './stand-in-model';
 
 export const DESK_LABEL = 'demo_desk';
@@ -22,7 +22,7 @@ export interface Demo {
 
 interface DemoOptions {
   firstStart: boolean;
-  /** Known by the time of the first call. */
+  /** A function, since the gateway starts after the demo. The desk asks at its first tool call. */
   gatewayUrl: () => string;
 }
 
@@ -30,13 +30,13 @@ interface DemoOptions {
  * The stand-in model runs while `default` has no other provider. The support desk is registered on a first start
  * with no provider, and runs for as long as its source is there.
  */
-export async function runDemo(admin: AdminClient, keep: Keep, options: DemoOptions): Promise<Demo> {
+export async function runDemo(admin: AdminClient, closeOnExit: CloseOnExit, options: DemoOptions): Promise<Demo> {
   if (!(await admin.find(DEFAULT_TENANT))) return { standIn: false, desk: false };
-  const standIn = await runStandIn(admin, keep);
-  return { standIn, desk: await runDesk(admin, keep, standIn && options.firstStart, options.gatewayUrl) };
+  const standIn = await runStandIn(admin, closeOnExit);
+  return { standIn, desk: await runDesk(admin, closeOnExit, standIn && options.firstStart, options.gatewayUrl) };
 }
 
-async function runStandIn(admin: AdminClient, keep: Keep): Promise<boolean> {
+async function runStandIn(admin: AdminClient, closeOnExit: CloseOnExit): Promise<boolean> {
   const providers = await admin.list<{ name: string; base_url: string }>(`${DEFAULT_TENANT}/providers`);
   const own = providers.find(({ name, base_url }) => name === STAND_IN && MODEL_URL.test(base_url));
   if (providers.some((provider) => provider !== own)) {
@@ -44,24 +44,31 @@ async function runStandIn(admin: AdminClient, keep: Keep): Promise<boolean> {
     return false;
   }
   const port = MODEL_URL.exec(own?.base_url ?? '')?.[1];
-  const { url } = keep(await preferringPort(port, (port) => startStandInModel(port, BASE_PATH)));
+  const { url } = closeOnExit(await preferringPort(port, (port) => startStandInModel(port, BASE_PATH)));
   // It serves one exact name, so it takes no request that is meant for a provider added later.
   if (url !== own?.base_url) await admin.send('PUT', MODEL, { kind: 'openai', base_url: url, models: [STAND_IN] });
   return true;
 }
 
-async function runDesk(admin: AdminClient, keep: Keep, register: boolean, gatewayUrl: () => string): Promise<boolean> {
+async function runDesk(
+  admin: AdminClient,
+  closeOnExit: CloseOnExit,
+  register: boolean,
+  gatewayUrl: () => string,
+): Promise<boolean> {
   const source = await admin.find<{ url: string | null }>(DESK);
   const port = DESK_URL.exec(source?.url ?? '')?.[1];
   if (source ? !port : !register) return false;
 
   const trust = { issuer: 'urn:toolgate:default', jwksUrl: () => `${gatewayUrl()}/.well-known/jwks.json` };
-  const { url } = keep(await preferringPort(port, (port) => startSupportDesk({ port, basePath: BASE_PATH, trust })));
+  const { url } = closeOnExit(
+    await preferringPort(port, (port) => startSupportDesk({ port, basePath: BASE_PATH, trust })),
+  );
   if (source) {
     if (source.url !== url) await admin.send('PATCH', DESK, { url });
     return true;
   }
-  // The rule goes first, so that no start that is cut short leaves the source without it.
+  // The rule goes first, so that an interrupted start cannot leave the source without it.
   await admin.send('PUT', `${DEFAULT_TENANT}/rules`, {
     rules: [
       {
@@ -76,7 +83,7 @@ async function runDesk(admin: AdminClient, keep: Keep, register: boolean, gatewa
   return true;
 }
 
-/** The port of the last start keeps the registered URL, and with it any pending approval. */
+/** Listens on the port of the last start, if it is free, so that the source's URL and pending approvals stay valid. */
 async function preferringPort<T>(port: string | undefined, listen: (port: number) => Promise<T>): Promise<T> {
   try {
     return await listen(Number(port ?? 0));

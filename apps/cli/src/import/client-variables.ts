@@ -29,7 +29,10 @@ export class ClientVariables {
     });
   }
 
-  /** Writes each variable as the commands file does. That has no defaults, so one applies if the variable is unset here. */
+  /**
+   * Rewrites each variable as `${NAME}`, for the gateway to fill in from the commands file. That file has no syntax for
+   * defaults, so a default is written out if the variable is unset here.
+   */
   defer(text: string): string {
     return this.replace(text, (name, fallback) => {
       if (fallback !== undefined && valueIn(this.env, name) === undefined) return fallback;

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import type { SourceInput } from '@toolgate/contracts';
+import { fieldRefusal } from '../admin-api/admin-client';
 import { CommandError, USAGE } from '../command-error';
 import { connect, type RemoteOptions } from '../remote/connect';
-import { fieldRefusal } from '../remote/field-refusal';
 import { printableYaml } from '../terminal/printable-yaml';
 import { readUserFile } from '../user-file/read-user-file';
 import { commandsFile } from './commands-file';
@@ -25,7 +25,7 @@ export async function importServers(filePath: string, options: ImportOptions): P
     const document = { sources: { ...sources, ...Object.fromEntries(added) } };
     await admin.send('PUT', `${path}/config?dry_run=${dryRun}`, document, current.headers.get('etag') ?? undefined);
   };
-  await failRefused(plan, () => put(true));
+  await markRefusedServers(plan, () => put(true));
   if (!options.dryRun) {
     const commands = commandsFile(plan, tenant, 'with values');
     if (commands && options.commandsFile) await writeNewFile(options.commandsFile, printableYaml(commands));
@@ -35,17 +35,17 @@ export async function importServers(filePath: string, options: ImportOptions): P
   reportImport(plan, tenant, options);
 }
 
-/** Marks each server that the policy app refuses, until it takes the rest. */
-async function failRefused(plan: Planned[], attempt: () => Promise<void>): Promise<void> {
+/** Repeats the dry run until it passes. Each refusal names one server, which is marked as failed and left out. */
+async function markRefusedServers(plan: Planned[], dryRun: () => Promise<void>): Promise<void> {
   try {
-    await attempt();
+    await dryRun();
   } catch (error) {
     const { field = '', message } = fieldRefusal(error) ?? {};
     const [, label, within] = /^sources\.([\w-]+)\.(.*)/.exec(field) ?? [];
     const refused = plan.find((server) => server.status === 'added' && server.label === label);
     if (!refused) throw error;
     Object.assign(refused, { status: 'failed', reason: `${within}: ${message}`, notes: [], command: undefined });
-    await failRefused(plan, attempt);
+    await markRefusedServers(plan, dryRun);
   }
 }
 

@@ -23,14 +23,14 @@ export function planImport(file: UserFile, existing: Record<string, Address>, en
   const registered = new Map(Object.entries(existing).map(([label, source]) => [label, addressOf(source)]));
   const labelAt = new Map([...registered].map(([label, address]) => [address, label]));
 
-  function judge(server: FoundServer): Omit<Planned, 'name' | 'label' | 'line'> {
+  function planServer(server: FoundServer): Omit<Planned, 'name' | 'label' | 'line'> {
     if (server.skipped) return { status: 'skipped', reason: server.skipped };
     const converted = convertServer(server, new ClientVariables(env, server.project ?? workspaceOf(file.path)));
     const address = addressOf(converted.source);
     // A second label for a registered server would escape the rules that name the first.
-    const twin = registered.get(server.label) === address ? server.label : labelAt.get(address);
-    if (twin !== undefined) {
-      const reason = `the source '${twin}' has this address, and is left as it is`;
+    const existingLabel = registered.get(server.label) === address ? server.label : labelAt.get(address);
+    if (existingLabel !== undefined) {
+      const reason = `the source '${existingLabel}' has this address, and is left as it is`;
       return { status: 'present', reason, command: converted.command };
     }
     if (!registered.has(server.label)) return { status: 'added', reason: null, ...converted };
@@ -40,7 +40,7 @@ export function planImport(file: UserFile, existing: Record<string, Address>, en
   return findServers(file).map((server) => {
     const { name, label, line } = server;
     try {
-      return { name, label, line, ...judge(server) };
+      return { name, label, line, ...planServer(server) };
     } catch (error) {
       if (!(error instanceof EntryError)) throw error;
       return { name, label, line, status: 'failed', reason: error.message };
@@ -48,7 +48,7 @@ export function planImport(file: UserFile, existing: Record<string, Address>, en
   });
 }
 
-/** Without the parts of a URL that the API does not show. */
+/** A source's address for comparing, without the parts of a URL that the admin API masks. */
 function addressOf({ url, command }: Address): string {
   if (url === null) return `command ${command}`;
   const { origin, pathname } = new URL(url);

@@ -17,8 +17,9 @@ interface Listing<Row> {
   whenEmpty: string;
 }
 
-const DEFAULT_LIMIT = 50;
-const MAX_PAGE = 1000;
+export const DEFAULT_LIMIT = 50;
+/** The largest `limit` that the admin API takes. */
+export const MAX_PAGE = 1000;
 
 /** Prints up to `limit` rows, however many pages they take. Remarks go to standard error. */
 export async function printList<Row>(listing: Listing<Row>, options: ListOptions): Promise<void> {

@@ -3,14 +3,12 @@ import { connect, pathName, type RemoteOptions } from '../remote/connect';
 import { fieldList } from '../terminal/layout';
 import { printJson, printLines } from '../terminal/print';
 import { printable } from '../terminal/printable';
-import type { ListOptions } from './print-list';
+import { DEFAULT_LIMIT, MAX_PAGE, type ListOptions } from './print-list';
 
-const MAX_PAGE = 1000;
-
-/** Each in full, beside the accepted one, since a table would cut off what is to be reviewed. */
+/** Prints each unaccepted definition in full beside the accepted one. A table would cut off what is to be reviewed. */
 export async function listToolChanges(label: string, options: ListOptions): Promise<void> {
   const { admin, path } = await connect(options);
-  const { limit = 50, cursor } = options;
+  const { limit = DEFAULT_LIMIT, cursor } = options;
   const query = new URLSearchParams({ limit: String(Math.min(limit, MAX_PAGE)), ...(cursor && { cursor }) });
   const page = await admin.send<Page<UnacceptedTool>>('GET', `${path}/${routeOf(label)}/changes?${query.toString()}`);
   if (options.json) return printJson(page);

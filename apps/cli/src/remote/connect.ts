@@ -38,7 +38,7 @@ export async function connect(options: RemoteOptions, env: Environment = process
   return { admin: new AdminClient(url, token, origin), tenant, path };
 }
 
-/** A name that can only be one step of a path. */
+/** Returns `name` if it is safe as one segment of a URL path. `what` names it in the error. */
 export function pathName(what: string, name: string): string {
   if (/^[\w-]+$/.test(name)) return name;
   throw new CommandError(`${what}: must be letters, digits, underscores or hyphens.`, USAGE);

@@ -39,13 +39,16 @@ export async function seedProvider(admin: AdminClient, provider: EnvironmentProv
   } catch (error) {
     if (!(error instanceof AdminError)) throw error;
     const message = `OPENAI_API_KEY and OPENAI_BASE_URL: cannot give the tenant 'default' its provider: ${error.message}`;
-    // A conflict means that the tenant was deleted, which is no reason to keep the others down.
+    // A conflict means that the tenant was deleted, which must not stop Toolgate from serving the other tenants.
     if (error.status !== 409) throw new CommandError(message);
     console.error(message);
   }
 }
 
-/** Whoever sets the process's environment may also permit that one address. Null if it needs no entry. */
+/**
+ * The egress entry that lets the tenant reach the provider, or null if it needs none. Adding it is safe, since whoever
+ * sets the process's environment is trusted to permit that address.
+ */
 function egressEntry(baseUrl: string, egress: readonly string[]): string | null {
   const { hostname, port, protocol } = new URL(baseUrl);
   const entry = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;

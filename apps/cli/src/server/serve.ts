@@ -5,21 +5,21 @@ interface Closable {
   close(): Promise<void>;
 }
 
-/** Has a server closed when the process stops. The last one kept is closed first. */
-export type Keep = <T extends Closable>(server: T) => T;
+/** Registers a server to be closed when the process stops, and returns it. Servers close in reverse order. */
+export type CloseOnExit = <T extends Closable>(server: T) => T;
 
 /** Runs what `open` starts until SIGTERM or SIGINT, then drains it and exits. A failed start closes what it opened. */
-export async function serve(open: (env: Environment, keep: Keep) => Promise<unknown>): Promise<never> {
+export async function serve(open: (env: Environment, closeOnExit: CloseOnExit) => Promise<unknown>): Promise<never> {
   tuneV8();
   const servers: Closable[] = [];
-  const keep: Keep = (server) => {
+  const closeOnExit: CloseOnExit = (server) => {
     servers.push(server);
     return server;
   };
   // The listeners stay: under npm, one Ctrl-C arrives twice, and the second must not cut the drain short.
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   try {
-    await Promise.race([signalled, open(process.env, keep).then(() => signalled)]);
+    await Promise.race([signalled, open(process.env, closeOnExit).then(() => signalled)]);
   } finally {
     for (let server = servers.pop(); server; server = servers.pop()) await server.close();
   }

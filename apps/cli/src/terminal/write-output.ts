@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { CommandError, USAGE } from '../command-error';
 
-/** To standard output, or to a file that is replaced only once all has arrived. */
+/** Writes to standard output, or to `file`, which is replaced only after the last chunk has arrived. */
 export async function writeOutput(chunks: string[] | AsyncIterable<string>, file: string | undefined): Promise<void> {
   if (file === undefined) {
     for await (const chunk of chunks) if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');

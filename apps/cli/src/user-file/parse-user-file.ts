@@ -19,7 +19,7 @@ const NOT_UTF8 = "is not UTF-8 text. Save it as UTF-8 (Windows PowerShell's > wr
 const QUOTE_IT = 'put the value in quotes';
 const INDENTATION = `check the indentation; if a value holds ': ', ${QUOTE_IT}`;
 
-/** The parser's own messages may quote the file, which may hold secrets. */
+/** Replaces the parser's own messages, which may quote the file and so reveal secrets. */
 const YAML_PROBLEMS: Partial<Record<ErrorCode, string>> = {
   BAD_ALIAS: `a value that starts with * or & is YAML syntax; ${QUOTE_IT}`,
   BAD_DQ_ESCAPE: 'between double quotes a backslash starts an escape; use single quotes',

@@ -10,7 +10,7 @@ export type Refuse = (message: string, offset?: number, field?: string) => Error
 
 const MAX_DEPTH = 64;
 
-/** Of the value with its aliases expanded, in characters. Each item counts its field's name and a fixed share. */
+/** The most characters that a value may have with its aliases expanded. Each item adds its field name and ITEM_SIZE. */
 const MAX_SIZE = 32_000_000;
 const ITEM_SIZE = 64;
 
