@@ -44,7 +44,7 @@ export const theme = createTheme({
   },
 });
 
-/** The library's own shades of these fall short of a contrast of 4.5. */
+/** Replaces Mantine's own shades of these colours, whose contrast is below 4.5. */
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {

@@ -13,7 +13,7 @@ import { onTokenChange } from '../session/token';
 import { announceWarnings } from './announce-warnings';
 import { readVersioned, send, type Versioned } from './request';
 
-/** How often a view of what others are doing asks again. */
+/** How often a live view, such as the approval queue, polls. */
 export const LIVE_MS = 3000;
 const PAGE_SIZE = '50';
 
@@ -34,7 +34,7 @@ export function useRead<T>(path: string, timing?: Timing): UseQueryResult<T> {
   return useQuery({ queryKey: ['read', path], queryFn: () => send<T>('GET', path), ...timing });
 }
 
-/** What an editor starts from. It is read afresh on opening, and does not move under a draft. */
+/** Reads a resource for editing. It is read afresh on opening, and is not refetched in the background. */
 export function useEditable<T>(path: string): UseQueryResult<Versioned<T>> {
   return useQuery({ queryKey: ['edit', path], queryFn: () => readVersioned<T>(path), gcTime: 0, staleTime: Infinity });
 }
@@ -74,7 +74,7 @@ export function usePages<T>(
   });
 }
 
-/** Changes something, and then has every view read its data again. `done` and the result's warnings are announced. */
+/** A mutation that refetches every query afterwards. `done` and the result's warnings are shown as notifications. */
 export function useChange<Input = void, Result = unknown>(
   change: (input: Input) => Promise<Result>,
   done?: string | ((result: Result) => string),

@@ -17,7 +17,7 @@ export class ApiError extends Error {
 /** A refusal that `force` overrides. */
 export class MisspellingError extends ApiError {}
 
-/** A stored thing, and the version to name when changing it. */
+/** A stored resource, and the version to name when changing it. */
 export interface Versioned<T> {
   value: T;
   etag: string | null;
@@ -26,7 +26,7 @@ export interface Versioned<T> {
 interface Options {
   body?: unknown;
   etag?: string | null;
-  /** In place of the signed-in member's. */
+  /** A token to use in place of the signed-in member's. */
   token?: string;
   /** Also save names that look misspelt. */
   force?: boolean;

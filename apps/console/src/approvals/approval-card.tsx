@@ -77,7 +77,7 @@ function earlierCalls({ called, earlier = [] }: Approval['run']): string {
   return [...(counted ? [counted] : []), ...called].join(' → ');
 }
 
-/** Not a form, so that Enter in the reason decides nothing. */
+/** The reason and the two buttons. It is not a form, so pressing Enter in the reason decides nothing. */
 function Decide({ id }: { id: string }): ReactNode {
   const path = `${useSession().api}/approvals/${encodeURIComponent(id)}/decision`;
   const [reason, setReason] = useState('');

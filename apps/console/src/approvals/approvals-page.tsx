@@ -53,7 +53,7 @@ export function LiveApproval({ id }: { id: string }): ReactNode {
   );
 }
 
-/** Where a link in a notice to an approver leads. */
+/** The page of one approval, which a webhook's link to an approver opens. */
 export function ApprovalPage(): ReactNode {
   const { id = '' } = useParams();
   const all = (

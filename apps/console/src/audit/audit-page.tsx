@@ -17,7 +17,7 @@ const EXPORTS = [
   { label: 'Public key', path: 'public-key', file: 'public-key.json' },
 ];
 
-/** A plain link could not carry the token. */
+/** Downloads with `fetch`, since a plain link cannot send the member's token. */
 async function download(path: string, name: string): Promise<void> {
   const href = URL.createObjectURL(await (await request('GET', path)).blob());
   Object.assign(document.createElement('a'), { href, download: name }).click();

@@ -22,7 +22,7 @@ interface Named {
 
 const plain = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
-/** Emptied, it is left out of the request. */
+/** A text field. When empty, it is left out of the request. */
 export function TextField({
   name,
   suggestions,
@@ -49,7 +49,7 @@ export function TextField({
   );
 }
 
-/** A stored secret is here as its mask, which keeps it. Emptied, it is removed. */
+/** A stored secret shows as its mask. Saving the mask leaves the secret as it is, and an empty field removes it. */
 export function SecretField({ name, ...props }: Named & TextInputProps): ReactNode {
   const { value, set, error } = useField<string>(name);
   return (
@@ -92,7 +92,7 @@ export function NumberField({ name, ...props }: Named & TextInputProps): ReactNo
   );
 }
 
-/** Typed in the reader's time zone, and held in UTC. */
+/** A time that is typed in the reader's time zone, and stored in the draft as UTC. */
 export function TimeField({ name, ...props }: Named): ReactNode {
   const { value, set, error } = useField<string>(name);
   const date = new Date(value ?? NaN);
@@ -156,7 +156,7 @@ export function ListField({ name, ...props }: Named & TagsInputProps): ReactNode
   );
 }
 
-/** A list where null means "all", which an empty list must never be taken for. */
+/** A list with a switch for null, which means "all". An empty list means "none". */
 export function LimitField({ all, ...props }: Named & TagsInputProps & { all: string }): ReactNode {
   const { value, set } = useField<string[]>(props.name);
   return (

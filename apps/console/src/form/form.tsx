@@ -6,7 +6,7 @@ import { Problem } from '../ui/notice';
 import { DraftContext, type Draft } from './draft';
 import { SaveAnyway } from './save-anyway';
 
-/** Gives its fields their draft. A refusal is shown at the field that it names, or else below them all. */
+/** Provides the draft to the fields inside it. An API error is shown at the field that it names, or else below them. */
 export function Fields({
   draft,
   readOnly,

@@ -10,7 +10,7 @@ import { useSession } from '../session/session';
 import { useSourceLabels } from '../sources/use-source-labels';
 import { hoursAgo } from '../text/format';
 import { Empty, Page } from '../ui/page';
-import { AttemptView } from './request-view';
+import { RequestView } from './request-view';
 import { usePlayground } from './use-playground';
 
 /** What the scripted model of a first start understands. */
@@ -18,8 +18,8 @@ const DEMO = { model: 'stand-in', prompt: 'Look up ada@example.com and refund 42
 
 export function PlaygroundPage(): ReactNode {
   const { api } = useSession();
-  const { draft: kept, keep, attempt, run } = usePlayground();
-  const [typed, setTyped] = useState(kept);
+  const { draft: savedDraft, saveDraft, request, run } = usePlayground();
+  const [typed, setTyped] = useState(savedDraft);
   const models = useModelNames();
   const labels = useSourceLabels();
   const draft = {
@@ -28,7 +28,7 @@ export function PlaygroundPage(): ReactNode {
     prompt: models[0] === DEMO.model ? DEMO.prompt : '',
     ...typed,
   };
-  useEffect(() => keep(typed), [typed]);
+  useEffect(() => saveDraft(typed), [typed]);
   const createKey = useChange(async () => {
     const { key } = await send<CreatedKey>('POST', `${api}/keys`, {
       body: { name: 'playground', expires_at: hoursAgo(-1) },
@@ -46,14 +46,14 @@ export function PlaygroundPage(): ReactNode {
             onSubmit={(event) => {
               event.preventDefault();
               createKey.reset();
-              // A conversation of its own finds the calls in the log before the answer names their run.
+              // The run's id is unknown until the answer, so a unique conversation id finds its calls in the log.
               run({
                 ...draft,
                 conversation: `playground-${crypto.getRandomValues(new Uint32Array(2)).join('')}`,
               } as PlaygroundInput);
             }}
           >
-            <Fields draft={{ value: draft, update: setTyped, error: createKey.error ?? attempt?.error ?? null }}>
+            <Fields draft={{ value: draft, update: setTyped, error: createKey.error ?? request?.error ?? null }}>
               <div>
                 <SecretField name="key" label="Key" required />
                 <Anchor
@@ -70,14 +70,14 @@ export function PlaygroundPage(): ReactNode {
               <TextField name="user" label="Acting user" placeholder="Optional" />
               <LongTextField name="prompt" label="Prompt" rows={4} required />
             </Fields>
-            <Button type="submit" fullWidth mt="md" loading={attempt && !attempt.answer && !attempt.error}>
+            <Button type="submit" fullWidth mt="md" loading={request && !request.answer && !request.error}>
               Send
             </Button>
           </Paper>
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 8 }}>
-          {attempt ? (
-            <AttemptView attempt={attempt} run={run} />
+          {request ? (
+            <RequestView request={request} run={run} />
           ) : (
             <Empty
               title="Nothing sent yet"

@@ -8,10 +8,16 @@ import { useSession } from '../session/session';
 import { Notice, Problem } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Revealed } from '../ui/revealed';
-import type { Attempt } from './use-playground';
+import type { PlaygroundRequest } from './use-playground';
 
-export function AttemptView({ attempt, run }: { attempt: Attempt; run: (input: PlaygroundInput) => void }): ReactNode {
-  const { input, answer, error } = attempt;
+export function RequestView({
+  request,
+  run,
+}: {
+  request: PlaygroundRequest;
+  run: (input: PlaygroundInput) => void;
+}): ReactNode {
+  const { input, answer, error } = request;
   const underWay = !answer && !error;
   const runId = answer?.run_id ?? input.run_id;
   const filter = runId ? `run_id=${runId}` : `conversation=${input.conversation}`;

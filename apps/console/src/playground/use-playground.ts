@@ -5,7 +5,7 @@ import { send } from '../api/request';
 import { useSession } from '../session/session';
 
 /** A request, and what has come of it. With neither answer nor error it is under way. */
-export interface Attempt {
+export interface PlaygroundRequest {
   input: PlaygroundInput;
   answer?: PlaygroundAnswer;
   error?: Error;
@@ -13,17 +13,17 @@ export interface Attempt {
 
 interface State {
   draft: Partial<PlaygroundInput>;
-  attempt?: Attempt;
+  request?: PlaygroundRequest;
 }
 
 interface Playground extends State {
-  keep: (draft: State['draft']) => void;
+  saveDraft: (draft: State['draft']) => void;
   run: (input: PlaygroundInput) => void;
 }
 
 /**
- * The state lives in the query cache: it outlasts a visit to another page, and goes, key and all, on signing out or
- * reloading.
+ * The playground's draft and latest request. They live in the query cache, so they survive a visit to another page.
+ * Signing out or reloading clears them, the API key included.
  */
 export function usePlayground(): Playground {
   const { api } = useSession();
@@ -39,15 +39,15 @@ export function usePlayground(): Playground {
     void queryClient.setQueryData<State>(queryKey, (state) => state && { ...state, ...change(state) });
 
   const run = (input: PlaygroundInput): void => {
-    const settle = (end: Partial<Attempt>): void => {
-      set(({ attempt }) => (attempt?.input === input ? { attempt: { input, ...end } } : {}));
+    const finish = (end: Partial<PlaygroundRequest>): void => {
+      set(({ request }) => (request?.input === input ? { request: { input, ...end } } : {}));
       void queryClient.invalidateQueries();
     };
-    set(() => ({ attempt: { input } }));
+    set(() => ({ request: { input } }));
     send<PlaygroundAnswer>('POST', `${api}/playground`, { body: input }).then(
-      (answer) => settle({ answer }),
-      (error: Error) => settle({ error }),
+      (answer) => finish({ answer }),
+      (error: Error) => finish({ error }),
     );
   };
-  return { draft: {}, ...data, run, keep: (draft) => set(() => ({ draft })) };
+  return { draft: {}, ...data, run, saveDraft: (draft) => set(() => ({ draft })) };
 }

@@ -2,7 +2,7 @@ import type { Page } from '@toolgate/contracts';
 import { readAll } from '../api/queries';
 import { ApiError, send } from '../api/request';
 
-/** A PUT would replace a thing of the same name without a word, so a name in use is refused here. */
+/** Creates a named resource. A PUT would silently replace one of the same name, so a name in use is refused here. */
 export async function createNamed(
   path: string,
   field: 'name' | 'label',

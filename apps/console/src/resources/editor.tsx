@@ -12,7 +12,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Reads a thing and saves it back, unless someone else has changed it in between. */
+/** A form that reads a resource and saves it back, unless someone else has changed it in between. */
 export function Editor({ path, readOnly, onSaved, children }: Props): ReactNode {
   return (
     <Loaded query={useEditable<object>(path)}>

@@ -20,22 +20,22 @@ interface Item {
 interface Props<T> {
   title: string;
   intro: string;
-  /** What to do when there is none. */
+  /** What to do while the list is empty. */
   advice: string;
   noun: string;
-  /** Of the list, in the API. */
+  /** The list's path in the admin API. */
   path: string;
   mayChange: boolean;
   columns: Column<T>[];
   blank: () => object;
   fields: (isNew: boolean) => ReactNode;
   removal: { verb: string; consequence: string; grave?: boolean };
-  /** For things that are made by POST, with a secret: shows the answer, this once. */
+  /** Shows the answer of the POST that creates a resource with a secret, which can be shown only once. */
   reveal?: (created: T) => ReactNode;
   children?: ReactNode;
 }
 
-/** A list of stored things, with dialogs to add, edit and remove one. */
+/** A list of resources, with dialogs to add, edit and remove one. */
 export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
   const { title, intro, advice, noun, path, mayChange, columns, blank, fields, removal, reveal, children } = props;
   const list = useAll<T>(path);

@@ -1,9 +1,9 @@
 import { Button, NativeSelect, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
-import type { ReplayResult, Rule, RuleSet } from '@toolgate/contracts';
+import type { CallRecord, Page as PageOf, ReplayResult, Rule, RuleSet, Source } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useChange, useEditable } from '../api/queries';
+import { useAll, useChange, useEditable, useRead } from '../api/queries';
 import { send, type Versioned } from '../api/request';
 import { Fields } from '../form/form';
 import { SaveAnyway } from '../form/save-anyway';
@@ -17,7 +17,6 @@ import { ConditionGuide } from './condition-guide';
 import { Replay } from './replay';
 import { RuleFields } from './rule-fields';
 import { RuleWarnings } from './rule-warnings';
-import { useToolPatterns } from './use-tool-patterns';
 
 const BLANK: Rule = { name: '', tools: [], when: null, effect: 'approve', message: null };
 
@@ -118,4 +117,16 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
       {changed && <LeaveGuard />}
     </>
   );
+}
+
+/** Suggestions for a rule's tools, from the allowlists and the latest calls. No server is asked. */
+function useToolPatterns(): string[] {
+  const { api } = useSession();
+  const sources = useAll<Source>(`${api}/sources`).data?.data ?? [];
+  const calls = useRead<PageOf<CallRecord>>(`${api}/calls?limit=50`).data?.data ?? [];
+  const allowed = sources.flatMap(({ label, allowed_tools }) =>
+    ['*', ...(allowed_tools ?? [])].map((tool) => `${label}/${tool}`),
+  );
+  const called = calls.flatMap(({ source, tool }) => (source === null ? [] : `${source}/${tool}`));
+  return [...new Set(['*/*', ...allowed, ...called])].sort();
 }

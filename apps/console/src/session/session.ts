@@ -1,7 +1,10 @@
 import type { Member, Role } from '@toolgate/contracts';
 import { createContext, use } from 'react';
 
-/** Besides admins, who may do all. The API enforces them; the console only leaves out what it would refuse. */
+/**
+ * The roles that have each ability, besides admins, who have them all. The API enforces this; the console only hides
+ * what the API would refuse.
+ */
 const ROLES = {
   administer: [],
   configure: ['operator'],

@@ -48,7 +48,7 @@ export const SECTIONS: Section[] = [
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
 ];
 
-/** Administration belongs to no tenant. */
+/** A section's address. Administration belongs to no tenant, so its sections are not under `home`. */
 export const sectionPath = ({ group, label }: Section, home: string): string =>
   `${group === 'Administration' ? '' : home}/${label.toLowerCase()}`;
 

@@ -24,7 +24,10 @@ async function askConsent(path: string): Promise<void> {
   location.assign(url);
 }
 
-/** Takes a click, since anyone who has consented can send a member a link with their own confirmation. */
+/**
+ * Asks the member to confirm a consent. It is never automatic, since anyone who has consented could send a member a
+ * link that holds their own confirmation.
+ */
 function ConfirmConsent({ path }: { path: string }): ReactNode {
   const confirmation = new URLSearchParams(useLocation().hash.slice(1)).get('confirmation');
   const navigate = useNavigate();
@@ -54,8 +57,8 @@ function ConfirmConsent({ path }: { path: string }): ReactNode {
   );
 }
 
-/** The state of a source's grant. Its children, which need the grant, wait for consent. */
-export function OAuthGate({ path, children }: { path: string; children: ReactNode }): ReactNode {
+/** Shows a source's OAuth status. The children need its tokens, so they are hidden while consent is missing. */
+export function OAuthPanel({ path, children }: { path: string; children: ReactNode }): ReactNode {
   const mayChange = useSession().may('configure');
   const connect = useMutation({ mutationFn: () => askConsent(path) });
   const grant = useRead<OAuthStatus>(`${path}/oauth`);

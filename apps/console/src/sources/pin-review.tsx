@@ -17,9 +17,12 @@ interface Props {
   tools?: SourceTool[];
 }
 
-/** Accepting names the fingerprint of what is on show, so a definition that changes again is not accepted unseen. */
+/**
+ * Shows a source's new and changed tool definitions for review. Accepting sends the fingerprint of the definition on
+ * show, so one that has changed again is not accepted unseen.
+ */
 export function PinReview({ path, tools }: Props): ReactNode {
-  const remembered = useAll<UnacceptedTool>(`${path}/changes`);
+  const storedChanges = useAll<UnacceptedTool>(`${path}/changes`);
   const mayChange = useSession().may('configure');
   const accept = useChange(
     (fingerprint: string) => send('POST', `${path}/accept`, { body: { fingerprints: [fingerprint] } }),
@@ -29,9 +32,9 @@ export function PinReview({ path, tools }: Props): ReactNode {
     ...(tools ?? [])
       .filter(({ pin }) => pin === 'changed' || pin === 'new')
       .map((tool) => ({ ...tool, personal: false })),
-    ...(remembered.data?.data ?? []).filter(({ personal }) => personal || !tools),
+    ...(storedChanges.data?.data ?? []).filter(({ personal }) => personal || !tools),
   ];
-  if (waiting.length === 0) return <Problem error={remembered.error} />;
+  if (waiting.length === 0) return <Problem error={storedChanges.error} />;
   const hidden = tools?.filter(({ reason }) => reason === 'unpinned').length ?? 0;
   return (
     <>

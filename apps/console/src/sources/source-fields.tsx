@@ -124,7 +124,7 @@ export function SourceFields(): ReactNode {
 function CredentialFields(): ReactNode {
   const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
   const machine = oauth?.grant_type === 'client_credentials';
-  const kept = 'Empty keeps what is stored.';
+  const emptyHint = 'Empty keeps what is stored.';
   return (
     <>
       <PairsField
@@ -158,7 +158,7 @@ function CredentialFields(): ReactNode {
           <TextField
             name="oauth.client_secret"
             label="Client secret"
-            description={kept}
+            description={emptyHint}
             type="password"
             autoComplete="new-password"
           />
@@ -174,7 +174,7 @@ function CredentialFields(): ReactNode {
             <LongTextField
               name="oauth.private_key"
               label="Private key"
-              description={`PEM, in place of a secret. ${kept}`}
+              description={`PEM, in place of a secret. ${emptyHint}`}
               spellCheck={false}
             />
             <TextField name="oauth.key_id" label="Key ID" />

@@ -14,7 +14,7 @@ import { Notice, Problem } from '../ui/notice';
 import { Page } from '../ui/page';
 import { Mono, Revealed } from '../ui/revealed';
 import { UrlTabs } from '../ui/url-tabs';
-import { OAuthGate } from './oauth-panel';
+import { OAuthPanel } from './oauth-panel';
 import { SourceFields } from './source-fields';
 import { SourceTools } from './source-tools';
 
@@ -82,7 +82,7 @@ export function SourcePage(): ReactNode {
                 {
                   id: 'tools',
                   label: 'Tools',
-                  content: stored.value.oauth ? <OAuthGate path={path}>{tools}</OAuthGate> : tools,
+                  content: stored.value.oauth ? <OAuthPanel path={path}>{tools}</OAuthPanel> : tools,
                 },
                 { id: 'settings', label: 'Settings', content: settings },
               ]}

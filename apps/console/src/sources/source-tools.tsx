@@ -50,7 +50,12 @@ export function SourceTools({ path, source }: Props): ReactNode {
                 intro="The server answers, but lists no tools. Check the URL and the credentials under Settings."
               />
             ) : (
-              <Ticks key={JSON.stringify(source.value.allowed_tools)} path={path} source={source} tools={tools} />
+              <AllowlistEditor
+                key={JSON.stringify(source.value.allowed_tools)}
+                path={path}
+                source={source}
+                tools={tools}
+              />
             )}
           </>
         )}
@@ -65,7 +70,7 @@ export function SourceTools({ path, source }: Props): ReactNode {
   );
 }
 
-function Ticks({ path, source: { value: source, etag }, tools }: Props & { tools: SourceTool[] }): ReactNode {
+function AllowlistEditor({ path, source: { value: source, etag }, tools }: Props & { tools: SourceTool[] }): ReactNode {
   const { home, may } = useSession();
   const mayChange = may('configure');
   const [list, setList] = useState(source.allowed_tools);

@@ -2,7 +2,7 @@ import { stringifyJson } from '@toolgate/exact-json';
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{[]\s*[}\]]|[{}[\],:]|\s+/g;
 
-/** Lays valid JSON text out over lines. Numbers stay as they were written, and no letter stays behind an escape. */
+/** Indents valid JSON text. Numbers stay as they were written, and escaped letters are shown as the letters. */
 export function indentJson(text: string): string {
   let depth = 0;
   const line = (): string => `\n${'  '.repeat(depth)}`;

@@ -1,7 +1,7 @@
 import { Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 
-/** Its content is not computed until it is opened. */
+/** A collapsed section, whose content is rendered only while it is open. */
 export function Disclosure({ label, children }: { label: string; children: () => ReactNode }): ReactNode {
   const [open, setOpen] = useState(false);
   return (

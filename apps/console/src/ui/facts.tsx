@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from 'react';
 import { Revealed } from './revealed';
 
-/** Names and values. An empty value is left out. */
+/** A list of names and values. An empty value is left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="facts">

@@ -3,7 +3,7 @@ import { useMemo, type ReactNode } from 'react';
 import { showJson } from '../text/indent-json';
 import { Revealed } from './revealed';
 
-/** Past this, all of one side is shown as removed and all of the other as added. */
+/** Past this limit, all of one side is shown as removed and all of the other as added. */
 const MAX_EDITS = 2000;
 
 const linesOf = (value: unknown): string => (value === null || value === undefined ? '' : `${showJson(value)}\n`);

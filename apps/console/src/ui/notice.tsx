@@ -12,7 +12,7 @@ export function Notice({ tone, action, children }: { tone: Tone; action?: ReactN
   );
 }
 
-/** Nothing, unless there is an error. */
+/** Shows an error's message. Renders nothing if `error` is null. */
 export function Problem({ error, action }: { error: Error | null; action?: ReactNode }): ReactNode {
   return (
     error && (

@@ -45,7 +45,7 @@ export function Panel({ children, ...heading }: Props): ReactNode {
   );
 }
 
-/** Stands where there is nothing to list, and says what to do next. */
+/** The empty state of a list, which says what to do next. */
 export function Empty({ title, intro, actions }: Props): ReactNode {
   return (
     <Paper px="md" py={48}>
