@@ -9,13 +9,14 @@ import { useSession } from '../session/session';
 import { indentJson } from '../text/indent-json';
 import { Facts } from '../ui/facts';
 import { Notice, Problem } from '../ui/notice';
-import { Block, Mono, ToolName } from '../ui/revealed';
+import { Block, Mono, Revealed, ToolName } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
 
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { home, may } = useSession();
   const { status, run, metadata } = approval;
+  const otherRules = approval.rules.slice(1);
   const pending = status === 'pending';
   return (
     <Paper component="article" aria-label={`${approval.source}/${approval.tool}`} p="md">
@@ -43,10 +44,13 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
               'Call source': approval.call_source,
               Rule: approval.rule ?? 'None: the app asked for approval',
               Message: approval.message,
-              'Also held by': approval.rules
-                .slice(1)
-                .map(({ name, message }) => `${name}: ${message}`)
-                .join('\n'),
+              'Also held by':
+                otherRules.length > 0 &&
+                otherRules.map(({ name, message }) => (
+                  <div key={name}>
+                    <Revealed text={message ? `${name}: ${message}` : name} />
+                  </div>
+                )),
               Prompt: approval.prompt,
               Metadata: Object.keys(metadata).length > 0 && <Mono text={stringifyJson(metadata)} />,
               'Earlier calls': run.called.length > 0 ? <Mono text={earlierCalls(run)} /> : 'None',

@@ -13,7 +13,7 @@ import { Editor } from './editor';
 
 interface Item {
   name: string;
-  /** Present when the server names the thing. */
+  /** Present when the server assigns an id. */
   id?: string;
 }
 
@@ -29,7 +29,7 @@ interface Props<T> {
   columns: Column<T>[];
   blank: () => object;
   fields: (isNew: boolean) => ReactNode;
-  removal: { verb: string; consequence: string; grave?: boolean };
+  removal: { verb: string; consequence: string; mustTypeName?: boolean };
   /** Shows the answer of the POST that creates a resource with a secret, which can be shown only once. */
   reveal?: (created: T) => ReactNode;
   children?: ReactNode;

@@ -76,7 +76,7 @@ export function TenantsPage(): ReactNode {
         verb: 'Delete',
         consequence:
           'Its keys are revoked and its secrets destroyed. Its log stays readable, and its name cannot be used again.',
-        grave: true,
+        mustTypeName: true,
       }}
     >
       {deleted.length > 0 && (

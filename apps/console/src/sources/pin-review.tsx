@@ -11,6 +11,8 @@ import { Mono } from '../ui/revealed';
 
 const MAX_SHOWN = 20;
 
+const toolsAre = (count: number): string => (count === 1 ? 'One tool is' : `${count} tools are`);
+
 interface Props {
   path: string;
   /** The source's own listing. Absent when it lists only with a user's credentials, or is down. */
@@ -28,19 +30,19 @@ export function PinReview({ path, tools }: Props): ReactNode {
     (fingerprint: string) => send('POST', `${path}/accept`, { body: { fingerprints: [fingerprint] } }),
     'The definition is accepted.',
   );
+  const unaccepted = (tools ?? []).filter(({ pin }) => pin === 'changed' || pin === 'new');
   const waiting = [
-    ...(tools ?? [])
-      .filter(({ pin }) => pin === 'changed' || pin === 'new')
-      .map((tool) => ({ ...tool, personal: false })),
+    ...unaccepted.map((tool) => ({ ...tool, personal: false })),
     ...(storedChanges.data?.data ?? []).filter(({ personal }) => personal || !tools),
   ];
   if (waiting.length === 0) return <Problem error={storedChanges.error} />;
   const hidden = tools?.filter(({ reason }) => reason === 'unpinned').length ?? 0;
+  const offered = unaccepted.filter(({ visible }) => visible).length;
   return (
     <>
       <Notice tone="wait">
-        {hidden > 0 &&
-          `${hidden === 1 ? 'One tool is' : `${hidden} tools are`} hidden until you accept what the server says now. `}
+        {hidden > 0 && `${toolsAre(hidden)} hidden until you accept what the server says now. `}
+        {offered > 0 && `${toolsAre(offered)} already offered to models with a definition that nobody has accepted. `}
         Rules trust the hints of a definition only once it is accepted. A model reads every word of one, so look for
         instructions in it.
       </Notice>

@@ -10,13 +10,13 @@ interface Props {
   name: string;
   consequence: string;
   /** Whether the name must be typed. */
-  grave?: boolean;
+  mustTypeName?: boolean;
   size?: ButtonProps['size'];
   act: () => Promise<unknown>;
 }
 
 /** A button for something that cannot be undone. */
-export function Confirm({ verb, name, consequence, grave, size, act }: Props): ReactNode {
+export function Confirm({ verb, name, consequence, mustTypeName, size, act }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const [opened, { open, close }] = useDisclosure(false, { onOpen: () => setTyped('') });
   const change = useChange(() => act().then(close));
@@ -28,7 +28,7 @@ export function Confirm({ verb, name, consequence, grave, size, act }: Props): R
       <Modal opened={opened} onClose={close} title={`${verb} ${name}?`} size="md">
         <Stack>
           <Text>{consequence}</Text>
-          {grave && (
+          {mustTypeName && (
             <TextInput
               label={`Type ${name} to confirm`}
               value={typed}
@@ -42,7 +42,7 @@ export function Confirm({ verb, name, consequence, grave, size, act }: Props): R
             </Button>
             <Button
               color="red"
-              disabled={grave && typed !== name}
+              disabled={mustTypeName && typed !== name}
               loading={change.isPending}
               onClick={() => change.mutate()}
             >
