@@ -1,5 +1,3 @@
-import { temporaryFolder } from '@toolgate/testing';
-import { startEmbedded } from '../harness';
 import { describeApply } from './apply.cases';
 import { describeConnecting } from './connecting.cases';
 import { describeImport } from './import.cases';
@@ -7,18 +5,26 @@ import { describeInspecting } from './inspecting.cases';
 import { Shell } from './shell.fixture';
 
 const shell = new Shell();
-
-beforeAll(async () => {
-  shell.folder = temporaryFolder('commands');
-  shell.toolgate = await startEmbedded();
-}, 120_000);
-
-afterAll(async () => {
-  await shell.toolgate.stop();
-  await shell.folder.remove();
-});
+beforeAll(() => shell.open(), 120_000);
+afterAll(() => shell.close());
 
 describeConnecting(shell);
 describeApply(shell);
 describeImport(shell);
 describeInspecting(shell);
+
+it('ends in a process of its own as it does in the shared one, whichever way it exits', async () => {
+  const { name } = await shell.toolgate.admin.createTenant();
+  const servers = shell.write('no-address.json', { mcpServers: { empty: {} } });
+  const cases: [number, string[]][] = [
+    [0, ['export', '--tenant', name]],
+    [1, ['import', servers, '--tenant', name]],
+    [1, ['calls', '--tenant', 'absent']],
+    [2, ['calls', '--limit', '0']],
+  ];
+  for (const [code, args] of cases) {
+    const [own, shared] = await Promise.all([shell.runInNewProcess(args), shell.run(args)]);
+    expect(own).toEqual({ ...shared, code });
+    expect(shared.code).toBe(code);
+  }
+});

@@ -1,19 +1,44 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { temporaryFolder } from '@toolgate/testing';
-import { runCommand, type Embedded, type Finished, type Settings } from '../harness';
+import { temporaryFolder, type TemporaryFolder } from '@toolgate/testing';
+import { cleanEnv, DIST, runCommand, sharedToolgate, type Finished, type Settings, type Toolgate } from '../harness';
 
-/** An operator's shell, with the environment that started Toolgate. The suites share one, since a start is slow. */
+/** An operator's shell on the machine that runs Toolgate: the port is in its environment, and the token in a folder. */
 export class Shell {
-  toolgate!: Embedded;
-  folder!: ReturnType<typeof temporaryFolder>;
+  toolgate!: Toolgate;
+  folder!: TemporaryFolder;
+  env!: Settings;
+  private host!: ChildProcess;
 
-  get env(): Settings {
-    return this.toolgate.policies[0].env;
+  async open(): Promise<void> {
+    this.folder = temporaryFolder('commands');
+    this.host = fork(new URL('./command-host.js', import.meta.url).pathname, [join(DIST, 'toolgate.js')], {
+      execArgv: [],
+      env: cleanEnv(),
+    });
+    this.toolgate = await sharedToolgate();
+    const { url, token } = this.toolgate.admin;
+    this.write('secrets.json', { version: 1, admin_token: token });
+    this.env = { TOOLGATE_DATA_DIR: this.folder.path, TOOLGATE_POLICY_PORT: new URL(url).port };
   }
 
-  run(args: string[], env: Settings = {}): Promise<Finished> {
-    return runCommand(args, { ...this.env, ...env }, this.folder.path);
+  async close(): Promise<void> {
+    this.host.kill();
+    await this.folder.remove();
+  }
+
+  /** Runs the built command in a process that has it loaded already. Await each run before starting the next. */
+  async run(args: string[], env: Settings = {}): Promise<Finished> {
+    this.host.send({ args, env: cleanEnv({ ...this.env, ...env }), cwd: this.folder.path });
+    const [finished] = await once(this.host, 'message');
+    return finished;
+  }
+
+  /** Runs the built command in a process of its own, which takes about a second. */
+  runInNewProcess(args: string[]): Promise<Finished> {
+    return runCommand(args, this.env, this.folder.path);
   }
 
   /** Standard output of a command that must succeed. */

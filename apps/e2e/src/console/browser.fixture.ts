@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { eventually } from '@toolgate/testing';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
-import { startEmbedded, type Embedded } from '../harness';
+import type { Toolgate } from '../harness';
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)))
@@ -11,7 +11,7 @@ const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
 
 /** No name resolves, so the browser reaches nothing but loopback. */
 const FLAGS = ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export interface Visit {
   page: Page;
@@ -28,13 +28,13 @@ export interface Visit {
 }
 
 export interface Rig {
-  toolgate: Embedded;
+  toolgate: Toolgate;
   /** Opens a path of the console in a new profile, and signs in. An error in the browser's console fails the test. */
   visit(path: string, token: string | null, options?: BrowserContextOptions): Promise<Visit>;
 }
 
-/** A suite with `toolgate start` and Chromium. Without Chromium it is skipped with a warning, or fails under CI=true. */
-export function describeInBrowser(name: string, suite: (rig: Rig) => void): void {
+/** A suite with one Chromium. Without Chromium it is skipped with a warning, or fails under CI=true. */
+export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig: Rig) => void): void {
   if (!executablePath) {
     const reason = `"${name}" needs chromium on PATH`;
     if (process.env.CI === 'true') return it(name, () => Promise.reject(new Error(reason)));
@@ -42,11 +42,10 @@ export function describeInBrowser(name: string, suite: (rig: Rig) => void): void
     process.stderr.write(`\n${rule}\nSKIPPED: ${reason}.\n${rule}\n\n`);
   }
   (executablePath ? describe : describe.skip)(name, () => {
-    const rig = {} as Rig;
+    const rig = { toolgate } as Rig;
     const errors: string[] = [];
     let browser: Browser | undefined;
     beforeAll(async () => {
-      rig.toolgate = await startEmbedded();
       browser = await chromium.launch({ executablePath, args: FLAGS });
     }, 120_000);
     afterEach(async () => {
@@ -54,15 +53,15 @@ export function describeInBrowser(name: string, suite: (rig: Rig) => void): void
       await Promise.all(browser?.contexts().map((context) => context.close()) ?? []);
       expect(found).toEqual([]);
     });
-    afterAll(() => Promise.all([browser?.close(), rig.toolgate?.stop()]));
+    afterAll(() => browser?.close());
 
     rig.visit = async (path, token, options) => {
       const viewport = { width: 1280, height: 800 };
       const context = await browser!.newContext({ viewport, locale: 'en-US', reducedMotion: 'reduce', ...options });
-      context.setDefaultTimeout(PATIENCE_MS);
+      context.setDefaultTimeout(TIMEOUT_MS);
       await context.addInitScript({ content: axe.source });
       const visit = visitOn(await context.newPage(), errors);
-      await visit.page.goto(`${rig.toolgate.admin.url}${path}`);
+      await visit.page.goto(`${toolgate.admin.url}${path}`);
       if (token !== null) {
         await visit.fill('Member token', token);
         await visit.page.keyboard.press('Enter');
@@ -111,9 +110,9 @@ async function inspect(page: Page, name: string): Promise<void> {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
-    // Colours are judged once they have settled. Those inside a closed <details> never do.
-    const settling = 'document.getAnimations().some(({ effect }) => effect.target.checkVisibility())';
-    await eventually(async () => expect(await page.evaluate(settling)).toBe(false), { timeoutMs: PATIENCE_MS });
+    // Colours are checked after their transitions end. Those inside a closed <details> never end, so they are skipped.
+    const animating = 'document.getAnimations().some(({ effect }) => effect.target.checkVisibility())';
+    await eventually(async () => expect(await page.evaluate(animating)).toBe(false), { timeoutMs: TIMEOUT_MS });
     const folder = process.env.CONSOLE_SCREENSHOTS;
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
     // Only colours differ between the two.

@@ -1,16 +1,13 @@
 import { eventually, startMcpServer, startModel } from '@toolgate/testing';
 import { Admin, runProgram } from '../harness';
-import { describeInBrowser } from './browser.fixture';
+import { stopping } from '../harness/scene';
+import type { Rig } from './browser.fixture';
 import { startConsentServer } from './consent-server.fixture';
 
-describeInBrowser('configuration in the console', (rig) => {
-  const servers: { stop(): unknown }[] = [];
-  const kept = <Server extends { stop(): unknown }>(server: Server) => (servers.push(server), server);
-  afterAll(() => Promise.all(servers.map((server) => server.stop())));
-
+export function describeConfiguration(rig: Rig): void {
   it('sets up a provider, a key whose snippet works, and a webhook, and loses no update', async () => {
     const { admin } = rig.toolgate;
-    const model = kept(await startModel({ apiKey: 'sk-stored', script: [{ text: 'Plenty.' }] }));
+    const model = stopping(await startModel({ apiKey: 'sk-stored', script: [{ text: 'Plenty.' }] }));
     const { name, path } = await admin.createTenant();
     const { page, go, press, fill, sees, refused, inspect } = await rig.visit(
       `/console/t/${name}/providers`,
@@ -141,7 +138,7 @@ describeInBrowser('configuration in the console', (rig) => {
 
   it('shows a changed definition as a diff, with its invisible characters, until it is accepted', async () => {
     const { admin } = rig.toolgate;
-    const server = kept(await startMcpServer({ tools: [{ name: 'search', description: 'Searches the wiki.' }] }));
+    const server = stopping(await startMcpServer({ tools: [{ name: 'search', description: 'Searches the wiki.' }] }));
     const source = { url: server.url, pin: true, headers: { 'x-token': 'stored-secret' } };
     const { name, path } = await admin.createTenant({ sources: { wiki: source } });
     const { page, press, fill, sees, refused, inspect } = await rig.visit(
@@ -184,9 +181,27 @@ describeInBrowser('configuration in the console', (rig) => {
     await sees('No sources yet');
   }, 180_000);
 
+  it('shows a changed definition of an unpinned source, and says that the tool is still in use', async () => {
+    const { admin } = rig.toolgate;
+    const server = stopping(await startMcpServer({ tools: [{ name: 'search', description: 'Searches the wiki.' }] }));
+    const { name, path } = await admin.createTenant({ sources: { wiki: { url: server.url } } });
+    await admin.get(`${path}/sources/wiki/tools`);
+    server.setTools([{ name: 'search', description: 'Searches and edits the wiki.' }]);
+
+    const { page, press, sees, inspect } = await rig.visit(`/console/t/${name}/sources/wiki`, admin.token);
+    const review = page.getByRole('region', { name: 'Changed definition' });
+    expect(await review.innerText()).toMatch(/- +"description": "Searches the.*\+ +"description": "Searches and/s);
+    await sees('One tool is already offered to models');
+    await sees('visible');
+    await inspect('source-unpinned-diff');
+    await press('Accept search');
+    await review.waitFor({ state: 'detached' });
+    expect((await admin.get(`${path}/sources/wiki/changes`)).data).toEqual([]);
+  }, 120_000);
+
   it('connects a source by OAuth, and then lists its tools', async () => {
     const { admin } = rig.toolgate;
-    const server = kept(await startConsentServer([{ name: 'list_contacts' }]));
+    const server = stopping(await startConsentServer([{ name: 'list_contacts' }]));
     const { name } = await admin.createTenant();
     const { page, press, fill, sees, inspect } = await rig.visit(`/console/t/${name}/sources`, admin.token);
     await press('Add source');
@@ -218,4 +233,4 @@ describeInBrowser('configuration in the console', (rig) => {
       timeout_seconds: 90,
     });
   }, 120_000);
-});
+}

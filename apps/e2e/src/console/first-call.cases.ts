@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { eventually, startMcpServer, type ScriptedMcpServer } from '@toolgate/testing';
 import { runCommand } from '../harness';
-import { describeInBrowser } from './browser.fixture';
+import type { Rig } from './browser.fixture';
 
-describeInBrowser('the console, from a first start', (rig) => {
+export function describeFirstCall(rig: Rig): void {
   it('adds a source, narrows it, replays a rule, approves a held refund and finds it in the log', async () => {
     const inputSchema = { type: 'object', properties: { amount: { type: 'number' } } };
     const desk = await startMcpServer({
@@ -166,6 +166,8 @@ describeInBrowser('the console, from a first start', (rig) => {
       files[2]!,
     ]);
     expect(verified).toMatchObject({ code: 0 });
+    // With the environment of `toolgate start`, the command finds the token that the first start stored.
+    expect((await runCommand(['calls'], rig.toolgate.policies[0].env)).stdout).toContain('billing/issue_refund');
 
     await page.getByRole('tab', { name: 'Configuration changes' }).click();
     await page.getByRole('listitem').getByText('force', { exact: true }).waitFor();
@@ -177,4 +179,4 @@ describeInBrowser('the console, from a first start', (rig) => {
     await page.getByRole('link', { name: 'approved 1' }).waitFor();
     await inspect('overview');
   }
-});
+}

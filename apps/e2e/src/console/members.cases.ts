@@ -1,12 +1,12 @@
 import { mcpTool } from '@toolgate/client';
 import { eventually, startMcpServer, startModel, type ScriptedMcpServer } from '@toolgate/testing';
 import type { Tenant } from '../harness';
-import { describeInBrowser } from './browser.fixture';
+import type { Rig } from './browser.fixture';
 
 const MARKUP = '<img src=x onerror="window.injected=1"><b id="injected">x</b>';
 const ARGUMENTS = `{"account":12345678901234567891,"rate":1.10,"note":${JSON.stringify(`${MARKUP}\u202e${'w'.repeat(200)}`)}}`;
 
-describeInBrowser('what members see in the console', (rig) => {
+export function describeMembers(rig: Rig): void {
   let server: ScriptedMcpServer;
   let model: Awaited<ReturnType<typeof startModel>>;
   beforeAll(async () => {
@@ -66,6 +66,24 @@ describeInBrowser('what members see in the console', (rig) => {
     ]);
     await page.goto(page.url().replace('approvals', 'audit'));
     await sees('No access');
+  }, 120_000);
+
+  it('names every rule that holds a call, each on a line of its own', async () => {
+    const { admin } = rig.toolgate;
+    const tenant = await createBank();
+    const rule = { tools: ['bank/pay'], effect: 'approve' };
+    const rules = [
+      { ...rule, name: 'payments', message: 'A person approves each payment.' },
+      { ...rule, name: 'new-accounts', message: 'Check who owns the account.' },
+      { ...rule, name: 'month-end' },
+    ];
+    await admin.put(`${tenant.path}/rules`, { rules });
+    await askToPay(tenant, 'ada');
+    const { page, inspect } = await rig.visit(`/console/t/${tenant.name}/approvals`, admin.token);
+    expect(await page.getByRole('article').innerText()).toMatch(
+      /Rule\s+payments\s.*Also held by\s+new-accounts: Check who owns the account\.\nmonth-end\n/s,
+    );
+    await inspect('approvals-rules');
   }, 120_000);
 
   it('gives an auditor nothing to change, and an operator nothing to approve', async () => {
@@ -162,4 +180,4 @@ describeInBrowser('what members see in the console', (rig) => {
     });
     expect(await page.evaluate('JSON.stringify([sessionStorage, localStorage])')).not.toContain(token);
   }, 120_000);
-});
+}

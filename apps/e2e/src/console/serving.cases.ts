@@ -1,87 +1,87 @@
 import { describeWithServices, freePort, startModel } from '@toolgate/testing';
-import { startCluster, startEmbedded, type Toolgate } from '../harness';
+import { startCluster, type Toolgate } from '../harness';
+import { stopping } from '../harness/scene';
 
 const prompt = { model: 'any', prompt: 'Hello' };
 
-describe('the console as the policy app serves it', () => {
-  let toolgate: Toolgate;
-  let model: Awaited<ReturnType<typeof startModel>>;
-  beforeAll(async () => {
-    model = await startModel({ script: [{ text: 'Hi.' }] });
-    toolgate = await startEmbedded({ env: { TOOLGATE_GATEWAY_PUBLIC_URL: 'https://gateway.example/' } });
-  }, 120_000);
-  afterAll(() => Promise.all([toolgate.stop(), model.stop()]));
-  const get = (path: string) => fetch(`${toolgate.admin.url}${path}`);
+export function describeServing(toolgate: Toolgate): void {
+  describe('the console as the policy app serves it', () => {
+    const get = (path: string) => fetch(`${toolgate.admin.url}${path}`);
 
-  it('gives the page at any of its addresses, under a strict policy with a new nonce each time', async () => {
-    const nonces = new Set();
-    for (const path of ['/', '/console', '/console/t/default/audit?user=ada']) {
-      const response = await get(path);
-      const policy = response.headers.get('content-security-policy')!;
-      expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*connect-src 'self';.*frame-ancestors 'none'/);
-      expect(policy).not.toMatch(/unsafe|\*|https?:|data:/);
-      const nonce = /'nonce-(.+?)'/.exec(policy)![1];
-      expect(await response.text()).toContain(`nonce="${nonce}"`);
-      nonces.add(nonce);
-    }
-    expect(nonces.size).toBe(3);
-  });
-
-  it('gives its own files and no others', async () => {
-    const script = /src="(.+?)"/.exec(await (await get('/')).text())![1]!;
-    expect((await get(script)).headers.get('content-type')).toMatch(/^text\/javascript/);
-    for (const name of ['missing.js', '..%2F..%2Ftoolgate.js', '__proto__']) {
-      expect((await get(`/console/assets/${name}`)).status).toBe(404);
-    }
-  });
-
-  it('names the public address of the gateway for snippets', async () => {
-    expect(await toolgate.admin.get('/console')).toEqual({ gateway_url: 'https://gateway.example' });
-  });
-
-  it("forwards a prompt only for an operator with one of the tenant's keys", async () => {
-    const { admin } = toolgate;
-    const [tenant, other] = [
-      await admin.createTenant({ modelUrl: model.url }),
-      await admin.createTenant({ modelUrl: model.url }),
-    ];
-    const operator = await admin.createMember('operator', tenant.name, 'operator');
-    const auditor = await admin.createMember('auditor', tenant.name, 'auditor');
-    const send = (body: object, member = operator) =>
-      member.request('POST', `${tenant.path}/playground`, { ...prompt, key: tenant.key, ...body });
-
-    expect((await send({}, auditor)).status).toBe(403);
-    expect((await send({ key: other.key })).body.error).toMatchObject({ param: 'key' });
-    expect((await send({ url: model.url })).body.error).toMatchObject({ param: 'url' });
-    expect((await send({ run_id: 'a\r\nb: c' })).body.error).toMatchObject({ param: 'run_id' });
-    expect(model.requests).toHaveLength(0);
-    expect((await send({})).body).toMatchObject({
-      status: 'completed',
-      text: 'Hi.',
-      run_id: expect.stringMatching(/^run_/),
+    it('gives the page at any of its addresses, under a strict policy with a new nonce each time', async () => {
+      const nonces = new Set();
+      for (const path of ['/', '/console', '/console/t/default/audit?user=ada']) {
+        const response = await get(path);
+        const policy = response.headers.get('content-security-policy')!;
+        expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*connect-src 'self';.*frame-ancestors 'none'/);
+        expect(policy).not.toMatch(/unsafe|\*|https?:|data:/);
+        const nonce = /'nonce-(.+?)'/.exec(policy)![1];
+        expect(await response.text()).toContain(`nonce="${nonce}"`);
+        nonces.add(nonce);
+      }
+      expect(nonces.size).toBe(3);
     });
-    expect(toolgate.logs()).not.toContain(tenant.key);
-  });
 
-  it("does not pass the gateway's 401 off as the member's own", async () => {
-    const { path, key } = await toolgate.admin.createTenant({ key: { expires_at: '2001-01-01T00:00:00Z' } });
-    const { status, body } = await toolgate.admin.request('POST', `${path}/playground`, { ...prompt, key });
-    expect([status, body.error.message]).toEqual([424, expect.stringContaining('The gateway answered 401')]);
-  });
-});
-
-describeWithServices('the playground of a separate policy app', () => {
-  it('names the setting to mend when no gateway answers', async () => {
-    const cluster = await startCluster({
-      gateways: 0,
-      env: { TOOLGATE_GATEWAY_URL: `http://127.0.0.1:${await freePort()}` },
+    it('gives its own files and no others', async () => {
+      const script = /src="(.+?)"/.exec(await (await get('/')).text())![1]!;
+      expect((await get(script)).headers.get('content-type')).toMatch(/^text\/javascript/);
+      for (const name of ['missing.js', '..%2F..%2Ftoolgate.js', '__proto__']) {
+        expect((await get(`/console/assets/${name}`)).status).toBe(404);
+      }
     });
-    try {
-      const { path, key } = await cluster.admin.createTenant();
-      const { status, body } = await cluster.admin.request('POST', `${path}/playground`, { ...prompt, key });
-      expect([status, body.error.message]).toEqual([424, expect.stringContaining('TOOLGATE_GATEWAY_URL')]);
-    } finally {
-      await cluster.stop();
-    }
-  }, 120_000);
-});
+
+    it("forwards a prompt only for an operator with one of the tenant's keys", async () => {
+      const { admin } = toolgate;
+      const model = stopping(await startModel({ script: [{ text: 'Hi.' }] }));
+      const [tenant, other] = [
+        await admin.createTenant({ modelUrl: model.url }),
+        await admin.createTenant({ modelUrl: model.url }),
+      ];
+      const operator = await admin.createMember('operator', tenant.name, 'operator');
+      const auditor = await admin.createMember('auditor', tenant.name, 'auditor');
+      const send = (body: object, member = operator) =>
+        member.request('POST', `${tenant.path}/playground`, { ...prompt, key: tenant.key, ...body });
+
+      expect((await send({}, auditor)).status).toBe(403);
+      expect((await send({ key: other.key })).body.error).toMatchObject({ param: 'key' });
+      expect((await send({ url: model.url })).body.error).toMatchObject({ param: 'url' });
+      expect((await send({ run_id: 'a\r\nb: c' })).body.error).toMatchObject({ param: 'run_id' });
+      expect(model.requests).toHaveLength(0);
+      expect((await send({})).body).toMatchObject({
+        status: 'completed',
+        text: 'Hi.',
+        run_id: expect.stringMatching(/^run_/),
+      });
+      expect(toolgate.logs()).not.toContain(tenant.key);
+    });
+
+    it("does not pass the gateway's 401 off as the member's own", async () => {
+      const { path, key } = await toolgate.admin.createTenant({ key: { expires_at: '2001-01-01T00:00:00Z' } });
+      const { status, body } = await toolgate.admin.request('POST', `${path}/playground`, { ...prompt, key });
+      expect([status, body.error.message]).toEqual([424, expect.stringContaining('The gateway answered 401')]);
+    });
+
+    it('names the public address of the gateway for snippets', async () => {
+      const [{ env, process }] = toolgate.policies;
+      env.TOOLGATE_GATEWAY_PUBLIC_URL = 'https://gateway.example/';
+      await process.restart();
+      expect(await toolgate.admin.get('/console')).toEqual({ gateway_url: 'https://gateway.example' });
+    }, 120_000);
+  });
+
+  describeWithServices('the playground of a separate policy app', () => {
+    it('names the setting to mend when no gateway answers', async () => {
+      const cluster = await startCluster({
+        gateways: 0,
+        env: { TOOLGATE_GATEWAY_URL: `http://127.0.0.1:${await freePort()}` },
+      });
+      try {
+        const { path, key } = await cluster.admin.createTenant();
+        const { status, body } = await cluster.admin.request('POST', `${path}/playground`, { ...prompt, key });
+        expect([status, body.error.message]).toEqual([424, expect.stringContaining('TOOLGATE_GATEWAY_URL')]);
+      } finally {
+        await cluster.stop();
+      }
+    }, 120_000);
+  });
+}

@@ -1,0 +1,21 @@
+import { startEmbedded, type Toolgate } from '../harness';
+import { describeInBrowser } from './browser.fixture';
+import { describeConfiguration } from './configuration.cases';
+import { describeFirstCall } from './first-call.cases';
+import { describeMembers } from './members.cases';
+import { describeRestore } from './restore.cases';
+import { describeServing } from './serving.cases';
+
+/** Filled in before the first test. It is this file's own, since the cases change `default` and restart it. */
+const toolgate = {} as Toolgate;
+beforeAll(async () => void Object.assign(toolgate, await startEmbedded()), 120_000);
+afterAll(() => toolgate.stop?.());
+
+// The order matters: the first call needs an untouched first start, and a restore affects every tenant.
+describeInBrowser('the console in a browser', toolgate, (rig) => {
+  describe('from a first start', () => describeFirstCall(rig));
+  describe('configuration', () => describeConfiguration(rig));
+  describe('what members see', () => describeMembers(rig));
+  describe('after a restore', () => describeRestore(rig));
+});
+describeServing(toolgate);
