@@ -4,8 +4,8 @@ import { type Allowance, Egress } from '@toolgate/egress';
 import { type JsonObject, parseArguments } from '@toolgate/exact-json';
 import { Connections, type Target, type TokenSource } from '@toolgate/mcp-transport';
 import { checkArguments } from '../../../../libs/tool-call/src/content/arguments';
-import type { Grant } from '../../../policy/src/oauth/protocol/grant';
-import { OAuthClient } from '../../../policy/src/oauth/protocol/oauth-client';
+import type { OAuthGrant } from '../../../policy/src/sources/oauth/protocol/oauth-grant';
+import { OAuthClient } from '../../../policy/src/sources/oauth/protocol/oauth-client';
 
 /** A scenario's name and server, and the context that the suite gives with it. */
 export interface Scenario {
@@ -92,7 +92,7 @@ function tokenSource(egress: Egress, { name, url, client_id, client_secret, priv
     // Only here: another scenario would try to fetch the document from that name.
     metadataUrl: name === 'auth/basic-cimd' ? 'https://conformance-test.local/client-metadata.json' : null,
   };
-  let grant: Grant | null = null;
+  let grant: OAuthGrant | null = null;
 
   return async (rejected) => {
     if (client.needsRenewal(grant, rejected)) grant = await client.renew(grant, rejected);
