@@ -98,7 +98,10 @@ export default ts.config(
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
   { files: testFiles, rules: boundaries(['@toolgate/testing']) },
-  { files: ['apps/gateway/**/*.spec.ts'], rules: boundaries(['@toolgate/testing', '@toolgate/policy']) },
+  {
+    files: ['apps/gateway/**/*.spec.ts', 'apps/e2e/src/engine/*.ts'],
+    rules: boundaries(['@toolgate/testing', '@toolgate/policy']),
+  },
   // The conformance suite judges parts that their projects do not export.
   { files: ['apps/e2e/src/conformance/client-driver.fixture.ts'], rules: { '@nx/enforce-module-boundaries': 'off' } },
   { files: tests, languageOptions: { globals: globals.jest }, rules: { '@typescript-eslint/no-explicit-any': 'off' } },

@@ -1,9 +1,9 @@
 import { Module, type DynamicModule } from '@nestjs/common';
-import { ApisModule } from '../apis/apis.module';
 import { EngineModule } from '../apis/shared/engine.module';
 import { HttpModule } from '../http/http.module';
 import { PlatformModule, type Platform } from '../platform/platform.module';
 import { PolicyLinkModule } from '../policy-link/policy-link.module';
+import { ApisModule } from './apis.module';
 import { CatalogReporter } from './catalog-reporter';
 import { Lifecycle } from './lifecycle';
 import { MetricsController } from './metrics.controller';

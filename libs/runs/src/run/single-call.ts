@@ -29,7 +29,7 @@ export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'on
   /** A span, or a `traceparent`. */
   readonly parent: Span | string | undefined;
   /** Called before the call is judged, with its tool if that is on offer. What it throws passes through. */
-  onListed(tool: OfferedTool | undefined): void;
+  readonly onListed: (tool: OfferedTool | undefined) => void;
 }
 
 export type ToolListing = Pick<Toolset, 'tools' | 'labels' | 'warnings'>;

@@ -1,0 +1,31 @@
+import { Module } from '@nestjs/common';
+import { AuthModule } from '../auth/auth.module';
+import { HttpModule } from '../http/http.module';
+import { PolicyLinkModule } from '../policy-link/policy-link.module';
+import { ChatController } from '../apis/chat/chat.controller';
+import { ChatService } from '../apis/chat/chat.service';
+import { McpController } from '../apis/mcp/mcp.controller';
+import { McpService } from '../apis/mcp/mcp.service';
+import { MessagesController } from '../apis/messages/messages.controller';
+import { MessagesService } from '../apis/messages/messages.service';
+import { ModelsController } from '../apis/models/models.controller';
+import { ModelsService } from '../apis/models/models.service';
+import { ResponsesController } from '../apis/responses/responses.controller';
+import { ResponsesService } from '../apis/responses/responses.service';
+import { RunsController } from '../apis/runs/runs.controller';
+import { EngineModule } from '../apis/shared/engine.module';
+
+/** The routes that take a tenant's key. */
+@Module({
+  imports: [PolicyLinkModule, AuthModule, HttpModule, EngineModule],
+  controllers: [
+    ChatController,
+    McpController,
+    MessagesController,
+    ModelsController,
+    ResponsesController,
+    RunsController,
+  ],
+  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService],
+})
+export class ApisModule {}
