@@ -81,7 +81,7 @@ export function describeMembers(rig: Rig): void {
     await askToPay(tenant, 'ada');
     const { page, inspect } = await rig.visit(`/console/t/${tenant.name}/approvals`, admin.token);
     expect(await page.getByRole('article').innerText()).toMatch(
-      /Rule\s+payments\s.*Also held by\s+new-accounts: Check who owns the account\.\nmonth-end\n/s,
+      /Rule\s+payments\s.*Also held by\s+new-accounts: Check who owns the account\.\nmonth-end: The rule 'month-end' requires an approval\.\n/s,
     );
     await inspect('approvals-rules');
   }, 120_000);
