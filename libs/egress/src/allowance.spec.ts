@@ -1,7 +1,7 @@
 import { connect, Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { Egress, egressEntryProblem, outboundHeaderProblem } from '.';
-import { failureOf, startOrigin } from './origin.fixture';
+import { connectionIsFree, failureOf, startOrigin } from './origin.fixture';
 
 let origin: Awaited<ReturnType<typeof startOrigin>>;
 let egress: Egress;
@@ -141,6 +141,7 @@ describe('dialling', () => {
   it('does not lend a warm connection to an allowance that would refuse it', async () => {
     names = { 'a.test': ['10.0.0.1'] };
     await get(['10.0.0.0/8'], 'http://a.test');
+    await connectionIsFree();
     expect((await failureOf(get(['192.168.0.0/16'], 'http://a.test'))).kind).toBe('denied');
     await get(['10.0.0.0/8'], 'http://a.test');
     expect([dialled.length, origin.requests.length]).toEqual([1, 2]);

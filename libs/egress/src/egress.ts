@@ -1,5 +1,5 @@
+import { Agents } from './agents';
 import type { Allowance } from './allowance';
-import { ConnectionPool } from './connection-pool';
 import { Connector, type Dial, type Resolve } from './connector';
 import { type Destination, destinationOf } from './destination';
 import { EgressError } from './egress-error';
@@ -12,11 +12,11 @@ const BODILESS = new Set([204, 205, 304]);
 /** The only way out to a source, provider, OAuth server or webhook. It never sends a request again by itself. */
 export class Egress {
   private readonly connector: Connector;
-  private readonly pool: ConnectionPool;
+  private readonly agents: Agents;
 
   constructor(options: { resolve?: Resolve; dial?: Dial } = {}) {
     this.connector = new Connector(options.resolve, options.dial);
-    this.pool = new ConnectionPool(this.connector);
+    this.agents = new Agents(this.connector);
   }
 
   /** Resolves with the response's head, whatever its status; every failure is an `EgressError`. */
@@ -27,9 +27,9 @@ export class Egress {
     const headers = headerList(request.headers, to.basicAuth);
     for (let hop = 0; ; hop++) {
       if (request.signal?.aborted) throw new EgressError('aborted', 'The request was cancelled', hop > 0);
-      const connection = this.pool.take(allow, to);
-      const outbound = new OutboundRequest(connection, to, request, hop === 0 ? null : performance.now() - start);
-      connection.client.dispatch({ path: to.path, method, headers, body, idempotent: false }, outbound);
+      const outbound = new OutboundRequest(to, request, hop === 0 ? null : performance.now() - start);
+      const { origin, path } = to;
+      this.agents.for(allow).dispatch({ origin, path, method, headers, body, idempotent: false }, outbound);
       await outbound.started;
       if (!REDIRECTS.has(outbound.status)) return outbound;
       outbound.discard();
@@ -68,7 +68,7 @@ export class Egress {
 
   /** Closes every connection; requests that are under way fail as `aborted`. */
   close(): Promise<void> {
-    return this.pool.close();
+    return this.agents.close();
   }
 }
 

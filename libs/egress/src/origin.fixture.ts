@@ -32,3 +32,6 @@ export async function failureOf(attempt: Promise<unknown>): Promise<EgressError>
 
 export const closed = (socket: Socket) =>
   new Promise((resolve) => (socket.closed ? resolve(0) : socket.on('close', resolve)));
+
+/** undici frees a connection one turn of the event loop after its response ends. */
+export const connectionIsFree = (): Promise<void> => new Promise(setImmediate);

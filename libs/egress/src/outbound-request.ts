@@ -2,7 +2,6 @@ import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { BodyQueue, type ChunkListener, join } from './body-queue';
-import type { Connection } from './connection-pool';
 import type { Destination } from './destination';
 import { codeOf, EgressError, type EgressErrorKind } from './egress-error';
 
@@ -42,9 +41,11 @@ const DECOMPRESSORS = new Map<unknown, () => Transform>([
   ['br', createBrotliDecompress],
 ]);
 
+const ABANDONED = new Error('The request was given up');
+
 const utf8 = new TextDecoder();
 
-/** One request on one connection, and its response. */
+/** One request and its response. */
 export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandler {
   status = 0;
   headers: EgressResponse['headers'] = {};
@@ -60,11 +61,11 @@ export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandl
   private deadline: NodeJS.Timeout | undefined;
   private silence: NodeJS.Timeout | undefined;
   private received = 0;
+  private ended = false;
   private state: 'open' | 'discarded' | 'over' = 'open';
 
   /** @param spentMs What earlier hops have used of `timeoutMs`; null on the first. */
   constructor(
-    private connection: Connection | null,
     private readonly to: Destination,
     private readonly request: EgressRequest,
     private readonly spentMs: number | null,
@@ -117,7 +118,8 @@ export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandl
 
   /** undici calls this just before it writes the first byte. */
   onRequestStart(controller: Dispatcher.DispatchController): void {
-    this.controller = controller;
+    if (this.state === 'over') controller.abort(ABANDONED);
+    else this.controller = controller;
   }
 
   onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: EgressResponse['headers']): void {
@@ -143,14 +145,14 @@ export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandl
   }
 
   onResponseEnd(): void {
-    this.connection?.release();
-    this.connection = null;
+    this.ended = true;
     if (this.decompressor) this.decompressor.end();
     else this.complete(null);
   }
 
   onResponseError(_: unknown, error: Error): void {
     if (this.state === 'over') return;
+    this.ended = true;
     const code = codeOf(error);
     if (error instanceof EgressError) this.complete(this.error(error.kind, error.message));
     else if (code === 'UND_ERR_DESTROYED') this.handleEvent();
@@ -206,8 +208,7 @@ export class OutboundRequest implements EgressResponse, Dispatcher.DispatchHandl
     this.state = 'over';
     this.stopWatching();
     this.decompressor?.destroy();
-    this.connection?.destroy();
-    this.connection = null;
+    if (!this.ended) this.controller?.abort(ABANDONED);
   }
 
   private stopWatching(): void {

@@ -5,7 +5,7 @@ import { type AddressInfo, connect } from 'node:net';
 import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { jest } from '@jest/globals';
 import { Egress } from '.';
-import { failureOf } from './origin.fixture';
+import { connectionIsFree, failureOf } from './origin.fixture';
 
 const pem = execFileSync(
   'openssl',
@@ -48,7 +48,9 @@ const get = async (url: string) => {
 
 it('names the host in the handshake and keeps the connection', async () => {
   trustCertificate();
-  expect([await get('https://a.test'), await get('https://a.test/again'), dials]).toEqual(['a.test', 'a.test', 1]);
+  const first = await get('https://a.test');
+  await connectionIsFree();
+  expect([first, await get('https://a.test/again'), dials]).toEqual(['a.test', 'a.test', 1]);
 });
 
 it.each(['b.test', '11.0.0.1'])("refuses another host's certificate at %s", async (host) => {
