@@ -1,7 +1,7 @@
 export type { Client, ClientState } from './ports/client';
 export type { EngineObserver } from './ports/engine-parts';
-export { awaitingSentence } from './history/awaiting-sentence';
-export { HANDED_PREFIX } from './history/handed-calls';
+export { awaitingSentence } from './history/waiting-reply';
+export { HANDED_PREFIX, handedId } from './history/handed-calls';
 export { runNotFound } from './journal/run-lease';
 export type { LoopCall, Prompt } from './loop/loop';
 export { resultsTurn } from './loop/results-turn';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { invalidField, newId, ToolgateError } from '@toolgate/contracts';
+import { invalidField, newId, ToolgateError, type RunStatus } from '@toolgate/contracts';
 import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { Client, ClientState } from '@toolgate/runs';
 import type { Span } from '@toolgate/telemetry';
@@ -20,6 +20,12 @@ declare module 'fastify' {
 /** Conflicts that another try cannot resolve. */
 const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown']);
 
+const STATUS_BY_CODE: Partial<Record<string, RunStatus>> = {
+  run_in_progress: 'running',
+  run_withdrawn: 'withdrawn',
+  run_unknown: 'unknown',
+};
+
 const utf8 = new TextDecoder();
 
 export function clientLeft(): ToolgateError {
@@ -33,6 +39,7 @@ export class HttpExchange implements Client {
   runId = newId('run');
   /** Set by the engine once a tool call has been sent, after which a client must not retry blindly. */
   dispatched = false;
+  runStatus: RunStatus | undefined;
   /** The route's error format. An API replaces it when its error event depends on what it has streamed. */
   errors: ErrorFormat;
   failure: ToolgateError | undefined;
@@ -163,6 +170,7 @@ export class HttpExchange implements Client {
     this.failure = error;
     if (this.stream) return this.stream.end(this.errors.event(error));
 
+    this.runStatus ??= STATUS_BY_CODE[error.code];
     const headers: Record<string, string> = {};
     if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';
     if (error.retryAfterSeconds !== undefined) headers['retry-after'] = String(Math.ceil(error.retryAfterSeconds));
@@ -179,7 +187,8 @@ export class HttpExchange implements Client {
   }
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {
-    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...own };
+    const status = this.runStatus && { 'x-toolgate-status': this.runStatus };
+    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...status, ...own };
   }
 
   private cancellation(): AbortController {

@@ -161,7 +161,8 @@ export const runStoreOperations = {
       scope,
       run_id: z.string(),
       idempotency_key: z.string().nullable(),
-      request_digest: z.string(),
+      /** Null for a later turn of the chat, which takes the run up only to make its held calls. */
+      request_digest: z.string().nullable(),
       lease_ms: z.number(),
       /** Takes over the run's reply, once the claim has succeeded. */
       attendant: attendant.optional(),

@@ -1,17 +1,32 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunFacts, RunScope, RunStore } from '@toolgate/contracts';
 import { callsOf, type Turn } from '@toolgate/conversation';
+import type { CallContext } from '@toolgate/tool-call';
 import { JournalState } from '../journal/journal-state';
 import { readHandedId } from './handed-calls';
 import { taintedAnswer, type HistoryDigest } from './history-digest';
+import { lastPrompt } from './last-prompt';
+import { readWaitingReply, WaitingDigest } from './waiting-reply';
 
 /** Of a history, the newest that are looked up. */
 const MAX_ANSWERS = 2048;
 const MAX_HANDED_RUNS = 256;
+const MAX_WAITING_REPLIES = 64;
+
+const NO_ORIGINS: Origins = { answers: new Map(), waiting: new Map(), orphaned: new Set(), handed: new Map() };
 
 export interface PastRun {
   readonly id: string;
-  readonly journal: JournalState;
+  /** Replaced if the request takes the run up. */
+  journal: JournalState;
+}
+
+/** An assistant turn that says that its run waits for an approver. */
+export interface WaitingReply {
+  readonly at: number;
+  readonly run: PastRun;
+  /** The user's message that the run was answering. */
+  readonly prompt: () => string | null;
 }
 
 /** Consecutive assistant turns, from `at` up to `end`, that are the start of a run's answer. */
@@ -27,6 +42,10 @@ export interface Answer {
 export interface Origins {
   /** By the place of their first turn. */
   readonly answers: ReadonlyMap<number, Answer>;
+  /** By their place, oldest first. */
+  readonly waiting: ReadonlyMap<number, WaitingReply>;
+  /** The places of the waiting replies whose run was not found. */
+  readonly orphaned: ReadonlySet<number>;
   /** By id, the runs that the ids of function calls lead to. Null for one that was not found. */
   readonly handed: ReadonlyMap<string, PastRun | null>;
 }
@@ -36,20 +55,23 @@ export interface Search {
   readonly scope: RunScope;
   /** It is advanced over all the turns. Without it, only the ids of function calls are followed. */
   readonly digest: HistoryDigest | null;
+  readonly context: CallContext;
   /** How many of the first turns need no looking up. */
   readonly vouched: number;
 }
 
 /** Finds the runs that wrote a history's assistant turns. A history with none costs no read. */
-export async function findOrigins(turns: readonly Turn[], { store, scope, digest, vouched }: Search): Promise<Origins> {
+export async function findOrigins(turns: readonly Turn[], search: Search): Promise<Origins> {
+  const { store, scope, digest, context, vouched } = search;
+  const replies = digest ? waitingReplies(turns, context) : [];
   const spans = digest ? answerSpans(turns, digest).filter(({ at }) => at >= vouched) : [];
   const wanted = spans.reverse().slice(0, MAX_ANSWERS);
   const handedIds = [...new Set(turns.flatMap((turn) => handedRunOf(turn) ?? []))].reverse();
-  if (wanted.length + handedIds.length === 0) return { answers: new Map(), handed: new Map() };
+  if (wanted.length + handedIds.length + replies.length === 0) return NO_ORIGINS;
 
   const found = await store.recall({
     scope,
-    answers: wanted.map((span) => span.digest),
+    answers: [...replies, ...wanted].map((span) => span.digest),
     run_ids: handedIds.slice(0, MAX_HANDED_RUNS),
   });
   const runs = new Map(
@@ -72,13 +94,30 @@ export async function findOrigins(turns: readonly Turn[], { store, scope, digest
     };
     answers.set(at, { at, end, runs: all, commonFacts });
   }
-  return { answers, handed: new Map(handedIds.map((id) => [id, runs.get(id) ?? null])) };
+  const waiting = new Map<number, WaitingReply>();
+  for (const { at, digest } of replies) {
+    const run = givers.get(digest)?.[0];
+    if (run) waiting.set(at, { at, run, prompt: () => lastPrompt(turns.slice(0, at)) });
+  }
+  const orphaned = new Set(replies.flatMap(({ at }) => (waiting.has(at) ? [] : at)));
+  return { answers, waiting, orphaned, handed: new Map(handedIds.map((id) => [id, runs.get(id) ?? null])) };
 }
 
 /** The run that handed out the turn's function calls after hidden rounds, if one did. */
 export function handedRunOf(turn: Turn): string | undefined {
   const [first] = turn.role === 'assistant' ? callsOf(turn) : [];
   return first && readHandedId(first.id)?.runId;
+}
+
+function waitingReplies(turns: readonly Turn[], context: CallContext): { at: number; digest: string }[] {
+  const runIds = turns.map((turn) => readWaitingReply(turn)?.runId);
+  const digest = new WaitingDigest(context);
+  const replies = turns.slice(0, runIds.findLastIndex(Boolean) + 1).flatMap((turn, at) => {
+    digest.add(turn);
+    const runId = runIds[at];
+    return runId ? { at, digest: digest.of(runId) } : [];
+  });
+  return replies.slice(-MAX_WAITING_REPLIES);
 }
 
 function answerSpans(turns: readonly Turn[], digest: HistoryDigest): { at: number; end: number; digest: string }[] {

@@ -3,7 +3,7 @@ import { callsOf, textOf, type Part, type Turn } from '@toolgate/conversation';
 import { canonicalJson } from '@toolgate/exact-json';
 import type { CallContext, SourceRequest } from '@toolgate/tool-call';
 import type { LoopResult } from '../loop/loop';
-import { awaitingSentence } from './awaiting-sentence';
+import { awaitingSentence } from './waiting-reply';
 
 /**
  * A running digest of a chat's history, from which each answer to that history gets its own. A run stores those of its
@@ -38,7 +38,7 @@ export class HistoryDigest {
     const rounds = steps.flatMap(({ round, calls }) => (round ? [{ turn: round.turn, calls }] : []));
     const said = rounds.map(({ turn }) => textOf(turn.parts));
     const texts = [said.join(''), said.at(-1) ?? ''];
-    if (status === 'awaiting_approval') texts.push(awaitingSentence(runId), said.join('') + awaitingSentence(runId));
+    if (status === 'awaiting_approval') texts.push(said.join('') + awaitingSentence(runId, steps));
     const firstCalls = [
       rounds.flatMap(({ turn }) => callsOf(turn))[0],
       rounds.flatMap(({ calls }) => calls).find(({ state }) => state.state === 'settled')?.part,

@@ -1,9 +1,8 @@
 import type { RunFacts } from '@toolgate/contracts';
-import { callsOf, textOf, type Turn } from '@toolgate/conversation';
+import { textOf, type Turn } from '@toolgate/conversation';
 import { holdsFence, sumFacts, TAINT } from '@toolgate/tool-call';
-import { awaitingSentence } from './awaiting-sentence';
-import { handedRunOf, type Origins, type PastRun } from './find-origins';
-import { withoutSpace } from './history-digest';
+import { handedRunOf, type Origins } from './find-origins';
+import { wrote } from './wrote';
 
 interface Trust {
   /** How many of the first turns have their facts from elsewhere. */
@@ -24,9 +23,10 @@ export function historyFacts(turns: readonly Turn[], origins: Origins, trust: Tr
 
     const answer = origins.answers.get(at);
     const handed = origins.handed.get(handedRunOf(turn) ?? '');
-    if (answer) isFrom = answer.runs.map(wrote);
+    const waiting = origins.waiting.get(at)?.run;
+    if (answer ?? waiting) isFrom = (waiting ? [waiting] : (answer?.runs ?? [])).map(({ journal }) => wrote(journal));
     if (answer?.commonFacts) facts.set(at, answer.commonFacts);
-    const run = handed ?? (answer?.commonFacts ? undefined : answer?.runs[0]);
+    const run = handed ?? waiting ?? (answer?.commonFacts ? undefined : answer?.runs[0]);
     if (run) facts.set(run.id, run.journal.facts());
     // Rounds that have expired are known to have been there, and can be checked no more.
     if (handed === null) tainted = true;
@@ -35,19 +35,15 @@ export function historyFacts(turns: readonly Turn[], origins: Origins, trust: Tr
   return sumFacts([...facts.values(), ...(tainted ? [TAINT] : [])]);
 }
 
-/** Tells whether a turn has only calls and words of the run's. */
-function wrote({ id, journal }: PastRun): (turn: Turn) => boolean {
-  let written: { text: string; callIds: Set<string> } | undefined;
-  return (turn) => {
-    if (!written) {
-      const own = Array.from(journal.rounds.values(), (round) => round.turn);
-      const text = withoutSpace(own.map(({ parts }) => textOf(parts)).join(''));
-      written = { text, callIds: new Set(own.flatMap(callsOf).map((call) => call.id)) };
-    }
-    const { text, callIds } = written;
-    const said = withoutSpace(textOf(turn.parts).replace(awaitingSentence(id), ''));
-    return callsOf(turn).every((call) => callIds.has(call.id)) && text.includes(said);
-  };
+/**
+ * What the held calls of earlier turns have added to `run` since. An API's own records of those turns lack it, and a
+ * taint counts even for a run whose `historyFacts` were stored before it.
+ */
+export function lateFacts({ waiting }: Origins, vouched: number): RunFacts {
+  const runs = new Map([...waiting.values()].map(({ at, run }) => [run.id, { at, ...run.journal.lateFacts() }]));
+  return sumFacts(
+    [...runs.values()].map(({ at, called, tainted }) => ({ called: at < vouched ? called : [], tainted })),
+  );
 }
 
 /** Whether an untrusted result comes back in the app's own history. */

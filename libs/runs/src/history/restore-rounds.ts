@@ -1,10 +1,10 @@
-import { callsOf, textOf, type Round, type Turn } from '@toolgate/conversation';
-import { withCalls } from '@toolgate/providers';
+import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import type { JournalState } from '../journal/journal-state';
-import { resultsTurn } from '../loop/results-turn';
 import { handedRunOf, type Answer, type Origins } from './find-origins';
 import { readHandedId } from './handed-calls';
 import { withoutSpace } from './history-digest';
+import { callingRounds, withResults } from './journal-turns';
+import { ORPHANED_REPLY, replaceWaitingReply } from './replace-waiting-reply';
 
 /**
  * Of the results that are put back in front of text answers, newest first. The app cannot see them, and so cannot trim
@@ -19,17 +19,22 @@ export interface Restored {
   readonly warnings: readonly string[];
 }
 
-/** Puts the MCP rounds back that a history lacks: in front of a text answer, or of a function call that was handed out. */
+/**
+ * Puts the MCP rounds back that a history lacks: in front of a text answer or of a function call that was handed out,
+ * and in place of a reply that said that its run waits.
+ */
 export function restoreRounds(turns: readonly Turn[], origins: Origins): Restored {
   const lacking = [...origins.answers.values()].filter(
     ({ at, end, runs }) =>
-      turns.slice(at, end).every((turn) => callsOf(turn).length === 0) &&
+      turns.slice(at, end).every((turn, index) => callsOf(turn).length === 0 && !origins.waiting.has(at + index)) &&
       runs.some(({ journal }) => journal.calls.size > 0),
   );
+  for (const { at, run } of origins.waiting.values()) lacking.push({ at, end: at + 1, runs: [run] });
   const certain = lacking.filter(({ runs }) => runs.length === 1);
   const chosen = withinBudget(certain);
   const unused = new Map(origins.handed);
   const originalIds = new Map<string, string>();
+  const replaced = new Set<JournalState>();
   const restored: Turn[] = [];
   let previous: Turn | undefined;
   for (let at = 0; at < turns.length; at++) {
@@ -39,9 +44,14 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
     const journal = unused.get(runId)?.journal;
     // A run is restored once, however often a request names it.
     unused.delete(runId);
-    if (answer) {
+    if (answer && origins.waiting.has(at)) {
+      if (!replaced.has(answer.journal)) replaceWaitingReply(restored, answer.journal, turns, at);
+      replaced.add(answer.journal);
+    } else if (answer) {
       restored.push(...beforeText(answer.journal, turns.slice(at, answer.end)));
       at = answer.end - 1;
+    } else if (origins.orphaned.has(at)) {
+      restored.push(ORPHANED_REPLY);
     } else if (journal && !isSpeltOut(journal, previous)) {
       restored.push(...beforeHandedCalls(journal, turn, originalIds));
     } else {
@@ -52,6 +62,7 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
 
   const missing: [number, string][] = [
     [[...origins.handed.values()].filter((run) => !run).length, 'function call(s) have expired or were not found'],
+    [origins.orphaned.size, 'waiting reply(s) were withdrawn, have expired or were not found'],
     [lacking.length - certain.length, 'answer(s) could be those of several runs'],
     [certain.length - chosen.size, `answer(s) are past the latest ${MAX_RESTORED_CHARS} characters of results`],
   ];
@@ -85,14 +96,13 @@ function resultChars(journal: JournalState): number {
 
 /** The rounds that made calls, and then the answer. A streamed answer also holds the text of those rounds. */
 function beforeText(journal: JournalState, kept: readonly Turn[]): Turn[] {
-  const rounds = [...journal.rounds].flatMap(([step, round]) => {
-    const turns = withResults(journal, step, round, new Set());
-    return turns.length > 1 ? turns : [];
-  });
   const last = journal.rounds.get(journal.rounds.size)?.turn;
   const text = last && callsOf(last).length === 0 ? textOf(last.parts) : '';
   const asKept = text === '' || withoutSpace(text) === withoutSpace(textOf(kept.flatMap(({ parts }) => parts)));
-  return [...rounds, ...(asKept ? kept : [{ role: 'assistant', parts: [{ type: 'text', text }] } as const])];
+  return [
+    ...callingRounds(journal),
+    ...(asKept ? kept : [{ role: 'assistant', parts: [{ type: 'text', text }] } as const]),
+  ];
 }
 
 /** Every round of the run as the model wrote it. The app's results follow the last. */
@@ -107,19 +117,6 @@ function beforeHandedCalls(journal: JournalState, handed: Turn, originalIds: Map
     }
     return withResults(journal, step, round, answeredByApp);
   });
-}
-
-/** A round's turn, and its MCP results if it has any. A call that would have no result is left out. */
-function withResults(journal: JournalState, step: number, round: Round, answeredByApp: ReadonlySet<string>): Turn[] {
-  const written = callsOf(round.turn);
-  const calls = written.flatMap((part) => {
-    const state = journal.call(step, part.id);
-    return state?.state === 'settled' ? [{ part, state }] : [];
-  });
-  const answered = new Set([...answeredByApp, ...calls.map(({ part }) => part.id)]);
-  const whole = answered.size === written.length;
-  const turn = whole ? round.turn : withCalls(round.turn, ({ id }) => (answered.has(id) ? id : null));
-  return calls.length > 0 ? [turn, resultsTurn({ round, calls })] : [turn];
 }
 
 /** Whether the app asked for the hidden rounds, and has put them in its history itself. */

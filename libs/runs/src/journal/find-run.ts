@@ -19,8 +19,13 @@ export interface Asker {
   attendant(): Attendant;
 }
 
-/** A run that must exist, or the one that has this key, which is made if need be. */
-export type RunName = { readonly runId: string } | { readonly idempotencyKey: string };
+export type RunName =
+  /** A run of this same request. */
+  | { readonly runId: string }
+  /** The run that has this key, which is made if need be. */
+  | { readonly idempotencyKey: string }
+  /** A run of an earlier turn of the chat. The request does not owe its reply. */
+  | { readonly waitingRunId: string };
 
 export type Claim = Extract<Awaited<ReturnType<RunStore['claim']>>, { entries: unknown }> & {
   /** When it was asked for, on the monotonic clock. */
@@ -73,18 +78,18 @@ export async function claimRun(asker: Asker, name: RunName, waitUntil: number): 
     const askedAt = performance.now();
     const claim = await store.claim({
       scope,
-      run_id: 'runId' in name ? name.runId : client.runId,
+      run_id: 'runId' in name ? name.runId : 'waitingRunId' in name ? name.waitingRunId : client.runId,
       idempotency_key: idempotencyKey,
-      request_digest: asker.digest(),
+      request_digest: 'waitingRunId' in name ? null : asker.digest(),
       lease_ms: leaseMs,
-      attendant: idempotencyKey === null ? asker.attendant().id : undefined,
+      attendant: 'runId' in name ? asker.attendant().id : undefined,
     });
     if (claim.state === 'missing') throw runNotFound();
     const runId = (client.runId = claim.state === 'claimed' ? claim.lease.run_id : claim.run_id);
     switch (claim.state) {
       case 'claimed':
       case 'finished':
-        if (idempotencyKey === null) asker.attendants.attend(asker.attendant(), runId);
+        if ('runId' in name) asker.attendants.attend(asker.attendant(), runId);
         return { ...claim, askedAt };
       case 'withdrawn':
         throw runWithdrawn(runId);

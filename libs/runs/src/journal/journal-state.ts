@@ -1,7 +1,7 @@
-import { ToolgateError, type RunFacts } from '@toolgate/contracts';
-import type { Round } from '@toolgate/conversation';
+import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contracts';
+import { callsOf, type Round, type ToolCallPart } from '@toolgate/conversation';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
-import { sumFacts, type CallContext, type CallState, type OfferedTool } from '@toolgate/tool-call';
+import { sumFacts, type AppAnswer, type CallContext, type CallState, type OfferedTool } from '@toolgate/tool-call';
 
 /** In version 1 the start entry holds its tools, and no entry is of type `unsent`. */
 const VERSION = 2;
@@ -16,6 +16,8 @@ export interface StartEntry {
   readonly tools: readonly OfferedTool[];
   /** What the request's history adds to `run`. */
   readonly inherited?: RunFacts;
+  /** The held calls of earlier turns that this request brought to an end. */
+  readonly earlierCalls?: readonly CallSummary[];
   readonly warnings: readonly string[];
   readonly maxRounds: number;
   readonly maxCallsPerRound: number;
@@ -36,6 +38,15 @@ export interface CallEntry {
   /** The id that the model gave the call. */
   readonly part: string;
   readonly state: CallState;
+  /** Of a held call that the app has answered, and that is therefore in none of the run's rounds. */
+  readonly answered?: { readonly part: ToolCallPart; readonly appAnswer: AppAnswer };
+}
+
+export interface HeldEntry {
+  readonly step: number;
+  readonly part: ToolCallPart;
+  readonly appAnswer?: AppAnswer;
+  readonly state: CallState;
 }
 
 /** Takes back the intent of a call that never left. The next request to reach its place judges the call anew. */
@@ -55,6 +66,8 @@ export class JournalState {
   answered = 0;
   readonly rounds = new Map<number, Round>();
   readonly calls = new Map<string, CallEntry>();
+  /** The places of the calls that are or were held. */
+  private readonly everHeld = new Set<string>();
   private readonly unsent = new Set<string>();
 
   /** `tools` is the JSON text of the start entry's list. */
@@ -80,6 +93,7 @@ export class JournalState {
         return;
       case 'call':
         if (this.unsent.has(entry.state.summary.id)) return;
+        if (entry.state.state === 'held') this.everHeld.add(placeOf(entry));
         if (certainty(entry.state) >= certainty(this.call(entry.step, entry.part)))
           this.calls.set(placeOf(entry), entry);
         return;
@@ -97,10 +111,34 @@ export class JournalState {
     return Array.from(this.calls.values(), ({ state }) => state);
   }
 
+  held(): HeldEntry[] {
+    return [...this.calls.values()].flatMap(({ step, part: id, state, answered }) => {
+      if (state.state !== 'held') return [];
+      const turn = this.rounds.get(step)?.turn;
+      const part = answered?.part ?? (turn && callsOf(turn).find((call) => call.id === id));
+      return part ? { step, part, appAnswer: answered?.appAnswer, state } : [];
+    });
+  }
+
   /** What the run's own calls added to `run`. */
   facts(): RunFacts {
-    return sumFacts(this.states().flatMap((state) => (state.state === 'settled' ? state.facts : [])));
+    return factsOf([...this.calls.values()]);
   }
+
+  /** The part of `facts` that comes from the held calls of the last step. */
+  lateFacts(): RunFacts {
+    const calls = [...this.calls.values()];
+    return factsOf(calls.filter((call) => call.step === this.rounds.size && this.everHeld.has(placeOf(call))));
+  }
+}
+
+/** The id of the approval, if the call waits for an approver. */
+export function approverOf(state: CallState): string | undefined {
+  return state.state === 'held' && state.approval.audience === 'approver' ? state.approval.id : undefined;
+}
+
+function factsOf(calls: readonly CallEntry[]): RunFacts {
+  return sumFacts(calls.flatMap(({ state }) => (state.state === 'settled' ? state.facts : [])));
 }
 
 /** Tells the calls of one run apart. */

@@ -7,6 +7,7 @@ import {
   type RunStore,
 } from '@toolgate/contracts';
 import { GroupCommit, type Group } from '@toolgate/group-commit';
+import type { Client } from '../ports/client';
 import type { EventWriter } from '../ports/engine-parts';
 import { claimRun, type Asker, type RunName } from './find-run';
 import { JournalState, placeOf, writeEntry, type CallEntry, type Entry } from './journal-state';
@@ -60,6 +61,11 @@ export class Journal {
 
   get runId(): string {
     return this.asker.client.runId;
+  }
+
+  /** An empty journal under the same scope, with which the request can take up a second run. */
+  another(client: Client): Journal {
+    return new Journal({ ...this.asker, client }, this.audit, this.outcomeDelayMs);
   }
 
   /** Takes up a run, with all that earlier requests have done on it. Only `release` ends the lease. */
@@ -120,6 +126,14 @@ export class Journal {
       this.lease = undefined;
       this.standing = 'stored';
     }
+  }
+
+  /** Leaves the run unfinished, for another request to continue. Gives the status that it has from then on. */
+  async giveUp(): Promise<RunStatus> {
+    const status = this.state.states().some(({ state }) => state === 'held') ? 'awaiting_approval' : 'interrupted';
+    // If this fails too, the lease runs out by itself.
+    await this.release(status).catch(() => undefined);
+    return status;
   }
 
   private async write(commits: Group<Commit>): Promise<Written> {

@@ -1,5 +1,6 @@
 import { callsOf, type Round, type ToolCallPart, type ToolChoice } from '@toolgate/conversation';
 import type { CallState, Refusal } from '@toolgate/tool-call';
+import { approverOf } from '../journal/journal-state';
 import type { LoopCall, LoopListener, LoopPorts, LoopResult, LoopRules, Prompt, Step } from './loop';
 import { resultsTurn } from './results-turn';
 
@@ -78,7 +79,7 @@ export async function runCalls(
     for (const attempt of attempts) if (attempt.status === 'rejected') throw attempt.reason;
 
     open = open.filter(({ index }) => states[index]?.state === 'held');
-    const approvalIds = states.flatMap(approverOf);
+    const approvalIds = states.flatMap((state) => approverOf(state) ?? []);
     if (approvalIds.length === 0 || !(await ports.awaitApprovers(approvalIds))) {
       for (const call of open) listener.call?.(call, states[call.index] as CallState);
       break;
@@ -87,12 +88,8 @@ export async function runCalls(
   return states;
 }
 
-function approverOf(state: CallState): string[] {
-  return state.state === 'held' && state.approval.audience === 'approver' ? [state.approval.id] : [];
-}
-
 function awaited({ calls }: Step): string[] {
-  return calls.flatMap(({ state }) => approverOf(state));
+  return calls.flatMap(({ state }) => approverOf(state) ?? []);
 }
 
 /** A choice that stayed forced would never let the model answer. A list of several allowed tools stays in force. */

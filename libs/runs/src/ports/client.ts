@@ -1,3 +1,4 @@
+import type { RunStatus } from '@toolgate/contracts';
 import type { Span } from '@toolgate/telemetry';
 
 /** `answered`: it has had a whole and successful reply. `left`: the request has ended in any other way. */
@@ -14,6 +15,8 @@ export interface Client {
   runId: string;
   /** The engine sets it once a call of the run has gone out. */
   dispatched: boolean;
+  /** The engine sets it once the request has ended its run, or has left it unfinished. */
+  runStatus?: RunStatus;
   state(): ClientState;
   /** Calls `listener` once, when the request has ended. */
   onEnd(listener: () => void): void;

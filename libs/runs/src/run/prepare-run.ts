@@ -1,15 +1,19 @@
-import { invalidField } from '@toolgate/contracts';
+import { invalidField, type RunFacts } from '@toolgate/contracts';
 import { readsRun } from '@toolgate/decision';
-import { scopeOf, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
+import { scopeOf, sumFacts, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
 import { findOrigins } from '../history/find-origins';
 import { HistoryDigest } from '../history/history-digest';
-import { historyFacts } from '../history/history-facts';
+import { historyFacts, lateFacts } from '../history/history-facts';
 import { restoreRounds } from '../history/restore-rounds';
+import type { Journal } from '../journal/journal';
 import type { StartEntry } from '../journal/journal-state';
 import type { Prompt } from '../loop/loop';
+import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
 import { reachesUntrusted } from './caller-of';
+import { continueWaiting } from './continue-waiting';
 import { currentModel } from './current-model';
+import { refuseRepeats } from './refuse-repeats';
 import type { RunRequest } from './run-request';
 
 export interface PreparedRun {
@@ -17,6 +21,9 @@ export interface PreparedRun {
   /** With the hidden rounds of earlier turns put back. */
   readonly prompt: Prompt;
   readonly modelUnder: ReturnType<typeof currentModel>;
+  /** What rules see as `run` before the first call. */
+  readonly facts: RunFacts;
+  readonly refusalOf: ReturnType<typeof refuseRepeats>;
   /** Of the history as the app sent it. Null if the request involves no MCP server. */
   readonly digest: HistoryDigest | null;
   /** Whether a later turn would count this one as tainted, and a rule would see that, unless the run is kept. */
@@ -29,15 +36,21 @@ interface Preparing {
   readonly request: RunRequest;
   readonly toolset: Toolset;
   readonly involvesMcp: boolean;
-  /** The start of the run, if an earlier request began it. */
-  readonly frozen: StartEntry | undefined;
+  readonly client: Client;
+  readonly journal: Journal;
 }
 
-/** Works out what the loop starts from: the tools, the history with its facts, and the model. */
+/**
+ * Works out what the loop starts from: the tools, the history with its facts, and the model. On the way it makes the
+ * held calls of earlier turns that have been approved since.
+ */
 export async function prepareRun(
-  { store, providers, limits }: EngineParts,
-  { principal, caller, request, toolset, involvesMcp, frozen }: Preparing,
+  engine: EngineParts,
+  { principal, caller, request, toolset, involvesMcp, client, journal }: Preparing,
 ): Promise<PreparedRun> {
+  const { store, providers, limits } = engine;
+  // Set if an earlier request began the run.
+  const frozen = journal.state.start;
   const tools = frozen?.tools ?? toolset.tools;
   const definitions = tools.map(({ definition }) => definition);
   const taken = new Set(definitions.map(({ name }) => name));
@@ -55,23 +68,32 @@ export async function prepareRun(
 
   const { vouched = 0 } = prompt;
   const digest = involvesMcp ? new HistoryDigest(caller.context, request.sources) : null;
-  const origins = await findOrigins(prompt.turns, { store, scope: scopeOf(principal), digest, vouched });
-  const { turns, warnings } = restoreRounds(prompt.turns, origins);
+  const { context } = caller;
+  const origins = await findOrigins(prompt.turns, { store, scope: scopeOf(principal), digest, context, vouched });
   const untrustedInReach = involvesMcp && (toolset.untrusted || reachesUntrusted(policy));
-  const inherited = frozen?.inherited ?? historyFacts(prompt.turns, origins, { vouched, untrustedInReach });
+  const ofHistory = (): RunFacts => historyFacts(prompt.turns, origins, { vouched, untrustedInReach });
+  const allFacts = (inherited: RunFacts): RunFacts =>
+    sumFacts([request.facts ?? [], inherited, lateFacts(origins, vouched)].flat());
+
+  const later = { principal, request, client, journal, labels: toolset.labels, facts: () => allFacts(ofHistory()) };
+  const { ended, pending } = await continueWaiting(engine, later, [...origins.waiting.values()]);
+  const { turns, warnings } = restoreRounds(prompt.turns, origins);
+  const inherited = frozen?.inherited ?? ofHistory();
 
   const start: StartEntry = {
     type: 'start',
     created: Math.floor(Date.now() / 1000),
-    context: caller.context,
+    context,
     labels: toolset.labels,
     tools,
     inherited,
+    earlierCalls: ended.length > 0 ? ended : undefined,
     warnings: [...toolset.warnings, ...warnings, ...model.warnings],
     maxRounds: limits.maxRounds,
     maxCallsPerRound: limits.maxCallsPerRound,
     ...frozen,
   };
   const needsOrigin = untrustedInReach && readsRun(policy.snapshot.rules);
-  return { start, prompt: { ...prompt, turns }, modelUnder, digest, needsOrigin };
+  const [facts, refusalOf] = [allFacts(inherited), refuseRepeats(pending)];
+  return { start, prompt: { ...prompt, turns }, modelUnder, facts, refusalOf, digest, needsOrigin };
 }

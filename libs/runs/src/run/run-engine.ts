@@ -36,11 +36,15 @@ export class RunEngine {
       // A run that was resumed by its id has no entries only if its request failed before any call.
       if (options.resume !== null && !journal.state.start) throw runNotFound();
       const run = new Run(this.parts, { principal, request, options, client, listener, journal, involvesMcp });
-      return await run.perform();
+      const outcome = await run.perform();
+      client.runStatus = outcome.status;
+      return outcome;
     } catch (error) {
-      const waits = journal.state.states().some(({ state }) => state === 'held');
-      // If this fails too, the lease runs out by itself.
-      if (journal.isHeld) await journal.release(waits ? 'awaiting_approval' : 'interrupted').catch(() => undefined);
+      if (journal.isHeld) {
+        const status = await journal.giveUp();
+        // A gateway that has lost the run does not know its status.
+        if (!(error instanceof ToolgateError && error.code.startsWith('run_'))) client.runStatus = status;
+      }
       throw error;
     } finally {
       if (journal.isHarmless) this.attendants.markHarmless(asker.attendant());

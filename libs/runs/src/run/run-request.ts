@@ -1,4 +1,4 @@
-import type { RunFacts } from '@toolgate/contracts';
+import type { CallSummary, RunFacts } from '@toolgate/contracts';
 import type { DeltaListener, Dialect, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
 import type { CallContext, OfferedTool, SourceRequest } from '@toolgate/tool-call';
 import type { LoopCall, LoopListener, LoopResult, Prompt } from '../loop/loop';
@@ -66,6 +66,10 @@ export interface RunOutcome extends RunStart, LoopResult {
   readonly usage: Usage | undefined;
   readonly warnings: readonly string[];
   readonly involvedMcp: boolean;
+  /** The held calls of earlier turns that this run's request brought to an end. */
+  readonly earlierCalls: readonly CallSummary[];
+  /** If the run awaits an approver, the sentence that the app's user reads in place of an answer. */
+  readonly waitingText: string | undefined;
   /** What the run and its history add to the request's `facts`. */
   readonly facts: RunFacts;
   /** The id under which the app receives a call of the last round. */

@@ -1,5 +1,5 @@
 import { ToolgateError } from '@toolgate/contracts';
-import { addUsage, textOf, type Round, type RoundInput, type Usage } from '@toolgate/conversation';
+import { addUsage, type Round, type RoundInput, type Usage } from '@toolgate/conversation';
 import { pickProvider } from '@toolgate/providers';
 import {
   openToolset,
@@ -12,7 +12,9 @@ import {
 } from '@toolgate/tool-call';
 import { handedId, hidesSomething } from '../history/handed-calls';
 import { taintedAnswer } from '../history/history-digest';
-import { CallRecorders, entryOf } from '../journal/call-recorders';
+import { lastPrompt } from '../history/last-prompt';
+import { awaitingSentence, WaitingDigest } from '../history/waiting-reply';
+import { CallRecorders } from '../journal/call-recorders';
 import type { Journal } from '../journal/journal';
 import type { StartEntry } from '../journal/journal-state';
 import type { LoopCall, LoopPorts, LoopResult, Prompt } from '../loop/loop';
@@ -21,12 +23,11 @@ import { runLoop } from '../loop/run-loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
 import { awaitDecision } from './await-decision';
+import { callInJournal } from './call-in-journal';
 import { callerOf } from './caller-of';
 import { prepareRun, type PreparedRun } from './prepare-run';
 import { replayDeltas } from './replay-deltas';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
-
-const MAX_PROMPT_CHARS = 16_384;
 
 export interface RunParts {
   readonly principal: Principal;
@@ -56,7 +57,7 @@ export class Run implements LoopPorts {
       runId: journal.runId,
       context,
       model: request.model.model,
-      prompt: () => this.lastPrompt(),
+      prompt: () => lastPrompt(this.prepared?.prompt.turns ?? []),
     });
     this.recorders = new CallRecorders(engine, client, scopeOf(principal), context.conversation);
     client.dispatched ||= journal.state.states().some(({ summary }) => summary.outcome !== 'not_run');
@@ -81,6 +82,8 @@ export class Run implements LoopPorts {
         answered: journal.state.answered || start.created,
         usage: result.steps.reduce<Usage | undefined>((sum, { round }) => addUsage(sum, round?.usage), undefined),
         involvedMcp: involvesMcp,
+        earlierCalls: start.earlierCalls ?? [],
+        waitingText: result.status === 'awaiting_approval' ? awaitingSentence(journal.runId, result.steps) : undefined,
         facts: sumFacts([...(start.inherited ? [start.inherited] : []), journal.state.facts()]),
         handedId: (call) => (restorable ? handedId(journal.runId, result, call) : call.id),
       };
@@ -117,7 +120,7 @@ export class Run implements LoopPorts {
 
   /** A call that has been sent is not cancelled when the client leaves: its retry will want the result. */
   async call(call: LoopCall): Promise<CallState> {
-    const { step, part, refusal, appAnswer } = call;
+    const { step, part, appAnswer } = call;
     const { client, journal, request, listener } = this.parts;
     const recorded = journal.state.call(step, part.id);
     if (recorded?.state === 'settled') this.caller.memory.add(recorded.facts);
@@ -125,20 +128,16 @@ export class Run implements LoopPorts {
 
     // Do not open the stream for an app's answer yet. An unknown approval id must still be able to answer HTTP 400.
     if (request.model.stream && !appAnswer) listener.underWay?.();
-    const approvalId = recorded?.approval.audience === 'approver' ? recorded.approval.id : undefined;
-    const place = { journal, step, part: part.id };
-    const recorder = this.recorders.forCall(place, () => listener.sending?.(call));
-    const state = await this.engine.observer.call(
-      client.span,
-      { name: part.name, arguments: part.arguments, step, refusal, appAnswer, approvalId },
-      (traced) => (this.toolset as Toolset).call(traced, recorder),
-    );
-    if (journal.state.call(step, part.id)?.summary !== state.summary) journal.add(entryOf(place, state));
-    // Stored at once, so that the run shows what it waits for while its other calls are still under way.
-    if (state.state === 'held' && state.approval.audience === 'approver' && state.approval.id !== approvalId) {
-      await journal.commit({});
-    }
-    return state;
+    const { observer } = this.engine;
+    const calling = {
+      observer,
+      span: client.span,
+      toolset: this.toolset as Toolset,
+      recorders: this.recorders,
+      journal,
+    };
+    const refusal = call.refusal ?? (recorded ? undefined : this.prepared?.refusalOf(part));
+    return callInJournal(calling, { ...call, refusal }, () => listener.sending?.(call));
   }
 
   /** The lease is given up for the wait, so that a gateway that dies meanwhile holds nobody back. */
@@ -158,7 +157,7 @@ export class Run implements LoopPorts {
   }
 
   private async prepare(): Promise<{ start: StartEntry; prompt: Prompt }> {
-    const { principal, request, journal, involvesMcp } = this.parts;
+    const { principal, request, journal } = this.parts;
     const { caller } = this;
     const frozen = journal.state.start;
     if (frozen && journal.finished) return { start: frozen, prompt: request.prompt(frozen.tools) };
@@ -167,10 +166,9 @@ export class Run implements LoopPorts {
     pickProvider((await principal.policy()).snapshot, request.model.model);
     const toolset = await openToolset(this.engine.tools, caller, request.sources, { frozen: frozen?.tools });
     this.toolset = toolset;
-    this.prepared = await prepareRun(this.engine, { principal, caller, request, toolset, involvesMcp, frozen });
-    const { start } = this.prepared;
-    for (const facts of [request.facts, start.inherited]) if (facts) caller.memory.add(facts);
-    if (!frozen) journal.add(start);
+    this.prepared = await prepareRun(this.engine, { ...this.parts, caller, toolset });
+    caller.memory.add(this.prepared.facts);
+    if (!frozen) journal.add(this.prepared.start);
     return this.prepared;
   }
 
@@ -199,11 +197,10 @@ export class Run implements LoopPorts {
     // In the app's history, the results of the calls that it has just approved come before this run's answer.
     if (prompt.answered && first) for (const turn of [resultsTurn(first), ...prompt.answered.then]) digest.add(turn);
     const answers = digest.ofRun(journal.runId, result);
-    return journal.state.facts().tainted ? [...answers, ...answers.map(taintedAnswer)] : answers;
-  }
-
-  private lastPrompt(): string | null {
-    const turn = this.prepared?.prompt.turns.findLast(({ role }) => role === 'user');
-    return turn ? textOf(turn.parts).slice(0, MAX_PROMPT_CHARS) : null;
+    if (journal.state.facts().tainted) answers.push(...answers.map(taintedAnswer));
+    if (result.status !== 'awaiting_approval') return answers;
+    const waiting = new WaitingDigest(this.caller.context);
+    for (const turn of [...prompt.turns, ...(prompt.answered?.then ?? [])]) waiting.add(turn);
+    return [...answers, waiting.of(journal.runId)];
   }
 }

@@ -23,6 +23,8 @@ export interface ToolsRequest extends Pick<RunOptions, 'context' | 'waitUntil'> 
   readonly sources: readonly SourceRequest[];
   /** Use the server's own names. For a single source. */
   readonly unprefixed: boolean;
+  /** Whether to add the sources that the key attaches. */
+  readonly attach?: boolean;
 }
 
 export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'onProgress'> {
@@ -37,13 +39,13 @@ export type ToolListing = Pick<Toolset, 'tools' | 'labels' | 'warnings'>;
 export async function openTools(
   engine: EngineParts,
   principal: Principal,
-  { context, sources, unprefixed }: ToolsRequest,
+  { context, sources, unprefixed, attach = false }: ToolsRequest,
   { runId }: Client,
 ): Promise<Toolset> {
   const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null });
   // Without a conversation, nothing tells what the client has already read.
   if (context.conversation === null && reachesUntrusted(await principal.policy())) caller.memory.add(TAINT);
-  return openToolset(engine.tools, caller, sources, { unprefixed, attach: false });
+  return openToolset(engine.tools, caller, sources, { unprefixed, attach });
 }
 
 /** Makes one call outside any run. It waits for an approver as long as the request allows. */

@@ -51,7 +51,8 @@ export interface CallResult {
 export interface HeldCall {
   readonly state: 'held';
   readonly summary: CallSummary;
-  readonly approval: Pick<ApprovalState, 'id' | 'audience'>;
+  /** `messages` are those that the authors of its rules wrote. */
+  readonly approval: Pick<ApprovalState, 'id' | 'audience'> & { readonly messages?: readonly string[] };
 }
 
 /** `toMcp` gives the cleaned result in MCP's shape. Only the process that received the result has it. */

@@ -56,7 +56,7 @@ export async function checkApproval(
     event = { ...event, decision: approve ? 'approved' : 'rejected', reason: 'require_approval' };
     if (!approve) return { action: 'refuse', event, spend, why: withReason('the user declined it', reason) };
   } else if (wanted === 'app' && !waitedFor) {
-    return waiting(event, await hold('app', call, recorder, event));
+    return waiting(event, await hold('app', call, recorder, event), []);
   }
 
   if (!waitedFor && call.heldBy.length === 0 && wanted !== 'approver') {
@@ -71,7 +71,7 @@ export async function checkApproval(
     approval = undefined;
   }
   approval ??= await hold('approver', call, recorder, event);
-  if (approval.status === 'pending') return waiting(event, approval);
+  if (approval.status === 'pending') return waiting(event, approval, messagesOf(call));
 
   event = decidedBy(event, approval);
   if (approval.spent) return { action: 'share', event, approvalId: approval.id };
@@ -125,9 +125,15 @@ function hold(
   });
 }
 
-function waiting(event: CallEvent, { id, audience, call_id }: ApprovalState): Admission {
+function waiting(event: CallEvent, { id, audience, call_id }: ApprovalState, messages: string[]): Admission {
   const summary = summaryOf({ ...event, call_id, decision: 'pending' }, 'not_run');
-  return { action: 'hold', state: { state: 'held', summary, approval: { id, audience } } };
+  return { action: 'hold', state: { state: 'held', summary, approval: { id, audience, messages } } };
+}
+
+/** The app's user reads these, so a rule without a message is not named. */
+function messagesOf({ policy, heldBy }: Permitted): string[] {
+  const names = new Set(heldBy.map(({ name }) => name));
+  return policy.snapshot.rules.flatMap(({ name, message }) => (names.has(name) && message?.trim()) || []);
 }
 
 function isOpen({ status }: ApprovalState): boolean {

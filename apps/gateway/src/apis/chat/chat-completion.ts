@@ -1,8 +1,11 @@
 import { ID_LENGTH } from '@toolgate/contracts';
+import type { ModelRequest } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
-import { awaitingSentence, resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
 import { runSummary } from '../shared/run-summary';
+
+const EMPTY = { role: 'assistant', content: null, refusal: null };
 
 /** The reply to a request that is not streamed: the model's last message, with the gateway's fields added. */
 export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withMessages: boolean): object {
@@ -21,7 +24,9 @@ export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withM
         logprobs: null,
         ...(isJsonObject(choice) && choice),
         index: 0,
-        message: finalMessage(outcome),
+        message: outcome.waitingText
+          ? { ...EMPTY, ...waitingFields(model, outcome.waitingText) }
+          : finalMessage(outcome),
         finish_reason: finishReason(outcome),
       },
     ],
@@ -34,15 +39,18 @@ export function completionId(runId: string): string {
   return `chatcmpl-${runId.slice(-ID_LENGTH)}`;
 }
 
+/** A client would parse any content as the structured answer, so there the sentence is a refusal. */
+export function waitingFields({ settings }: ModelRequest, text: string): JsonObject {
+  return settings.responseFormat ? { refusal: text } : { content: text };
+}
+
 /** Of the last round's calls, the app sees only those to its own functions. */
 export function finalMessage(outcome: RunOutcome): JsonObject {
   const turn = outcome.steps.at(-1)?.round?.turn;
-  if (!turn || outcome.status === 'awaiting_approval') {
-    return { role: 'assistant', content: awaitingSentence(outcome.runId), refusal: null };
-  }
+  if (!turn) return EMPTY;
   const handed = new Map(outcome.functionCalls.map((call) => [call.id, outcome.handedId(call)]));
   const [message] = turnsToChatMessages([withCalls(turn, ({ id }) => handed.get(id) ?? null)]);
-  return { role: 'assistant', content: null, refusal: null, ...message };
+  return { ...EMPTY, ...message };
 }
 
 export function finishReason({ steps, status, functionCalls }: RunOutcome): string {

@@ -1,9 +1,9 @@
 import type { Delta, ModelRequest, Round } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage } from '@toolgate/providers';
-import { awaitingSentence, type LoopCall, type RunListener, type RunOutcome, type RunStart } from '@toolgate/runs';
+import type { LoopCall, RunListener, RunOutcome, RunStart } from '@toolgate/runs';
 import type { HttpExchange } from '../../http/http-exchange';
-import { completionId, finalMessage, finishReason, toolgateField } from './chat-completion';
+import { completionId, finalMessage, finishReason, toolgateField, waitingFields } from './chat-completion';
 
 /** All rounds as one stream of chunks: one id, one role, one finish reason, and none of the gateway's own calls. */
 export class ChatStream implements RunListener {
@@ -45,8 +45,10 @@ export class ChatStream implements RunListener {
   }
 
   finish(outcome: RunOutcome, withMessages: boolean): void {
-    if (outcome.status === 'awaiting_approval') {
-      void this.send({ delta: { content: `${this.saidSomething ? '\n\n' : ''}${awaitingSentence(outcome.runId)}` } });
+    if (outcome.waitingText) {
+      void this.send({
+        delta: waitingFields(this.request, `${this.saidSomething ? '\n\n' : ''}${outcome.waitingText}`),
+      });
     }
     const calls = outcome.functionCalls.length > 0 ? finalMessage(outcome).tool_calls : undefined;
     if (Array.isArray(calls)) {

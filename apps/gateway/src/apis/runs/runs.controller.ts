@@ -28,6 +28,7 @@ export class RunsController {
     const run = await this.store[action]({ scope, run_id: id });
     if (!run) throw runNotFound();
     exchange.runId = run.run_id;
+    exchange.runStatus = run.status;
     exchange.sendJson({ id: run.run_id, ...run });
   }
 }

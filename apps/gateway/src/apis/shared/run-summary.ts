@@ -10,7 +10,8 @@ export interface RunSummary {
 }
 
 /** The `toolgate` field of a reply, if it has one. */
-export function runSummary({ runId, status, steps, warnings, involvedMcp }: RunOutcome): RunSummary | undefined {
+export function runSummary(outcome: RunOutcome): RunSummary | undefined {
+  const { runId, status, steps, warnings, involvedMcp, earlierCalls } = outcome;
   if (!involvedMcp && warnings.length === 0) return undefined;
   const states = steps.flatMap(({ calls }) => calls.map(({ state }) => state));
   const approvals = states.flatMap((state) =>
@@ -18,5 +19,11 @@ export function runSummary({ runId, status, steps, warnings, involvedMcp }: RunO
       ? [{ id: state.approval.id, call_id: state.summary.id }]
       : [],
   );
-  return { run_id: runId, status, calls: states.map(({ summary }) => summary), approvals, warnings };
+  return {
+    run_id: runId,
+    status,
+    calls: [...earlierCalls, ...states.map(({ summary }) => summary)],
+    approvals,
+    warnings,
+  };
 }

@@ -55,7 +55,8 @@ export class RunLeases {
 
       run_id = run.id;
       const keyIsFree = idempotency !== null && run.status === 'interrupted' && run.empty;
-      if (run.request_digest !== input.request_digest && !keyIsFree) return { state: 'conflict', run_id };
+      const request_digest = input.request_digest ?? run.request_digest;
+      if (run.request_digest !== request_digest && !keyIsFree) return { state: 'conflict', run_id };
       if (run.status === 'withdrawn' || run.status === 'unknown') return { state: run.status, run_id };
       if (run.status === 'running') break;
       if (isFinished(run.status)) {
@@ -64,7 +65,7 @@ export class RunLeases {
         if (journal.entries.length > 0) return { state: 'finished', run_id, ...journal };
         continue;
       }
-      const lease = await this.takeOver(run_id, input);
+      const lease = await this.takeOver(run_id, { ...input, request_digest });
       // Read after the fence is raised, when no earlier holder can add to it.
       if (lease) return { state: 'claimed', lease, ...(await this.handOver(run_id, input)) };
     }
