@@ -8,6 +8,8 @@ export interface ToolDefinition {
   readonly strict?: boolean;
   /** The label of an MCP tool's source. Absent on the app's own functions, whose schemas are never changed. */
   readonly source?: string;
+  /** The provider runs it, as with a web search. It is sent as `native`, and left out with a warning in any other dialect. */
+  readonly hosted?: boolean;
   readonly options?: VendorOptions;
   readonly native?: Native;
 }
@@ -41,6 +43,17 @@ export interface ModelSettings {
   readonly responseFormat?: ResponseFormat;
   readonly reasoningEffort?: string;
   readonly thinkingBudgetTokens?: number;
+  /** The app wants to read the model's reasoning: `auto`, `concise` or `detailed`. */
+  readonly reasoningSummary?: string;
+  /** `low`, `medium` or `high`. */
+  readonly verbosity?: string;
+  /** In OpenAI's words, such as `auto`, `default`, `flex` or `priority`. */
+  readonly serviceTier?: string;
+  readonly promptCacheKey?: string;
+  /** `in_memory` or `24h`. */
+  readonly promptCacheRetention?: string;
+  /** The app's id for its end user, by which a provider tells who abuses it. */
+  readonly safetyIdentifier?: string;
 }
 
 /** All of a request to a model that stays the same from round to round. */
@@ -50,7 +63,7 @@ export interface ModelRequest {
   /** The dialect that the app spoke. */
   readonly dialect: Dialect;
   readonly settings: ModelSettings;
-  /** The app's name for each setting that it gave, for the 400 when a provider cannot honour it. */
+  /** The app's name for each setting that it gave, for the warning or the 400 when a provider cannot honour it. */
   readonly fieldNames: Readonly<Partial<Record<keyof ModelSettings, string>>>;
   /**
    * The app's top-level fields as written, less the model, the conversation, the tools, the tool choice and `stream`.
@@ -59,6 +72,10 @@ export interface ModelRequest {
   readonly fields: JsonObject;
   /** Those of `fields` that would change the answer and have no place in `settings`: a 400 in any other dialect. */
   readonly dialectOnly: readonly string[];
+  /** Those of `fields` that are only hints and have no place in `settings`: dropped with a warning in any other dialect. */
+  readonly dialectHints?: readonly string[];
+  /** The app's names for hints that no provider receives. Each becomes a warning. */
+  readonly droppedHints?: readonly string[];
   /** Headers that a provider of the same dialect receives, such as `anthropic-beta`. */
   readonly headers: Readonly<Record<string, string>>;
 }

@@ -1,9 +1,15 @@
-import type { Native, Turn } from './turn';
+import type { MessageStart, Native, Turn } from './turn';
 import type { Usage } from './usage';
 
 /** Output as it arrives. Tool calls are not among it: they count only once their round has ended. */
 export type Delta =
-  | { readonly type: 'text' | 'reasoning'; readonly text: string; readonly native?: Native }
+  | {
+      readonly type: 'text' | 'reasoning';
+      readonly text: string;
+      readonly native?: Native;
+      /** On the first text of each message, if the provider's answer can have several. */
+      readonly opens?: MessageStart;
+    }
   /** A block of reasoning is whole. Its `options` hold the signature, if there is one. */
   | { readonly type: 'reasoning-end'; readonly options?: Turn['options'] }
   /** Anything else, such as a refusal or citations. For Chat Completions, `native` is the choice without its calls. */
@@ -19,8 +25,13 @@ export interface Round {
   readonly usage: Usage | undefined;
   /** The model as the provider names it. */
   readonly model: string | undefined;
-  /** The rest of the provider's answer. For Chat Completions: the completion, its choice without `message`. */
+  /**
+   * The rest of the provider's answer. For Chat Completions: the completion, its choice without `message`. For
+   * Anthropic: `stop_reason`, `stop_sequence`, `stop_details` and `context_management`.
+   */
   readonly native?: Native;
+  /** What had to be dropped from the request. Several rounds of a run may say the same. */
+  readonly warnings?: readonly string[];
 }
 
 /** May return a promise, which holds the model's stream back until a slow client has caught up. */

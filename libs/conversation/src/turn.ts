@@ -20,6 +20,8 @@ interface WithOptions {
 export interface TextPart extends WithOptions {
   readonly type: 'text';
   readonly text: string;
+  /** Commentary that was kept out of a structured answer, in place of `text`. Only the model reads it again. */
+  readonly withheld?: string;
 }
 
 export interface FilePart extends WithOptions {
@@ -59,6 +61,25 @@ export interface Turn extends WithOptions {
   readonly role: 'system' | 'user' | 'assistant' | 'tool';
   readonly parts: readonly Part[];
   readonly native?: Native;
+  /** Why the model declined to answer. It is in none of the parts. Read it with `refusalOf`. */
+  readonly refusal?: string;
+}
+
+export interface MessageStart {
+  /** `commentary` or `final_answer`. */
+  readonly phase?: string;
+}
+
+/** OpenAI's Responses API can answer with several messages. Each is one text part, and this is undefined for any other. */
+export function messageStartOf({ options }: WithOptions): MessageStart | undefined {
+  const { itemId, phase } = options?.openai ?? {};
+  if (typeof phase === 'string') return { phase };
+  return itemId ? {} : undefined;
+}
+
+export function refusalOf({ refusal, native }: Turn): string | undefined {
+  const written = refusal ?? (native?.dialect === 'openai' ? native.value.refusal : undefined);
+  return typeof written === 'string' && written !== '' ? written : undefined;
 }
 
 export function textOf(parts: readonly Part[]): string {

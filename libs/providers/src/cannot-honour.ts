@@ -10,6 +10,10 @@ export function cannotHonour(field: string, kind: Dialect, detail?: string): Too
   );
 }
 
+export function droppedHint(field: string): string {
+  return `'${field.slice(0, 100)}' was dropped: this model does not take it.`;
+}
+
 /** Whether the answer could differ without the setting. Many clients send these defaults with every request. */
 export function matters(settings: ModelSettings, name: keyof ModelSettings): boolean {
   const value = settings[name];

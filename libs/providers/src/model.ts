@@ -7,6 +7,8 @@ export interface RoundOptions {
   readonly onDelta?: DeltaListener;
   /** Called when the provider has answered with a 2xx, which may happen again if the round is retried. */
   readonly onAccepted?: () => void;
+  /** A tool call has run, so the app cannot simply ask again. The round then waits longer for a busy provider. */
+  readonly afterCall?: boolean;
   /** For this round only, such as `traceparent`. */
   readonly headers?: Readonly<Record<string, string>>;
 }
@@ -16,7 +18,7 @@ export type SendRound = (input: RoundInput, options: RoundOptions) => Promise<Ro
 
 /** A provider's model with the settings and tools of one request. */
 export interface Model {
-  /** Tools that were simplified or left out, and why. */
+  /** Tools that were simplified or left out, and hints that were dropped. A round may add its own. */
   readonly warnings: readonly string[];
   /** Tries again after a passing failure, unless a delta was already given out. */
   round(input: RoundInput, options?: RoundOptions): Promise<Round>;

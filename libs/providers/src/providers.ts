@@ -1,6 +1,7 @@
 import type { ProviderPolicy } from '@toolgate/contracts';
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import type { Allowance, EgressResponse } from '@toolgate/egress';
+import { droppedHint } from './cannot-honour';
 import { CHAT_PATH, chatRoundSender } from './chat/chat-round';
 import { listModels } from './list-models';
 import type { Model } from './model';
@@ -31,6 +32,11 @@ export class Providers {
     const { provider, allow, request } = target;
     const upstream = new Upstream(provider, allow, this.options);
     const { tools, warnings } = offerTools(target.tools, upstream.address.profile);
+    const dropped = [
+      ...(request.droppedHints ?? []),
+      ...((request.dialect !== provider.kind && request.dialectHints) || []),
+    ];
+    warnings.push(...dropped.map(droppedHint));
     const sendRound =
       provider.kind === 'openai'
         ? chatRoundSender(upstream, request, tools)
