@@ -112,7 +112,7 @@ describe.each(Object.entries(WAYS))('by %s', (_way, follow) => {
     const held = await ask({ ...approved, stream: true });
     expect(held).toMatchObject({ status: 'completed', toolgate: { status: 'awaiting_approval', approvals: [{}] } });
     expect(typesOf(held)).toEqual(['mcp_list_tools', 'message']);
-    expect(held.output_text).toContain(held.toolgate.run_id);
+    expect(held.output_text).toContain('waiting for approval');
     expect(server.calls).toEqual([]);
 
     await decide(true);

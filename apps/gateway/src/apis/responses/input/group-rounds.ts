@@ -1,6 +1,6 @@
 import { invalidField } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
-import { readItemId, WAITING_PREFIX } from '../item-id';
+import { readItemId } from '../item-id';
 import { contentParts } from './content-schema';
 import type { Item, ItemOf } from './parse-items';
 
@@ -59,7 +59,7 @@ export function groupRounds(items: readonly Item[]): History {
     if (item.type === 'message' && item.role !== 'assistant') {
       entries.push({ role: item.role === 'user' ? 'user' : 'system', parts: contentParts(item.content) });
     } else if (item.type === 'message' || item.type === 'reasoning') {
-      if (readItemId(item.id)?.prefix !== WAITING_PREFIX) roundFor(item).said.push(item);
+      roundFor(item).said.push(item);
     } else if (item.type === 'function_call') {
       functionCalls.set(item.call_id, addCall({ item }));
     } else if (item.type === 'function_call_output') {

@@ -1,14 +1,7 @@
 import type { ToolgateError } from '@toolgate/contracts';
 import { callsOf, type Delta, type Round } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
-import {
-  awaitingSentence,
-  deltasOf,
-  type LoopCall,
-  type RunListener,
-  type RunOutcome,
-  type RunStart,
-} from '@toolgate/runs';
+import { deltasOf, type LoopCall, type RunListener, type RunOutcome, type RunStart } from '@toolgate/runs';
 import type { CallState, OfferedTool } from '@toolgate/tool-call';
 import type { HttpExchange } from '../../../http/http-exchange';
 import { openAiError, openAiErrors } from '../../../http/openai-errors';
@@ -90,11 +83,11 @@ export class ResponseWriter implements RunListener {
   finish(outcome: RunOutcome): JsonObject[] {
     this.underWay();
     this.calls?.finish(outcome, incompleteReason(outcome) !== undefined);
-    if (outcome.status === 'awaiting_approval') {
+    if (outcome.waitingText) {
       // A client would parse text as the structured answer, and fail before the app has seen the run's id.
       const kind = this.request.model.settings.responseFormat ? 'refusal' : 'output_text';
       const message = new MessageItem(this.output, itemIds(this.run.runId, 0)(WAITING_PREFIX, 0), kind);
-      void message.add(awaitingSentence(outcome.runId));
+      void message.add(outcome.waitingText);
       message.close();
     }
     return this.output.items;
