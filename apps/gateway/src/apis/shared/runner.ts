@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField } from '@toolgate/contracts';
-import { RunEngine, type RunListener, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { RunEngine, type RunListener, type RunOptions, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import type { OfferedTool, Principal } from '@toolgate/tool-call';
 import { Authenticator } from '../../auth/authenticator';
 import { callContext, type Assertions } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
@@ -23,6 +24,18 @@ export class Runner {
   ) {}
 
   run(exchange: HttpExchange, request: ApiRequest, listener: RunListener): Promise<RunOutcome> {
+    const { principal, options } = this.read(exchange, request);
+    return this.engine.run(principal, request, options, exchange, listener);
+  }
+
+  /** The MCP tools that a run of the request would be offered. */
+  async listTools(exchange: HttpExchange, request: ApiRequest): Promise<readonly OfferedTool[]> {
+    const { principal, options } = this.read(exchange, request);
+    const wanted = { ...options, sources: request.sources, unprefixed: false, attach: true };
+    return (await this.engine.listTools(principal, wanted, exchange)).tools;
+  }
+
+  private read(exchange: HttpExchange, request: ApiRequest): { principal: Principal; options: RunOptions } {
     const { settings } = this;
     const excess = request.sources[settings.TOOLGATE_MAX_SOURCES];
     if (excess) {
@@ -31,7 +44,6 @@ export class Runner {
     }
     const context = callContext(exchange, request.api, request.asserted);
     const options = { context, ...readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS) };
-    const principal = this.authenticator.principal(exchange.policy, context.user);
-    return this.engine.run(principal, request, options, exchange, listener);
+    return { principal: this.authenticator.principal(exchange.policy, context.user), options };
   }
 }
