@@ -21,6 +21,14 @@ interface Destination {
   readonly allow: Allowance;
 }
 
+interface RelayedRequest extends Destination {
+  /** Follows the base URL. Default: that of Messages for kind `anthropic`, else that of Chat Completions. */
+  readonly path?: string;
+  readonly body: Buffer;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+}
+
 export class Providers {
   constructor(private readonly options: ProvidersOptions) {}
 
@@ -51,13 +59,12 @@ export class Providers {
     return { warnings, round: (input, options = {}) => round(input, options) };
   }
 
-  /** Sends a Chat Completions or Messages body as it is, once: no call can have run, so the app's own client may retry. */
-  async relay(
-    request: Destination & { body: Buffer; signal?: AbortSignal; headers?: Readonly<Record<string, string>> },
-  ): Promise<EgressResponse> {
+  /** Sends a body as it is, once: no call can have run, so the app's own client may retry. */
+  async relay(request: RelayedRequest): Promise<EgressResponse> {
     const upstream = new Upstream(request.provider, request.allow, this.options);
+    const path = request.path ?? (request.provider.kind === 'anthropic' ? '/messages' : CHAT_PATH);
     try {
-      return await upstream.send(request.provider.kind === 'anthropic' ? '/messages' : CHAT_PATH, request);
+      return await upstream.send(path, request);
     } catch (error) {
       throw upstream.explain(error, request.signal);
     }

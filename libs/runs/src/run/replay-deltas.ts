@@ -1,4 +1,4 @@
-import type { Delta, Round } from '@toolgate/conversation';
+import { messageStartOf, refusalOf, type Delta, type Round } from '@toolgate/conversation';
 import type { RunListener } from './run-request';
 
 /** Streams a round from the journal as if it were arriving. */
@@ -10,7 +10,10 @@ export async function replayDeltas(round: Round, listener: RunListener): Promise
 export function* deltasOf({ turn }: Round): Generator<Delta> {
   for (const part of turn.parts) {
     if (part.type !== 'text' && part.type !== 'reasoning') continue;
-    if (part.text) yield { type: part.type, text: part.text };
+    const opens = part.type === 'text' ? messageStartOf(part) : undefined;
+    if (part.text) yield { type: part.type, text: part.text, opens };
     if (part.type === 'reasoning') yield { type: 'reasoning-end', options: part.options };
   }
+  const refusal = refusalOf(turn);
+  if (refusal) yield { type: 'other', native: { dialect: 'openai', value: { delta: { refusal } } } };
 }

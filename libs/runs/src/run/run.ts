@@ -74,7 +74,8 @@ export class Run implements LoopPorts {
       const result = await runLoop(prompt, rules, this, listener);
 
       const restorable = request.hidesRounds && hidesSomething(result, request.model.dialect);
-      const warnings = [...start.warnings, ...(await this.conclude(result, restorable))];
+      const ofRounds = new Set(result.steps.flatMap(({ round }) => round?.warnings ?? []));
+      const warnings = [...start.warnings, ...ofRounds, ...(await this.conclude(result, restorable))];
       return {
         warnings,
         ...begun,
@@ -110,6 +111,7 @@ export class Run implements LoopPorts {
       model.round(input, {
         headers,
         signal: client.signal,
+        afterCall: client.dispatched,
         onDelta: stream ? listener.delta?.bind(listener) : undefined,
         onAccepted: () => listener.underWay?.(),
       }),
