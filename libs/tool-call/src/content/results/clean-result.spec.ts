@@ -7,7 +7,7 @@ import { cleanResult, holdsFence, type CleanOptions } from '.';
 const SECRET = 'sk-CANARY-0123456789';
 const PNG = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1').toString('base64');
 const image = { type: 'image', data: PNG, mimeType: 'image/png' };
-const said = (text: string) => ({ content: [{ type: 'text', text }] });
+const said = (...texts: string[]) => ({ content: texts.map((text) => ({ type: 'text', text })) });
 
 function clean(result: JsonObject, options: Partial<CleanOptions> = {}) {
   const defaults = {
@@ -34,6 +34,14 @@ describe('cleanResult', () => {
   it('keeps a failure a failure, and does not hold it to the output schema', () => {
     const result = clean({ ...said('shelf locked'), isError: true }, { outputSchema: { type: 'object' } });
     expect(result).toMatchObject({ isError: true, text: 'shelf locked', flags: [], mcp: { isError: true } });
+  });
+
+  it('reads fields under their other names', () => {
+    expect(clean({ ...said('no'), is_error: true, structured_content: { a: 1 } })).toMatchObject({
+      isError: true,
+      text: 'no\n{"a":1}',
+    });
+    expect(clean({ toolResult: { a: 1 } }).text).toBe('{"a":1}');
   });
 
   it('gives an image as a file, never as text', () => {
@@ -140,6 +148,31 @@ describe('cleanResult', () => {
     [{ ...said('{ "b": 2, "a": 1 }'), structuredContent: { a: 1, b: 2 } }, '{ "b": 2, "a": 1 }'],
     [{ ...said('{"a":1}'), structuredContent: { a: 2 } }, '{"a":1}\n{"a":2}'],
     [{ ...said('done'), structuredContent: { result: 'done' } }, 'done'],
+    [{ ...said('["a","b"]'), structuredContent: { result: ['a', 'b'] } }, '["a","b"]'],
+    [
+      { ...said('[\n  {"b": 2.0, "a": "\\u00e9"}\n]'), structuredContent: { result: [{ a: 'é', b: 2 }] } },
+      '[\n  {"b": 2.0, "a": "\\u00e9"}\n]',
+    ],
+    [{ ...said('a', 'b'), structuredContent: { result: ['a', 'b'] } }, 'a\nb'],
+    [{ ...said('a'), structuredContent: { result: ['a'] } }, 'a'],
+    [
+      { ...said('{ "n": 1 }', '{ "n": 2 }'), structuredContent: { items: [{ n: 1 }, { n: 2 }] } },
+      '{ "n": 1 }\n{ "n": 2 }',
+    ],
+    [{ ...said('8.0'), structuredContent: { result: 8 } }, '8.0'],
+    [{ ...said('True'), structuredContent: { result: true } }, 'True'],
+    [{ ...said('"done"'), structuredContent: { result: 'done' } }, '"done"'],
+    [{ ...said('Found:\n```json\n{ "a": 1 }\n```'), structuredContent: { a: 1 } }, 'Found:\n```json\n{ "a": 1 }\n```'],
+    [{ ...said('hi'), structuredContent: { result: [{ type: 'text', text: 'hi', annotations: null }] } }, 'hi'],
+    [{ content: [image], structuredContent: { content: [image] } }, ''],
+    [{ ...said('["a"]'), structuredContent: { result: ['a', 'b'] } }, '["a"]\n{"result":["a","b"]}'],
+    [{ ...said('a', 'c'), structuredContent: { result: ['a', 'b'] } }, 'a\nc\n{"result":["a","b"]}'],
+    [{ ...said('["a"]'), structuredContent: { result: ['a'], more: true } }, '["a"]\n{"result":["a"],"more":true}'],
+    [{ ...said('3'), structuredContent: { left: 3 } }, '3\n{"left":3}'],
+    [
+      { ...said('9007199254740995'), structuredContent: { result: 9007199254740997n } },
+      '9007199254740995\n{"result":9007199254740997}',
+    ],
     [{ structuredContent: 0 }, '0'],
     [{ structuredContent: false }, 'false'],
     [{ structuredContent: null }, 'null'],

@@ -5,10 +5,11 @@ import type { Json, JsonObject } from '@toolgate/exact-json';
 import type { RE2JS } from 're2js';
 import { OutOfTime, schemaProblems, withinTime } from '../arguments';
 import { cleanBlock, textBlock, type Block } from './clean-block';
-import { cleanStructured, isRepeated } from './clean-structured';
+import { cleanStructured } from './clean-structured';
 import { Cleaner } from './cleaner';
 import { cutPoint } from './cut';
 import { fence } from './fence';
+import { isRepeated } from './is-repeated';
 import { secretForms, secretWords } from './secret-forms';
 
 export interface CleanOptions {
@@ -51,7 +52,8 @@ const MAX_BLOCKS = 10_000;
 const NO_CONTENT: TextPart = { type: 'text', text: '[The tool returned no content.]' };
 
 /** Makes a server's result fit to show and to log. It takes any object, since the tool has already run. */
-export function cleanResult(result: JsonObject, options: CleanOptions): CleanResult {
+export function cleanResult(given: JsonObject, options: CleanOptions): CleanResult {
+  const result = withUsualNames(given);
   const isError = result.isError === true || result.isError === 'true';
   const mismatch = isError ? null : outputProblems(result, options.outputSchema);
   const { blocks, structured, flags, fileBytes } = cleanInTime(result, options, mismatch);
@@ -72,6 +74,13 @@ export function cleanResult(result: JsonObject, options: CleanOptions): CleanRes
       };
     },
   };
+}
+
+/** Servers that write their own JSON may keep Python's spelling, or the field of MCP's first draft. */
+function withUsualNames(result: JsonObject): JsonObject {
+  const { content, isError = result.is_error } = result;
+  const { structuredContent = result.structured_content ?? result.toolResult } = result;
+  return { content, isError, structuredContent };
 }
 
 function outputProblems({ structuredContent }: JsonObject, schema: JsonObject | undefined): string | null {
