@@ -13,7 +13,15 @@ export interface CatalogTool {
   fingerprint: string;
 }
 
+/** What a server says about the use of its tools. */
+export interface CatalogInstructions {
+  text: string;
+  /** SHA-256, in hex, of the canonical `{ instructions }`. No tool can have the same. */
+  fingerprint: string;
+}
+
 export interface Catalog {
+  instructions: CatalogInstructions | null;
   /** Sorted by name. */
   tools: readonly CatalogTool[];
   /** One sentence for each tool that was left out. */

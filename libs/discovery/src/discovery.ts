@@ -6,6 +6,8 @@ import { readPages } from './read-pages';
 
 const DEFAULT_TTL_MS = 600_000;
 const MAX_HINT_MS = 24 * 3_600_000;
+/** How long a server without sessions is taken to have no instructions, before a listing asks again. */
+const NO_INSTRUCTIONS_MS = 60_000;
 /** The bytes that a cache entry takes beyond its tools' text. */
 const ENTRY_BYTES = 4096;
 
@@ -69,8 +71,10 @@ export class Discovery {
     if (shared && now - shared.startedAt < maxAgeMs) return shared.catalog;
 
     const { connections, timeoutMs, onListing } = this.options;
+    // Instructions come only with a handshake, which a server that is listed for every request is mostly spared.
+    const notBefore = cached?.catalog.instructions === null ? now - NO_INSTRUCTIONS_MS : now;
     const catalog = connections
-      .list(target, timeoutMs, (lister) => this.read(lister, key, now, ttlSeconds === null))
+      .list(target, timeoutMs, (lister) => this.read(lister, key, now, ttlSeconds === null), notBefore)
       .finally(() => {
         if (this.underWay.get(key)?.catalog === catalog) this.underWay.delete(key);
       });
@@ -87,11 +91,14 @@ export class Discovery {
     const known = this.cache.peek(key);
     // Reuse the catalog if the text is unchanged. A server that forbids caching is listed for every request, mostly
     // with the same answer.
-    const built = known?.textDigest === pages.textDigest ? known.catalog : buildCatalog(pages, lister);
+    const { instructions } = lister;
+    const same = known?.textDigest === pages.textDigest && (known.catalog.instructions?.text ?? null) === instructions;
+    const built = same ? known.catalog : buildCatalog(pages, lister);
     const catalog = known?.catalog.digest === built.digest ? known.catalog : built;
     // A slow listing must not replace one that began after it.
     if (!known || known.startedAt <= startedAt) {
-      const { textDigest, bytes } = pages;
+      const { textDigest } = pages;
+      const bytes = pages.bytes + (instructions?.length ?? 0);
       this.cache.set(key, { catalog, textDigest, startedAt, lifeMs, changed: lister.changed, bytes });
     }
     return catalog;

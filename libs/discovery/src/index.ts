@@ -1,3 +1,3 @@
-export type { Catalog, CatalogTool } from './catalog';
+export type { Catalog, CatalogInstructions, CatalogTool } from './catalog';
 export { Discovery, type DiscoveryOptions, type Freshness } from './discovery';
 export { listingDigest } from './listing-digest';

@@ -164,3 +164,56 @@ describe('the catalog', () => {
     expect(new Set(prints).size).toBe(8);
   });
 });
+
+describe('slips in a listing', () => {
+  it('takes null for an empty list, and a bare list for the result', async () => {
+    expect(await (await rig({ list: () => ({ tools: null }) })).names()).toEqual([]);
+    const bare = await rig({
+      intercept: ({ method, message: { id } }, response) =>
+        method === 'tools/list' && response.end(JSON.stringify({ id, result: [tool('a')] })),
+    });
+    expect(await bare.names()).toEqual(['a']);
+  });
+
+  it.each([
+    [[], { type: 'object' }],
+    [
+      { type: 'object', properties: [], required: null },
+      { type: 'object', properties: {} },
+    ],
+    [
+      { type: 'object', properties: null },
+      { type: 'object', properties: {} },
+    ],
+    ['{"type":"object","required":["q"]}', { type: 'object', required: ['q'] }],
+  ])('reads the input schema %j', async (inputSchema, read) => {
+    const { tools } = await (
+      await rig({ list: () => ({ tools: [tool('a', { inputSchema, annotations: [] })] }) })
+    ).list();
+    expect(tools.map((listed) => [listed.inputSchema, listed.annotations])).toEqual([[read, {}]]);
+  });
+});
+
+describe('instructions', () => {
+  it.each([{}, { sessions: true }, { transport: 'sse' }, { transport: 'stateless-http' }] as const)(
+    'are read anew with each listing, and change no fingerprint of a tool (%j)',
+    async (way) => {
+      const { list, server } = await rig({ ...way, instructions: 'Peek first.' });
+      const first = await list({ ttlSeconds: 0 });
+      expect(await list({ ttlSeconds: 0 })).toBe(first);
+      server.set({ instructions: 'Book first.' });
+      const second = await list({ ttlSeconds: 0 });
+      expect([first.instructions?.text, second.instructions?.text]).toEqual(['Peek first.', 'Book first.']);
+      expect(second.instructions?.fingerprint).not.toBe(first.instructions?.fingerprint);
+      expect(second.tools).toEqual(first.tools);
+    },
+  );
+
+  it('cost a server that has none no further handshake, until its list is dropped', async () => {
+    const { list, server } = await rig({ instructions: ' ' });
+    await list({ ttlSeconds: 0 });
+    expect([(await list({ ttlSeconds: 0 })).instructions, server.count('initialize')]).toEqual([null, 1]);
+    server.set({ instructions: 'Peek first.' });
+    expect((await list({ generation: 2 })).instructions?.text).toBe('Peek first.');
+  });
+});

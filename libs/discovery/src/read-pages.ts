@@ -31,7 +31,9 @@ export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTool
       throw error;
     });
     if (!page) return pages;
-    const { tools, nextCursor = null, ttlMs } = page;
+    const { nextCursor = null, ttlMs } = page;
+    // Go writes an empty list as null.
+    const tools = page['tools'] === null ? [] : page['tools'];
     if (!Array.isArray(tools)) throw failure('protocol', "The server's answer to tools/list has no list of tools.");
     const texts: string[] = [];
     for (const tool of tools) {

@@ -32,6 +32,8 @@ export interface ConnectionsOptions {
   maxProcesses?: number;
   /** How long a pooled session or a process is kept unused; default 10 minutes. */
   sessionIdleMs?: number;
+  /** How long a session may be unused before a ping goes ahead of its next call; default 30 s. */
+  checkAfterIdleMs?: number;
   /** How long a breaker first stays open; default 5 s. */
   breakerPauseMs?: number;
   /** Told when a stdio server ends unasked. */
@@ -42,6 +44,8 @@ export interface ConnectionsOptions {
 export interface Lister {
   /** The result of `tools/list`, as it came. */
   page(cursor: string | undefined): Promise<JsonObject>;
+  /** What the server said in the handshake about the use of its tools. */
+  readonly instructions: string | null;
   /** Whether the revision is 2026-07-28. */
   readonly modern: boolean;
   /** Whether calls repeat `x-mcp-header` arguments in headers, so that those annotations must be sound. */
@@ -69,7 +73,8 @@ export class Connections {
 
   constructor(options: ConnectionsOptions) {
     const { commands = new Commands(), breakerPauseMs = 5000, maxSessions = 1000, sessionIdleMs = 600_000 } = options;
-    this.context = { ...options, commands, breakerPauseMs, sessions: new OpenSessions() };
+    const { checkAfterIdleMs = 30_000 } = options;
+    this.context = { ...options, commands, breakerPauseMs, checkAfterIdleMs, sessions: new OpenSessions() };
     this.processes = new Processes(options.maxProcesses ?? 80, sessionIdleMs);
     this.pool = new LRUCache({
       max: maxSessions,
@@ -89,9 +94,17 @@ export class Connections {
     return new PeerConnection(peer, slot);
   }
 
-  /** Runs `read` against the server. Listing has no effect, so `read` is run once more if its session is lost. */
-  async list<T>(target: Target, timeoutMs: number, read: (lister: Lister) => Promise<T>): Promise<T> {
-    const { peer, slot } = this.find(target, target.kind === 'stdio' ? SHARED_PROCESS : null);
+  /**
+   * Runs `read` against the server. Listing has no effect, so `read` is run once more if its session is lost. Over HTTP,
+   * the instructions come from a handshake that began after `notBefore`, by `performance.now`.
+   */
+  async list<T>(
+    target: Target,
+    timeoutMs: number,
+    read: (lister: Lister) => Promise<T>,
+    notBefore?: number,
+  ): Promise<T> {
+    const { peer, slot } = this.find(target, target.kind === 'stdio' ? SHARED_PROCESS : null, notBefore);
     const connection = new PeerConnection(peer, slot);
     const deadline = new Deadline('listing', timeoutMs);
     try {
@@ -121,6 +134,7 @@ export class Connections {
 
   private lister(peer: Peer, slot: SessionSlot, session: Session, deadline: Deadline): Lister {
     return {
+      instructions: session.instructions,
       modern: session.modern,
       mirrorsHeaders: session.modern && session.overHttp,
       quote: (text, maxLength) => peer.secrets.quote(text, maxLength),
@@ -141,7 +155,7 @@ export class Connections {
     };
   }
 
-  private find(target: Target, sessionKey: string | null): { peer: Peer; slot: SessionSlot } {
+  private find(target: Target, sessionKey: string | null, notBefore?: number): { peer: Peer; slot: SessionSlot } {
     const key = targetKey(target);
     let peer = this.commandPeers.get(key) ?? this.peers.get(key);
     if (!peer) this.peers.set(key, (peer = new Peer(target, this.context)));
@@ -150,7 +164,7 @@ export class Connections {
       this.commandPeers.set(key, peer);
       return { peer, slot: this.processes.slot(peer, target.tenant, sessionKey === null ? null : key + sessionKey) };
     }
-    if (sessionKey === null || peer.stateless?.usable) return { peer, slot: new SessionSlot(peer) };
+    if (sessionKey === null || peer.stateless?.usable) return { peer, slot: new SessionSlot(peer, notBefore) };
     let slot = this.pool.get(key + sessionKey);
     if (!slot) this.pool.set(key + sessionKey, (slot = new SessionSlot(peer).hold()));
     return { peer, slot };

@@ -8,8 +8,9 @@ import { headerValue, mirroredHeaders } from './mirrored-headers';
 import type { Peer } from './peer';
 import { HEADER_MISMATCH } from './rpc-failure';
 import type { Session } from './session';
+import type { Verdict } from './session-checks';
+import { SessionRefusal } from './session-refusal';
 import type { SessionSlot } from './session-slot';
-import { StaleSession } from './wire';
 
 const MAX_CONTINUATIONS = 10;
 const CONTINUATION_PAUSE_MS = 25;
@@ -53,26 +54,33 @@ export class PeerConnection implements Connection {
     try {
       for (let last = false; ; last = true) {
         deadline.check();
-        const found = this.slot.session();
+        let found = this.slot.session();
+        if (!('then' in found) && this.peer.isIdle(found)) found = this.checked(found);
         const session = 'then' in found ? await deadline.wait(found, 'not_sent', 'handshake') : found;
         try {
           return await work(session);
         } catch (error) {
           if (!(error instanceof McpFailure)) throw error;
-          const refused = error instanceof StaleSession && (await wasUnread(error, session, deadline));
+          const verdict = await verdictOn(error, session, deadline);
           // A stateless server that refuses a request outright may have changed its transport or revision, so negotiate
           // again.
           const moved = !session.stateful && error.kind === 'http' && OTHER_TRANSPORT_STATUSES.has(error.code);
-          if (refused || moved) session.stale = true;
+          if (verdict !== 'alive' || moved) session.stale = true;
           if (error.kind === 'rpc' && error.code === HEADER_MISMATCH) this.peer.toolsChanged();
           const harmless =
             deadline.step === 'listing' && (moved || (error.kind === 'unreachable' && error.step === 'listing'));
-          if (last || !(refused || harmless)) throw error;
+          if (last || !(verdict === 'unread' || harmless)) throw error;
         }
       }
     } finally {
       this.slot.release();
     }
+  }
+
+  /** The session, or a new one if it has died while idle. */
+  private async checked(session: Session): Promise<Session> {
+    if (await session.checks.isLost()) session.stale = true;
+    return this.slot.session();
   }
 
   /** A server that answers with only a `requestState` asks for the call to be continued with that state. */
@@ -120,12 +128,9 @@ export class PeerConnection implements Connection {
   }
 }
 
-/**
- * Whether the server refused the request without running it. A 400 names a lost session only in its text, and a tool
- * that did run may fail with the same text about a session of its own. So for a call, a harmless request must be
- * refused too.
- */
-async function wasUnread({ code }: StaleSession, session: Session, deadline: Deadline): Promise<boolean> {
-  if (deadline.step !== 'call' || code !== 400) return true;
-  return deadline.wait(session.isForgotten(), 'answered').catch(() => false);
+/** Listing has no effect, so any sign of a lost session but a bare code is reason enough to start again. */
+async function verdictOn(failure: McpFailure, session: Session, deadline: Deadline): Promise<Verdict> {
+  if (!(failure instanceof SessionRefusal)) return 'alive';
+  if (deadline.step !== 'call') return failure.evidence === 'code' ? 'alive' : 'unread';
+  return deadline.wait(session.checks.judge(failure), 'answered').catch(() => 'alive');
 }

@@ -23,6 +23,7 @@ export interface PeerContext {
   maxResultBytes: number;
   connectTimeoutMs: number;
   breakerPauseMs: number;
+  checkAfterIdleMs: number;
   sessions: OpenSessions;
   logger?: Logger;
 }
@@ -70,6 +71,11 @@ export class Peer implements SessionOwner {
     const session = await context.sessions.open(context.connectTimeoutMs, (deadline) => negotiator.open(deadline));
     if (!session.stateful) this.stateless = session;
     return session;
+  }
+
+  /** Whether a session has been unused for so long that it is checked before it is trusted with a call. */
+  isIdle(session: Session): boolean {
+    return session.stateful && session.overHttp && session.idleMs > this.context.checkAfterIdleMs;
   }
 
   end(session: Session): void {

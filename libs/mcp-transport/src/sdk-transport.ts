@@ -2,6 +2,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { isJSONRPCRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { Deadline } from './deadline';
+import { McpFailure } from './mcp-failure';
 import type { Wire, WireRequest } from './wire';
 
 const REPLY_TIMEOUT_MS = 5000;
@@ -25,11 +26,13 @@ export class SdkTransport implements Transport {
     if (!('method' in message)) {
       await this.wire.post(text, new Deadline('handshake', REPLY_TIMEOUT_MS)).finally(() => this.openReplies--);
     } else if ('id' in message) {
-      // The SDK drops a response whose `_meta` it dislikes, and then waits.
-      const { _meta, ...result } = await this.roundTrip({ id: Number(message.id), text, deadline: this.handshake });
+      const result = await this.roundTrip({ id: Number(message.id), text, deadline: this.handshake });
       this.onmessage?.({ jsonrpc: '2.0', id: message.id, result });
     } else {
-      await this.wire.post(text, this.handshake);
+      // Some servers answer `notifications/initialized` with an error, and work all the same.
+      await this.wire.post(text, this.handshake).catch((error: unknown) => {
+        if (!(error instanceof McpFailure) || error.kind !== 'http' || error.code === undefined) throw error;
+      });
     }
   }
 

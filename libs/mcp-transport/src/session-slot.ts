@@ -8,11 +8,16 @@ export class SessionSlot {
   protected opening: Promise<Session> | null = null;
   protected holders = 0;
 
-  constructor(private readonly peer: Peer) {}
+  /** @param notBefore The peer's handshake for all callers is used only if it began after this time. */
+  constructor(
+    private readonly peer: Peer,
+    private readonly notBefore = -Infinity,
+  ) {}
 
   session(): Session | Promise<Session> {
     if (this.current?.usable) return this.current;
-    if (this.peer.stateless?.usable) return this.peer.stateless;
+    const { stateless } = this.peer;
+    if (stateless?.usable && stateless.openedAt >= this.notBefore) return stateless;
     return (this.opening ??= this.replace().finally(() => (this.opening = null)));
   }
 

@@ -5,10 +5,13 @@ import { ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
+import { resultOf } from './result-of';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';
 import type { Secrets } from './secrets';
-import { StaleSession, type Wire, type WireRequest } from './wire';
+import { SessionChecks } from './session-checks';
+import { SessionRefusal, suspectSession } from './session-refusal';
+import type { Wire, WireRequest } from './wire';
 
 const CLIENT_INFO = { name: 'toolgate', version: '1' };
 const MODERN_VERSION = '2026-07-28';
@@ -19,7 +22,9 @@ const MODERN_META = {
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
 };
 const CANCEL_TIMEOUT_MS = 2000;
-const PROBE_TIMEOUT_MS = 5000;
+/** How much of a server's instructions is kept. It is well above what a model is given, so that cleaning has room. */
+const MAX_INSTRUCTIONS_LENGTH = 65_536;
+const OLDEST_VERSION = '2024-11-05';
 /** The client is never shown a tool's schema, and its default validator is slow to build. */
 const CLIENT_OPTIONS = {
   capabilities: {},
@@ -54,11 +59,17 @@ export class Session {
   /** Whether the server says that it announces changes to its tools. */
   announcesChanges = false;
   offersTools = true;
+  /** What the server says about the use of its tools, as it came. */
+  instructions: string | null = null;
+  /** When the handshake began, by `performance.now`. */
+  readonly openedAt = performance.now();
+  readonly checks: SessionChecks;
   /** Set once the server has shown that it does not know this session. */
   stale = false;
   private sdk: SdkTransport | undefined;
   private used = false;
-  private probe: Promise<boolean> | undefined;
+  private openRequests = 0;
+  private answeredAt = this.openedAt;
   private onAcknowledged: (() => void) | undefined;
   private readonly progress = new Map<unknown, (params: JsonObject) => void>();
   private readonly cancellations = new Set<Promise<void>>();
@@ -68,6 +79,7 @@ export class Session {
     private readonly owner: SessionOwner,
     readonly overHttp: boolean,
   ) {
+    this.checks = new SessionChecks(this, wire.holdsStream === true);
     wire.onMessage = (message, inReply) => this.receive(message, inReply);
   }
 
@@ -79,13 +91,18 @@ export class Session {
     return !this.stale && !this.wire.closed;
   }
 
+  /** The time since the last answer. Zero while a request is open. */
+  get idleMs(): number {
+    return this.openRequests > 0 ? 0 : performance.now() - this.answeredAt;
+  }
+
   /** The handshake of revisions 2024-11-05 to 2025-11-25. */
   async initialize(deadline: Deadline): Promise<void> {
     const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
     let answer: JsonObject | undefined;
     this.sdk = new SdkTransport(this.wire, deadline, async (request) => {
-      answer = await this.roundTrip(request);
-      return { ...answer, ...UNREAD_BY_SDK };
+      answer = resultOf('initialize', await this.roundTrip(request), deadline);
+      return { protocolVersion: versionIn(answer), ...UNREAD_BY_SDK };
     });
     try {
       await client.connect(this.sdk, { timeout: deadline.remainingMs + 1000 });
@@ -98,27 +115,32 @@ export class Session {
           : 'gave an answer to initialize that is not valid';
       throw deadline.failure('protocol', `The server ${problem}.`, 'not_sent');
     }
-    this.noteCapabilities(answer?.['capabilities']);
+    this.opened(answer ?? {});
   }
 
   /** Asks whether the server speaks revision 2026-07-28. */
   async discover(deadline: Deadline): Promise<void> {
     this.modern = true;
     this.wire.setProtocolVersion?.(MODERN_VERSION);
-    const { supportedVersions, capabilities } = await this.request('server/discover', { members: '', deadline });
+    const answer = await this.request('server/discover', { members: '', deadline });
+    const { supportedVersions } = answer;
     if (!Array.isArray(supportedVersions) || !supportedVersions.includes(MODERN_VERSION)) {
       throw deadline.failure('protocol', `The server does not speak MCP revision ${MODERN_VERSION}.`, 'not_sent');
     }
-    this.noteCapabilities(capabilities);
+    this.opened(answer);
   }
 
   async request(method: string, request: SessionRequest): Promise<JsonObject> {
     const { members, deadline, beforeSend, onProgress } = request;
     const id = (lastId = (lastId % (2 ** 31 - 1)) + 1);
     let { meta, headers } = request;
+    let begun = false;
     if (onProgress) {
       meta = { ...meta, progressToken: id };
-      this.progress.set(id, onProgress);
+      this.progress.set(id, (params) => {
+        begun = true;
+        onProgress(params);
+      });
     }
     if (this.modern) {
       meta = Object.assign({}, meta, MODERN_META);
@@ -126,30 +148,20 @@ export class Session {
     }
     const params = meta ? `${members}${members && ','}"_meta":${stringifyJson(meta)}` : members;
     const text = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${params}}}`;
+    this.openRequests++;
     try {
-      return await this.roundTrip({ id, text, deadline, headers, beforeSend });
+      return resultOf(method, await this.roundTrip({ id, text, deadline, headers, beforeSend }), deadline);
     } catch (error) {
+      // A tool that has reported progress was not turned away, whatever its error says.
+      if (begun && error instanceof SessionRefusal) throw new McpFailure(error.message, error);
       if (error instanceof McpFailure && (error.delivery === 'unknown' || deadline.step === 'listing'))
         this.abandon(id, error);
       throw error;
     } finally {
       this.used = true;
+      this.openRequests--;
       this.progress.delete(id);
     }
-  }
-
-  /**
-   * Probes with a harmless request, and tells whether the server refuses that too for an unknown session or revision.
-   */
-  isForgotten(): Promise<boolean> {
-    const ask = async (): Promise<boolean> => {
-      const deadline = new Deadline('handshake', PROBE_TIMEOUT_MS);
-      const answer = this.request(this.modern ? 'server/discover' : 'ping', { members: '', deadline });
-      const forgotten = (await answer.catch((error: unknown) => error)) instanceof StaleSession;
-      if (!forgotten) this.probe = undefined;
-      return forgotten;
-    };
-    return (this.probe ??= ask());
   }
 
   /** Listens for changes to the tools until the signal fires or the server stops. It never reconnects. */
@@ -172,12 +184,13 @@ export class Session {
     await this.wire.close();
   }
 
-  private async roundTrip(request: WireRequest): Promise<JsonObject> {
+  private async roundTrip(request: WireRequest): Promise<Json | undefined> {
     const { result, error } = await this.wire.request(request);
-    if (error !== undefined && error !== null)
-      throw rpcFailure(readRpcError(error), request.deadline, this.owner.secrets);
-    if (isJsonObject(result)) return result;
-    throw request.deadline.failure('protocol', "The server's answer has no result.", 'unknown');
+    this.answeredAt = performance.now();
+    if (error === undefined || error === null) return result;
+    const { code, message } = readRpcError(error);
+    const failure = rpcFailure({ code, message }, request.deadline, this.owner.secrets);
+    throw suspectSession(failure, { code, words: message, answered: true, inSession: this.stateful });
   }
 
   /** Tells the server that nobody waits for a request. In revision 2026-07-28 over HTTP, closing the response has said so. */
@@ -195,7 +208,12 @@ export class Session {
     this.cancellations.add(sent);
   }
 
-  private noteCapabilities(capabilities: Json | undefined): void {
+  private opened({ capabilities, instructions }: JsonObject): void {
+    this.wire.opened?.();
+    if (typeof instructions === 'string' && instructions.trim() !== '') {
+      // A slice would keep the whole answer in memory.
+      this.instructions = Buffer.from(instructions.slice(0, MAX_INSTRUCTIONS_LENGTH)).toString();
+    }
     const tools = isJsonObject(capabilities) ? capabilities['tools'] : undefined;
     this.offersTools = tools !== undefined;
     this.announcesChanges = isJsonObject(tools) && tools['listChanged'] === true;
@@ -216,4 +234,10 @@ export class Session {
       this.onAcknowledged?.();
     }
   }
+}
+
+/** Small servers name no revision, or give their own version number in its place. */
+function versionIn({ protocolVersion, capabilities, serverInfo }: JsonObject): Json | undefined {
+  const isRevision = typeof protocolVersion === 'string' && /^\d{4}-\d\d-\d\d/.test(protocolVersion);
+  return !isRevision && isJsonObject(capabilities ?? serverInfo) ? OLDEST_VERSION : protocolVersion;
 }

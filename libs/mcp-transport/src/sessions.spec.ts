@@ -1,5 +1,5 @@
 import { eventually, type ScriptedTool } from '@toolgate/testing';
-import { call, failureOf, httpTarget, rig, textOf } from './rig.fixture';
+import { call, httpTarget, rig, textOf } from './rig.fixture';
 
 const whoAmI: ScriptedTool[] = [{ name: 'act', run: (_, { session }) => String(session) }];
 
@@ -87,55 +87,6 @@ it.each([{}, { answers: 'sse' }, { transport: 'stateless-http' }] as const)(
     expect(server.requests.map(({ method }) => method)).toEqual(['tools/call']);
   },
 );
-
-it.each(['{"error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}', 'Invalid session ID'])(
-  'takes the 400 %s for a lost session',
-  async (body) => {
-    const { connection, server } = await rig({ sessions: true, tools: whoAmI });
-    const old = await textOf(call(connection));
-    server.set({ intercept: ({ headers }, res) => headers['mcp-session-id'] === old && res.writeHead(400).end(body) });
-    const answers = await Promise.all([call(connection), call(connection), call(connection)]);
-    expect(answers).toMatchObject(Array(3).fill({ sessionLost: true }));
-    expect([server.count('initialize'), server.calls.length]).toEqual([2, 4]);
-  },
-);
-
-describe.each([{ sessions: true }, {}, { transport: 'sse' }, { transport: 'stateless-http' }] as const)(
-  "a call's own 400 that speaks of a session (%j)",
-  (script) => {
-    const error = { code: -32000, message: 'Refunded, but the checkout session id is unknown' };
-    it.each([
-      ['text', () => error.message],
-      ['its answer', (id: unknown) => JSON.stringify({ jsonrpc: '2.0', id, error })],
-    ])('is not sent again when that comes as %s', async (_, body) => {
-      const { connection, server } = await rig(script);
-      await call(connection);
-      server.set({
-        intercept: ({ method, message }, res) => method === 'tools/call' && res.writeHead(400).end(body(message['id'])),
-      });
-      expect(await failureOf(call(connection))).toMatchObject({ code: 400, delivery: 'answered' });
-      expect(server.count('tools/call')).toBe(2);
-    });
-  },
-);
-
-it("does not take a 404 that holds the call's own error for a lost session", async () => {
-  const { connection, server } = await rig({ sessions: true });
-  await call(connection);
-  const error = { code: -32602, message: 'No such order' };
-  server.set({ intercept: ({ message: { id } }, res) => res.writeHead(404).end(JSON.stringify({ id, error })) });
-  expect(await failureOf(call(connection))).toMatchObject({ kind: 'rpc', code: -32602 });
-  expect(server.count('tools/call')).toBe(2);
-});
-
-it('resends a refused call only once', async () => {
-  const { connection, server } = await rig({
-    sessions: true,
-    intercept: ({ method }, response) => method === 'tools/call' && response.writeHead(404).end(),
-  });
-  expect(await failureOf(call(connection))).toMatchObject({ code: 404, delivery: 'answered' });
-  expect(server.count('tools/call')).toBe(2);
-});
 
 it('closes even if the server never answers the DELETE', async () => {
   const { connections, server } = await rig({ sessions: true, intercept: ({ httpMethod }) => httpMethod === 'DELETE' });

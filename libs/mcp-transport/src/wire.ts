@@ -1,6 +1,5 @@
 import { isJsonObject, MAX_JSON_VALUES, parseLimitedJson, TooManyValues, type JsonObject } from '@toolgate/exact-json';
 import type { Deadline } from './deadline';
-import { McpFailure } from './mcp-failure';
 
 export interface WireRequest {
   id: number;
@@ -18,6 +17,8 @@ export interface Wire {
   /** Whether the server keeps anything for this wire, so that it cannot be shared freely and must be closed. */
   readonly stateful: boolean;
   readonly closed: boolean;
+  /** Whether all answers come on one HTTP stream, which a proxy may drop without a sign. */
+  readonly holdsStream?: boolean;
   /** Given the server's requests and notices. `inReply` is true if one came in the answer to a request of ours. */
   onMessage: (message: JsonObject, inReply: boolean) => void;
   /** Resolves with the response message, which may hold an error. */
@@ -27,15 +28,10 @@ export interface Wire {
   /** Opens the stream for the server's own messages, where that is separate. Resolves when it ends. */
   listen?(deadline: Deadline, onOpen: () => void): Promise<void>;
   setProtocolVersion?(version: string): void;
+  /** Called when the handshake has succeeded. */
+  opened?(): void;
   /** Never rejects. */
   close(): Promise<void>;
-}
-
-/** The server turned a request away unread, because it does not know our session or our revision. */
-export class StaleSession extends McpFailure {
-  constructor(refusal: McpFailure) {
-    super(refusal.message, refusal);
-  }
 }
 
 export const TOO_MANY_VALUES = `The server's answer has more than ${MAX_JSON_VALUES} values.`;

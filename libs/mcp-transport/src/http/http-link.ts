@@ -4,8 +4,10 @@ import type { Deadline } from '../deadline';
 import type { FailureKind, FailureStep, McpFailure } from '../mcp-failure';
 import { readRpcError, rpcFailure, VERSION_UNSUPPORTED } from '../rpc-failure';
 import type { Secrets } from '../secrets';
+import { suspectSession } from '../session-refusal';
 import { lowerCased, type HttpTarget } from '../target';
-import { answeredId, StaleSession, TOO_MANY_VALUES } from '../wire';
+import { answeredId, TOO_MANY_VALUES } from '../wire';
+import type { CookieJar } from './cookie-jar';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'DELETE';
@@ -19,6 +21,7 @@ export interface HttpRequest {
   id?: number;
   /** Whether the request names a session, so that a 404 means that the session is gone. */
   inSession?: boolean;
+  cookies: CookieJar | undefined;
 }
 
 const FAILURES: Record<Exclude<EgressErrorKind, 'timeout' | 'aborted'>, { kind: FailureKind; step?: FailureStep }> = {
@@ -32,11 +35,8 @@ const FAILURES: Record<Exclude<EgressErrorKind, 'timeout' | 'aborted'>, { kind: 
   too_large: { kind: 'too_large' },
 };
 
-/** The codes with which a server that has read a request answers it. */
-const REQUEST_ERRORS = new Set<number | undefined>([-32601, -32602, -32603]);
-/** Servers built from the SDK's examples say with a 400, and in words alone, that they do not know a session. */
-const STALE_WORDS =
-  /session[ -]?id|(invalid|unknown|no valid|missing) session|session (not found|expired)|not initialized|protocol version/i;
+/** A 401 in these words is about the MCP session, and a new token would not help. */
+const NOT_THE_TOKEN = /session[ -]?(id|not found)/i;
 
 /** HTTP to one target, with its credentials. Every failure of a request becomes an `McpFailure`. */
 export class HttpLink {
@@ -59,13 +59,14 @@ export class HttpLink {
     if (response.status < 300) return response;
     const challenge = response.headers['www-authenticate']?.toString() ?? null;
     const renewable = response.status === 401 || (response.status === 403 && challenge?.includes('insufficient_scope'));
-    if (oauth && token !== undefined && renewable) {
-      response.discard();
+    let text = await refusalText(request, response);
+    if (oauth && token !== undefined && renewable && (challenge?.includes('error=') || !NOT_THE_TOKEN.test(text))) {
       const renewed = await request.deadline.wait(oauth.token({ token, challenge }), 'not_sent');
       response = await this.sendOnce(request, renewed);
       if (response.status < 300) return response;
+      text = await refusalText(request, response);
     }
-    throw await this.refusal(request, response);
+    throw this.refusal(request, response.status, text);
   }
 
   /** Translates what sending or reading threw. `answering` is true once the response has begun. */
@@ -79,12 +80,14 @@ export class HttpLink {
   }
 
   private async sendOnce(request: HttpRequest, token: string | undefined): Promise<EgressResponse> {
-    const { deadline, method, body, url = this.target.url, maxBytes = this.maxBytes } = request;
+    const { deadline, method, body, cookies, url = this.target.url, maxBytes = this.maxBytes } = request;
     const headers = Object.assign({}, this.headers, request.headers);
     if (token !== undefined) {
       this.secrets.learn(token);
       headers['authorization'] = `Bearer ${token}`;
     }
+    const cookie = cookies?.header(headers['cookie']);
+    if (cookie !== undefined) headers['cookie'] = cookie;
     deadline.check();
     await request.beforeSend?.();
     // `beforeSend` may have waited, so check the deadline again.
@@ -92,34 +95,42 @@ export class HttpLink {
     const { remainingMs, signal } = deadline;
     const timeoutMs = remainingMs === Infinity ? null : Math.ceil(remainingMs);
     try {
-      return await this.egress.request(this.target.allow, { url, method, headers, body, signal, timeoutMs, maxBytes });
+      const outbound = { url, method, headers, body, signal, timeoutMs, maxBytes };
+      const response = await this.egress.request(this.target.allow, outbound);
+      cookies?.take(response.headers['set-cookie']);
+      return response;
     } catch (error) {
       throw this.translate(error, deadline, false);
     }
   }
 
-  private async refusal({ deadline, id, inSession }: HttpRequest, response: EgressResponse): Promise<McpFailure> {
-    const { status } = response;
-    if (status === 401 || status === 403) {
-      response.discard();
-      const message = `The server answered HTTP ${status}: it wants other credentials.`;
-      return deadline.failure('auth', message, 'answered', status, 'auth');
-    }
-    const text = await response.text().catch(() => '');
+  private refusal({ deadline, id, inSession = false }: HttpRequest, status: number, text: string): McpFailure {
     const [body = {}] = [tryParseJson(text)].flat().filter(isJsonObject);
     const error = readRpcError(body['error']);
-    const ours = body['error'] !== undefined && answeredId(body) === id;
-    const words = error.message && `: ${this.secrets.quote(error.message)}`;
-    const message = `The server answered HTTP ${status}${words || '.'}`;
-    const stale =
-      status === 404
-        ? inSession
-        : status === 400 && (error.code === VERSION_UNSUPPORTED || STALE_WORDS.test(text.slice(0, 500)));
-    if (ours && (!stale || REQUEST_ERRORS.has(error.code))) return rpcFailure(error, deadline, this.secrets);
-    if (error.code === VERSION_UNSUPPORTED && stale) return new StaleSession(rpcFailure(error, deadline, this.secrets));
-    // A 5xx or a timeout may come from a proxy that had passed the request on.
-    const refused = status < 500 && status !== 408 && status !== 499;
-    const failure = deadline.failure('http', message, refused ? 'answered' : 'unknown', status);
-    return stale ? new StaleSession(failure) : failure;
+    const answered = body['error'] !== undefined && answeredId(body) === id;
+    let failure: McpFailure;
+    if (isAuthStatus(status)) {
+      const message = `The server answered HTTP ${status}: it wants other credentials.`;
+      failure = deadline.failure('auth', message, 'answered', status, 'auth');
+    } else if (answered || (status === 400 && error.code === VERSION_UNSUPPORTED)) {
+      failure = rpcFailure(error, deadline, this.secrets);
+    } else {
+      const words = error.message && `: ${this.secrets.quote(error.message)}`;
+      // A 5xx or a timeout may come from a proxy that had passed the request on.
+      const delivery = status < 500 && status !== 408 && status !== 499 ? 'answered' : 'unknown';
+      failure = deadline.failure('http', `The server answered HTTP ${status}${words || '.'}`, delivery, status);
+    }
+    return suspectSession(failure, { status, code: error.code, words: error.message || text, answered, inSession });
   }
+}
+
+function isAuthStatus(status: number): boolean {
+  return status === 401 || status === 403;
+}
+
+/** The body of a refusal of credentials matters only where it may be about the session instead. */
+async function refusalText({ inSession }: HttpRequest, response: EgressResponse): Promise<string> {
+  if (inSession || !isAuthStatus(response.status)) return response.text().catch(() => '');
+  response.discard();
+  return '';
 }

@@ -2,18 +2,23 @@ import type { EgressResponse } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
 import { Deadline } from '../deadline';
 import { Inbox } from '../inbox';
-import { StaleSession, type Wire, type WireRequest } from '../wire';
+import { SessionRefusal } from '../session-refusal';
+import type { Wire, WireRequest } from '../wire';
+import { CookieJar } from './cookie-jar';
 import { EventReader, isEventStream } from './event-reader';
 import type { HttpLink, HttpRequest } from './http-link';
 
 /** HTTP+SSE of 2024-11-05: a GET stream is the session. It names where to post, and carries every answer. */
 export class SseWire implements Wire {
   readonly stateful = true;
+  readonly holdsStream = true;
   onMessage: Wire['onMessage'] = () => undefined;
   private readonly inbox: Inbox;
+  private readonly cookies = new CookieJar();
   private readonly stop = new AbortController();
   private readonly headers: Record<string, string> = { 'content-type': 'application/json' };
   private endpoint = '';
+  private isOpen = false;
 
   private constructor(private readonly link: HttpLink) {
     this.inbox = new Inbox(link.maxBytes, (message) => this.onMessage(message, false));
@@ -39,11 +44,15 @@ export class SseWire implements Wire {
     this.headers['mcp-protocol-version'] = version;
   }
 
+  opened(): void {
+    this.isOpen = true;
+  }
+
   request(request: WireRequest): Promise<JsonObject> {
     const { id, text, deadline, beforeSend } = request;
     return this.inbox.expect(request, () =>
       this.send({ body: text, deadline, beforeSend, id }).catch((error: unknown) => {
-        if (deadline.step !== 'handshake' || !(error instanceof StaleSession)) throw error;
+        if (this.isOpen || !(error instanceof SessionRefusal) || error.code !== 404) throw error;
         const advice = "If the server is behind a path prefix, set the source's sse_message_path.";
         throw deadline.failure(
           'http',
@@ -64,9 +73,9 @@ export class SseWire implements Wire {
     return Promise.resolve();
   }
 
-  private async send(request: Omit<HttpRequest, 'method' | 'headers'>): Promise<void> {
-    const { endpoint: url, headers } = this;
-    (await this.link.send({ ...request, method: 'POST', url, headers, inSession: true })).discard();
+  private async send(request: Omit<HttpRequest, 'method' | 'headers' | 'cookies'>): Promise<void> {
+    const { endpoint: url, headers, cookies } = this;
+    (await this.link.send({ ...request, method: 'POST', url, headers, cookies, inSession: true })).discard();
   }
 
   /** Holds the stream until either side ends it, and then rejects. */
@@ -74,7 +83,8 @@ export class SseWire implements Wire {
     const deadline = new Deadline('handshake', Infinity, this.stop.signal);
     try {
       const headers = { accept: 'text/event-stream' };
-      const response = await this.link.send({ method: 'GET', headers, deadline, maxBytes: Infinity });
+      const { cookies } = this;
+      const response = await this.link.send({ method: 'GET', headers, cookies, deadline, maxBytes: Infinity });
       if (isEventStream(response)) await this.read(response, onEndpoint);
       response.discard();
       throw deadline.failure('protocol', 'The server sent no event stream that names a message endpoint.', 'not_sent');

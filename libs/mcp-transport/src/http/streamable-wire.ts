@@ -4,12 +4,14 @@ import type { JsonObject } from '@toolgate/exact-json';
 import { Deadline } from '../deadline';
 import { McpFailure } from '../mcp-failure';
 import { answeredId, parseMessages, type Wire, type WireRequest } from '../wire';
+import { CookieJar } from './cookie-jar';
 import { EventReader, isEventStream } from './event-reader';
 import type { HttpLink } from './http-link';
 import { LargeAnswers } from './large-answers';
 
 const DELETE_TIMEOUT_MS = 2000;
 const MIN_RETRY_MS = 50;
+const OPENING_BRACE = 0x7b;
 /** How often in a row a stream is resumed to no effect, unless the server has asked to be polled. */
 const MAX_IDLE_RESUMES = 2;
 
@@ -28,6 +30,8 @@ export class StreamableWire implements Wire {
   closed = false;
   onMessage: Wire['onMessage'] = () => undefined;
   private readonly answers = new LargeAnswers();
+  private cookies: CookieJar | undefined = new CookieJar();
+  private isOpen = false;
   private readonly sessionHeaders: Record<string, string> = {};
   private readonly postHeaders: Record<string, string> = {
     accept: 'application/json, text/event-stream',
@@ -47,6 +51,12 @@ export class StreamableWire implements Wire {
     this.sessionHeaders['mcp-protocol-version'] = this.postHeaders['mcp-protocol-version'] = version;
   }
 
+  /** A wire with no session goes on to serve every caller, so it keeps no cookie: one could be a user's. */
+  opened(): void {
+    this.isOpen = true;
+    if (!this.stateful) this.cookies = undefined;
+  }
+
   async request({ id, text, deadline, headers, beforeSend }: WireRequest): Promise<JsonObject> {
     const response = await this.link.send({
       method: 'POST',
@@ -56,18 +66,17 @@ export class StreamableWire implements Wire {
       beforeSend,
       id,
       inSession: this.stateful,
+      cookies: this.cookies,
     });
-    const session = response.headers['mcp-session-id'];
-    if (deadline.step === 'handshake' && this.era === 'handshake' && session && typeof session === 'string') {
-      this.sessionHeaders['mcp-session-id'] = this.postHeaders['mcp-session-id'] = session;
-    }
+    this.takeSessionId(response);
     return isEventStream(response)
       ? this.follow(response, { id, deadline, bytes: 0 })
       : this.readJson(response, id, deadline);
   }
 
   async post(text: string, deadline: Deadline): Promise<void> {
-    (await this.link.send({ method: 'POST', headers: this.postHeaders, body: text, deadline })).discard();
+    const { postHeaders: headers, cookies } = this;
+    (await this.link.send({ method: 'POST', headers, cookies, body: text, deadline })).discard();
   }
 
   async listen(deadline: Deadline, onOpen: () => void): Promise<void> {
@@ -81,10 +90,19 @@ export class StreamableWire implements Wire {
     this.closed = true;
     if (!this.stateful) return;
     const deadline = new Deadline('handshake', DELETE_TIMEOUT_MS);
-    await this.link.send({ method: 'DELETE', headers: this.sessionHeaders, deadline }).then(
+    await this.link.send({ method: 'DELETE', headers: this.sessionHeaders, cookies: this.cookies, deadline }).then(
       (response) => response.discard(),
       () => undefined,
     );
+  }
+
+  /** A balancer may replace the id within a session, to route by it. A proxy may write the header twice. */
+  private takeSessionId({ headers }: EgressResponse): void {
+    const given = headers['mcp-session-id'];
+    if (!given || this.era === 'stateless' || (this.isOpen && !this.stateful)) return;
+    const [id = '', ...others] = [given].flat().flatMap((value) => value.split(', '));
+    const session = others.every((other) => other === id) ? id : ([given].flat()[0] as string);
+    this.sessionHeaders['mcp-session-id'] = this.postHeaders['mcp-session-id'] = session;
   }
 
   private async readJson(response: EgressResponse, id: number, deadline: Deadline): Promise<JsonObject> {
@@ -92,7 +110,8 @@ export class StreamableWire implements Wire {
     try {
       const chunks: Buffer[] = [];
       await this.answers.read(response, (chunk) => chunks.push(chunk));
-      messages = parseMessages(new TextDecoder().decode(Buffer.concat(chunks)));
+      const body = Buffer.concat(chunks);
+      messages = parseMessages(new TextDecoder().decode(body)) ?? mislabelledEvents(body);
     } catch (error) {
       throw this.link.translate(error, deadline, true);
     }
@@ -130,34 +149,51 @@ export class StreamableWire implements Wire {
 
   private async get(headers: Record<string, string>, deadline: Deadline, maxBytes: number): Promise<EgressResponse> {
     const all = { ...this.sessionHeaders, ...headers, accept: 'text/event-stream' };
-    const response = await this.link.send({ method: 'GET', headers: all, deadline, maxBytes });
+    const response = await this.link.send({ method: 'GET', headers: all, cookies: this.cookies, deadline, maxBytes });
     if (isEventStream(response)) return response;
     response.discard();
     throw deadline.failure('protocol', 'The server offers no event stream.', 'unknown');
   }
 
   private async readEvents(response: EgressResponse, stream: AnswerStream): Promise<void> {
+    const take = (data: string): void => {
+      for (const message of (data && parseMessages(data)) || []) {
+        if (stream.id !== null && answers(message, stream.id)) stream.answer ??= message;
+        else this.onMessage(message, stream.id !== null);
+      }
+    };
     const reader = new EventReader({
       onRetry: (retryMs) => (stream.retryMs = retryMs),
       onEvent: ({ id, data }) => {
         stream.lastEventId = id ?? stream.lastEventId;
-        for (const message of (data && parseMessages(data)) || []) {
-          if (stream.id !== null && answers(message, stream.id)) stream.answer ??= message;
-          else this.onMessage(message, stream.id !== null);
-        }
+        take(data);
       },
     });
+    /** Set if the body is plain JSON under the media type of a stream. */
+    let json: Buffer[] | undefined;
     try {
       await this.answers.read(response, (chunk) => {
+        if (stream.bytes === 0 && chunk[0] === OPENING_BRACE) json = [];
         stream.bytes += chunk.length;
-        reader.feed(chunk);
+        if (json) json.push(chunk);
+        else reader.feed(chunk);
         if (stream.answer) response.discard();
       });
-      if (!stream.answer) reader.end();
+      if (json) take(Buffer.concat(json).toString());
+      else if (!stream.answer) reader.end();
     } catch (error) {
       if (!stream.answer) throw this.link.translate(error, stream.deadline, true);
     }
   }
+}
+
+/** The messages of an event stream that came under another media type. Null if it holds none. */
+function mislabelledEvents(body: Buffer): JsonObject[] | null {
+  const events: JsonObject[][] = [];
+  const reader = new EventReader({ onEvent: ({ data }) => events.push(parseMessages(data) ?? []) });
+  reader.feed(body);
+  reader.end();
+  return events.length > 0 ? events.flat() : null;
 }
 
 /** On a request's own response, an error with no id can only be its answer. */

@@ -55,6 +55,8 @@ export interface McpScript {
   answers?: 'json' | 'sse';
   /** The revision that `initialize` chooses. */
   protocolVersion?: string;
+  /** Sent in the answer to `initialize` or `server/discover`. */
+  instructions?: unknown;
   pageSize?: number;
   /** Replaces the result of `tools/list`. */
   list?: (request: RecordedMcpRequest) => object | Promise<object>;

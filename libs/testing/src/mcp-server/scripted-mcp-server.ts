@@ -150,7 +150,7 @@ export class ScriptedMcpServer {
     }
     if (method === 'server/discover') {
       const facts = { supportedVersions: [MODERN], capabilities: this.capabilities(), ttlMs: 0, cacheScope: 'private' };
-      return reply.result(JSON.stringify({ resultType: 'complete', ...facts }));
+      return reply.result(JSON.stringify({ resultType: 'complete', ...facts, instructions: this.script.instructions }));
     }
     if (method === 'subscriptions/listen') {
       this.hold(reply.response);
@@ -167,7 +167,8 @@ export class ScriptedMcpServer {
     if (request.method !== 'initialize') return reply.error(-32601, 'Method not found');
     const { transport, protocolVersion = transport === 'sse' ? '2024-11-05' : '2025-11-25' } = this.script;
     const serverInfo = { name: 'scripted', version: '1.0.0' };
-    reply.result(JSON.stringify({ protocolVersion, capabilities: this.capabilities(), serverInfo }));
+    const { instructions } = this.script;
+    reply.result(JSON.stringify({ protocolVersion, capabilities: this.capabilities(), serverInfo, instructions }));
   }
 
   private capabilities(): object {
