@@ -13,9 +13,11 @@ export async function listToolChanges(label: string, options: ListOptions): Prom
   const page = await admin.send<Page<UnacceptedTool>>('GET', `${path}/${routeOf(label)}/changes?${query.toString()}`);
   if (options.json) return printJson(page);
   if (page.data.length === 0) return console.error('Every tool that the source is known to list is accepted.');
-  const blocks = page.data.map(({ name, pin, personal, seen_at, fingerprint, previous, definition }) =>
-    fieldList({ tool: name, change: pin, personal, seen_at, fingerprint, accepted: previous?.definition, definition }),
-  );
+  const blocks = page.data.map(({ kind, name, pin, personal, seen_at, fingerprint, previous, definition }) => {
+    const subject = kind === 'instructions' ? { instructions: "the server's own" } : { tool: name };
+    const accepted = previous?.definition;
+    return fieldList({ ...subject, change: pin, personal, seen_at, fingerprint, accepted, definition });
+  });
   printLines(blocks.flatMap((lines, index) => (index === 0 ? lines : ['', ...lines])));
   if (page.next_cursor) console.error(printable(`There are more: add --cursor ${page.next_cursor}`));
 }

@@ -36,14 +36,19 @@ export function SourceTools({ path, source }: Props): ReactNode {
   return (
     <>
       <Loaded query={listing} waiting="Asking the server for its tools…">
-        {({ data: tools, warnings }) => (
+        {({ data: tools, instructions, warnings }) => (
           <>
             {warnings.map((warning, index) => (
               <Notice key={index} tone="wait">
                 <Revealed text={warning} />
               </Notice>
             ))}
-            <PinReview path={path} tools={tools} />
+            <PinReview path={path} tools={tools} instructions={instructions} />
+            {instructions?.visible && (
+              <Disclosure label="The server's instructions, which models read">
+                {() => <Block text={instructions.text} />}
+              </Disclosure>
+            )}
             {tools.length === 0 ? (
               <Empty
                 title="No tools"

@@ -1,4 +1,4 @@
-import type { ToolMemory } from '@toolgate/contracts';
+import { INSTRUCTIONS_NAME, type ToolMemory } from '@toolgate/contracts';
 import type { Pin } from '../generated/client';
 
 /** A remembered definition without its text. */
@@ -16,11 +16,16 @@ export const NO_MEMORY: ToolMemory = { pins: null, known_tools: [], listing: nul
 
 export const nameOf = ({ tool }: Pick<Pin, 'tool'>): string => JSON.parse(tool) as string;
 
+/** The `tool` of the rows that hold a source's instructions. They are pinned as a tool is, and are no tool to policy. */
+export const INSTRUCTIONS_ROW = JSON.stringify(INSTRUCTIONS_NAME);
+
+export const isToolRow = ({ tool }: Pick<Pin, 'tool'>): boolean => tool !== INSTRUCTIONS_ROW;
+
 /** What gateways need of a source's remembered definitions. */
 export function toolMemory(source: { has_baseline: boolean; listing: string | null; pins: PinRow[] }): ToolMemory {
   if (!source.has_baseline) return NO_MEMORY;
   const known = new Map<string, ToolMemory['known_tools'][number]>();
-  for (const pin of source.pins) {
+  for (const pin of source.pins.filter(isToolRow)) {
     const tool = known.get(pin.tool) ?? { name: nameOf(pin), hints: null, presence: 'retired' };
     if (pin.accepted) tool.hints ??= pin.hints;
     if (pin.missed) tool.presence = 'missed';

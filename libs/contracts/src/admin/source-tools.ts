@@ -20,7 +20,16 @@ const sourceToolSchema = z.object({
 });
 export type SourceTool = z.infer<typeof sourceToolSchema>;
 
+/** What the server says about the use of its tools. `previous.definition` is `{ instructions }`. */
+const sourceInstructionsSchema = sourceToolSchema.pick({ fingerprint: true, pin: true, previous: true }).extend({
+  text: z.string(),
+  /** Whether models and MCP clients are given them. */
+  visible: z.boolean(),
+});
+export type SourceInstructions = z.infer<typeof sourceInstructionsSchema>;
+
 export const sourceToolsSchema = z.object({
+  instructions: sourceInstructionsSchema.nullable(),
   data: z.array(sourceToolSchema),
   next_cursor: z.string().nullable(),
   warnings: z.array(z.string()),
@@ -30,6 +39,8 @@ export type SourceTools = z.infer<typeof sourceToolsSchema>;
 const unacceptedToolSchema = sourceToolSchema
   .pick({ name: true, fingerprint: true, definition: true, previous: true })
   .extend({
+    /** A source's instructions have an empty `name`, and the definition `{ instructions }`. */
+    kind: z.enum(['tool', 'instructions']),
     pin: z.enum(['changed', 'new']),
     /** Whether only requests with their own headers have been shown it. */
     personal: z.boolean(),

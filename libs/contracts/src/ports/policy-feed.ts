@@ -3,6 +3,9 @@ import { snapshotSchema } from '../snapshot';
 import { toolMemorySchema } from '../source-policy';
 import type { Port } from './port';
 
+/** The name under which a source's instructions are reported and remembered among its tools. No tool has it. */
+export const INSTRUCTIONS_NAME = '';
+
 export const policyFeedOperations = {
   /** Reads the database, and so confirms the snapshots of every tenant that it does not list. */
   changes: {
@@ -23,7 +26,7 @@ export const policyFeedOperations = {
     input: z.object({
       tenant: z.string(),
       label: z.string(),
-      /** `definition` is JSON text. */
+      /** `definition` is JSON text. That of `INSTRUCTIONS_NAME` is `{ instructions }`. */
       tools: z.array(z.object({ name: z.string(), fingerprint: z.string(), definition: z.string() })),
       error: z.string().nullable(),
       /** Whether it was listed with a request's own headers. */

@@ -14,6 +14,8 @@ export interface StartEntry {
   readonly labels: readonly string[];
   /** Stored apart from the entry, once for all the runs that have this list. */
   readonly tools: readonly OfferedTool[];
+  /** What the sources say about the use of their tools, as the model reads it. */
+  readonly instructions?: string;
   /** What the request's history adds to `run`. */
   readonly inherited?: RunFacts;
   /** The held calls of earlier turns that this request brought to an end. */

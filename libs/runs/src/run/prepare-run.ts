@@ -1,6 +1,7 @@
 import { invalidField, type RunFacts } from '@toolgate/contracts';
+import type { Turn } from '@toolgate/conversation';
 import { readsRun } from '@toolgate/decision';
-import { scopeOf, sumFacts, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
+import { instructionsText, scopeOf, sumFacts, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
 import { findOrigins } from '../history/find-origins';
 import { HistoryDigest } from '../history/history-digest';
 import { historyFacts, lateFacts } from '../history/history-facts';
@@ -18,7 +19,7 @@ import type { RunRequest } from './run-request';
 
 export interface PreparedRun {
   readonly start: StartEntry;
-  /** With the hidden rounds of earlier turns put back. */
+  /** With the hidden rounds of earlier turns put back, and the sources' instructions. */
   readonly prompt: Prompt;
   readonly modelUnder: ReturnType<typeof currentModel>;
   /** What rules see as `run` before the first call. */
@@ -86,6 +87,7 @@ export async function prepareRun(
     context,
     labels: toolset.labels,
     tools,
+    instructions: frozen ? undefined : instructionsText(toolset.instructions),
     inherited,
     earlierCalls: ended.length > 0 ? ended : undefined,
     warnings: [...toolset.warnings, ...warnings, ...model.warnings],
@@ -95,5 +97,21 @@ export async function prepareRun(
   };
   const needsOrigin = untrustedInReach && readsRun(policy.snapshot.rules);
   const [facts, refusalOf] = [allFacts(inherited), refuseRepeats(pending)];
-  return { start, prompt: { ...prompt, turns }, modelUnder, facts, refusalOf, digest, needsOrigin };
+  return {
+    start,
+    prompt: { ...prompt, turns: withInstructions(turns, start) },
+    modelUnder,
+    facts,
+    refusalOf,
+    digest,
+    needsOrigin,
+  };
+}
+
+/** The sources' instructions follow the app's own. No digest covers them, since the app's history never has them. */
+function withInstructions(turns: readonly Turn[], { instructions: text }: StartEntry): readonly Turn[] {
+  if (text === undefined) return turns;
+  const first = turns.findIndex(({ role }) => role !== 'system');
+  const at = first === -1 ? turns.length : first;
+  return [...turns.slice(0, at), { role: 'system', parts: [{ type: 'text', text }] }, ...turns.slice(at)];
 }

@@ -34,7 +34,7 @@ export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'on
   readonly onListed: (tool: OfferedTool | undefined) => void;
 }
 
-export type ToolListing = Pick<Toolset, 'tools' | 'labels' | 'warnings'>;
+export type ToolListing = Pick<Toolset, 'tools' | 'instructions' | 'labels' | 'warnings'>;
 
 export async function openTools(
   engine: EngineParts,

@@ -1,7 +1,8 @@
-import { memoize, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
+import { INSTRUCTIONS_NAME, memoize, type SourcePolicy, type ToolMemory } from '@toolgate/contracts';
 import { listingDigest, type Catalog } from '@toolgate/discovery';
 import type { Target } from '@toolgate/mcp-transport';
 import { cleanDefinition } from '../content/clean-definition';
+import { cleanInstructions } from '../content/clean-instructions';
 import type { ToolRuntime } from '../context/tool-runtime';
 
 /** The pause after a report that failed. */
@@ -14,6 +15,23 @@ export interface Listing {
   readonly personal: boolean;
 }
 
+/** A catalog as the policy app remembers it: its tools, and its instructions as one more definition. */
+export function reportedDefinitions(
+  { tools, instructions }: Catalog,
+  target: Target,
+): { name: string; fingerprint: string; definition: string }[] {
+  const definitions = tools.map((tool) => ({
+    name: tool.name,
+    fingerprint: tool.fingerprint,
+    definition: cleanDefinition(tool, target).definitionText,
+  }));
+  if (!instructions) return definitions;
+  const definition = cleanInstructions(instructions, target).definitionText;
+  return [...definitions, { name: INSTRUCTIONS_NAME, fingerprint: instructions.fingerprint, definition }];
+}
+
+const fingerprinted = memoize(({ tools, instructions }: Catalog) => (instructions ? [...tools, instructions] : tools));
+
 /** Tells the policy app what a source lists. `generation` is the one that it was listed under, if known. */
 export function reportCatalog(
   { feed }: Pick<ToolRuntime, 'feed'>,
@@ -21,11 +39,7 @@ export function reportCatalog(
   { target, catalog, personal }: Listing,
   generation?: number,
 ): Promise<ToolMemory> {
-  const tools = catalog.tools.map((tool) => ({
-    name: tool.name,
-    fingerprint: tool.fingerprint,
-    definition: cleanDefinition(tool, target).definitionText,
-  }));
+  const tools = reportedDefinitions(catalog, target);
   return feed.reportCatalog({ tenant: target.tenant, label, tools, error: null, personal, generation });
 }
 
@@ -79,9 +93,9 @@ export function withToolMemory(
 }
 
 function isKnown(source: SourcePolicy, { catalog, personal }: Listing): boolean {
-  if (!personal) return listingDigest(catalog.tools) === source.listing;
+  if (!personal) return listingDigest(fingerprinted(catalog)) === source.listing;
   const pins = new Set(source.pins);
-  return catalog.tools.every(({ fingerprint }) => pins.has(fingerprint));
+  return fingerprinted(catalog).every(({ fingerprint }) => pins.has(fingerprint));
 }
 
 function send(runtime: Pick<ToolRuntime, 'feed'>, reports: Reports, listing: Listing): Promise<SourcePolicy> {

@@ -9,10 +9,12 @@ import { loadSources } from '../sources/load-sources';
 import { isUntrusted, subjectOf } from '../sources/loaded-source';
 import { OpenSource } from '../sources/open-source';
 import type { SourceRequest } from '../sources/source-request';
+import { offeredInstructions, type SourceInstructions } from './instructions';
 import { offeredTool, toolTable, unprefixedTable, type OfferedTool } from './model-tools';
 
 export interface Toolset {
   readonly tools: readonly OfferedTool[];
+  readonly instructions: readonly SourceInstructions[];
   /** The labels of the sources that answered. */
   readonly labels: readonly string[];
   readonly warnings: readonly string[];
@@ -69,6 +71,7 @@ export async function openToolset(
   const calls = new GuardedCalls(runtime, caller, routeOf);
   return {
     tools,
+    instructions: sources.flatMap(({ loaded }) => offeredInstructions(loaded, tools)),
     labels: listings.map(({ label }) => label),
     warnings,
     untrusted: sources.some(({ loaded }) => isUntrusted(loaded)),

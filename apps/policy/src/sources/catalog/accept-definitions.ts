@@ -4,7 +4,7 @@ import { hintsFor, hintsMatter, mayBeRenamed } from '@toolgate/decision';
 import { parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { Change } from '../../changes/config-changes';
 import { dropDiscovery } from '../drop-discovery';
-import { nameOf, type PinRow } from '../tool-memory';
+import { isToolRow, nameOf, type PinRow } from '../tool-memory';
 import { forgetMissed, loggedDefinition } from './stored-pins';
 
 /**
@@ -43,7 +43,7 @@ export async function acceptDefinitions(
   await tx.pin.updateMany({ where: among(added), data: { accepted: true } });
 
   const familiar = new Set(pins.flatMap((pin) => (pin.accepted ? pin.tool : [])));
-  if (added.some((pin) => !familiar.has(pin.tool))) await forgetMissed(tx, tenant, label, 'all');
+  if (added.some((pin) => isToolRow(pin) && !familiar.has(pin.tool))) await forgetMissed(tx, tenant, label, 'all');
   await dropDiscovery(change, label);
   const [before, after] = [replaced, added].map((rows) => ({
     tools: rows.map((pin) => loggedDefinition({ ...pin, name: nameOf(pin) })),
@@ -59,8 +59,9 @@ export async function acceptKnownDefinitions(change: Change, source: SourcePolic
   const { rules: stored } = await change.tx.tenant.findUniqueOrThrow({ where: { name: change.tenant } });
   const rules = ruleListSchema.parse(stored);
   const current = pins.filter((pin) => pin.listed || pin.personal);
-  const listed = current.map((pin) => ({ name: nameOf(pin) }));
+  const listed = current.filter(isToolRow).map((pin) => ({ name: nameOf(pin) }));
   const isHarmless = (pin: PinRow): boolean => {
+    if (!isToolRow(pin)) return true;
     const tool = { name: nameOf(pin), fingerprint: pin.fingerprint, annotations: parseJson(pin.hints) as JsonObject };
     if (mayBeRenamed(source, rules, listed, tool.name)) return false;
     return !hintsMatter(rules, source.label, tool.name) || isDeepStrictEqual(hintsFor(source, tool), tool.annotations);

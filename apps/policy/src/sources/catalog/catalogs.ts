@@ -14,10 +14,10 @@ import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { openSource, sourcePolicy, type SourceConfig } from '../open-source';
-import { nameOf, NO_MEMORY, PIN_ROWS } from '../tool-memory';
-import { describeTool } from './describe-tool';
+import { isToolRow, nameOf, NO_MEMORY, PIN_ROWS } from '../tool-memory';
+import { describeInstructions, describeTool } from './describe-tool';
 import { knownTool, type KnownTool } from './known-tool';
-import type { CatalogReport } from './listed-tool';
+import { isTool, type CatalogReport } from './listed-tool';
 import { Listings } from './listings';
 import { SourceLister, type Listing } from './source-lister';
 import { StdioReports } from './stdio-reports';
@@ -53,13 +53,16 @@ export class Catalogs {
     }
     const rows = await this.database.pin.findMany({ where: { tenant, source: label, accepted: true } });
     const accepted = new Map(rows.map((row) => [nameOf(row), row]));
+    const listed = listing.tools.filter(isTool);
     const page = toPage(
-      listing.tools.slice(offset),
+      listed.slice(offset),
       query,
       () => String(offset + query.limit),
-      (tool) => describeTool(tool, { source, rules, listed: listing.tools }, accepted.get(tool.name)),
+      (tool) => describeTool(tool, { source, rules, listed }, accepted.get(tool.name)),
     );
-    return { ...page, warnings: listing.warnings };
+    const given = listing.tools.find((definition) => !isTool(definition));
+    const instructions = given ? describeInstructions(given, source, accepted.get(given.name)) : null;
+    return { ...page, instructions, warnings: listing.warnings };
   }
 
   async check(tenant: string, label: string): Promise<SourceCheck> {
@@ -69,7 +72,7 @@ export class Catalogs {
     if (!listing.ok) {
       return { ok: false, step: listing.step, message: listing.message, tools: null, warnings: [], duration_ms };
     }
-    const tools = listing.tools.length;
+    const tools = listing.tools.filter(isTool).length;
     const message = `It lists ${tools} ${tools === 1 ? 'tool' : 'tools'}.`;
     return { ok: true, step: null, message, tools, warnings: listing.warnings, duration_ms };
   }
@@ -87,7 +90,7 @@ export class Catalogs {
     const where = { tenant, source: label, OR: [{ listed: true }, { personal: true }] };
     const pins = await this.database.pin.findMany({ where, orderBy: { tool: 'asc' } });
     if (pins.length === 0 && !answered && row.listing === null) return null;
-    return pins.map((pin) => knownTool({ ...pin, name: nameOf(pin) }));
+    return pins.filter(isToolRow).map((pin) => knownTool({ ...pin, name: nameOf(pin) }));
   }
 
   /** As `knownTools`, for a source as it is about to be stored. Its tenant need not exist yet. */
@@ -105,7 +108,7 @@ export class Catalogs {
     if (draft.oauth || draft.command !== null) return null;
     const source = { ...draft, label, oauth: false, generation: 0, ...NO_MEMORY };
     const listing = await this.lister.list(tenant, source, egress, BRIEF_LISTING_MS);
-    return listing.ok ? listing.tools.map(knownTool) : null;
+    return listing.ok ? listing.tools.filter(isTool).map(knownTool) : null;
   }
 
   /** Counts as a discovery: the first is remembered, and a later one's changes are announced. */

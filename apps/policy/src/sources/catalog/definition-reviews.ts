@@ -5,7 +5,7 @@ import { ConfigChanges, type Author } from '../../changes/config-changes';
 import { Database } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
-import { nameOf } from '../tool-memory';
+import { isToolRow, nameOf } from '../tool-memory';
 import { acceptDefinitions } from './accept-definitions';
 import { readSourceWithPins } from './stored-pins';
 
@@ -44,6 +44,7 @@ export class DefinitionReviews {
       (row) => {
         const previous = accepted.get(row.tool);
         return {
+          kind: isToolRow(row) ? 'tool' : 'instructions',
           name: nameOf(row),
           fingerprint: row.fingerprint,
           definition: parseJson(row.definition),

@@ -1,4 +1,4 @@
-import type { KeyPolicy, Rule, SourcePolicy, SourceTool } from '@toolgate/contracts';
+import type { KeyPolicy, Rule, SourceInstructions, SourcePolicy, SourceTool } from '@toolgate/contracts';
 import { hintsFor, visibility } from '@toolgate/decision';
 import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { ListedTool } from './listed-tool';
@@ -15,7 +15,6 @@ export function describeTool(
   const { description, annotations } = definition;
   const tool = { name, fingerprint, annotations: isJsonObject(annotations) ? annotations : {} };
   const subject = { key: UNSCOPED_KEY, source, label: source.label, tool, listed, requested: null };
-  const previous = accepted && !source.pins?.includes(fingerprint) ? accepted : null;
   return {
     name,
     description: typeof description === 'string' ? description : '',
@@ -26,6 +25,27 @@ export function describeTool(
     rule: null,
     message: null,
     ...visibility({ rules }, subject),
+    ...pinState(source, fingerprint, accepted),
+  };
+}
+
+export function describeInstructions(
+  { fingerprint, definition }: ListedTool,
+  source: SourcePolicy,
+  accepted: Omit<ListedTool, 'name'> | undefined,
+): SourceInstructions {
+  const { instructions: text } = parseJson(definition) as { instructions: string };
+  const state = pinState(source, fingerprint, accepted);
+  return { text, fingerprint, visible: !source.pin || state.pin === 'accepted', ...state };
+}
+
+function pinState(
+  source: SourcePolicy,
+  fingerprint: string,
+  accepted: Omit<ListedTool, 'name'> | undefined,
+): Pick<SourceTool, 'pin' | 'previous'> {
+  const previous = accepted && !source.pins?.includes(fingerprint) ? accepted : null;
+  return {
     pin: previous ? 'changed' : !accepted ? 'new' : source.pin ? 'accepted' : null,
     previous: previous && { fingerprint: previous.fingerprint, definition: parseJson(previous.definition) },
   };

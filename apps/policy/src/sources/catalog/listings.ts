@@ -8,9 +8,9 @@ import { Database } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
 import { Webhooks } from '../../webhooks/webhooks';
 import { dropDiscovery } from '../drop-discovery';
-import { nameOf, NO_MEMORY, toolMemory } from '../tool-memory';
+import { isToolRow, nameOf, NO_MEMORY, toolMemory } from '../tool-memory';
 import { compareListing, type Difference } from './compare-listing';
-import { hintsIn, type ListedTool } from './listed-tool';
+import { hintsIn, kindField, type ListedTool } from './listed-tool';
 import { forgetMissed, loggedDefinition, readSourceWithPins, type SourceWithPins } from './stored-pins';
 
 /** The author, in the audit log, of a change that no member made. */
@@ -109,7 +109,7 @@ export class Listings {
       await mark(entered, { listed: true, personal: false });
       await mark(left, { listed: false });
       await mark(
-        left.filter((pin) => gone.has(nameOf(pin))),
+        left.filter((pin) => isToolRow(pin) && gone.has(nameOf(pin))),
         { missed: true },
       );
       await forgetMissed(tx, tenant, source.name, 'returned');
@@ -137,7 +137,7 @@ export class Listings {
       data: { announced: announced + 1, announced_since: announced === 0 ? new Date() : undefined },
     });
     for (const data of changes.slice(0, MAX_WEBHOOKS)) {
-      await this.webhooks.emit(tx, tenant, 'tool.changed', { source: name, ...data });
+      await this.webhooks.emit(tx, tenant, 'tool.changed', { source: name, ...data, ...kindField(data.tool) });
     }
     // A gateway that kept its list would go on calling what is now hidden, or hiding what is visible again.
     if (source.pin) await dropDiscovery(change, name);
@@ -146,7 +146,11 @@ export class Listings {
       kind: 'source',
       name,
       before: left.length > 0 ? { tools: left.map((pin) => loggedDefinition({ ...pin, name: nameOf(pin) })) } : null,
-      after: { tools: changes.flatMap(({ tool, fingerprint }) => (fingerprint ? { name: tool, fingerprint } : [])) },
+      after: {
+        tools: changes.flatMap(({ tool, fingerprint }) =>
+          fingerprint ? loggedDefinition({ name: tool, fingerprint }) : [],
+        ),
+      },
     });
   }
 }

@@ -4,12 +4,13 @@ import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections, McpFailure, sourceTarget } from '@toolgate/mcp-transport';
 import { SETTINGS } from '@toolgate/server';
-import { cleanDefinition } from '@toolgate/tool-call';
+import { reportedDefinitions } from '@toolgate/tool-call';
 import type { Settings } from '../../platform/settings';
 import { OAuthGrants } from '../oauth/oauth-grants';
 import type { ListedTool } from './listed-tool';
 import { StdioReports } from './stdio-reports';
 
+/** `tools` includes the source's instructions. */
 export type Listing =
   | { ok: true; tools: ListedTool[]; warnings: string[] }
   | { ok: false; step: CheckStep; message: string; code: ErrorCode };
@@ -56,12 +57,7 @@ export class SourceLister {
     try {
       const discovery = new Discovery({ connections, timeoutMs, maxTools });
       const catalog = await discovery.list(target, { generation: source.generation, ttlSeconds: 0 });
-      const tools = catalog.tools.map((tool) => ({
-        name: tool.name,
-        fingerprint: tool.fingerprint,
-        definition: cleanDefinition(tool, target).definitionText,
-      }));
-      return { ok: true, tools, warnings: [...catalog.warnings] };
+      return { ok: true, tools: reportedDefinitions(catalog, target), warnings: [...catalog.warnings] };
     } catch (error) {
       // Only fetching a token throws one of our own errors.
       if (error instanceof ToolgateError && error.status < 500) return failed('auth', error.message, error.code);

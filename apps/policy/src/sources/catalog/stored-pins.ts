@@ -1,6 +1,7 @@
 import type { Source } from '../../generated/client';
 import type { Transaction } from '../../platform/database/database';
-import { PIN_ROWS, type PinRow } from '../tool-memory';
+import { INSTRUCTIONS_ROW, PIN_ROWS, type PinRow } from '../tool-memory';
+import { kindField } from './listed-tool';
 
 /** A source's row with the definitions that it has listed. */
 export type SourceWithPins = Source & { pin: boolean; pins: PinRow[] };
@@ -18,6 +19,7 @@ export async function readSourceWithPins(
 export const loggedDefinition = ({ name, fingerprint }: { name: string; fingerprint: string }): object => ({
   name,
   fingerprint,
+  ...kindField(name),
 });
 
 /**
@@ -33,7 +35,7 @@ export async function forgetMissed(
   await tx.$executeRaw`
     WITH tools AS (
       SELECT tool, bool_or(listed) AS listed, bool_or(accepted) AS accepted
-      FROM pins WHERE tenant = ${tenant} AND source = ${source} GROUP BY tool)
+      FROM pins WHERE tenant = ${tenant} AND source = ${source} AND tool <> ${INSTRUCTIONS_ROW} GROUP BY tool)
     UPDATE pins SET missed = false WHERE tenant = ${tenant} AND source = ${source} AND missed
       AND (${which} = 'all' OR tool IN (SELECT tool FROM tools WHERE listed))
       AND NOT EXISTS (SELECT FROM tools WHERE listed AND NOT accepted)`;

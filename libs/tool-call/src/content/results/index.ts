@@ -2,3 +2,4 @@ export { cleanResult, type CleanOptions, type CleanResult } from './clean-result
 export { cleanText } from './clean-text';
 export { holdsFence } from './fence';
 export { maskSecrets } from './mask';
+export { cutPoint } from './cut';
