@@ -33,12 +33,12 @@ export class Egress {
       await outbound.started;
       if (!REDIRECTS.has(outbound.status)) return outbound;
       outbound.discard();
-      to = nextHop(to, outbound, hop);
+      to = nextHop(to, outbound, hop, method === 'GET' && request.followMoved === true);
     }
   }
 
   /** A `fetch` for SDK helpers. It reads each response whole, so it does not suit streams. */
-  fetchFor(allow: Allowance, limits: Pick<EgressRequest, 'timeoutMs' | 'maxBytes'>): typeof fetch {
+  fetchFor(allow: Allowance, limits: Pick<EgressRequest, 'timeoutMs' | 'maxBytes' | 'followMoved'>): typeof fetch {
     return async (input, init) => {
       // `Request` refuses a URL with user-info, so only the other parts pass through it.
       const asked = new Request(input instanceof Request ? input : 'http://toolgate.invalid', init);
@@ -88,7 +88,12 @@ function headerList(headers: EgressRequest['headers'], basicAuth: string | null)
   return list;
 }
 
-function nextHop(from: Destination, { status, headers: { location } }: EgressResponse, hop: number): Destination {
+function nextHop(
+  from: Destination,
+  { status, headers: { location } }: EgressResponse,
+  hop: number,
+  followMoved: boolean,
+): Destination {
   const refusal = (problem: string): EgressError =>
     new EgressError('redirect', `${from.authority} answered ${status}, a redirect ${problem}`, true);
   const url = typeof location === 'string' ? URL.parse(location, from.origin + from.path) : null;
@@ -96,7 +101,8 @@ function nextHop(from: Destination, { status, headers: { location } }: EgressRes
   if (url.origin !== from.origin || !url.protocol.startsWith('http')) {
     throw refusal(`to another origin (${url.origin.slice(0, 100)}), which is not followed. Use the final URL`);
   }
-  if (status < 307) throw refusal('that may change the method; only 307 and 308 are followed. Use the final URL');
+  if (status < 307 && !followMoved)
+    throw refusal('that may change the method; only 307 and 308 are followed. Use the final URL');
   if (hop === MAX_REDIRECTS) throw refusal(`beyond the limit of ${MAX_REDIRECTS} in a row`);
   return { ...from, path: url.pathname + url.search };
 }

@@ -17,6 +17,8 @@ export interface EgressRequest {
   idleMs?: number;
   /** The limit on the response body, decompressed; may be Infinity. */
   maxBytes: number;
+  /** Lets a GET follow a 301, 302 or 303 too, though still only within its origin. */
+  followMoved?: boolean;
 }
 
 /** End every response with `text`, `read` or `discard`. */

@@ -1,5 +1,4 @@
-import { SimpleGrid, Stack, Switch, Title } from '@mantine/core';
-import type { SourceOAuth } from '@toolgate/contracts';
+import { SimpleGrid, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useField } from '../form/draft';
 import {
@@ -15,6 +14,7 @@ import {
 import { More } from '../form/form';
 import { PairsField } from '../form/rows';
 import { MaskField } from './mask-field';
+import { OAuthFields } from './oauth-fields';
 
 const url = <TextField name="url" label="URL" placeholder="https://example.com/mcp" data-autofocus />;
 const command = (
@@ -122,9 +122,6 @@ export function SourceFields(): ReactNode {
 }
 
 function CredentialFields(): ReactNode {
-  const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
-  const machine = oauth?.grant_type === 'client_credentials';
-  const emptyHint = 'Empty keeps what is stored.';
   return (
     <>
       <PairsField
@@ -134,53 +131,7 @@ function CredentialFields(): ReactNode {
         description="Such as Authorization. Values are stored encrypted, and never shown."
         secret
       />
-      <Switch
-        label="Use OAuth"
-        checked={Boolean(oauth)}
-        error={error}
-        onChange={(event) => set(event.target.checked ? { grant_type: 'authorization_code' } : null)}
-      />
-      {oauth && (
-        <>
-          <ChoiceField
-            name="oauth.grant_type"
-            label="Grant"
-            data={[
-              { value: 'authorization_code', label: 'A person consents in the browser' },
-              { value: 'client_credentials', label: 'Client credentials' },
-            ]}
-          />
-          <TextField
-            name="oauth.client_id"
-            label="Client ID"
-            placeholder={machine ? '' : 'Toolgate registers itself'}
-          />
-          <TextField
-            name="oauth.client_secret"
-            label="Client secret"
-            description={emptyHint}
-            type="password"
-            autoComplete="new-password"
-          />
-          <More label="More OAuth settings">
-            <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
-            <TextField
-              name="oauth.issuer"
-              label="Issuer"
-              description="To change it, give the secret again."
-              placeholder="The first that the server names"
-            />
-            <TextField name="oauth.token_endpoint" label="Token endpoint" description="For client credentials only." />
-            <LongTextField
-              name="oauth.private_key"
-              label="Private key"
-              description={`PEM, in place of a secret. ${emptyHint}`}
-              spellCheck={false}
-            />
-            <TextField name="oauth.key_id" label="Key ID" />
-          </More>
-        </>
-      )}
+      <OAuthFields />
     </>
   );
 }

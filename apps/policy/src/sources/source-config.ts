@@ -1,4 +1,4 @@
-import { invalidField, withStoredOAuthSecrets, type SourceInput } from '@toolgate/contracts';
+import { hasOAuthSecret, invalidField, withStoredOAuthSecrets, type SourceInput } from '@toolgate/contracts';
 import { redactPatternProblem } from '@toolgate/decision';
 import { outboundHeaderProblem } from '@toolgate/egress';
 import { givenAgain, keptSecret, keptUrl } from '../changes/resources/kept-secrets';
@@ -10,7 +10,7 @@ export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConf
   if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
   const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
   const moved = url !== previous?.url || input.command !== previous.command;
-  const oauthSecret = previous?.oauth?.client_secret ?? previous?.oauth?.private_key;
+  const oauthSecret = previous?.oauth && hasOAuthSecret(previous.oauth);
   if (moved && oauthSecret && input.oauth === undefined) throw givenAgain('oauth');
   const oauth = input.oauth === undefined ? previous?.oauth : input.oauth;
   const config = {

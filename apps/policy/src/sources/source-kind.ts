@@ -1,4 +1,4 @@
-import { maskUrl, SECRET_MASK, sourceInputSchema, sourceOAuthViewSchema, type SourceInput } from '@toolgate/contracts';
+import { maskUrl, SECRET_MASK, sourceInputSchema, sourceOAuthView, type SourceInput } from '@toolgate/contracts';
 import { maskSecret } from '../changes/resources/kept-secrets';
 import type { ResourceKind } from '../changes/resources/named-resources';
 import type { SourceConfig } from './open-source';
@@ -9,13 +9,13 @@ export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   nameField: 'label',
   schema: sourceInputSchema,
   sealedFields: ['url', 'headers', 'oauth', 'hook_key'],
-  keptFields: ['headers', 'hook_key', 'oauth', 'oauth.client_secret', 'oauth.private_key'],
+  keptFields: ['headers', 'hook_key', 'oauth', 'oauth.client_secret', 'oauth.private_key', 'oauth.token_params'],
   table: (tx) => tx.source,
   withStoredSecrets: sourceWithStoredSecrets,
   view: ({ url, headers, oauth, hook_key, ...settings }) => ({
     url: url && maskUrl(url, settings.mask),
     headers: Object.fromEntries(Object.keys(headers).map((name) => [name, SECRET_MASK])),
-    oauth: oauth && sourceOAuthViewSchema.parse(oauth),
+    oauth: oauth && sourceOAuthView(oauth),
     hook_key: maskSecret(hook_key),
     ...settings,
   }),

@@ -13,6 +13,27 @@ const endpoint = z
   .max(2048)
   .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), 'must have no user-info, query or fragment');
 
+/** An absolute URI, or a bare id as Entra takes. */
+const resource = printable.regex(/^(?![^/]*\/\/[^/]*@)[^\s#]+$/, 'must have no spaces, user-info or fragment');
+
+/** Toolgate sets these itself, and the flow's checks rest on them. */
+const OWN_PARAMETERS = new Set([
+  ...['client_id', 'client_secret', 'client_assertion', 'client_assertion_type', 'grant_type', 'refresh_token'],
+  ...['response_type', 'response_mode', 'redirect_uri', 'state', 'request', 'request_uri', 'resource', 'scope'],
+  ...['code', 'code_challenge', 'code_challenge_method', 'code_verifier'],
+]);
+
+const parameters = z.record(z.string(), z.string().max(2048)).superRefine((given, context) => {
+  const names = Object.keys(given);
+  if (names.length > 20) context.addIssue('must hold at most 20 parameters');
+  for (const name of names) {
+    const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [name], message });
+    if (!/^[\w.:-]{1,64}$/.test(name)) refuse('must be a name of at most 64 letters, digits and _ . : -');
+    else if (!OWN_PARAMETERS.has(name.toLowerCase())) continue;
+    else refuse(/^(resource|scope|client_id|client_secret)$/.test(name) ? `set oauth.${name}` : 'is set by Toolgate');
+  }
+});
+
 const grantType = z.enum(['authorization_code', 'client_credentials']);
 
 const visibleFields = {
@@ -25,13 +46,20 @@ const visibleFields = {
   scope: printable.optional(),
   /** The one authorization server to use. Absent: the first that the source names, to which a secret is then bound. */
   issuer: endpoint.optional(),
-  /** For client credentials, in place of discovery. */
+  /** In place of discovery. Consent needs both, and client credentials only the second. */
+  authorization_endpoint: endpoint.optional(),
   token_endpoint: endpoint.optional(),
+  /** The RFC 8707 resource indicator, or false to send none. Absent: the source's own name. */
+  resource: z.union([resource, z.literal(false)], 'must be a URI, or false to send none').optional(),
+  /** Added to the URL that the browser opens, so they are no secret. */
+  authorization_params: parameters.optional(),
 };
 
 /** A source's `oauth` field. Pass it through `withStoredOAuthSecrets` before storing it. */
 export const sourceOAuthSchema = z.strictObject({
   ...visibleFields,
+  /** Added to each token request. Their values are treated as secrets. */
+  token_params: parameters.nullish(),
   client_secret: printable.nullish(),
   private_key: z
     .string()
@@ -42,7 +70,18 @@ export const sourceOAuthSchema = z.strictObject({
 export type SourceOAuth = z.infer<typeof sourceOAuthSchema>;
 
 /** The field as the API returns it. */
-export const sourceOAuthViewSchema = z.object(visibleFields);
+export const sourceOAuthViewSchema = z.object({
+  ...visibleFields,
+  token_params: z.record(z.string(), z.literal(SECRET_MASK)).optional(),
+});
+
+export function sourceOAuthView({ token_params, ...oauth }: SourceOAuth): z.infer<typeof sourceOAuthViewSchema> {
+  const masked = token_params && Object.fromEntries(Object.keys(token_params).map((name) => [name, SECRET_MASK]));
+  return sourceOAuthViewSchema.parse({ ...oauth, ...(masked && { token_params: masked }) });
+}
+
+export const hasOAuthSecret = (oauth: SourceOAuth): boolean =>
+  Boolean(oauth.client_secret ?? oauth.private_key ?? oauth.token_params);
 
 /**
  * What to store. An omitted secret is kept from `previous`, unless it would then go to another address; null removes
@@ -53,7 +92,7 @@ export function withStoredOAuthSecrets(
   previous: SourceOAuth | null,
   urlChanged: boolean,
 ): SourceOAuth {
-  const { client_secret: typed, private_key, ...visible } = next;
+  const { client_secret: typed, private_key, token_params, authorization_params = {}, ...visible } = next;
   const client_secret = typed === SECRET_MASK ? undefined : typed;
   const given = { client_secret, private_key };
   const merged: SourceOAuth = visible;
@@ -65,6 +104,9 @@ export function withStoredOAuthSecrets(
     const value = given[field] ?? kept;
     if (value) merged[field] = value;
   }
+  const tokenParams = withStoredParameters(token_params, previous?.token_params ?? {}, moved);
+  if (Object.keys(tokenParams).length > 0) merged.token_params = tokenParams;
+  if (Object.keys(authorization_params).length > 0) merged.authorization_params = authorization_params;
   const secret = merged.client_secret ?? merged.private_key;
   const machine = merged.grant_type === 'client_credentials';
   const problems: [unknown, string, string][] = [
@@ -72,10 +114,34 @@ export function withStoredOAuthSecrets(
     [(machine || secret) && !merged.client_id, 'client_id', 'is required with a secret or client_credentials'],
     [machine && !secret, 'client_secret', 'client_credentials needs it or private_key'],
     [merged.key_id && !merged.private_key, 'key_id', 'needs private_key'],
-    [merged.token_endpoint && !machine, 'token_endpoint', 'is only for client_credentials; set issuer instead'],
+    [machine && merged.authorization_endpoint, 'authorization_endpoint', 'is not for client_credentials'],
+    [machine && merged.authorization_params, 'authorization_params', 'is not for client_credentials; use token_params'],
+    [merged.authorization_endpoint && !merged.token_endpoint, 'authorization_endpoint', 'needs token_endpoint'],
+    [
+      merged.token_endpoint && !machine && !merged.authorization_endpoint,
+      'token_endpoint',
+      'needs authorization_endpoint or client_credentials; or set issuer instead',
+    ],
+    [merged.token_endpoint && !merged.client_id, 'client_id', 'is required with token_endpoint'],
   ];
   for (const [found, field, problem] of problems) if (found) throw invalidField(`oauth.${field}`, problem);
   return merged;
+}
+
+function withStoredParameters(
+  given: SourceOAuth['token_params'],
+  stored: Record<string, string>,
+  moved: boolean,
+): Record<string, string> {
+  const entries = Object.entries(given === undefined ? stored : (given ?? {})).map(([name, value]) => {
+    if (given !== undefined && value !== SECRET_MASK) return [name, value];
+    const field = `oauth.token_params.${name}`;
+    if (!Object.hasOwn(stored, name))
+      throw invalidField(field, `${SECRET_MASK} keeps a stored secret, and there is none`);
+    if (moved) throw invalidField(field, 'give it again when changing where it is sent');
+    return [name, stored[name]];
+  });
+  return Object.fromEntries(entries) as Record<string, string>;
 }
 
 export const oauthStatusSchema = z.object({

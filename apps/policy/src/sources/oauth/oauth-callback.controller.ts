@@ -11,6 +11,7 @@ const responseSchema = z.object({
   code: z.string().optional(),
   iss: z.string().optional(),
   error: z.string().optional(),
+  error_description: z.string().optional(),
 });
 
 /** What an authorization server, and the browser that it sends back, can reach without a token. */

@@ -18,7 +18,8 @@ import { OAuthAttempts, type ReturnedAttempt } from './oauth-attempts';
 import { OAuthGrants } from './oauth-grants';
 import { boundIssuerOf } from './oauth-issuers';
 import { OAuthStore } from './oauth-store';
-import { type AuthorizationResponse, clientMetadata, type ClientUrls } from './protocol/oauth-client';
+import { clientMetadata, type ClientUrls } from './protocol/identify-client';
+import type { AuthorizationResponse } from './protocol/oauth-client';
 import { isPast } from './protocol/oauth-grant';
 
 /** What an operator does to a source's grant. `origin` is where they reached this app. */

@@ -91,6 +91,27 @@ describe('client credentials', () => {
     expect(second.server.tokenRequests).toEqual([]);
   });
 
+  it('send token parameters, which are kept as secrets are', async () => {
+    const source = await protectedSource(policy, { ...machine, token_params: { account: 'CANARY-account' } });
+    const patch = (oauth: object) => policy.admin('PATCH', source.path, { oauth });
+    const config = `/tenants/${source.tenant}/config`;
+    const document = await policy.admin('GET', config);
+    expect(document.body.sources.crm.oauth.token_params).toEqual({ account: '***' });
+    expect((await policy.admin('PUT', config, document.body)).body.changes).toEqual([]);
+
+    const patched = await patch({ resource: `${source.server.url}/mcp`, token_params: { region: 'CANARY-eu' } });
+    await source.token();
+    expect(source.server.tokenRequests).toMatchObject([{ account: 'CANARY-account', region: 'CANARY-eu' }]);
+    const changes = await policy.admin('GET', `/tenants/${source.tenant}/changes`);
+    expect(changes.text).toContain('"region":"***"');
+    expect(changes.text + patched.text + document.text).not.toContain('CANARY');
+
+    const moved = await patch({ issuer: source.server.url, client_secret: CLIENT_SECRET });
+    expect(moved.body.error.param).toBe('oauth.token_params.account');
+    const cleared = (await patch({ token_params: null, resource: null })).body.oauth;
+    expect(cleared).toEqual({ grant_type: 'client_credentials', client_id: 'app' });
+  });
+
   it('give no token for a URL that the source no longer has', async () => {
     const { tenant, server } = await protectedSource(policy, machine);
     const ask = (url: string) => policy.app.get(OAuthGrants).accessToken({ tenant, label: 'crm', url, rejected: null });
@@ -121,6 +142,13 @@ describe('client credentials', () => {
     [{ ...machine, client_secret: '***', issuer: 'https://other.test' }, 'oauth.client_secret'],
     [{ ...machine, private_key: 'ssh-rsa AAAA' }, 'oauth.private_key'],
     [{ ...machine, scopes: ['read'] }, 'oauth.scopes'],
+    [{ ...machine, resource: true }, 'oauth.resource'],
+    [{ ...machine, resource: 'https://ann:pw@crm.test' }, 'oauth.resource'],
+    [{ ...machine, token_params: { grant_type: 'password' } }, 'oauth.token_params.grant_type'],
+    [{ ...machine, token_params: { audience: '***' } }, 'oauth.token_params.audience'],
+    [{ ...machine, authorization_params: { audience: 'crm' } }, 'oauth.authorization_params'],
+    [{ authorization_params: { Redirect_URI: 'https://other.test' } }, 'oauth.authorization_params.Redirect_URI'],
+    [{ client_id: 'other', token_endpoint: 'https://other.test/token' }, 'oauth.token_endpoint'],
   ])('cannot be changed to %j', async (oauth, param) => {
     const source = await protectedSource(policy, machine);
     expect((await source.put({ oauth })).body.error).toMatchObject({ code: 'invalid_request', param });
@@ -216,7 +244,7 @@ describe('the issuer of a secret', () => {
     const replaced = await turned(machine);
     await replaced.patch({ client_secret: 'for-the-second' });
     await replaced.failure();
-    expect(replaced.second.tokenRequests).toHaveLength(1);
+    expect(replaced.second.tokenRequests.at(-1)).toMatchObject({ client_secret: 'for-the-second' });
   });
 
   it.each(['source', 'tenant'])('is deleted with its %s', async (what) => {

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { hasOAuthSecret } from '@toolgate/contracts';
 import { ConfigChanges } from '../../changes/config-changes';
 import type { Transaction } from '../../platform/database/database';
 import type { SourceConfig } from '../open-source';
 import { keyOf, type StoredSource } from './oauth-sealing';
 import { OAuthStore } from './oauth-store';
 import { oauthProblem } from './protocol/oauth-failure';
-import { hasSecret, type OAuthGrant } from './protocol/oauth-grant';
+import type { OAuthGrant } from './protocol/oauth-grant';
 
 /** The author, in the audit log, of a binding that no member made. */
 const FIRST_USE = '(first use)';
@@ -14,7 +15,7 @@ const SECRET_FIELDS = ['client_id', 'client_secret', 'private_key', 'issuer', 't
 
 /** The only authorization server that the source's secret may go to. Null if there is no secret, or it is unused. */
 export function boundIssuerOf({ oauth, boundIssuer }: StoredSource, grant: OAuthGrant | null): string | null {
-  if (!hasSecret(oauth)) return null;
+  if (!hasOAuthSecret(oauth)) return null;
   return oauth.issuer ?? oauth.token_endpoint ?? boundIssuer ?? grant?.server.issuer ?? null;
 }
 
@@ -29,7 +30,7 @@ export class OAuthIssuers {
   /** Must resolve before the secret is sent to `issuer`. A secret whose server the operator named needs no binding. */
   async bind(source: StoredSource, issuer: string): Promise<void> {
     const { tenant, label, oauth } = source;
-    if (!hasSecret(oauth) || oauth.issuer || oauth.token_endpoint || source.boundIssuer === issuer) return;
+    if (!hasOAuthSecret(oauth) || oauth.issuer || oauth.token_endpoint || source.boundIssuer === issuer) return;
     await this.changes.apply({ tenant, member: FIRST_USE }, async (change) => {
       const { binding, boundIssuer } = await this.store.source(tenant, label, change.tx);
       if (binding !== source.binding) throw oauthProblem('the source has just changed. Try again');

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { newId, ToolgateError } from '@toolgate/contracts';
+import { hasOAuthSecret, newId, ToolgateError } from '@toolgate/contracts';
 import { canonicalJson, type Json } from '@toolgate/exact-json';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { openSource } from '../open-source';
 import { keyOf, SealedRows, type StoredSource } from './oauth-sealing';
-import { hasSecret, type OAuthGrant } from './protocol/oauth-grant';
+import type { OAuthGrant } from './protocol/oauth-grant';
 
 /** Longer than a refresh may take, so that no second replica spends the same refresh token. */
 export const LEASE_SECONDS = 20;
@@ -41,7 +41,7 @@ export class OAuthStore {
       oauth,
       headers,
       allow,
-      boundIssuer: hasSecret(oauth) ? bound?.issuer : undefined,
+      boundIssuer: hasOAuthSecret(oauth) ? bound?.issuer : undefined,
       binding: hash('sha256', canonicalJson([url, JSON.parse(JSON.stringify(oauth)) as Json])),
     };
   }

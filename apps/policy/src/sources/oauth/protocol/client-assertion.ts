@@ -1,5 +1,4 @@
 import { createPrivateKey, type KeyObject, randomUUID } from 'node:crypto';
-import type { AddClientAuthentication } from '@modelcontextprotocol/client';
 import type { SourceOAuth } from '@toolgate/contracts';
 import { SignJWT } from 'jose';
 import { oauthProblem } from './oauth-failure';
@@ -20,22 +19,21 @@ function readKey(pem: string): KeyObject {
   }
 }
 
-/** `private_key_jwt` (RFC 7523), if the source has a key. The SDK's version cannot set `kid`, which most servers need. */
-export function clientAssertion(
-  { client_id, private_key, key_id }: SourceOAuth,
-  issuer: string,
-): AddClientAuthentication | undefined {
-  if (!client_id || !private_key) return undefined;
-  return async (_headers, params) => {
-    const key = readKey(private_key);
-    const alg = ALGORITHMS[key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? ''];
-    if (!alg) throw oauthProblem('oauth.private_key must be an RSA, P-256, P-384 or P-521 key');
-    const assertion = new SignJWT({ iss: client_id, sub: client_id, aud: issuer, jti: randomUUID() })
-      .setProtectedHeader({ alg, typ: 'JWT', kid: key_id })
-      .setIssuedAt()
-      .setExpirationTime('5m');
-    params.set('client_id', client_id);
-    params.set('client_assertion_type', 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer');
-    params.set('client_assertion', await assertion.sign(key));
+/** The form fields of `private_key_jwt` (RFC 7523). The SDK's version cannot set `kid`, which most servers need. */
+export async function clientAssertion(
+  { client_id = '', private_key, key_id }: SourceOAuth,
+  audience: string,
+): Promise<Record<string, string>> {
+  const key = readKey(private_key ?? '');
+  const alg = ALGORITHMS[key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? ''];
+  if (!alg) throw oauthProblem('oauth.private_key must be an RSA, P-256, P-384 or P-521 key');
+  const assertion = new SignJWT({ iss: client_id, sub: client_id, aud: audience, jti: randomUUID() })
+    .setProtectedHeader({ alg, typ: 'JWT', kid: key_id })
+    .setIssuedAt()
+    .setExpirationTime('5m');
+  return {
+    client_id,
+    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+    client_assertion: await assertion.sign(key),
   };
 }

@@ -1,90 +1,42 @@
-import {
-  type AuthorizationServerMetadata,
-  checkResourceAllowed,
-  discoverAuthorizationServerMetadata,
-  discoverOAuthProtectedResourceMetadata,
-  type OAuthProtectedResourceMetadata,
-} from '@modelcontextprotocol/client';
-import { type Egress, EgressError } from '@toolgate/egress';
+import { IssuerMismatchError } from '@modelcontextprotocol/client';
+import type { SourceOAuth } from '@toolgate/contracts';
+import type { Egress } from '@toolgate/egress';
+import { type MetadataReader, metadataReader } from './metadata-reader';
 import { oauthProblem } from './oauth-failure';
-import { type Challenge, type OAuthSource, parseChallenge } from './oauth-grant';
-
-export const OAUTH_LIMITS = { timeoutMs: 10_000, maxBytes: 256 * 1024 };
+import type { OAuthSource, ServerMetadata } from './oauth-grant';
+import { canonicalUrl, describeResource } from './resource-metadata';
+import { isSameIssuer, readServerMetadata } from './server-metadata';
+import { vendorProfile } from './vendor-profile';
 
 export interface DiscoveredServer {
-  server: AuthorizationServerMetadata;
-  resource: string;
+  server: ServerMetadata;
+  resource: string | undefined;
   /** What the source asks for when the operator has not said. */
   scope: string | undefined;
 }
 
-const REVISION = '2026-07-28';
-const PROBE = {
-  headers: {
-    accept: 'application/json, text/event-stream',
-    'content-type': 'application/json',
-    'mcp-protocol-version': REVISION,
-    'mcp-method': 'tools/list',
-  },
-  body: JSON.stringify({
-    jsonrpc: '2.0',
-    id: 0,
-    method: 'tools/list',
-    params: {
-      _meta: { 'io.modelcontextprotocol/protocolVersion': REVISION, 'io.modelcontextprotocol/clientCapabilities': {} },
-    },
-  }),
-};
-
-/** Asks the source for its tools with no token, to read the challenge. An HTTP+SSE source takes only a GET. */
-async function probe(egress: Egress, { url, headers, allow }: OAuthSource): Promise<Challenge> {
-  const request = { url, ...OAUTH_LIMITS };
-  let response = await egress.request(allow, {
-    ...request,
-    ...PROBE,
-    method: 'POST',
-    headers: { ...headers, ...PROBE.headers },
-  });
-  response.discard();
-  if (response.status === 404 || response.status === 405) {
-    response = await egress.request(allow, {
-      ...request,
-      method: 'GET',
-      headers: { ...headers, accept: 'text/event-stream' },
-    });
-    response.discard();
+/** Finds a source's authorization server by RFC 9728 and RFC 8414. With an `earlier` issuer, no other will do. */
+export async function discoverServer(egress: Egress, source: OAuthSource, earlier?: string): Promise<DiscoveredServer> {
+  const { oauth, url } = source;
+  const { authorization_endpoint, token_endpoint, issuer } = oauth;
+  if (token_endpoint) {
+    const name = issuer ? { issuer } : { issuer: token_endpoint, stated_issuer: null };
+    const server = { ...name, authorization_endpoint, token_endpoint };
+    return { server, resource: resourceToSend(oauth, server, canonicalUrl(url)), scope: undefined };
   }
-  return parseChallenge(response.headers['www-authenticate']?.toString() ?? null);
+  const read = metadataReader(egress, source.allow);
+  const { resource, issuers, scope } = await describeResource(egress, read, source);
+  const chosen = chooseIssuer(oauth, issuers, earlier);
+  const server = chosen ? await readServerMetadata(read, chosen) : await readOwnMetadata(read, url);
+  if (!server)
+    throw oauthProblem('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
+  return { server, resource: resourceToSend(oauth, server, resource), scope };
 }
 
-/** Many sites redirect an unknown path to a login page. That counts as absent, so the next well-known URL is tried. */
-function metadataFetch(egress: Egress, { allow }: OAuthSource): typeof fetch {
-  const fetchFn = egress.fetchFor(allow, OAUTH_LIMITS);
-  return (input, init) =>
-    fetchFn(input, init).catch((error: unknown) => {
-      if (error instanceof EgressError && error.kind === 'redirect') return new Response(null, { status: 404 });
-      throw error;
-    });
-}
-
-/** The source's URL without its user-info and query. Its path stays whole, since it names the resource. */
-function canonicalUrl(url: string): string {
-  const { origin, pathname } = new URL(url);
-  return pathname === '/' ? origin : origin + pathname;
-}
-
-const withoutFinalSlash = (url: string): string => url.replace(/\/$/, '');
-
-function chooseIssuer(
-  { oauth, url }: OAuthSource,
-  described: OAuthProtectedResourceMetadata | null,
-  earlier: string | undefined,
-): string {
-  const named = described?.authorization_servers ?? [];
+function chooseIssuer(oauth: SourceOAuth, named: string[], earlier: string | undefined): string | undefined {
   const issuer = oauth.issuer ?? earlier;
-  // Under revision 2025-03-26 a source is its own authorization server.
-  if (!issuer || named.length === 0) return issuer ?? named[0] ?? `${new URL(url).origin}/`;
-  const match = named.find((candidate) => withoutFinalSlash(candidate) === withoutFinalSlash(issuer));
+  if (!issuer || named.length === 0) return issuer ?? named[0];
+  const match = named.find((candidate) => isSameIssuer(candidate, issuer));
   if (match) return match;
   throw oauthProblem(
     oauth.issuer
@@ -93,33 +45,27 @@ function chooseIssuer(
   );
 }
 
-/** Finds a source's authorization server by RFC 9728 and RFC 8414. With an `earlier` issuer, no other will do. */
-export async function discoverServer(egress: Egress, source: OAuthSource, earlier?: string): Promise<DiscoveredServer> {
-  const url = canonicalUrl(source.url);
-  const { token_endpoint, issuer = token_endpoint } = source.oauth;
-  if (token_endpoint && issuer) {
-    const server = { issuer, token_endpoint, authorization_endpoint: '', response_types_supported: [] };
-    return { server, resource: url, scope: undefined };
+/**
+ * Under revision 2025-03-26 a source is its own authorization server. Many serve a copy of another's metadata instead.
+ * That only names the other, whose endpoints are then read from the server itself.
+ */
+async function readOwnMetadata(read: MetadataReader, url: string): Promise<ServerMetadata | null> {
+  try {
+    return await readServerMetadata(read, `${new URL(url).origin}/`);
+  } catch (error) {
+    if (!(error instanceof IssuerMismatchError) || !URL.canParse(error.received ?? '')) throw error;
+    const server = await readServerMetadata(read, error.received ?? '');
+    if (!server) throw error;
+    return server;
   }
-  const fetchFn = metadataFetch(egress, source);
-  const { resourceMetadataUrl, scope } = await probe(egress, source);
-  const described = await discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl }, fetchFn).catch(
-    (error: unknown) => {
-      if (error instanceof EgressError) throw error;
-      if (resourceMetadataUrl)
-        throw oauthProblem('the resource metadata that the source points to is missing or malformed');
-      return null;
-    },
-  );
-  if (described && !checkResourceAllowed({ requestedResource: url, configuredResource: described.resource })) {
-    throw oauthProblem("the source's metadata describes another resource than the source's URL");
-  }
-  const server = await discoverAuthorizationServerMetadata(chooseIssuer(source, described, earlier), { fetchFn });
-  if (!server)
-    throw oauthProblem('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
-  return {
-    server,
-    resource: described?.resource ?? url,
-    scope: scope ?? (described?.scopes_supported?.join(' ') || undefined),
-  };
+}
+
+/**
+ * With no resource, the scope alone says what a token is for. So where the source chose the scope and no person will
+ * see it, the resource is sent even to a server that may refuse it.
+ */
+function resourceToSend(oauth: SourceOAuth, server: ServerMetadata, own: string): string | undefined {
+  if (oauth.resource !== undefined) return oauth.resource || undefined;
+  const isScopeSeen = oauth.scope !== undefined || oauth.grant_type === 'authorization_code';
+  return isScopeSeen && vendorProfile(server.token_endpoint).scopeNamesResource ? undefined : own;
 }

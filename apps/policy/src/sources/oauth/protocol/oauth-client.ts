@@ -1,67 +1,41 @@
 import {
-  ClientCredentialsProvider,
   computeScopeUnion,
-  exchangeAuthorization,
-  fetchToken,
   isStrictScopeSuperset,
-  type OAuthClientMetadata,
   OAuthError,
-  refreshAuthorization,
-  registerClient,
-  startAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
-import { ToolgateError } from '@toolgate/contracts';
+import { hasOAuthSecret, ToolgateError } from '@toolgate/contracts';
 import type { Egress } from '@toolgate/egress';
-import { clientAssertion } from './client-assertion';
-import { type DiscoveredServer, discoverServer, OAUTH_LIMITS } from './discover-server';
-import { oauthFailure, oauthProblem, safeErrorCode } from './oauth-failure';
+import { authorizationRequest, requireUsableForConsent } from './authorization-request';
+import { parseChallenge } from './challenge';
+import { type DiscoveredServer, discoverServer } from './discover-server';
+import { type ClientUrls, identifyClient } from './identify-client';
+import { OAUTH_LIMITS } from './metadata-reader';
+import { oauthFailure, oauthProblem, refusalProblem } from './oauth-failure';
 import {
+  isPast,
   type OAuthAttempt,
   type OAuthGrant,
-  isPast,
   type OAuthSource,
-  parseChallenge,
   type RejectedToken,
-  type GrantTerms,
   type Tokens,
-  tokensOf,
 } from './oauth-grant';
-
-/** How this deployment is known to an authorization server. */
-export interface ClientUrls {
-  redirectUri: string;
-  /** Of the client ID metadata document; null when it is not served over https. */
-  metadataUrl: string | null;
-}
+import { requestTokens } from './request-tokens';
+import { expectedIss } from './server-metadata';
 
 export interface AuthorizationResponse {
   code?: string;
   iss?: string;
   error?: string;
+  error_description?: string;
 }
-
-type TokenRequest = Omit<Parameters<typeof refreshAuthorization>[1], 'refreshToken'>;
 
 const MAX_SCOPE_LENGTH = 4096;
 /** Errors from a refresh that end the grant. An operator must connect the source again. */
 const FINAL_ERRORS = new Set(['invalid_grant', 'invalid_client', 'unauthorized_client']);
 
-const isLoopback = (url: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-
-export function clientMetadata(redirectUri: string): OAuthClientMetadata {
-  return {
-    client_name: 'Toolgate',
-    application_type: isLoopback(new URL(redirectUri)) ? 'native' : 'web',
-    redirect_uris: [redirectUri],
-    grant_types: ['authorization_code', 'refresh_token'],
-    response_types: ['code'],
-  };
-}
-
 /** The OAuth flows of one source. It stores nothing: each step takes a grant and gives the next. */
 export class OAuthClient {
-  private readonly fetchFn: typeof fetch;
   private readonly usesClientCredentials: boolean;
 
   constructor(
@@ -70,7 +44,6 @@ export class OAuthClient {
     /** Told of the server that was discovered, before any secret goes there. It may refuse by throwing. */
     private readonly onIssuer?: (issuer: string) => Promise<void>,
   ) {
-    this.fetchFn = egress.fetchFor(source.allow, OAUTH_LIMITS);
     this.usesClientCredentials = source.oauth.grant_type === 'client_credentials';
   }
 
@@ -79,46 +52,39 @@ export class OAuthClient {
     return this.withSafeErrors(async () => {
       const found = await this.discover(previous);
       const { server, resource } = found;
-      if (!server.code_challenge_methods_supported?.includes('S256')) {
-        throw oauthProblem('the authorization server does not declare PKCE with S256');
-      }
-      const page = new URL(server.authorization_endpoint);
-      if (page.protocol !== 'https:' && !(page.protocol === 'http:' && isLoopback(page))) {
-        throw oauthProblem('the authorization endpoint must use https, except on loopback');
-      }
+      const { oauth, allow } = this.source;
+      requireUsableForConsent(server, oauth);
       const earlier = previous?.server.issuer === server.issuer ? previous : null;
-      const wanted = computeScopeUnion(this.source.oauth.scope ?? found.scope, earlier?.scope, earlier?.missingScope);
+      const wanted = computeScopeUnion(oauth.scope ?? found.scope, earlier?.scope, earlier?.missingScope);
       const offline = wanted && server.scopes_supported?.includes('offline_access');
       const scope = offline ? computeScopeUnion(wanted, 'offline_access') : wanted;
-      const client = await this.clientIdentity(server, urls, scope);
+      const client = oauth.client_id
+        ? { client_id: oauth.client_id }
+        : await identifyClient(this.egress.fetchFor(allow, OAUTH_LIMITS), server, urls, scope);
+      const terms = { server, client, resource, scope };
       const { redirectUri } = urls;
-      const { authorizationUrl, codeVerifier } = await startAuthorization(server.issuer, {
-        metadata: server,
-        clientInformation: client,
-        redirectUrl: redirectUri,
-        scope,
-        state,
-        resource,
-      });
-      return {
-        url: authorizationUrl.href,
-        attempt: { version: 1, server, client, resource, scope, codeVerifier, redirectUri },
-      };
+      const { url, codeVerifier } = authorizationRequest(terms, oauth, redirectUri, state);
+      return { url, attempt: { version: 1, ...terms, codeVerifier, redirectUri } };
     });
   }
 
   finish(
     { codeVerifier, redirectUri, ...terms }: OAuthAttempt,
-    { code, iss, error }: AuthorizationResponse,
+    { code, iss, error, error_description }: AuthorizationResponse,
   ): Promise<OAuthGrant> {
     return this.withSafeErrors(async () => {
       const { server } = terms;
       const issParameterSupported = server.authorization_response_iss_parameter_supported === true;
-      validateAuthorizationResponseIssuer({ iss, expectedIssuer: server.issuer, issParameterSupported });
-      if (error || !code)
-        throw oauthProblem(`the authorization server answered with ${error ? safeErrorCode(error) : 'no code'}`);
-      const request = { ...this.tokenRequest(terms), authorizationCode: code, iss, codeVerifier, redirectUri };
-      return { ...terms, tokens: tokensOf(await exchangeAuthorization(server.issuer, request)) };
+      validateAuthorizationResponseIssuer({ iss, expectedIssuer: expectedIss(server, iss), issParameterSupported });
+      if (error) throw oauthProblem(refusalProblem(error, error_description));
+      if (!code) throw oauthProblem('the authorization server answered with no code');
+      const form = {
+        grant_type: 'authorization_code',
+        code,
+        code_verifier: codeVerifier,
+        redirect_uri: redirectUri,
+      } as const;
+      return { ...terms, ...(await requestTokens(this.egress, this.source, terms, form)) };
     });
   }
 
@@ -161,11 +127,21 @@ export class OAuthClient {
   }
 
   private async refresh(grant: OAuthGrant): Promise<OAuthGrant> {
-    const refreshToken = grant.tokens?.refresh;
-    if (!refreshToken) return { ...grant, tokens: null };
+    if (!grant.tokens?.refresh) return { ...grant, tokens: null };
+    const { refresh, scope: granted } = grant.tokens;
+    // A server may have granted less than was asked for. Entra leaves offline_access out of what it says it granted.
+    const offline = grant.scope?.split(' ').find((word) => word === 'offline_access');
+    const asked = new Set(grant.scope?.split(' '));
+    const isNarrower = granted?.split(' ').every((word) => asked.has(word) || asked.size === 0);
+    const scope = isNarrower ? computeScopeUnion(granted, offline) : grant.scope;
     try {
-      const issued = await refreshAuthorization(grant.server.issuer, { ...this.tokenRequest(grant), refreshToken });
-      return { ...grant, tokens: tokensOf({ ...issued, scope: issued.scope ?? grant.tokens?.scope }) };
+      const form = { grant_type: 'refresh_token', refresh_token: refresh, scope } as const;
+      const { tokens, style } = await requestTokens(this.egress, this.source, grant, form);
+      return {
+        ...grant,
+        style,
+        tokens: { ...tokens, refresh: tokens.refresh ?? refresh, scope: tokens.scope ?? granted },
+      };
     } catch (error) {
       if (error instanceof OAuthError && FINAL_ERRORS.has(error.code)) return { ...grant, tokens: null };
       throw error;
@@ -174,61 +150,20 @@ export class OAuthClient {
 
   private async useClientCredentials(previous: OAuthGrant | null): Promise<OAuthGrant> {
     const found = await this.discover(previous);
-    const {
-      client_id = '',
-      client_secret,
-      scope = computeScopeUnion(found.scope, previous?.scope),
-    } = this.source.oauth;
-    const terms = { ...found, scope, client: { client_id } };
-    const request = this.tokenRequest(terms);
-    const provider = Object.assign(
-      new ClientCredentialsProvider({
-        clientId: client_id,
-        clientSecret: client_secret ?? '',
-        expectedIssuer: found.server.issuer,
-      }),
-      { addClientAuthentication: request.addClientAuthentication },
-    );
-    const issued = await fetchToken(provider, found.server.issuer, { ...request, scope });
-    return { version: 1, ...terms, tokens: tokensOf({ ...issued, refresh_token: undefined }) };
+    const { client_id = '', scope = computeScopeUnion(found.scope, previous?.scope) } = this.source.oauth;
+    const terms = { ...found, scope, client: { client_id }, style: previous?.style };
+    const form = { grant_type: 'client_credentials', scope } as const;
+    const { tokens, style } = await requestTokens(this.egress, this.source, terms, form);
+    return { version: 1, ...terms, style, tokens: { ...tokens, refresh: undefined } };
   }
 
   /** A pre-registered client stays with the server that it first met, so a source cannot send its secret elsewhere. */
   private async discover(previous: OAuthGrant | null): Promise<DiscoveredServer> {
     const { oauth, boundIssuer } = this.source;
-    const earlier = oauth.client_id ? (boundIssuer ?? previous?.server.issuer) : undefined;
+    const earlier = oauth.client_id || hasOAuthSecret(oauth) ? (boundIssuer ?? previous?.server.issuer) : undefined;
     const found = await discoverServer(this.egress, this.source, earlier);
     await this.onIssuer?.(earlier ?? found.server.issuer);
     return found;
-  }
-
-  private async clientIdentity(
-    server: GrantTerms['server'],
-    urls: ClientUrls,
-    scope: string | undefined,
-  ): Promise<GrantTerms['client']> {
-    const { client_id } = this.source.oauth;
-    if (client_id) return { client_id };
-    if (urls.metadataUrl && server.client_id_metadata_document_supported) return { client_id: urls.metadataUrl };
-    if (!server.registration_endpoint)
-      throw oauthProblem('the authorization server does not register clients; set oauth.client_id');
-    return registerClient(server.issuer, {
-      metadata: server,
-      clientMetadata: clientMetadata(urls.redirectUri),
-      scope,
-      fetchFn: this.fetchFn,
-    });
-  }
-
-  private tokenRequest({ server, client, resource }: GrantTerms): TokenRequest {
-    const { oauth } = this.source;
-    return {
-      metadata: server,
-      clientInformation: oauth.client_secret ? { ...client, client_secret: oauth.client_secret } : client,
-      addClientAuthentication: clientAssertion(oauth, server.issuer),
-      resource,
-      fetchFn: this.fetchFn,
-    };
   }
 
   private async withSafeErrors<T>(flow: () => Promise<T>): Promise<T> {

@@ -3,24 +3,30 @@ import {
   IssuerMismatchError,
   OAuthError,
   OAuthErrorCode,
-  RegistrationRejectedError,
 } from '@modelcontextprotocol/client';
 import { ToolgateError } from '@toolgate/contracts';
 import { EgressError } from '@toolgate/egress';
 
-const KNOWN_CODES = new Set<string>(Object.values(OAuthErrorCode));
+const KNOWN_CODES = new Set<string>([...Object.values(OAuthErrorCode), 'invalid_target']);
 
-/** An OAuth error code, if it is a registered one: other text from a server might echo a secret. */
-export const safeErrorCode = (code: string): string => (KNOWN_CODES.has(code) ? code : 'an unregistered error code');
+const REMEDIES = new Map([
+  ['invalid_target', '; check oauth.resource and oauth.scope'],
+  ['invalid_scope', '; check oauth.scope'],
+]);
+
+/** Names only a registered error code, and Entra's error number: other text from a server might echo a secret. */
+export function refusalProblem(code: string, description = ''): string {
+  const [number] = /^AADSTS\d{5,7}\b/.exec(description) ?? [];
+  const named = (KNOWN_CODES.has(code) ? code : 'an unregistered error code') + (number ? ` (${number})` : '');
+  return `the authorization server answered with ${named}${REMEDIES.get(code) ?? ''}`;
+}
 
 function problemOf(error: unknown): string {
   if (error instanceof ToolgateError || error instanceof EgressError) return error.message;
   if (error instanceof IssuerMismatchError)
     return "the authorization server's 'iss' or 'issuer' is missing or is not the expected one";
   if (error instanceof InsecureTokenEndpointError) return 'the token endpoint must use https, except on loopback';
-  if (error instanceof RegistrationRejectedError)
-    return `dynamic registration was refused (HTTP ${error.status}); set oauth.client_id`;
-  if (error instanceof OAuthError) return `the authorization server answered with ${safeErrorCode(error.code)}`;
+  if (error instanceof OAuthError) return refusalProblem(error.code, error.message);
   return 'the authorization server failed or gave a malformed answer';
 }
 

@@ -1,10 +1,4 @@
-import {
-  type AuthorizationServerMetadata,
-  extractWWWAuthenticateParams,
-  type OAuthClientInformationMixed,
-  type OAuthTokens,
-} from '@modelcontextprotocol/client';
-import { type SourceOAuth, ToolgateError } from '@toolgate/contracts';
+import type { SourceOAuth } from '@toolgate/contracts';
 import type { Allowance } from '@toolgate/egress';
 
 export interface OAuthSource {
@@ -17,13 +11,47 @@ export interface OAuthSource {
   boundIssuer?: string;
 }
 
+/** The parts of an authorization server's metadata (RFC 8414) that the flows use. */
+export interface ServerMetadata {
+  /** What the server is known by: the name to which secrets are bound. */
+  issuer: string;
+  /** What it calls itself, where that is another name. Null if nobody has said. */
+  stated_issuer?: string | null;
+  token_endpoint: string;
+  authorization_endpoint?: string;
+  registration_endpoint?: string;
+  scopes_supported?: string[];
+  grant_types_supported?: string[];
+  token_endpoint_auth_methods_supported?: string[];
+  code_challenge_methods_supported?: string[];
+  client_id_metadata_document_supported?: boolean;
+  authorization_response_iss_parameter_supported?: boolean;
+}
+
+export interface ClientIdentity {
+  client_id: string;
+  client_secret?: string;
+  token_endpoint_auth_method?: string;
+}
+
+/** The ways in which servers want a client secret. */
+export type SecretStyle = 'basic' | 'basic_encoded' | 'basic_with_id' | 'post';
+
+/** How a server wants its token requests, where servers differ. It is learnt from their answers. */
+export interface RequestStyle {
+  secret?: SecretStyle;
+  scopeOnRefresh?: boolean;
+  resourceOnRefresh?: boolean;
+}
+
 /** Whom tokens come from, and what they are asked for. */
 export interface GrantTerms {
-  server: AuthorizationServerMetadata;
-  client: OAuthClientInformationMixed;
-  /** The RFC 8707 resource indicator. */
-  resource: string;
+  server: ServerMetadata;
+  client: ClientIdentity;
+  /** The RFC 8707 resource indicator, if one is sent. */
+  resource: string | undefined;
   scope: string | undefined;
+  style?: RequestStyle;
 }
 
 export interface Tokens {
@@ -58,34 +86,4 @@ export interface RejectedToken {
   challenge: string | null;
 }
 
-export type Challenge = ReturnType<typeof extractWWWAuthenticateParams>;
-
-const MAX_RENEW_AHEAD_MS = 60_000;
-const MAX_LIFETIME_SECONDS = 10 * 365 * 86_400;
-
-export function parseChallenge(header: string | null): Challenge {
-  const bearer = /\bBearer [\x20-\x7e]*/i.exec(header ?? '')?.[0];
-  if (!bearer) return {};
-  const challenge = extractWWWAuthenticateParams(new Response(null, { headers: { 'www-authenticate': bearer } }));
-  return { ...challenge, scope: challenge.scope?.slice(0, 1024) };
-}
-
-export function tokensOf(issued: OAuthTokens): Tokens {
-  if (!/^[\x21-\x7e]+$/.test(issued.access_token)) {
-    throw new ToolgateError('oauth_failed', 'the authorization server issued a token that cannot go in a header');
-  }
-  const now = Date.now();
-  // Some servers send 0 for a token that does not expire.
-  const lifetime = issued.expires_in ? Math.min(Math.max(issued.expires_in, 0), MAX_LIFETIME_SECONDS) * 1000 : null;
-  return {
-    access: issued.access_token,
-    refresh: issued.refresh_token,
-    scope: issued.scope,
-    expiresAt: lifetime === null ? null : now + lifetime,
-    renewAt: lifetime === null ? null : now + lifetime - Math.min(MAX_RENEW_AHEAD_MS, lifetime / 4),
-  };
-}
-
 export const isPast = (time: number | null): boolean => time !== null && time <= Date.now();
-
-export const hasSecret = (oauth: SourceOAuth): boolean => Boolean(oauth.client_secret ?? oauth.private_key);

@@ -1,0 +1,99 @@
+import { Switch } from '@mantine/core';
+import type { SourceOAuth } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { useField } from '../form/draft';
+import { ChoiceField, LongTextField, TextField } from '../form/fields';
+import { More } from '../form/form';
+import { PairsField } from '../form/rows';
+
+export function OAuthFields(): ReactNode {
+  const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
+  const machine = oauth?.grant_type === 'client_credentials';
+  const emptyHint = 'Empty keeps what is stored.';
+  const noMetadata = 'Only for a server that publishes no metadata.';
+  return (
+    <>
+      <Switch
+        label="Use OAuth"
+        checked={Boolean(oauth)}
+        error={error}
+        onChange={(event) => set(event.target.checked ? { grant_type: 'authorization_code' } : null)}
+      />
+      {oauth && (
+        <>
+          <ChoiceField
+            name="oauth.grant_type"
+            label="Grant"
+            data={[
+              { value: 'authorization_code', label: 'A person consents in the browser' },
+              { value: 'client_credentials', label: 'Client credentials' },
+            ]}
+          />
+          <TextField
+            name="oauth.client_id"
+            label="Client ID"
+            placeholder={machine ? '' : 'Toolgate registers itself'}
+          />
+          <TextField
+            name="oauth.client_secret"
+            label="Client secret"
+            description={emptyHint}
+            type="password"
+            autoComplete="new-password"
+          />
+          <More label="More OAuth settings">
+            <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
+            <TextField
+              name="oauth.issuer"
+              label="Issuer"
+              description="To change it, give the secret again."
+              placeholder="The first that the server names"
+            />
+            {(!machine || oauth.authorization_endpoint) && (
+              <TextField name="oauth.authorization_endpoint" label="Authorization endpoint" description={noMetadata} />
+            )}
+            <TextField name="oauth.token_endpoint" label="Token endpoint" description={noMetadata} />
+            <ResourceField />
+            {(!machine || oauth.authorization_params) && (
+              <PairsField
+                name="oauth.authorization_params"
+                label="Extra authorization parameters"
+                noun="authorization parameter"
+                description="Such as audience or prompt. They go in the URL that the browser opens."
+              />
+            )}
+            <PairsField
+              name="oauth.token_params"
+              label="Extra token parameters"
+              noun="token parameter"
+              description="Sent with each token request. Values are stored encrypted, and never shown."
+              secret
+            />
+            <LongTextField
+              name="oauth.private_key"
+              label="Private key"
+              description={`PEM, in place of a secret. ${emptyHint}`}
+              spellCheck={false}
+            />
+            <TextField name="oauth.key_id" label="Key ID" />
+          </More>
+        </>
+      )}
+    </>
+  );
+}
+
+function ResourceField(): ReactNode {
+  const { value, set } = useField<string | false>('oauth.resource');
+  return (
+    <>
+      <Switch
+        label="Send no resource"
+        description="For a server that refuses one. Set the scope too, since it alone then says what a token is for."
+        checked={value === false}
+        onChange={(event) => set(event.target.checked ? false : undefined)}
+      />
+      {value !== false && <TextField name="oauth.resource" label="Resource" placeholder="The source's own URL" />}
+    </>
+  );
+}
