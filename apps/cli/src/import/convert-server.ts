@@ -1,19 +1,17 @@
-import { resolve } from 'node:path';
-import { fieldName, sourceInputSchema, type SourceInput } from '@toolgate/contracts';
+import { sourceInputSchema, type SourceInput } from '@toolgate/contracts';
 import { outboundHeaderProblem } from '@toolgate/egress';
+import { isJsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import type { ClientVariables } from './client-variables';
+import { type LocalCommand, localCommand, readCommandLine, readEnv, readPassedOn } from './entry-command';
 import { EntryError } from './entry-error';
+import { EntryFields, pairs, parsed, text } from './entry-fields';
+import { readToolLimits, requireNoUnknownLimit } from './entry-limits';
+import { readOAuth } from './entry-oauth';
+import { readTimeout } from './entry-timeout';
+import type { FileSettings } from './file-settings';
 import type { FoundServer } from './find-servers';
-import { unwrapMcpRemote } from './unwrap-mcp-remote';
-
-/** An entry of the commands file, less its tenants. */
-export interface LocalCommand {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-  cwd?: string;
-}
+import { type Unwrapped, unwrapMcpRemote } from './unwrap-mcp-remote';
 
 export interface Converted {
   source: SourceInput;
@@ -22,87 +20,140 @@ export interface Converted {
   notes: string[];
 }
 
-const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
-const pairs = z.record(z.string(), text).default({});
+/** One entry while it is being converted. */
+interface Conversion {
+  server: FoundServer;
+  fields: EntryFields;
+  variables: ClientVariables;
+  notes: string[];
+  /** The names of what has no counterpart, beside the fields that are never read. */
+  left: string[];
+}
 
-const entrySchema = z.object(
-  {
-    type: z
-      .string()
-      .regex(/^(stdio|sse|http|streamable[-_]?http)$/i, 'must be stdio, http or sse')
-      .optional(),
-    url: z.string().optional(),
-    headers: pairs,
-    command: z.string().min(1).optional(),
-    args: z.array(text).default([]),
-    env: pairs,
-    cwd: z.string().optional(),
-    description: z.string().optional(),
-    disabledTools: z.array(z.string()).optional(),
-    disabled: z.boolean().optional(),
-    enabled: z.boolean().optional(),
-  },
-  'must have a url or a command',
-);
-type Entry = z.infer<typeof entrySchema>;
+interface Remote {
+  url: string;
+  headers: Record<string, string>;
+  sseOnly: boolean;
+  oauth: object | undefined;
+}
+
+const transport = z
+  .string()
+  .regex(/^(stdio|local|remote|sse|http|streamable[-_]?http)$/i, 'must be stdio, http or sse')
+  .transform((type) => type.toLowerCase());
 
 /** A client's entry as a source. Throws an EntryError if it cannot be one. */
-export function convertServer({ label, entry: given }: FoundServer, variables: ClientVariables): Converted {
-  const entry = parsed(entrySchema, given);
-  const { url, command, headers, env } = entry;
-  if ((url === undefined) === (command === undefined)) throw new EntryError('must have either a url or a command');
-  const unusable = url === undefined ? ['headers'] : ['args', 'env', 'cwd'];
-  const left = Object.entries(given as object)
-    .filter(([field, value]) => !/^(\[\]|\{\})$/.test(JSON.stringify(value)) && isLeftOut(field, unusable))
-    .map(([field]) => field);
-  const notes: string[] = [];
+export function convertServer(server: FoundServer, settings: FileSettings, variables: ClientVariables): Converted {
+  const { label, entry, format, tools } = server;
+  if (!isJsonObject(entry)) throw new EntryError('must have a url or a command');
+  const fields = new EntryFields(entry);
+  for (const nested of ['transport', 'command', 'requestOptions']) fields.lift(nested);
+  // These only name or sort the entry in its client.
+  fields.all(z.unknown(), 'name', 'source', 'bundled');
+  const conversion: Conversion = { server, fields, variables, notes: [], left: [] };
+  const { notes, left } = conversion;
 
-  const wrapped = command === undefined ? null : unwrapMcpRemote([command, ...entry.args]);
-  const remote = url === undefined ? wrapped : { url, headers, sseOnly: entry.type?.toLowerCase() === 'sse' };
-  let target: object = { command: label };
-  if (remote) {
-    const own = wrapped ? env : {};
-    const isReserved = (name: string): boolean => outboundHeaderProblem(name, '') !== null;
-    const names = Object.keys(remote.headers);
-    const sent = Object.entries(remote.headers).filter(([name]) => !isReserved(name));
-    left.push(...names.filter(isReserved).map((name) => `the header ${name}`));
-    target = {
-      url: variables.resolve(remote.url, own),
-      headers: Object.fromEntries(sent.map(([name, value]) => [name, variables.resolve(value, own)])),
-      transport: remote.sseOnly ? 'sse' : 'auto',
-    };
-  }
-  if (wrapped) {
-    const unused = Object.keys(env).filter((name) => !entry.args.some((arg) => arg.includes(`\${${name}}`)));
-    left.push(...wrapped.otherOptions, ...unused.map((name) => `env.${name}`));
-    notes.push('It is reached directly, without mcp-remote. If it uses OAuth, connect it in the console.');
-  }
-  const local = remote ? undefined : localCommand(entry, variables);
-  if (variables.read.size > 0) notes.push(`It takes the value of ${[...variables.read].join(', ')}.`);
-  if (variables.deferred.size > 0) notes.push(`The gateway needs ${[...variables.deferred].join(', ')} set.`);
+  readToolLimits(fields, format, tools);
+  const types = fields.all(transport, 'type', 'transport', 'transportType');
+  const streamable = fields.one(z.string(), 'httpUrl');
+  const url = streamable || fields.one(z.string(), 'url', 'serverUrl', 'uri', 'baseUrl');
+  const commandLine = readCommandLine(fields);
+  if (!url === (commandLine.length === 0)) throw new EntryError('must have either a url or a command');
+  const wrapped = unwrapMcpRemote(commandLine);
+  const remote = url
+    ? directRemote(conversion, url, !streamable && types.includes('sse'))
+    : wrapped && wrappedRemote(conversion, wrapped);
+  const target = remote ? remoteFields(conversion, remote) : { command: label };
+  const command = remote ? undefined : localCommand(commandLine, fields, format, variables);
+
+  const source = {
+    ...target,
+    description: fields.one(text, 'description') || null,
+    timeout_seconds: readTimeout(fields, format, settings, notes),
+    allowed_tools: tools.allowed,
+    denied_tools: [...tools.denied],
+  };
+  requireNoUnknownLimit(fields);
+  left.unshift(...fields.unread().map(({ path }) => path));
+  notes.push(...tools.describe(), ...variables.describe());
   if (left.length > 0) notes.push(`Left out: ${left.join(', ')}.`);
-  const fields = { ...target, description: entry.description, denied_tools: entry.disabledTools };
-  return { source: parsed(sourceInputSchema, fields), command: local, notes };
+  return { source: parsed(sourceInputSchema, source), command, notes };
 }
 
-function isLeftOut(field: string, unusable: readonly string[]): boolean {
-  return unusable.includes(field) || !Object.hasOwn(entrySchema.shape, field);
-}
-
-/** Editors start a project's servers in its folder. */
-function localCommand({ command = '', args, env, cwd }: Entry, variables: ClientVariables): LocalCommand {
-  const folder = cwd === undefined ? variables.workspace : variables.defer(cwd);
+function directRemote(
+  { server: { format }, fields, variables, left }: Conversion,
+  url: string,
+  sseOnly: boolean,
+): Remote {
+  const own = new Map(format.isRemoteOnly ? Object.entries(readEnv(fields)) : []);
+  if (format.isRemoteOnly) readPassedOn(fields);
+  const fill = (value: string): string => variables.resolve(value, format.references, (name) => own.get(name));
+  const entriesOf = (...spellings: string[]): [string, string][] =>
+    fields.all(pairs, ...spellings).flatMap((given) => Object.entries(given));
+  const tokens = [
+    ...fields.all(text, 'bearer_token', 'apiKey').map(fill),
+    ...fields.all(text, 'bearer_token_env_var').map((name) => variables.value(name)),
+  ];
+  const headers = [
+    ...entriesOf('headers', 'http_headers').map(([name, value]) => [name, fill(value)] as const),
+    ...entriesOf('env_http_headers').map(([name, variable]) => [name, variables.value(variable)] as const),
+    ...tokens.filter(Boolean).map((token) => ['Authorization', `Bearer ${token}`] as const),
+  ];
+  // A later header replaces an earlier one, in whatever case.
+  const byName = new Map(headers.map((header) => [header[0].toLowerCase(), header]));
   return {
-    command: variables.defer(command),
-    args: args.map((arg) => variables.defer(arg)),
-    env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, variables.defer(value)])),
-    cwd: folder?.startsWith('.') ? resolve(variables.workspace ?? '', folder) : folder,
+    url: fill(url),
+    headers: Object.fromEntries(byName.values()),
+    sseOnly,
+    oauth: readOAuth(fields, fill, left),
   };
 }
 
-function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];
-  throw new EntryError(path.length > 0 ? `${fieldName(path)}: ${message}` : message);
+/** `mcp-remote` fills in `${NAME}` itself, from the variables that the client gives it. */
+function wrappedRemote(conversion: Conversion, wrapped: Unwrapped): Remote {
+  const { server, fields, variables, notes, left } = conversion;
+  const { references } = server.format;
+  const unused = new Map(Object.entries(readEnv(fields)));
+  const env = new Map(unused);
+  readPassedOn(fields);
+  const own = (name: string): string | undefined => {
+    const value = env.get(name);
+    unused.delete(name);
+    return value && variables.resolve(value, references);
+  };
+  const fill = (value: string): string => variables.resolve(value, [...references, '${NAME}'], own);
+  const filled = (values: object): [string, string][] =>
+    Object.entries(values).map(([name, value]: [string, string]) => [
+      name,
+      typeof value === 'string' ? fill(value) : value,
+    ]);
+
+  const [url, headers, oauth] = [fill(wrapped.url), filled(wrapped.headers), filled(wrapped.oauth)];
+  server.tools.deny(wrapped.ignoredTools);
+  left.push(...wrapped.otherOptions, ...[...unused.keys()].map((name) => `env.${name}`));
+  notes.push('It is reached directly, without mcp-remote.');
+  if (oauth.length === 0) notes.push('If it uses OAuth, turn that on and connect it in the console.');
+  if (wrapped.ignoredTools.length > 0) notes.push('Check the case of its denied tools, which mcp-remote ignored.');
+  const { sseOnly } = wrapped;
+  return {
+    url,
+    headers: Object.fromEntries(headers),
+    sseOnly,
+    oauth: oauth.length > 0 ? Object.fromEntries(oauth) : undefined,
+  };
+}
+
+function remoteFields({ notes, left }: Conversion, { url, headers, sseOnly, oauth }: Remote): object {
+  const isReserved = (name: string): boolean => outboundHeaderProblem(name, '') !== null;
+  const names = Object.keys(headers);
+  left.push(...names.filter(isReserved).map((name) => `the header ${name}`));
+  const hasToken = names.some((name) => name.toLowerCase() === 'authorization');
+  if (oauth && hasToken) left.push('its OAuth settings, since it has an Authorization header');
+  else if (oauth && !('grant_type' in oauth)) notes.push('It uses OAuth. Connect it in the console.');
+  return {
+    url: url.trim(),
+    headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !isReserved(name))),
+    transport: sseOnly ? 'sse' : 'auto',
+    oauth: hasToken ? undefined : oauth,
+  };
 }

@@ -29,7 +29,7 @@ describe("importing a client's servers", () => {
         transport: 'sse',
         headers: { A: 'Bearer from-env', B: 'from-input', C: 'none', D: '2' },
       },
-      notes: ['It takes the value of HOST, TOKEN, INPUT_CRM_KEY.'],
+      notes: ['It takes the value of TOKEN, INPUT_CRM_KEY, HOST.'],
     });
   });
 
@@ -37,7 +37,7 @@ describe("importing a client's servers", () => {
     const entry = { url, headers: { Accept: 'x' }, autoApprove: ['a'], env: { A: 'b' }, disabledTools: ['purge'] };
     expect(one(entry)).toMatchObject({
       source: { denied_tools: ['purge'] },
-      notes: ['Left out: autoApprove, env, the header Accept.'],
+      notes: ['Denied tools: purge.', 'Left out: autoApprove, env, the header Accept.'],
     });
   });
 

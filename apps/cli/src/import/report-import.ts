@@ -4,16 +4,31 @@ import { commandsFile } from './commands-file';
 import type { ImportOptions } from './import-servers';
 import type { Planned } from './plan-import';
 
-export function reportImport(plan: readonly Planned[], tenant: string, options: ImportOptions): void {
+export function reportImport(
+  plan: readonly Planned[],
+  warnings: string[],
+  tenant: string,
+  options: ImportOptions,
+): void {
   const { dryRun = false, commandsFile: written } = options;
   const commands = commandsFile(plan, tenant, 'masked');
   if (options.json) {
     const servers = plan.map(({ source, command, notes = [], ...server }) => ({ ...server, notes }));
-    return printJson({ tenant, dry_run: dryRun, servers, commands_file: commands });
+    return printJson({
+      tenant,
+      dry_run: dryRun,
+      servers,
+      commands_file: commands,
+      ...(warnings.length > 0 && { warnings }),
+    });
   }
   const added = plan.filter(({ status }) => status === 'added').length;
   const count = `${added} of ${plan.length} servers to the tenant '${tenant}'`;
-  printLines([...plan.flatMap(serverLines), dryRun ? `Dry run: this would add ${count}.` : `Added ${count}.`]);
+  printLines([
+    ...plan.flatMap(serverLines),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    dryRun ? `Dry run: this would add ${count}.` : `Added ${count}.`,
+  ]);
   if (!commands) return;
   if (written && !dryRun) {
     return printLines([

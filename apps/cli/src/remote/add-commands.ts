@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { ApplyOptions } from '../config-file/apply';
 import type { ExportOptions } from '../config-file/export-config';
+import { CLIENT_NAMES } from '../import/client-names';
 import type { ImportOptions } from '../import/import-servers';
 import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
@@ -66,8 +67,12 @@ function addConfiguration(program: Command): void {
     .option('-o, --output <file>', 'write to this file; JSON if its name ends in .json')
     .action(async (options: ExportOptions) => (await import('../config-file/export-config')).exportConfig(options));
   remote(program, 'import')
-    .description('add the MCP servers of Claude, Cursor or VS Code as sources')
-    .argument('<file>', 'JSON with mcpServers or servers')
+    .description('add the MCP servers of an editor or coding agent as sources')
+    .argument('<file>', "the client's own JSON, TOML or YAML file")
+    .addOption(
+      new Option('--from <client>', 'whose file it is, where its name and fields do not tell').choices(CLIENT_NAMES),
+    )
+    .option('--force', 'add a server even if one of its tool names looks misspelt')
     .option('--dry-run', 'print what would be added and add nothing')
     .option('--commands-file <file>', 'write the stdio servers to this new file, instead of printing them')
     .action(async (file: string, options: ImportOptions) =>

@@ -3,9 +3,10 @@ import type { Json } from '@toolgate/exact-json';
 import { parse as parseJsonc, printParseErrorCode, stripComments, type ParseError } from 'jsonc-parser';
 import { LineCounter, parseDocument, type ErrorCode } from 'yaml';
 import { FileError } from './file-error';
+import { parseToml } from './parse-toml';
 import { toValue, type Place, type Refuse } from './to-value';
 
-/** A YAML or JSON file that a person wrote. Fields are named as the admin API names them: `rules[0].when`. */
+/** A YAML, JSON or TOML file that a person wrote. Fields are named as the admin API names them: `rules[0].when`. */
 export interface UserFile {
   path: string;
   value: Json;
@@ -34,7 +35,12 @@ const YAML_PROBLEMS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: `a value that starts with ! is YAML syntax; ${QUOTE_IT}`,
 };
 
-export function parseUserFile(path: string, bytes: Uint8Array): UserFile {
+export interface FileOptions {
+  /** Whether it may be TOML, by its name or by a table's heading. */
+  toml?: boolean;
+}
+
+export function parseUserFile(path: string, bytes: Uint8Array, { toml }: FileOptions = {}): UserFile {
   if (!isUtf8(bytes) || bytes.includes(0)) throw new FileError(path, [{ message: NOT_UTF8 }]);
   const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
@@ -47,6 +53,11 @@ export function parseUserFile(path: string, bytes: Uint8Array): UserFile {
   const pasted = text.search(/^ *([\w-]+:)?\u00a0/m);
   if (pasted !== -1) throw refuse('has a no-break space, as text pasted from a page may; type a plain one', pasted);
 
+  if (toml && (/\.toml$/i.test(path) || (!isJson && !/\.ya?ml$/i.test(path) && /^[ \t]*\[[\w"']/m.test(text)))) {
+    const { value, lines } = parseToml(path, text);
+    return { path, value, lineOf: nearestLine((field) => lines.get(field)), typed: () => undefined };
+  }
+
   const options = { schema: 'core', stringKeys: true, uniqueKeys: false, prettyErrors: false };
   const document = parseDocument(isJson ? jsonAsYaml(text, refuse) : text, options);
   const error = document.errors.find(({ code }) => code === 'TAB_AS_INDENT') ?? document.errors[0];
@@ -54,12 +65,15 @@ export function parseUserFile(path: string, bytes: Uint8Array): UserFile {
     throw refuse(YAML_PROBLEMS[error.code] ?? `is not valid YAML here; if it is text, ${QUOTE_IT}`, error.pos[0]);
 
   const places = new Map<string, Place>();
-  const lineOf = (field: string): number | undefined => {
-    if (field === '') return undefined;
-    const outer = field.slice(0, Math.max(0, field.lastIndexOf('.'), field.lastIndexOf('[')));
-    return lineAt(places.get(field)?.offset) ?? lineOf(outer);
-  };
+  const lineOf = nearestLine((field) => lineAt(places.get(field)?.offset));
   return { path, value: toValue(document, places, refuse), lineOf, typed: (field) => places.get(field)?.typed };
+}
+
+function nearestLine(ownLine: UserFile['lineOf']): UserFile['lineOf'] {
+  return function lineOf(field): number | undefined {
+    if (field === '') return undefined;
+    return ownLine(field) ?? lineOf(field.slice(0, Math.max(0, field.lastIndexOf('.'), field.lastIndexOf('['))));
+  };
 }
 
 /** Valid JSON, trailing commas and all, is YAML once its comments and tabs are blanks. */

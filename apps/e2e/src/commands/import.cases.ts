@@ -50,5 +50,22 @@ export function describeImport(shell: Shell): void {
         'failed',
       ]);
     });
+
+    it("keeps the tools that Codex's file disables out of reach", async () => {
+      const server = stopping(await startMcpServer({ tools: [{ name: 'search' }, { name: 'delete_user' }] }));
+      const { admin } = shell.toolgate;
+      const { name, path } = await admin.createTenant();
+      const lines = ['[mcp_servers.crm]', `url = "${server.url}"`, 'disabled_tools = ["delete_user", "delete_users"]'];
+      const run = (...args: string[]) =>
+        shell.run(['import', shell.write('config.toml', lines.join('\n')), '--tenant', name, ...args]);
+
+      expect(await run()).toMatchObject({ code: 1, stdout: expect.stringContaining('add --force') });
+      expect(await run('--force')).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('Denied tools: delete_user,'),
+      });
+      const { data } = await admin.get(`${path}/sources/crm/tools`);
+      expect(data.filter(({ visible }: { visible: boolean }) => visible)).toMatchObject([{ name: 'search' }]);
+    });
   });
 }
