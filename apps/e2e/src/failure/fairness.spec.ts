@@ -1,6 +1,7 @@
 import { describeWithServices, eventually } from '@toolgate/testing';
 import { startCluster, type Cluster } from '../harness';
-import { calling, gate, openScene, thenEcho, type SceneSetup } from '../harness/scene';
+import { calling, gate, openScene, type Scene, type SceneSetup } from '../harness/scene';
+import { callText, postMcp, textOf } from '../mcp/mcp.fixture';
 
 describeWithServices('beside a tenant that floods the gateway', () => {
   let cluster: Cluster;
@@ -73,18 +74,22 @@ describeWithServices('beside a tenant that floods the gateway', () => {
   );
 
   it('another can still call while its records fill their share of the audit queue, and none is lost', async () => {
-    const loud = await openScene(cluster, { script: thenEcho(calling('depot__peek', { note: 'x'.repeat(100_000) })) });
-    const quiet = await openScene(cluster);
-    await Promise.all([loud.ask(), quiet.ask()]);
+    const [loud, quiet] = [await openScene(cluster), await openScene(cluster)];
+    // A call on /mcp has no journal, so its records go through the queue.
+    const call = async ({ tenant }: Scene, note = '') =>
+      (await postMcp(`${cluster.gateways[0].url}/mcp`, tenant.key, callText('depot__peek', JSON.stringify({ note }))))
+        .body;
+    const flood = () => call(loud, 'x'.repeat(100_000));
+    await Promise.all([flood(), call(quiet)]);
     const [{ process: policy }] = cluster.policies;
     await policy.kill();
-    expect(await eventually(() => loud.refusal())).toMatchObject({ status: 429, code: 'rate_limited' });
+    await eventually(async () => expect(JSON.stringify((await flood()).error)).toContain('rate_limited'));
     expect(loud.server.calls.length).toBeLessThan(10);
-    expect((await quiet.ask()).text).toBe('peek ok');
+    expect(textOf((await call(quiet)).result)).toBe('peek ok');
 
     await policy.start();
     await loud.logged(loud.server.calls.map(() => ({ outcome: 'ok' })));
     await quiet.logged([{ outcome: 'ok' }, { outcome: 'ok' }]);
-    await eventually(() => loud.ask());
+    await eventually(async () => expect(textOf((await flood()).result)).toBe('peek ok'));
   }, 120_000);
 });
