@@ -1,6 +1,6 @@
 import TestSequencer from '@jest/test-sequencer';
 
-const LONG = /\/(chaos|install|defaults|console|start-up|rolling-restart)\.spec\.ts$/;
+const LONG = /\/(chaos|install|policy|defaults|clients|fairness|console|start-up|rolling-restart)\.spec\.ts$/;
 
 /** With no earlier timings Jest starts small files last, and these would leave one worker running alone. */
 export default class LongFirst extends TestSequencer {

@@ -12,3 +12,4 @@ export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
 export * from './mcp-server';
 export * from './model';
+export { importCases } from './import-cases';

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { importCases } from '@toolgate/testing';
 import { describeClustered, describeEmbedded, type Toolgate } from '../harness';
 
 interface Cases {
@@ -7,13 +7,8 @@ interface Cases {
   clustered?: boolean;
 }
 
-/** Every `*.cases.ts` here shares two Toolgates that have default settings. `CASES=NAME` picks files by name. */
-const files = readdirSync(new URL('.', import.meta.url)).filter(
-  (name) => name.endsWith('.cases.ts') && name.includes(process.env.CASES ?? ''),
-);
-const topics: [string, Cases][] = [];
-// One at a time, since Jest cannot link modules in parallel.
-for (const name of files) topics.push([name.replace('.cases.ts', ''), await import(`./${name}`)]);
+/** Every `*.cases.ts` here shares two Toolgates that have default settings. */
+const topics = await importCases<Cases>(new URL('.', import.meta.url));
 
 const run = (chosen: typeof topics) => (toolgate: Toolgate) => {
   for (const [name, cases] of chosen) describe(name, () => cases.default(toolgate));

@@ -8,7 +8,9 @@ export type Settings = Record<string, string | undefined>;
 /** Jest and the npm scripts run in the repository's root. */
 export const ROOT = process.cwd();
 export const DIST = resolve(ROOT, process.env.TOOLGATE_DIST || 'dist');
-const BUILT_COMMAND = [process.execPath, resolve(DIST, 'toolgate.js')];
+/** Set by the tests' set-up. The benchmark and the chaos run have none. */
+const NODE_FLAGS = process.env.TEST_NODE_FLAGS?.split(' ') ?? [];
+const BUILT_COMMAND = [process.execPath, ...NODE_FLAGS, resolve(DIST, 'toolgate.js')];
 
 /** This process's environment without anything that would configure Toolgate, such as a developer's own API key. */
 export function cleanEnv(settings: Settings = {}): Settings {

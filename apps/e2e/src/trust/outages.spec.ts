@@ -71,7 +71,7 @@ describeWithServices(
       let stopped: Promise<unknown> | undefined;
       const run = async () => {
         stopped = gateway.stop();
-        await eventually(() => expect(fetch(`${url}/healthz`)).rejects.toThrow());
+        await eventually(() => expect(fetch(`${url}/healthz`)).rejects.toThrow('fetch failed'));
       };
       const { ask, logged } = await openScene(cluster, { server: { tools: [{ name: 'peek', run }] } });
       expect((await ask({ stream: true })).text).toBe('peek ok');
@@ -105,7 +105,7 @@ describeWithServices(
       expect(await told()).toEqual(paths.map((path) => [path, 'keep-alive']));
 
       const stopped = gateway.stop();
-      await eventually(() => expect(fetch(`${url}/healthz`, { method: 'HEAD' })).rejects.toThrow());
+      await eventually(() => expect(fetch(`${url}/healthz`, { method: 'HEAD' })).rejects.toThrow('fetch failed'));
       expect(await told()).toEqual(paths.map((path) => [path, 'close']));
       release.open();
       expect([(await answer).text, await stopped]).toEqual(['peek ok', 0]);

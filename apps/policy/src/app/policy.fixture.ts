@@ -94,6 +94,18 @@ export async function startTestPolicy(options: TestPolicyOptions = {}): Promise<
   }
 }
 
+const shared = new Map<boolean, Promise<TestPolicy>>();
+
+/** A policy app with default settings, for cases that keep to tenants of their own and leave it running. */
+export function sharedTestPolicy(services = false): Promise<TestPolicy> {
+  if (!shared.has(services)) shared.set(services, startTestPolicy({ services }));
+  return shared.get(services)!;
+}
+
+export async function closeSharedPolicies(): Promise<void> {
+  for (const policy of shared.values()) await (await policy).close();
+}
+
 function adminClient(url: string, adminToken: string): Pick<TestPolicy, 'admin' | 'withToken' | 'tenant' | 'member'> {
   const withToken =
     (token: string): AdminFetch =>

@@ -1,14 +1,13 @@
 import { verifyExport, type AuditEvent } from '@toolgate/audit-chain';
 import { describeWithServices } from '@toolgate/testing';
-import { startTestPolicy, type TestPolicy } from '../app/policy.fixture';
+import { sharedTestPolicy, type TestPolicy } from '../app/policy.fixture';
 import { AuditLog } from './log/audit-log';
 
 /** Runs a suite on the embedded database, and again on Postgres. */
 export function onBothDatabases(suite: (policy: () => TestPolicy) => void): void {
   const on = (services: boolean) => () => {
     let policy: TestPolicy;
-    beforeAll(async () => void (policy = await startTestPolicy({ services })), 120_000);
-    afterAll(() => policy?.close());
+    beforeAll(async () => void (policy = await sharedTestPolicy(services)), 120_000);
     suite(() => policy);
   };
   describe('embedded', on(false));

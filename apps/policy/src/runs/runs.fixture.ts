@@ -1,6 +1,6 @@
 import { newId, type CallEvent, type Lease, type RunScope, type RunStore } from '@toolgate/contracts';
 import { describeWithServices } from '@toolgate/testing';
-import { startTestPolicy, type TestPolicy } from '../app/policy.fixture';
+import { sharedTestPolicy, type TestPolicy } from '../app/policy.fixture';
 import { callEvent, HELD } from '../audit/events.fixture';
 import type { Input } from './run-operation';
 import { RunStoreService } from './run-store.service';
@@ -86,9 +86,8 @@ export function describeOnBothDatabases(suite: (app: () => TestApp) => void): vo
   const on = (services: boolean) => () => {
     let policy: TestPolicy;
     let app: TestApp;
-    beforeAll(async () => void (policy = await startTestPolicy({ services })), 180_000);
+    beforeAll(async () => void (policy = await sharedTestPolicy(services)), 180_000);
     beforeEach(async () => void (app = await TestApp.on(policy)));
-    afterAll(() => policy.close());
     suite(() => app);
   };
   describe('embedded', on(false));

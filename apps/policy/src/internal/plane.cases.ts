@@ -124,5 +124,7 @@ function planeSuite(services: boolean) {
   });
 }
 
-describe('embedded', () => planeSuite(false));
-describeWithServices('two replicas on Postgres and Redis', () => planeSuite(true));
+export default function (): void {
+  describe('embedded', () => planeSuite(false));
+  describeWithServices('two replicas on Postgres and Redis', () => planeSuite(true));
+}

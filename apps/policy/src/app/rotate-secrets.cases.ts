@@ -68,16 +68,18 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
   }
 }
 
-test('after rotation the embedded database needs only the new key', async () => {
-  const dataDir = await newDataDir();
-  await rotates({ dataDir }).finally(() => rmSync(dataDir, { recursive: true }));
-});
-
-describeWithServices('on Postgres', () => {
-  test('after rotation only the new key is needed', async () => {
-    const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
-    await rotates({ env: { DATABASE_URL: postgres.url, REDIS_URL: redis.url } }).finally(() =>
-      Promise.all([postgres.stop(), redis.stop()]),
-    );
+export default function (): void {
+  test('after rotation the embedded database needs only the new key', async () => {
+    const dataDir = await newDataDir();
+    await rotates({ dataDir }).finally(() => rmSync(dataDir, { recursive: true }));
   });
-});
+
+  describeWithServices('on Postgres', () => {
+    test('after rotation only the new key is needed', async () => {
+      const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
+      await rotates({ env: { DATABASE_URL: postgres.url, REDIS_URL: redis.url } }).finally(() =>
+        Promise.all([postgres.stop(), redis.stop()]),
+      );
+    });
+  });
+}
