@@ -27,7 +27,7 @@ export interface Round {
   readonly model: string | undefined;
   /**
    * The rest of the provider's answer. For Chat Completions: the completion, its choice without `message`. For
-   * Anthropic: `stop_reason`, `stop_sequence`, `stop_details` and `context_management`.
+   * Anthropic: `stop_reason`, `stop_sequence`, `stop_details`, `safeguard_results` and `context_management`.
    */
   readonly native?: Native;
   /** What had to be dropped from the request. Several rounds of a run may say the same. */

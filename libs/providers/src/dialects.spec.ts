@@ -88,10 +88,12 @@ describe('requests of another dialect', () => {
       'openai',
       { max_tokens: 50, reasoning_effort: 'low', response_format: { json_schema: { name: 'response', schema } } },
     ],
-    ['anthropic', { max_tokens: 50, output_config: { effort: 'low', format: { schema } } }],
+    ['anthropic', { max_tokens: 50, output_config: { format: { schema } } }],
     [
       'google',
-      { generationConfig: { maxOutputTokens: 50, thinkingConfig: { thinkingLevel: 'low' }, responseSchema: schema } },
+      {
+        generationConfig: { maxOutputTokens: 50, thinkingConfig: { thinkingLevel: 'low' }, responseJsonSchema: schema },
+      },
     ],
     [
       'openai-responses',
@@ -113,9 +115,6 @@ describe('requests of another dialect', () => {
   it.each<[string, Setup]>([
     ['logit_bias', { kind: 'google', dialectOnly: ['logit_bias'] }],
     ['container', { dialect: 'anthropic', dialectOnly: ['container'] }],
-    ['top_k', { dialect: 'anthropic', settings: { topK: 3 }, fieldNames: { topK: 'top_k' } }],
-    ['seed', { kind: 'anthropic', settings: { seed: 1 } }],
-    ['temperature', { kind: 'anthropic', settings: { temperature: 1.5 } }],
     [
       'response_format',
       {
@@ -124,19 +123,7 @@ describe('requests of another dialect', () => {
         fieldNames: { responseFormat: 'response_format' },
       },
     ],
-    ['reasoning_effort', { kind: 'anthropic', settings: { reasoningEffort: 'minimal' } }],
     ['tool_choice', { kind: 'anthropic', model: 'claude-fable-5-1' }],
-    ['top_p', { kind: 'openai-responses', stream: true, settings: { topP: 0.5 }, fieldNames: { topP: 'top_p' } }],
-    [
-      'presence_penalty',
-      {
-        kind: 'google',
-        model: 'gemini-2.5-pro',
-        settings: { presencePenalty: 1 },
-        fieldNames: { presencePenalty: 'presence_penalty' },
-      },
-    ],
-    ['parallel_tool_calls', { kind: 'google', settings: { parallelToolCalls: false } }],
     ['model', { kind: 'google', model: 'x/../../files?' }],
     [
       'tools',

@@ -1,13 +1,10 @@
 import type { ProviderPolicy } from '@toolgate/contracts';
 import type { ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import type { Allowance, EgressResponse } from '@toolgate/egress';
-import { droppedHint } from './cannot-honour';
-import { CHAT_PATH, chatRoundSender } from './chat/chat-round';
+import { CHAT_PATH } from './chat/chat-round';
 import { listModels } from './list-models';
 import type { Model } from './model';
-import { sdkRoundSender } from './sdk/sdk-round';
-import { offerTools } from './tools/offer-tools';
-import { withToolCounts } from './tools/too-many-tools';
+import { AdaptingModel } from './refusals/adapting-model';
 import { Upstream, type UpstreamOptions } from './upstream';
 import { withRetries } from './with-retries';
 
@@ -37,26 +34,10 @@ export class Providers {
    * or on the conversation is a 400 from `round`, before it sends anything.
    */
   open(target: Destination & { request: ModelRequest; tools: readonly ToolDefinition[] }): Model {
-    const { provider, allow, request } = target;
-    const upstream = new Upstream(provider, allow, this.options);
-    const { tools, warnings } = offerTools(target.tools, upstream.address.profile);
-    const dropped = [
-      ...(request.droppedHints ?? []),
-      ...((request.dialect !== provider.kind && request.dialectHints) || []),
-    ];
-    warnings.push(...dropped.map(droppedHint));
-    const sendRound =
-      provider.kind === 'openai'
-        ? chatRoundSender(upstream, request, tools)
-        : sdkRoundSender(provider.kind, upstream, request, tools);
-    const round = withRetries(async (input, options) => {
-      try {
-        return await sendRound(input, options);
-      } catch (error) {
-        throw withToolCounts(upstream.explain(error, options.signal), tools);
-      }
-    }, this.options.retries);
-    return { warnings, round: (input, options = {}) => round(input, options) };
+    const { provider, allow, request, tools } = target;
+    const model = new AdaptingModel(new Upstream(provider, allow, this.options), request, tools);
+    const round = withRetries((input, options) => model.round(input, options), this.options.retries);
+    return { warnings: model.warnings, round: (input, options = {}) => round(input, options) };
   }
 
   /** Sends a body as it is, once: no call can have run, so the app's own client may retry. */

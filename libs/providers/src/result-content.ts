@@ -15,6 +15,9 @@ export function fileNote({ mediaType, source }: FilePart, fate: string): string 
 
 export const NOT_SHOWN = 'this model cannot be shown it';
 
+/** In place of a message that is empty, which some providers refuse. */
+export const NOTHING_SAID = '(empty)';
+
 /** For dialects with no error flag, where the text alone must show that the call failed. */
 export function flaggedText({ isError }: ToolResultPart, text: string): string {
   return isError && !/^error\b/i.test(text) ? `Error: ${text}` : text;

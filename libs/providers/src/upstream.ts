@@ -4,11 +4,13 @@ import { isJsonObject, JsonError, tryParseJson, type Json, type JsonObject } fro
 import { maskAnswer } from './mask-answer';
 import { providerAddress, type ProviderAddress } from './provider-address';
 import { ProviderError } from './provider-error';
+import type { ProviderProfile } from './provider-profile';
 import { maskJson, providerSecrets } from './provider-secrets';
+import { errorMessage, errorStatus, retryAfterSeconds } from './read-error';
 
 export interface UpstreamOptions {
   readonly egress: Egress;
-  /** For one whole request, its stream included. */
+  /** The longest silence of a provider, before its answer or within it. */
   readonly timeoutMs: number;
   readonly maxResponseBytes: number;
 }
@@ -18,6 +20,7 @@ interface UpstreamRequest {
   readonly body?: string | Uint8Array;
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
+  /** For the whole request. */
   readonly timeoutMs?: number;
 }
 
@@ -25,14 +28,17 @@ const MAX_MESSAGE_LENGTH = 4000;
 
 /** The way to one provider, and the one place where its failures become errors that are safe to show. */
 export class Upstream {
-  readonly address: ProviderAddress;
-
   constructor(
     readonly provider: ProviderPolicy,
     private readonly allow: Allowance,
     private readonly options: UpstreamOptions,
-  ) {
-    this.address = providerAddress(provider);
+    readonly address: ProviderAddress = providerAddress(provider),
+  ) {}
+
+  /** The way to the same provider, or to another of its APIs, with another profile. */
+  with(profile: ProviderProfile, provider = this.provider): Upstream {
+    if (profile === this.address.profile && provider === this.provider) return this;
+    return new Upstream(provider, this.allow, this.options, { ...providerAddress(provider), profile });
   }
 
   /**
@@ -47,7 +53,8 @@ export class Upstream {
       headers: Object.assign({}, defaults, headers, own),
       body,
       signal,
-      timeoutMs: timeoutMs ?? this.options.timeoutMs,
+      timeoutMs: timeoutMs ?? null,
+      idleMs: this.options.timeoutMs,
       maxBytes: this.options.maxResponseBytes,
     });
     if (response.status < 300) return maskAnswer(response, providerSecrets(this.provider));
@@ -77,17 +84,17 @@ export class Upstream {
     const first = Array.isArray(envelope) ? envelope[0] : envelope;
     const error = maskJson(isJsonObject(first) ? (first.error ?? first) : first, providerSecrets(this.provider).all);
     const body: JsonObject = isJsonObject(error) ? error : { message: error };
-    const said = [body.message, body.detail].find((text): text is string => typeof text === 'string' && text !== '');
-    const code = status ?? Number(body.code);
+    const code = status ?? errorStatus(body);
     const message =
-      said?.slice(0, MAX_MESSAGE_LENGTH) ??
+      errorMessage(body)?.slice(0, MAX_MESSAGE_LENGTH) ??
       `Provider '${this.provider.name}' ${status ? `answered with HTTP ${status}` : 'reported an error'}.`;
+    const hopeless = headers['x-should-retry'] === 'false' || body.code === 'insufficient_quota';
     return new ProviderError(message, {
-      status: Number.isInteger(code) && code >= 400 && code < 600 ? code : 502,
+      status: code !== undefined && code >= 400 && code < 600 ? code : 502,
       body: isJsonObject(error) ? { ...error, message } : undefined,
       param: typeof body.param === 'string' ? body.param : undefined,
-      retryAfterSeconds: retryAfterSeconds(headers),
-      retryable: headers['x-should-retry'] === 'false' ? false : undefined,
+      retryAfterSeconds: retryAfterSeconds(headers, body, message),
+      retryable: hopeless ? false : undefined,
     });
   }
 
@@ -101,11 +108,4 @@ export class Upstream {
     const envelope = tryParseJson(text);
     return this.reported(envelope === undefined ? text.trim() : envelope, response.status, response.headers);
   }
-}
-
-function retryAfterSeconds(headers: EgressResponse['headers']): number | undefined {
-  const after = String(headers['retry-after']);
-  const readings = [Number(after), (Date.parse(after) - Date.now()) / 1000, Number(headers['retry-after-ms']) / 1000];
-  const seconds = readings.find(Number.isFinite);
-  return seconds === undefined ? undefined : Math.max(0, Math.ceil(seconds));
 }

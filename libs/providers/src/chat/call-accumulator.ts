@@ -2,12 +2,15 @@ import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { replayableArguments } from '../replayable-arguments';
 import { argumentsText } from './chat-messages-to-turns';
 import { mergeFragment } from './merge-fragment';
+import { withoutResent } from './resent-arguments';
 
 /** Fragments that agree on their id and index. Whether they are a call, or the rest of one, shows only at the end. */
 interface Piece {
   id: string;
   name: string;
   text: string;
+  /** Where in `text` each fragment that opens with a brace begins. The server may have started over there. */
+  readonly starts: number[];
   readonly index: number | undefined;
   /** The piece that was open at its index, or that had its id, when it began. */
   readonly follows: Piece | undefined;
@@ -44,7 +47,12 @@ export class CallAccumulator {
   add({ index: position, id: writtenId, function: target, custom, ...outer }: JsonObject): void {
     const body = target ?? custom;
     const { name: writtenName, arguments: written, input, ...inner }: JsonObject = isJsonObject(body) ? body : {};
-    const index = typeof position === 'number' ? position : undefined;
+    const index =
+      typeof position === 'number'
+        ? position
+        : typeof position === 'string' && /^\d+$/.test(position)
+          ? Number(position)
+          : undefined;
     const id = typeof writtenId === 'string' ? writtenId : '';
     const name = typeof writtenName === 'string' ? writtenName : '';
     const text = argumentsText(written ?? input);
@@ -59,6 +67,7 @@ export class CallAccumulator {
     if (name && piece.name) piece.repeatsName = true;
     if (name) piece.name = name.startsWith(piece.name) ? name : piece.name + name;
     if (text) {
+      if (text.startsWith('{')) piece.starts.push(piece.text.length);
       piece.text += text;
       piece.lastAt = ++this.fragments;
       piece.firstAt ||= piece.lastAt;
@@ -87,13 +96,14 @@ export class CallAccumulator {
         scattered = true;
       }
     }
+    for (const call of calls) if (!call.custom) call.text = withoutResent(call.text, call.starts);
     scattered ||= this.guessed && calls.some(({ text }) => text.trim() === '');
     return { calls: calls.map(unstreamed), scattered, whole: () => calls.every(isWhole) };
   }
 
   private start(index: number | undefined, follows: Piece | undefined): Piece {
     const blank = { id: '', name: '', text: '', firstAt: 0, lastAt: 0, repeatsName: false, custom: false };
-    const piece = { ...blank, index, follows, outer: {}, inner: {} };
+    const piece = { ...blank, index, follows, starts: [], outer: {}, inner: {} };
     this.pieces.push(piece);
     return piece;
   }
@@ -105,6 +115,9 @@ function continued(
   known: Piece | undefined,
   { index, id, name }: Pick<Piece, 'index' | 'id' | 'name'>,
 ): Piece | undefined {
+  // Another name after the end of the arguments is another call, whatever its id and index.
+  const latest = known ?? open;
+  if (name && latest?.name && name !== latest.name && latest.text.endsWith('}')) return undefined;
   if (id) {
     if (open?.id === id) return open;
     // The same id with a name at another index may be a second call from a server that gives every call one id.
@@ -119,11 +132,12 @@ function continued(
 }
 
 /** A custom tool's input is free text, which has no end to look for. */
-function isWhole({ custom, text }: Piece): boolean {
-  return custom ? text !== '' : replayableArguments(text) !== null;
+function isWhole({ custom, text, starts }: Piece): boolean {
+  return custom ? text !== '' : replayableArguments(withoutResent(text, starts)) !== null;
 }
 
 function append(call: Piece, piece: Piece): void {
+  for (const start of piece.starts) call.starts.push(call.text.length + start);
   call.text += piece.text;
   call.lastAt = Math.max(call.lastAt, piece.lastAt);
   mergeFragment(call.outer, piece.outer);

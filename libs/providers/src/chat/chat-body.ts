@@ -1,7 +1,7 @@
 import { memoize } from '@toolgate/contracts';
 import type { ModelRequest, ResponseFormat, RoundInput, ToolChoice, ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
-import { refuseForeignFields } from '../cannot-honour';
+import { matters } from '../hints/drop-hint';
 import type { ProviderProfile } from '../provider-profile';
 import { ChatHistory } from './chat-history';
 
@@ -23,13 +23,15 @@ export function chatBody(
   tools: readonly ToolDefinition[],
   profile: ProviderProfile,
 ): (input: RoundInput) => Buffer {
-  refuseForeignFields(request, 'openai', ['topK', 'thinkingBudgetTokens']);
   const { stream_options: streamOptions, ...given } =
     request.dialect === 'openai' ? request.fields : translatedFields(request, profile);
   const fields: JsonObject = { model: request.model, ...given };
   if (tools.length === 0) fields.parallel_tool_calls = undefined;
-  if (request.stream) {
-    fields.stream = true;
+  if (profile.seed_field !== 'seed' && fields.seed !== undefined) {
+    [fields[profile.seed_field], fields.seed] = [fields.seed, undefined];
+  }
+  if (request.stream) fields.stream = true;
+  if (request.stream && profile.stream_options) {
     fields.stream_options = { ...(isJsonObject(streamOptions) ? streamOptions : {}), include_usage: true };
   }
   const head = stringifyJson(fields).slice(0, -1);
@@ -75,6 +77,11 @@ function translatedFields({ settings }: ModelRequest, profile: ProviderProfile):
     frequency_penalty: settings.frequencyPenalty,
     parallel_tool_calls: settings.parallelToolCalls,
     reasoning_effort: settings.reasoningEffort,
+    verbosity: matters(settings, 'verbosity') ? settings.verbosity : undefined,
+    service_tier: matters(settings, 'serviceTier') ? settings.serviceTier : undefined,
+    prompt_cache_key: settings.promptCacheKey,
+    prompt_cache_retention: settings.promptCacheRetention,
+    safety_identifier: settings.safetyIdentifier,
     response_format: settings.responseFormat && responseFormat(settings.responseFormat),
   };
 }

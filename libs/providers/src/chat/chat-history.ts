@@ -1,10 +1,10 @@
 import type { Turn } from '@toolgate/conversation';
-import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import { stringifyJson } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
+import { AFTER_RESULTS } from '../history/message-order';
 import type { ProviderProfile } from '../provider-profile';
-import { replayableArguments } from '../replayable-arguments';
-import { argumentsText } from './chat-messages-to-turns';
 import { chatForm } from './turns-to-chat-messages';
+import { validMessage } from './valid-message';
 
 /** Lists as JSON text, without their brackets. */
 interface Written {
@@ -14,7 +14,7 @@ interface Written {
 
 /** Writes the `messages` of one request's rounds, serialising each turn once. */
 export class ChatHistory {
-  private readonly written = new Map<Turn, Written>();
+  private readonly written = new WeakMap<Turn, Written>();
 
   constructor(private readonly profile: ProviderProfile) {}
 
@@ -27,6 +27,7 @@ export class ChatHistory {
       if (written.messages) pieces.push(written.messages);
       if (written.attachments) attachments += (attachments && ',') + written.attachments;
       if (attachments && turns[index + 1]?.role !== 'tool') {
+        if (this.profile.alternating) pieces.push(stringifyJson({ role: 'assistant', content: AFTER_RESULTS }));
         pieces.push(`{"role":"user","content":[${attachments}]}`);
         attachments = '';
       }
@@ -42,23 +43,7 @@ export class ChatHistory {
     }
     const { images, reasoning_content: extensions } = this.profile;
     const { messages, attachments } = chatForm(turn, { images, extensions });
-    const valid = turn.role === 'assistant' ? messages.map((message) => this.validMessage(message)) : messages;
+    const valid = messages.flatMap((message) => validMessage(message, this.profile) ?? []);
     return { messages: valid.map(stringifyJson).join(','), attachments: attachments.map(stringifyJson).join(',') };
   }
-
-  private validMessage(original: JsonObject): JsonObject {
-    const message = { ...original };
-    if (Array.isArray(message.tool_calls)) message.tool_calls = message.tool_calls.map(validCall);
-    else if (!message.function_call && !message.audio) message.content ??= '';
-    if (this.profile.reasoning_content) message.reasoning_content ??= '';
-    return message;
-  }
-}
-
-/** Servers that parse the history refuse a call whose arguments are not a JSON object, or that has no name. */
-function validCall(call: Json): Json {
-  if (!isJsonObject(call) || !isJsonObject(call.function)) return call;
-  const text = argumentsText(call.function.arguments);
-  const name = call.function.name || 'unnamed';
-  return { ...call, function: { ...call.function, name, arguments: replayableArguments(text) ? text : '{}' } };
 }

@@ -39,14 +39,36 @@ export function unportableContent({ role, content, audio, function_call, tool_ca
   }
   if (typeof content === 'string' || content === null || content === undefined) return null;
   if (!Array.isArray(content)) return 'the content of a message is neither text nor a list';
-  const lost = content.find((item) => contentPart(item) === null);
+  const lost = content.find((item) => contentPart(item) === null && !isThinking(item));
   if (lost === undefined) return null;
   return `a message has content of type '${isJsonObject(lost) ? asText(lost.type).slice(0, 64) : typeof lost}' in a form that it cannot take`;
 }
 
-/** Servers differ on the field's name. */
-export function reasoningOf(message: JsonObject): string {
-  return asText(message.reasoning_content) || asText(message.reasoning);
+/** Servers differ on the field's name, and Mistral and Databricks put it in the content. */
+export function reasoningOf({ reasoning_content, reasoning, reasoning_text, content }: JsonObject): string {
+  const named = asText(reasoning_content) || asText(reasoning) || asText(reasoning_text);
+  return named || (Array.isArray(content) ? thoughtText(content.filter(isThinking)) : '');
+}
+
+function isThinking(item: Json): boolean {
+  return isJsonObject(item) && ['thinking', 'reasoning', 'redacted_thinking'].includes(asText(item.type));
+}
+
+function thoughtText(value: Json | undefined): string {
+  if (Array.isArray(value)) return value.map(thoughtText).join('');
+  return isJsonObject(value)
+    ? thoughtText(value.thinking ?? value.summary ?? value.reasoning ?? value.text)
+    : asText(value);
+}
+
+/** A model's message or delta as clients read it: its content is text, and not a list of text and thinking. */
+export function withReasoningApart(message: JsonObject): JsonObject {
+  const { role, content } = message;
+  if (!Array.isArray(content) || (role ?? 'assistant') !== 'assistant') return message;
+  const parts = content.filter((item) => !isThinking(item)).map(contentPart);
+  if (!parts.every((part) => part?.type === 'text')) return message;
+  const text = parts.map((part) => part.text).join('');
+  return { ...message, content: text, reasoning_content: reasoningOf(message) || undefined };
 }
 
 /** Some servers write arguments as an object, and some leave them out. */

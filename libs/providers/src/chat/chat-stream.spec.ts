@@ -60,7 +60,7 @@ describe('calls in a stream', () => {
       ['a {}', 'b {}', 'c {"n":9007199254740995}'],
     ],
     ['with arguments that are cut off', [fragment(0, 'p', 'a', '{"note":"hal')], ['a {"note":"hal']],
-    ['when sent twice', [fragment(0, 'p', 'a', '{}'), fragment(0, 'p', 'a', '{}')], ['a {}{}']],
+    ['when sent twice', [fragment(0, 'p', 'a', '{}'), fragment(0, 'p', 'a', '{}')], ['a {}']],
   ])('are gathered %s, and go back as valid history', async (_title, raw, expected) => {
     const { ask, deltas } = await connect([{ raw: [...raw, ...END] }, {}], { stream: true });
     const { turn, finish } = await ask();

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { CUT_STREAM, endingOf, SCATTERED_CALL } from '../round-ending';
 import type { Upstream } from '../upstream';
 import { CallAccumulator } from './call-accumulator';
@@ -10,6 +10,7 @@ export class CompletionAccumulator {
   private readonly choice: JsonObject = {};
   private readonly message: JsonObject = { role: 'assistant', content: null };
   private readonly calls = new CallAccumulator();
+  private wholeCalls: Json[] = [];
 
   /** Returns the chunk's choice without its calls and finish reason. */
   add(chunk: JsonObject): JsonObject | undefined {
@@ -17,7 +18,10 @@ export class CompletionAccumulator {
     const choice = Array.isArray(chunk.choices) ? chunk.choices[0] : undefined;
     if (!isJsonObject(choice)) return undefined;
 
-    const { delta: written, finish_reason: finishReason, usage, ...rest } = choice;
+    const { delta: piece, message: whole, finish_reason: finishReason, usage, ...rest } = choice;
+    // Some servers send the whole message in a chunk: in place of deltas, or again after them.
+    if (isJsonObject(whole) && Array.isArray(whole.tool_calls)) this.wholeCalls = whole.tool_calls;
+    const written = piece ?? (isJsonObject(whole) && !this.message.content ? { ...whole, tool_calls: null } : null);
     const { tool_calls: calls, ...delta }: JsonObject = isJsonObject(written) ? written : {};
     // A closing `stop` does not undo an earlier reason that says the answer was cut or filtered.
     if (finishReason && this.natural) this.choice.finish_reason = finishReason;
@@ -33,7 +37,7 @@ export class CompletionAccumulator {
     const gathered = this.calls.finish();
     if (!this.choice.finish_reason && !(done && gathered.whole())) throw upstream.fault(CUT_STREAM);
     if (gathered.scattered && this.natural) throw upstream.fault(SCATTERED_CALL);
-    const message = { ...this.message, tool_calls: gathered.calls };
+    const message = { ...this.message, tool_calls: gathered.calls.length > 0 ? gathered.calls : this.wholeCalls };
     return { ...this.completion, choices: [{ ...this.choice, message }] };
   }
 

@@ -1,10 +1,11 @@
 import type { Round } from '@toolgate/conversation';
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { callIds } from '../call-ids';
 import { brokeOff, endingOf } from '../round-ending';
 import type { Upstream } from '../upstream';
 import { argumentsText, chatMessageToTurn } from './chat-messages-to-turns';
 import { readChatUsage } from './chat-usage';
+import { withoutRepeat } from './resent-arguments';
 
 export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fault' | 'reported'>): Round {
   if (!isJsonObject(completion)) throw upstream.fault('sent an answer that is not a completion');
@@ -19,7 +20,7 @@ export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fa
 
   const { tool_calls: writtenCalls, ...rest } = written;
   const message: JsonObject = { ...rest, role: 'assistant' };
-  const calls = Array.isArray(writtenCalls) ? writtenCalls.filter(isJsonObject) : [];
+  const calls = Array.isArray(writtenCalls) ? distinct(writtenCalls.filter(isJsonObject)) : [];
   if (calls.length > 0) {
     const idFor = callIds();
     message.tool_calls = calls.map((call) => wholeCall(call, idFor(call.id)));
@@ -33,9 +34,19 @@ export function completionToRound(completion: Json, upstream: Pick<Upstream, 'fa
   };
 }
 
+/** A call that the server sent again, under its own id, must not run twice. */
+function distinct(calls: JsonObject[]): JsonObject[] {
+  if (calls.length < 2) return calls;
+  const seen = new Set<string>();
+  return calls.filter(({ id, function: target, custom }) => {
+    const identity = stringifyJson([id, target ?? custom]);
+    return !id || (!seen.has(identity) && seen.add(identity));
+  });
+}
+
 function wholeCall(call: JsonObject, id: string): JsonObject {
   if (isJsonObject(call.custom) && !call.function) return { ...call, id, type: 'custom' };
   const target = isJsonObject(call.function) ? call.function : {};
-  const text = argumentsText(target.arguments);
+  const text = withoutRepeat(argumentsText(target.arguments));
   return { ...call, id, type: 'function', function: { ...target, arguments: text.trim() ? text : '{}' } };
 }

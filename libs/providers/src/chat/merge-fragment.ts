@@ -41,7 +41,7 @@ function extend(text: string, piece: string): string {
   return text.length >> step === (text.length + piece.length) >> step ? text + piece : [text, piece].join('');
 }
 
-/** An item with the `index` and `type` of the last one continues it, as in OpenRouter's `reasoning_details`. */
+/** An item with the `index` and `type` of the last one continues it, as in OpenRouter's `reasoning_details`. Text and thinking need no index. */
 function append(list: Json[], items: readonly Json[]): Json[] {
   for (const item of items) {
     const last = list.at(-1);
@@ -54,7 +54,10 @@ function append(list: Json[], items: readonly Json[]): Json[] {
 
 function continues(last: JsonObject, item: JsonObject): boolean {
   const sameId = !last.id || !item.id || last.id === item.id;
-  return typeof item.index === 'number' && item.index === last.index && item.type === last.type && sameId;
+  const isPiece = typeof item.index === 'number' || item.type === 'text' || item.type === 'thinking';
+  return (
+    isPiece && item.index === last.index && item.type === last.type && sameId && !(last.signature && item.thinking)
+  );
 }
 
 /** Some servers switch between text and a list of parts within one message. */

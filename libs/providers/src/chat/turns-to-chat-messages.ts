@@ -1,6 +1,15 @@
-import { callsOf, textOf, type FilePart, type Part, type ToolCallPart, type Turn } from '@toolgate/conversation';
+import {
+  callsOf,
+  refusalOf,
+  textOf,
+  type FilePart,
+  type Part,
+  type ToolCallPart,
+  type Turn,
+} from '@toolgate/conversation';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import { fileNote, flaggedText, isViewable, NOT_SHOWN } from '../result-content';
+import { withReasoningApart } from './chat-messages-to-turns';
 
 export interface ChatForm {
   readonly messages: JsonObject[];
@@ -10,10 +19,10 @@ export interface ChatForm {
 
 /** The turns as messages for an app to keep. Tools' files become notes, as no message of the app's own may be made up. */
 export function turnsToChatMessages(turns: readonly Turn[]): JsonObject[] {
-  return turns.flatMap((turn) => chatForm(turn, { images: false, extensions: true }).messages);
+  return turns.flatMap((turn) => chatForm(turn, { images: false, extensions: true }).messages).map(withReasoningApart);
 }
 
-/** `extensions` adds the fields for reasoning and signatures, which are not OpenAI's and which some servers refuse. */
+/** `extensions` adds the fields for reasoning and a refusal, which some servers do not take back. */
 export function chatForm(turn: Turn, { images, extensions }: { images: boolean; extensions: boolean }): ChatForm {
   if (turn.native?.dialect === 'openai') return { messages: [turn.native.value], attachments: [] };
   if (turn.role === 'tool') return resultMessages(turn, images);
@@ -27,13 +36,19 @@ function assistantMessage(turn: Turn, extensions: boolean): JsonObject {
   const message: JsonObject = { role: 'assistant', content: textOf(turn.parts) || (calls.length > 0 ? null : '') };
   const reasoning = turn.parts.map((part) => (part.type === 'reasoning' ? part.text : '')).join('');
   if (extensions && reasoning) message.reasoning_content = reasoning;
-  if (calls.length > 0) message.tool_calls = calls.map((call) => toolCall(call, extensions));
+  const refusal = refusalOf(turn);
+  if (refusal)
+    Object.assign(
+      message,
+      extensions ? { content: message.content || null, refusal } : { content: message.content || refusal },
+    );
+  if (calls.length > 0) message.tool_calls = calls.map(toolCall);
   return message;
 }
 
-function toolCall({ id, name, arguments: written, options }: ToolCallPart, extensions: boolean): JsonObject {
+function toolCall({ id, name, arguments: written, options }: ToolCallPart): JsonObject {
   const call = { id, type: 'function', function: { name, arguments: written } };
-  const signature = extensions && options?.google?.thoughtSignature;
+  const signature = options?.google?.thoughtSignature;
   return signature ? { ...call, extra_content: { google: { thought_signature: signature } } } : call;
 }
 
@@ -53,7 +68,8 @@ function resultMessages(turn: Turn, images: boolean): ChatForm {
   return form;
 }
 
-function content(parts: readonly Part[]): Json {
+function content(all: readonly Part[]): Json {
+  const parts = all.filter((part) => part.type !== 'text' || part.text !== '');
   if (parts.length <= 1 && parts[0]?.type !== 'file') return textOf(parts);
   return parts.flatMap((part): JsonObject[] => {
     if (part.type === 'text') return [{ type: 'text', text: part.text }];

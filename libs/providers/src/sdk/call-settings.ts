@@ -1,8 +1,8 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@ai-sdk/provider';
-import type { Dialect, ModelRequest, ToolChoice, ToolDefinition } from '@toolgate/conversation';
-import { cannotHonour, refuseForeignFields } from '../cannot-honour';
+import type { Dialect, ToolChoice, ToolDefinition } from '@toolgate/conversation';
+import type { ProviderProfile } from '../provider-profile';
 import { optionsOf } from './turns-to-prompt';
-import type { Vendor } from './vendor';
+import type { SettingsContext, Vendor } from './vendor';
 
 export type CallSettings = Omit<LanguageModelV3CallOptions, 'prompt' | 'tools'> & {
   tools: LanguageModelV3FunctionTool[];
@@ -10,15 +10,11 @@ export type CallSettings = Omit<LanguageModelV3CallOptions, 'prompt' | 'tools'> 
 
 /** The fields of an app that speaks the provider's dialect bypass the SDK, which would rename or drop some. */
 export function callSettings(
-  kind: Dialect,
   vendor: Vendor,
-  request: ModelRequest,
   tools: readonly ToolDefinition[],
+  context: SettingsContext & { kind: Dialect; profile: ProviderProfile },
 ): CallSettings {
-  refuseForeignFields(request, kind, vendor.unsupported);
-  const custom = tools.find(({ native }) => native?.dialect === 'openai' && native.value.type !== 'function');
-  if (custom) throw cannotHonour('tools', kind, `'${custom.name}' is not a function.`);
-
+  const { kind, request, profile } = context;
   const settings = request.dialect === kind ? {} : request.settings;
   const { maxOutputTokens, temperature, topP, topK, seed, presencePenalty, frequencyPenalty, stop, responseFormat } =
     settings;
@@ -26,14 +22,14 @@ export function callSettings(
     ...{ maxOutputTokens, temperature, topP, topK, seed, presencePenalty, frequencyPenalty },
     stopSequences: stop && [...stop],
     responseFormat: responseFormat && { ...responseFormat, type: 'json' },
-    providerOptions: vendor.options(settings, request, tools.length > 0),
+    providerOptions: vendor.options(settings, context),
     headers: request.dialect === kind ? request.headers : undefined,
     tools: tools.map((tool) => ({
       type: 'function',
       name: tool.name,
       description: tool.description,
       providerOptions: optionsOf(tool),
-      ...vendor.tool(tool),
+      ...vendor.tool(tool, profile),
     })),
   };
 }

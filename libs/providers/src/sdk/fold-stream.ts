@@ -6,7 +6,7 @@ import type {
   LanguageModelV3Text,
   SharedV3ProviderMetadata,
 } from '@ai-sdk/provider';
-import type { DeltaListener } from '@toolgate/conversation';
+import { messageStartOf, type DeltaListener } from '@toolgate/conversation';
 
 export type SdkResult = Pick<
   LanguageModelV3GenerateResult,
@@ -48,10 +48,13 @@ export async function foldStream(
         block(type, part);
         break;
       case 'text-delta':
-      case 'reasoning-delta':
-        block(type, part).text += part.delta;
-        if (part.delta) await onDelta({ type, text: part.delta });
+      case 'reasoning-delta': {
+        const found = block(type, part);
+        const opens = type === 'text' && !found.text && messageStartOf({ options: found.providerMetadata });
+        found.text += part.delta;
+        if (part.delta) await onDelta(opens ? { type, text: part.delta, opens } : { type, text: part.delta });
         break;
+      }
       case 'text-end':
         block(type, part);
         break;

@@ -1,12 +1,12 @@
 import { invalidField } from '@toolgate/contracts';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
-import { cannotHonour } from '../cannot-honour';
 import { googleCheck } from './google-check';
+import { googleThinking } from './google-thinking';
 import type { BodyContext, Vendor } from './vendor';
 
-const LEVELS = ['minimal', 'low', 'medium', 'high', 'xhigh'];
 /** The name becomes part of the URL, where other characters could reach another of the provider's endpoints. */
 const MODEL_NAME = /^(models\/|tunedModels\/)?\w[\w.@-]*$/;
+const TIERS = new Map(Object.entries({ default: 'standard', flex: 'flex', priority: 'priority' }));
 
 export const googleVendor: Vendor = {
   async load() {
@@ -14,34 +14,33 @@ export const googleVendor: Vendor = {
     return (connection, model) => createGoogleGenerativeAI(connection).chat(model);
   },
 
-  unsupported: [],
-
-  options({ reasoningEffort: effort, thinkingBudgetTokens, parallelToolCalls }, { model, fieldNames }, hasTools) {
+  options(settings, { request: { model }, drop }) {
     if (!MODEL_NAME.test(model)) throw invalidField('model', 'not the name of a Gemini model');
-    if (parallelToolCalls === false && hasTools) {
-      throw cannotHonour(fieldNames.parallelToolCalls ?? 'parallel_tool_calls', 'google');
-    }
-    const thinkingBudget = effort === 'none' ? 0 : thinkingBudgetTokens;
-    if (thinkingBudget !== undefined) {
-      return { google: { thinkingConfig: { thinkingBudget, includeThoughts: thinkingBudget > 0 } } };
-    }
-    if (effort !== undefined && !LEVELS.includes(effort)) {
-      throw cannotHonour(
-        fieldNames.reasoningEffort ?? 'reasoning_effort',
-        'google',
-        `it takes none, ${LEVELS.join(', ')}.`,
-      );
-    }
-    return { google: { thinkingConfig: effort ? { thinkingLevel: effort } : undefined } };
+    const { reasoningEffort, thinkingBudgetTokens, reasoningSummary, serviceTier = '' } = settings;
+    const thinking = googleThinking(settings, model);
+    if (!thinking && reasoningEffort !== 'none') drop('reasoningEffort');
+    if (!thinking) drop('thinkingBudgetTokens');
+    if (!TIERS.has(serviceTier)) drop('serviceTier');
+    const includeThoughts =
+      (thinking?.thinkingBudget !== 0 && Boolean(thinkingBudgetTokens ?? reasoningSummary)) || undefined;
+    return {
+      google: { thinkingConfig: thinking && { ...thinking, includeThoughts }, serviceTier: TIERS.get(serviceTier) },
+    };
   },
 
-  tool: ({ source, parameters, strict }) => ({ inputSchema: source === undefined ? parameters : {}, strict }),
+  tool: ({ source, parameters, strict }, profile) => ({
+    inputSchema: source === undefined && profile.schema_profile === 'gemini' ? parameters : {},
+    strict,
+  }),
 
   finishBody(body, context) {
     const tools = (body.tools as { functionDeclarations: JsonObject[] }[] | undefined)?.map((group) => ({
       functionDeclarations: group.functionDeclarations.map((each) => withSchema(each, context)),
     }));
-    return { ...body, tools };
+    const format = context.request.settings.responseFormat;
+    if (format?.type !== 'json_schema' || context.profile.schema_profile === 'gemini') return { ...body, tools };
+    const whole = { responseSchema: undefined, responseJsonSchema: withoutDraft(format.schema) };
+    return { ...body, tools, generationConfig: { ...(body.generationConfig as JsonObject), ...whole } };
   },
 
   check: googleCheck,
@@ -55,10 +54,19 @@ export const googleVendor: Vendor = {
   },
 };
 
+/** `parameters` takes a subset of OpenAPI, which has no maps and few bounds. `parametersJsonSchema` takes them all. */
 function withSchema(declaration: JsonObject, { tools, profile }: BodyContext): JsonObject {
   const tool = tools.get(declaration.name);
-  if (tool?.source === undefined) return declaration;
+  if (!tool) return declaration;
   const { name, description, parameters } = tool;
-  if (profile.schema_profile === 'standard') return { name, description, parametersJsonSchema: parameters };
-  return { name, description, parameters: parameters.properties && parameters };
+  if (profile.schema_profile === 'standard') {
+    return { name, description, parametersJsonSchema: { type: 'object', ...withoutDraft(parameters) } };
+  }
+  return tool.source === undefined
+    ? declaration
+    : { name, description, parameters: parameters.properties && parameters };
+}
+
+function withoutDraft({ $schema, ...schema }: JsonObject): JsonObject {
+  return schema;
 }

@@ -3,11 +3,15 @@ import type { Dialect, Part, Round, Usage } from '@toolgate/conversation';
 import { callIds } from '../call-ids';
 import { brokeOff, endingOf } from '../round-ending';
 import type { Upstream } from '../upstream';
-import type { AnswerCheck } from './answer-check';
 import { revealNumbers } from './exact-arguments';
 import type { SdkResult } from './fold-stream';
+import type { SdkWire } from './sdk-wire';
 
-export function resultToRound(result: SdkResult, check: AnswerCheck, upstream: Upstream): Round {
+export function resultToRound(
+  result: SdkResult,
+  { check, aside }: Pick<SdkWire, 'check' | 'aside'>,
+  upstream: Upstream,
+): Round {
   const { kind } = upstream.provider;
   const { raw, unified } = result.finishReason;
   // The Responses API gives a reason only for an answer that is incomplete.
@@ -29,13 +33,13 @@ export function resultToRound(result: SdkResult, check: AnswerCheck, upstream: U
     return [{ type: 'tool-call', id: idFor(part.toolCallId), name: part.toolName, arguments: written, options }];
   });
   const natural = parts.some((part) => part.type === 'tool-call') ? 'tool-calls' : 'stop';
-  const stopSequence = result.providerMetadata?.anthropic?.stopSequence;
+  const { stopSequence: stop_sequence, safeguardResults: safeguard_results } = result.providerMetadata?.anthropic ?? {};
   return {
-    turn: { role: 'assistant', parts },
+    turn: { role: 'assistant', parts, refusal: aside.refusal || undefined },
     finish: ending === 'stop' ? natural : ending,
     usage: usageOf(result.usage, kind),
     model: result.response?.modelId,
-    native: { dialect: kind, value: { stop_reason: raw, stop_sequence: stopSequence } },
+    native: { dialect: kind, value: { stop_reason: raw, stop_sequence, safeguard_results, ...aside.native } },
   };
 }
 

@@ -3,18 +3,19 @@ import { ToolgateError } from '@toolgate/contracts';
 import type { Delta, Dialect, ModelRequest, ToolDefinition } from '@toolgate/conversation';
 import { stringifyJson } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
+import { warningsFor, type Hint } from '../hints/drop-hint';
 import type { SendRound } from '../model';
 import type { Upstream } from '../upstream';
 import { anthropicVendor } from './anthropic-vendor';
-import { callSettings, withToolChoice } from './call-settings';
+import { callSettings, withToolChoice, type CallSettings } from './call-settings';
 import { HeldArguments } from './exact-arguments';
 import { foldStream } from './fold-stream';
 import { googleVendor } from './google-vendor';
-import { refuseUnsupported } from './refuse-unsupported';
 import { responsesVendor } from './responses-vendor';
 import { resultToRound } from './result-to-round';
 import { SDK_BASE_URL, SdkWire } from './sdk-wire';
 import { turnsToPrompt } from './turns-to-prompt';
+import { unsupportedSettings } from './unsupported-settings';
 
 const VENDORS = { anthropic: anthropicVendor, google: googleVendor, 'openai-responses': responsesVendor };
 
@@ -27,7 +28,11 @@ export function sdkRoundSender(
 ): SendRound {
   const vendor = VENDORS[kind];
   const { profile } = upstream.address;
-  const common = callSettings(kind, vendor, request, tools);
+  const custom = tools.find(({ native }) => native?.dialect === 'openai' && native.value.type !== 'function');
+  if (custom) throw cannotHonour('tools', kind, `'${custom.name}' is not a function.`);
+  const warnings: string[] = [];
+  const drop = (hint: Hint): void => void warnings.push(...warningsFor(request, hint));
+  let common: CallSettings | undefined;
   const context = { request, profile, tools: new Map(tools.map((tool) => [tool.name, tool])) };
   const field = request.dialect === 'openai-responses' ? 'input' : 'messages';
   let vetted = false;
@@ -36,6 +41,8 @@ export function sdkRoundSender(
     const create = await vendor.load();
     const connect = (fetcher: typeof fetch): LanguageModelV3 =>
       create({ baseURL: SDK_BASE_URL, apiKey: 'none', fetch: fetcher }, request.model);
+    const forced = toolChoice?.mode === 'required';
+    common ??= callSettings(vendor, tools, { kind, request, profile, forced, drop });
     const settings = withToolChoice(common, toolChoice);
     const held = new HeldArguments();
     const failed = new AbortController();
@@ -56,14 +63,17 @@ export function sdkRoundSender(
     }
 
     try {
-      if (!vetted) await refuseUnsupported(connect, settings, kind, request);
+      if (!vetted) warnings.push(...(await unsupportedSettings(connect, settings, kind, request)));
       vetted = true;
       const call = { ...settings, prompt: turnsToPrompt(turns, { kind, images: profile.images, held, field }) };
       const model = connect(wire.fetch);
       const result = request.stream
         ? await foldStream((await model.doStream(call)).stream, deliver)
         : await model.doGenerate(call);
-      return resultToRound(result, wire.check, upstream);
+      const round = resultToRound(result, wire, upstream);
+      const { refusal } = round.turn;
+      if (refusal) await deliver({ type: 'other', native: { dialect: 'openai', value: { delta: { refusal } } } });
+      return warnings.length > 0 ? { ...round, warnings } : round;
     } catch (error) {
       const cause: unknown = wire.failure ?? error;
       failed.abort();

@@ -6,7 +6,7 @@ import { CUT_STREAM } from '../round-ending';
 import type { Upstream } from '../upstream';
 import type { AnswerCheck } from './answer-check';
 import { hideNumbers } from './exact-arguments';
-import type { Vendor } from './vendor';
+import type { Aside, Vendor } from './vendor';
 
 /** The SDK is given this address and no key. The real ones are added on the way out. */
 export const SDK_BASE_URL = 'https://provider.invalid/v1';
@@ -24,6 +24,7 @@ export class SdkWire {
   /** The first thing that went wrong, which the SDK would otherwise wrap in errors of its own. */
   failure: unknown;
   readonly check: AnswerCheck;
+  readonly aside: Aside = { refusal: '', native: {} };
 
   constructor(
     private readonly upstream: Upstream,
@@ -51,7 +52,7 @@ export class SdkWire {
       signal,
     });
     onAccepted?.();
-    if (!stream) return new Response(hideNumbers(this.checked(parseLimitedJson(await response.text()))));
+    if (!stream) return new Response(hideNumbers(this.checked(parseLimitedJson(await response.text())) ?? {}));
 
     const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
     const writer = writable.getWriter();
@@ -69,6 +70,7 @@ export class SdkWire {
       for (const payload of payloads.splice(0)) {
         if (payload === '' || payload === '[DONE]') continue;
         const event = this.checked(parseLimitedJson(payload));
+        if (!event) continue;
         complete ||= this.vendor.isLastEvent(event);
         await writer.write(Buffer.from(`data: ${hideNumbers(event)}\n\n`));
       }
@@ -79,11 +81,11 @@ export class SdkWire {
     await writer.close();
   }
 
-  private checked(answer: Json): JsonObject {
+  private checked(answer: Json): JsonObject | undefined {
     if (!isJsonObject(answer)) throw this.upstream.fault('sent an answer that is not an object');
     if (answer.type === 'response.failed') throw this.upstream.reported(answer.response);
     if (answer.error || answer.type === 'error') throw this.upstream.reported(answer);
     this.check.see(answer);
-    return answer;
+    return this.vendor.setAside ? this.vendor.setAside(answer, this.aside) : answer;
   }
 }

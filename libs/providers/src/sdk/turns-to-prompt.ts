@@ -6,13 +6,15 @@ import type {
   LanguageModelV3ToolResultPart,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
-import type { Dialect, Part, ToolResultPart, Turn } from '@toolgate/conversation';
+import { refusalOf, type Dialect, type Part, type ToolResultPart, type Turn } from '@toolgate/conversation';
 import { cannotHonour } from '../cannot-honour';
 import { unportableContent } from '../chat/chat-messages-to-turns';
-import { fileNote, flaggedText, isViewable, NOT_SHOWN } from '../result-content';
+import { fileNote, flaggedText, isViewable, NOT_SHOWN, NOTHING_SAID } from '../result-content';
 import type { HeldArguments } from './exact-arguments';
 
 type AssistantContent = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
+
+const VENDOR_KEYS = { anthropic: 'anthropic', google: 'google', openai: 'openai', 'openai-responses': 'openai' };
 
 interface PromptContext {
   readonly kind: Dialect;
@@ -27,42 +29,51 @@ export function turnsToPrompt(turns: readonly Turn[], context: PromptContext): L
   const { kind, held, field } = context;
   const prompt: LanguageModelV3Message[] = [];
   const names = new Map<string, string>();
-  // Anthropic refuses other characters, which ids from other providers may have.
-  const idOf = (id: string): string =>
-    kind === 'anthropic' ? id.replace(/[^\w-]/g, (char) => `_${char.charCodeAt(0)}`) : id;
+  const plain = (part: Part): ReturnType<typeof plainPart> => plainPart(part, context);
 
   function assistantPart(part: Part): AssistantContent {
     const providerOptions = optionsOf(part);
+    if (part.type === 'reasoning' && !part.text && !part.options?.[VENDOR_KEYS[kind]]) return [];
     if (part.type === 'reasoning') return [{ type: 'reasoning', text: part.text, providerOptions }];
-    if (part.type !== 'tool-call') return plainPart(part);
+    if (part.type !== 'tool-call') return plain(part);
     const toolName = part.name || 'unnamed';
     names.set(part.id, toolName);
-    return [
-      { type: 'tool-call', toolCallId: idOf(part.id), toolName, input: held.hold(part.arguments), providerOptions },
-    ];
+    return [{ type: 'tool-call', toolCallId: part.id, toolName, input: held.hold(part.arguments), providerOptions }];
   }
 
   function resultPart(part: ToolResultPart): LanguageModelV3ToolResultPart {
     const toolName = names.get(part.callId);
     if (toolName === undefined) throw cannotHonour(field, kind, 'a tool result answers no earlier call.');
     const output = resultOutput(part, context);
-    return { type: 'tool-result', toolCallId: idOf(part.callId), toolName, output, providerOptions: optionsOf(part) };
+    return { type: 'tool-result', toolCallId: part.callId, toolName, output, providerOptions: optionsOf(part) };
   }
 
+  let begun = false;
   for (const turn of turns) {
     const { role, parts, native } = turn;
+    begun ||= role !== 'system';
     const problem = native?.dialect === 'openai' && unportableContent(native.value);
     if (problem) throw cannotHonour(field, kind, `${problem}.`);
     const providerOptions = optionsOf(turn);
-    if (role === 'system') {
-      for (const part of parts.flatMap(plainPart)) {
+    if (role === 'system' && kind === 'anthropic' && native?.dialect === kind && begun) {
+      // The SDK gives each of its system messages a message of its own, and keeps it in place.
+      prompt.push({ role, content: held.holdWritten(native.value) });
+    } else if (role === 'system') {
+      for (const part of parts.flatMap(plain)) {
         if (part.type !== 'text') throw cannotHonour(field, kind, 'a system message holds a file.');
         prompt.push({ role, content: part.text, providerOptions: part.providerOptions ?? providerOptions });
       }
     } else if (role === 'user') {
-      prompt.push({ role, content: parts.flatMap(plainPart), providerOptions });
+      const content = parts.flatMap(plain);
+      prompt.push({
+        role,
+        content: content.length > 0 ? content : [{ type: 'text', text: NOTHING_SAID }],
+        providerOptions,
+      });
     } else if (role === 'assistant') {
       const content = parts.flatMap(assistantPart);
+      const refusal = refusalOf(turn);
+      if (refusal && content.length === 0) content.push({ type: 'text', text: refusal });
       if (content.length > 0) prompt.push({ role, content, providerOptions });
     } else {
       // Gemini wants all the results of a round in one message.
@@ -75,9 +86,15 @@ export function turnsToPrompt(turns: readonly Turn[], context: PromptContext): L
   return prompt;
 }
 
-function plainPart(part: Part): (LanguageModelV3TextPart | LanguageModelV3FilePart)[] {
+function plainPart(part: Part, { kind, held }: PromptContext): (LanguageModelV3TextPart | LanguageModelV3FilePart)[] {
   const providerOptions = optionsOf(part);
-  if (part.type === 'text') return part.text ? [{ type: 'text', text: part.text, providerOptions }] : [];
+  if (part.type === 'text') {
+    if (kind === 'anthropic' && part.native?.dialect === kind)
+      return [{ type: 'text', text: held.holdWritten(part.native.value) }];
+    const text = part.withheld ?? part.text;
+    // Anthropic refuses a block of white space too.
+    return (kind === 'anthropic' ? text.trim() : text) ? [{ type: 'text', text, providerOptions }] : [];
+  }
   if (part.type !== 'file') return [];
   const { mediaType, filename, source } = part;
   return [
@@ -85,11 +102,13 @@ function plainPart(part: Part): (LanguageModelV3TextPart | LanguageModelV3FilePa
   ];
 }
 
-function resultOutput(result: ToolResultPart, { kind, images }: PromptContext): LanguageModelV3ToolResultOutput {
+function resultOutput(result: ToolResultPart, { kind, images, held }: PromptContext): LanguageModelV3ToolResultOutput {
   const lines: string[] = [];
   const shown: Extract<LanguageModelV3ToolResultOutput, { type: 'content' }>['value'] = [];
   for (const part of result.content) {
-    if (part.type === 'text') {
+    if (part.type === 'text' && kind === 'anthropic' && part.native?.dialect === kind) {
+      shown.push({ type: 'text', text: held.holdWritten(part.native.value) });
+    } else if (part.type === 'text') {
       lines.push(part.text);
     } else if (images && isViewable(part) && 'base64' in part.source) {
       shown.push({ type: 'image-data', mediaType: part.mediaType, data: part.source.base64 });
@@ -101,8 +120,10 @@ function resultOutput(result: ToolResultPart, { kind, images }: PromptContext): 
   }
   const text = lines.join('\n');
   const providerOptions = result.content.map(optionsOf).findLast(Boolean);
+  if (shown.length > 0 && !text && !result.isError && shown.some(({ type }) => type === 'text'))
+    return { type: 'content', value: shown };
   if (shown.length > 0) {
-    const caption = flaggedText(result, text || 'The tool returned an image.');
+    const caption = flaggedText(result, text.trim() ? text : 'The tool returned an image.');
     return { type: 'content', value: [{ type: 'text', text: caption, providerOptions }, ...shown] };
   }
   return result.isError && kind === 'anthropic'

@@ -1,10 +1,20 @@
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { resolveReference } from './resolve-reference';
+import { describeIn } from './subschemas';
 import { UnusableSchema } from './unusable-schema';
 
 const COPIED = [
   ...['title', 'description', 'nullable', 'default', 'example', 'pattern', 'minimum', 'maximum'],
   ...['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties'],
+];
+/** Constraints that the subset lacks. The model is told them in words. */
+const DESCRIBED = [
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'multipleOf',
+  'uniqueItems',
+  'propertyNames',
+  'patternProperties',
 ];
 const TYPES = new Set<unknown>(['string', 'number', 'integer', 'boolean', 'array', 'object']);
 const FORMATS = new Set<unknown>(['date-time', 'int32', 'int64', 'float', 'double']);
@@ -24,6 +34,7 @@ export function geminiSchema(root: JsonObject, original: JsonObject, losses: Set
     const schema = conversion.convert(root, [], 0);
     if (conversion.budget < 0) continue;
     if (conversion.cutShort) losses.add('a reference is recursive, leads nowhere or is too large to inline');
+    if (conversion.described) losses.add('a map or a bound is only described');
     return schema;
   }
   throw new UnusableSchema('its input schema is too large or too deep for this provider');
@@ -31,6 +42,7 @@ export function geminiSchema(root: JsonObject, original: JsonObject, losses: Set
 
 class Conversion {
   cutShort = false;
+  described = false;
 
   constructor(
     private readonly original: JsonObject,
@@ -54,6 +66,10 @@ class Conversion {
     for (const keyword of COPIED) if (schema[keyword] !== undefined) own[keyword] = schema[keyword];
     if (admitsNull(schema)) own.nullable = true;
     describeValues(own, schema);
+    const lacking = DESCRIBED.filter((keyword) => (schema[keyword] ?? false) !== false);
+    if (Object.keys(schema.additionalProperties ?? {}).length > 0) lacking.push('additionalProperties');
+    for (const keyword of lacking) describeIn(own, `(${keyword}: ${stringifyJson(schema[keyword])})`);
+    this.described ||= lacking.length > 0;
     own.required = [schema, ...allOf].flatMap((each) =>
       isJsonObject(each) && Array.isArray(each.required) ? each.required : [],
     );
@@ -104,8 +120,7 @@ function describeValues(into: JsonObject, schema: JsonObject): void {
   if (values.length > 0 && values.every((value) => typeof value === 'string')) {
     Object.assign(into, { type: 'string', enum: values });
   } else {
-    const description = typeof into.description === 'string' ? `${into.description} ` : '';
-    into.description = `${description}One of: ${stringifyJson(listed)}`;
+    describeIn(into, `One of: ${stringifyJson(listed)}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { memoize } from '@toolgate/contracts';
-import type { ToolDefinition } from '@toolgate/conversation';
+import type { Dialect, ToolDefinition } from '@toolgate/conversation';
 import type { ProviderProfile } from '../provider-profile';
 import { adaptSchema } from './adapt-schema';
 import { tooManyTools } from './too-many-tools';
@@ -11,19 +11,31 @@ interface Offer {
   readonly warning: string | null;
 }
 
-const offersFor = memoize((profile: ProviderProfile) =>
-  memoize((definition: ToolDefinition) => makeOffer(definition, profile)),
-);
+interface Destination {
+  readonly kind: Dialect;
+  readonly profile: ProviderProfile;
+  /** Whether to cut schemas down to the keywords that every provider knows. */
+  readonly plain: boolean;
+}
+
+/** By the options that shape an offer, of which operators set only a few combinations. */
+const offers = new Map<string, (definition: ToolDefinition) => Offer>();
 
 /** The tools as one provider takes them. The same definition always gives the same object, so callers may cache by it. */
 export function offerTools(
   definitions: readonly ToolDefinition[],
-  profile: ProviderProfile,
+  { kind, profile, plain }: Destination,
 ): { tools: ToolDefinition[]; warnings: string[] } {
-  const offerOf = offersFor(profile);
+  const key = `${profile.schema_profile} ${profile.empty_properties} ${profile.max_description_length} ${plain}`;
+  let offerOf = offers.get(key);
+  if (!offerOf) offers.set(key, (offerOf = memoize((definition) => makeOffer(definition, profile, plain))));
   const tools: ToolDefinition[] = [];
   const warnings: string[] = [];
   for (const definition of definitions) {
+    if (definition.hosted && definition.native?.dialect !== kind) {
+      warnings.push(`Tool '${definition.name}' is left out: this model's provider does not have it.`);
+      continue;
+    }
     if (definition.source === undefined) {
       tools.push(definition);
       continue;
@@ -40,13 +52,11 @@ export function offerTools(
 function makeOffer(
   { name, source, description, parameters, options }: ToolDefinition,
   profile: ProviderProfile,
+  plain: boolean,
 ): Offer {
   const subject = `Tool '${name}' of '${source}'`;
-  if (profile.schema_profile === 'gemini' && !/^[A-Za-z_]/.test(name)) {
-    return { tool: null, warning: `${subject} is left out: Gemini needs the label to start with a letter or '_'.` };
-  }
   try {
-    const { schema, losses } = adaptSchema(parameters, profile);
+    const { schema, losses } = adaptSchema(parameters, profile, plain);
     return {
       tool: {
         name,

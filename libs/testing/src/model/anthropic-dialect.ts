@@ -21,6 +21,8 @@ interface Body {
   messages: { role: string; content: string | Block[] }[];
   tools?: { type?: string | null; name: string; input_schema?: JsonObject }[];
   tool_choice?: { type: string; name?: string };
+  output_config?: { effort?: string };
+  thinking?: { budget_tokens?: number };
 }
 
 const ERROR_TYPES: Record<number, string> = {
@@ -44,6 +46,7 @@ export const anthropicDialect: MockDialect = {
     } = request.body as Body;
     demand(request.headers['anthropic-version'], 'anthropic-version: header is required');
     demand(limit, 'max_tokens: Field required');
+    checkFields(request.body as Body);
     return {
       model,
       stream,
@@ -66,7 +69,7 @@ export const anthropicDialect: MockDialect = {
       ...(chunks.length > 0 ? [{ type: 'text', text: chunks.join('') }] : []),
       ...calls.map(({ id, name, arguments: text }) => ({ type: 'tool_use', id, name, input: parseJson(text || '{}') })),
     ];
-    return stringifyJson({ ...message(answer), content, stop_reason: stopReason(answer) });
+    return stringifyJson({ ...message(answer), content, stop_reason: stopReason(answer), ...stopDetails(answer) });
   },
 
   events(answer) {
@@ -86,7 +89,7 @@ export const anthropicDialect: MockDialect = {
       const deltas = halves(text).map((piece) => ({ type: 'input_json_delta', partial_json: piece }));
       blocks.push({ start: { type: 'tool_use', id, name, input: {} }, deltas });
     }
-    const delta = { stop_reason: stopReason(answer), stop_sequence: null };
+    const delta = { stop_reason: stopReason(answer), stop_sequence: null, ...stopDetails(answer) };
     return {
       opening: [
         typedEvent('message_start', { message: message(answer) }),
@@ -112,6 +115,28 @@ export const anthropicDialect: MockDialect = {
   models: (names) => ({ data: names.map((id) => ({ type: 'model', id })), has_more: false }),
 };
 
+function checkFields({ model, max_tokens: limit = 0, messages, tools = [], output_config, thinking }: Body): void {
+  const budget = thinking?.budget_tokens;
+  demand(
+    budget === undefined || (budget >= 1024 && budget < limit),
+    '`max_tokens` must be greater than `budget_tokens`',
+  );
+  demand(
+    !output_config?.effort || !/claude-(3|(sonnet|haiku)-4-5)/.test(model),
+    'This model does not support the effort parameter.',
+  );
+  tools.forEach(({ input_schema: schema }, index) =>
+    demand(
+      Object.keys(schema?.properties ?? {}).every((name) => /^[\w.-]{1,64}$/.test(name)),
+      `tools.${index}.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'`,
+    ),
+  );
+  const ids = messages.flatMap(({ content }) =>
+    blocksOf(content).flatMap(({ type, id }) => (type === 'tool_use' ? id : [])),
+  );
+  demand(new Set(ids).size === ids.length, 'messages: `tool_use` ids must be unique');
+}
+
 function blocksOf(content: string | Block[] = []): Block[] {
   return typeof content === 'string' ? [{ type: 'text', text: content } as Block] : content;
 }
@@ -119,7 +144,7 @@ function blocksOf(content: string | Block[] = []): Block[] {
 function entries(role: string, blocks: Block[]): Entry[] {
   demand(blocks.length > 0, 'messages: content must not be empty');
   demand(
-    blocks.every(({ type, text }) => type !== 'text' || text),
+    blocks.every(({ type, text }) => type !== 'text' || text?.trim()),
     'messages: text content blocks must be non-empty',
   );
   if (role !== 'assistant') {
@@ -164,7 +189,12 @@ function message({ id, model, usage: { input, output, cached } }: Answer): JsonO
   };
 }
 
-function stopReason({ finish, calls }: Answer): string {
+function stopDetails({ refusal: explanation }: Answer): JsonObject {
+  return explanation ? { stop_details: { type: 'refusal', category: 'cyber', explanation } } : {};
+}
+
+function stopReason({ finish, calls, refusal }: Answer): string {
+  if (refusal) return 'refusal';
   if (finish === 'length') return 'max_tokens';
   return !finish && calls.length > 0 ? 'tool_use' : 'end_turn';
 }

@@ -25,6 +25,8 @@ export function checkSchema(tool: string, root: unknown, profile: SchemaProfile,
     check(Array.isArray(required), 'required must be a list');
     check(typeof $ref !== 'string' || resolves(root, $ref), 'a reference points at nothing');
     check(!strict || names.every((name) => [required].flat().includes(name)), 'strict needs every property required');
+    check(typeof schema.exclusiveMinimum !== 'boolean', 'exclusiveMinimum must be a number');
+    check(schema.description !== null, 'description must be a string');
     if (profile === 'gemini') {
       for (const keyword of Object.keys(schema)) check(GEMINI_KEYWORDS.has(keyword), `unknown name "${keyword}"`);
       check(

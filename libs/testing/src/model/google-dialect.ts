@@ -10,7 +10,11 @@ interface Part {
 
 interface Body {
   contents: { role: string; parts: Part[] }[];
-  tools?: { functionDeclarations: { name: string; parameters?: unknown }[] }[];
+  tools?: { functionDeclarations: { name: string; parameters?: JsonObject; parametersJsonSchema?: JsonObject }[] }[];
+  generationConfig?: {
+    responseMimeType?: string;
+    thinkingConfig?: { thinkingLevel?: string; thinkingBudget?: number };
+  };
   toolConfig?: { functionCallingConfig?: { allowedFunctionNames?: string[] } };
 }
 
@@ -29,6 +33,7 @@ export const googleDialect: MockDialect = {
     const declarations = tools.flatMap((group) => group.functionDeclarations);
     for (const { name } of declarations)
       demand(/^[A-Za-z_]/.test(name), 'A function name must start with a letter or an underscore.');
+    checkFields(request.body as Body, model);
     contents.forEach(({ parts }, index) => {
       const calls = contents[index - 1]?.parts.filter((part) => part.functionCall).length ?? 0;
       demand(parts.length > 0, 'contents.parts must not be empty.');
@@ -70,6 +75,25 @@ export const googleDialect: MockDialect = {
   errorEvent: (message) => dataEvent(googleDialect.error(new Refusal(message, 500))),
   models: (names) => ({ models: names.map((name) => ({ name: `models/${name}` })) }),
 };
+
+function checkFields({ tools = [], generationConfig = {} }: Body, model: string): void {
+  const { thinkingLevel: level, thinkingBudget: budget } = generationConfig.thinkingConfig ?? {};
+  const older = model.startsWith('gemini-2');
+  const levels = model.includes('gemini-3-pro') ? ['low', 'high'] : ['minimal', 'low', 'medium', 'high'];
+  demand(!level || (!older && levels.includes(level)), 'Thinking level is not supported for this model.');
+  demand(budget !== 0 || !model.includes('pro'), 'Budget 0 is invalid. This model only works in thinking mode.');
+  demand(
+    !older || tools.length === 0 || !generationConfig.responseMimeType,
+    "Function calling with a response mime type: 'application/json' is unsupported",
+  );
+  for (const { parameters, parametersJsonSchema: whole } of tools.flatMap((group) => group.functionDeclarations)) {
+    demand(!whole || (!parameters && whole.type === 'object'), 'parametersJsonSchema must be an object, and alone.');
+    demand(
+      Object.keys((parameters ?? whole)?.properties ?? {}).every((name) => /^[A-Za-z_]\w{0,63}$/.test(name)),
+      'A parameter name may have only letters, digits and underscores.',
+    );
+  }
+}
 
 function modelEntry(parts: Part[]): Entry {
   const calls = parts.flatMap((part) => part.functionCall ?? []);

@@ -18,7 +18,7 @@ export type Entry =
   | { readonly type: 'result'; readonly id: string; readonly text: string };
 
 /** A step with its defaults filled in. */
-export interface Answer extends Pick<ModelStep, 'reasoning' | 'finish' | 'extra'> {
+export interface Answer extends Pick<ModelStep, 'reasoning' | 'finish' | 'extra' | 'commentary' | 'refusal'> {
   readonly id: string;
   readonly model: string;
   readonly chunks: readonly string[];
@@ -48,6 +48,8 @@ export class Refusal extends Error {
     message: string,
     readonly status = 400,
     readonly details: { param?: string; code?: string } = {},
+    /** In place of the dialect's own envelope. */
+    readonly body?: JsonObject,
   ) {
     super(message);
   }

@@ -16,6 +16,8 @@ interface Item {
 interface Body {
   model: string;
   stream?: boolean;
+  max_output_tokens?: number;
+  safety_identifier?: string;
   input: string | Item[];
   tools?: { type: string; name: string; parameters?: unknown; strict?: boolean }[];
   tool_choice?: string | { name?: string };
@@ -40,6 +42,9 @@ export const responsesDialect: MockDialect = {
       tools.every(({ type }) => type === 'function'),
       'This mock has only function tools.',
     );
+    const { max_output_tokens: limit = Infinity, safety_identifier: user = '' } = request.body as Body;
+    demand(limit >= 16, "Invalid 'max_output_tokens': integer below minimum value. Expected a value >= 16.");
+    demand(user.length <= 64, "Invalid 'safety_identifier': string too long.");
     const name = typeof choice === 'object' ? choice.name : undefined;
     return {
       model,
@@ -90,13 +95,14 @@ function entries(items: Item[]): Entry[] {
       if (type === 'reasoning') turn.seal = item.encrypted_content;
       if (type !== 'function_call') continue;
       demand(isJsonObject(JSON.parse(item.arguments)), 'The arguments of a call must be a JSON object, as text.');
+      demand(id.length <= 64, "Invalid 'input[1].call_id': string too long. The maximum length is 64.");
       turn.calls.push({ id, name });
     }
   }
   return found;
 }
 
-function outputs({ id, reasoning, signature, chunks, calls }: Answer): Output[] {
+function outputs({ id, reasoning, signature, commentary, chunks, refusal, calls }: Answer): Output[] {
   const found: Output[] = [];
   if (reasoning !== undefined) {
     const part = { type: 'summary_text', text: reasoning };
@@ -111,19 +117,9 @@ function outputs({ id, reasoning, signature, chunks, calls }: Answer): Output[] 
       ],
     });
   }
-  if (chunks.length > 0) {
-    const part = { type: 'output_text', text: chunks.join(''), annotations: [] };
-    const at = { content_index: 0 };
-    found.push({
-      item: { type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content: [part] },
-      blank: { status: 'in_progress', content: [] },
-      events: [
-        ['response.content_part.added', { ...at, part: { ...part, text: '' } }],
-        ...deltas('response.output_text.delta', chunks, at),
-        ['response.content_part.done', { ...at, part }],
-      ],
-    });
-  }
+  if (commentary) found.push(message(`msg_${id}_c`, 'output_text', halves(commentary), 'commentary'));
+  if (chunks.length > 0) found.push(message(`msg_${id}`, 'output_text', chunks, commentary && 'final_answer'));
+  if (refusal) found.push(message(`msg_${id}_r`, 'refusal', halves(refusal)));
   calls.forEach(({ id: callId, name, arguments: text }, index) =>
     found.push({
       item: {
@@ -139,6 +135,22 @@ function outputs({ id, reasoning, signature, chunks, calls }: Answer): Output[] 
     }),
   );
   return found;
+}
+
+function message(id: string, type: 'output_text' | 'refusal', pieces: readonly string[], phase?: string): Output {
+  const partOf = (text: string): JsonObject =>
+    type === 'refusal' ? { type, refusal: text } : { type, text, annotations: [] };
+  const part = partOf(pieces.join(''));
+  const at = { content_index: 0 };
+  return {
+    item: { type: 'message', id, role: 'assistant', status: 'completed', phase, content: [part] },
+    blank: { status: 'in_progress', content: [] },
+    events: [
+      ['response.content_part.added', { ...at, part: partOf('') }],
+      ...deltas(`response.${type}.delta`, pieces, at),
+      ['response.content_part.done', { ...at, part }],
+    ],
+  };
 }
 
 function deltas(type: string, pieces: readonly string[], at: JsonObject): Output['events'] {

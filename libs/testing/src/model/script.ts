@@ -14,6 +14,10 @@ export interface ModelStep {
   readonly text?: string | readonly string[];
   /** Signed in the dialect's way. A later request that has this step's calls must bring it back unchanged. */
   readonly reasoning?: string;
+  /** A message before the answer, for kind `openai-responses`. */
+  readonly commentary?: string;
+  /** Why the model declines, for kinds `openai-responses` and `anthropic`. */
+  readonly refusal?: string;
   readonly calls?: readonly ScriptedCall[];
   /** Default: 10 in, 2 out. The totals include `cached` and `reasoning`. */
   readonly usage?: { input: number; output: number; cached?: number; reasoning?: number };
@@ -24,6 +28,8 @@ export interface ModelStep {
   /** Refuses with this status and `error` as the message. */
   readonly status?: number;
   readonly error?: string;
+  /** The whole body of that refusal, in place of the dialect's own. */
+  readonly errorBody?: JsonObject;
   readonly headers?: Readonly<Record<string, string>>;
   /** Awaited before each event of a stream. */
   readonly beforeChunk?: (index: number, event: string) => unknown;

@@ -13,6 +13,7 @@ import { googleDialect } from './google-dialect';
 import { Refusal, type Answer, type MockDialect, type Transcript } from './mock-dialect';
 import { responsesDialect } from './responses-dialect';
 import type { ModelScript, ModelStep, ReceivedRequest } from './script';
+import { SERVER_RULES, type Server } from './server-rules';
 
 export interface ModelOptions {
   readonly kind?: ProviderKind;
@@ -23,6 +24,8 @@ export interface ModelOptions {
   /** Default: 128. */
   readonly maxTools?: number;
   readonly schemaProfile?: SchemaProfile;
+  /** Also refuses what this service does. */
+  readonly server?: Server;
 }
 
 export interface ScriptedModel {
@@ -42,11 +45,15 @@ const DIALECTS: Record<ProviderKind, MockDialect> = {
   google: googleDialect,
 };
 
+const AZURE_PATH = /^\/openai\/(v1|deployments\/[^/]+)/;
+
 /** A model on loopback that answers from a script, and refuses what the real service of its kind refuses. */
 export async function startModel(options: ModelOptions): Promise<ScriptedModel> {
   const { kind = 'openai', apiKey, models = ['scripted'], maxTools = 128 } = options;
   const { schemaProfile = kind === 'google' ? 'gemini' : 'standard' } = options;
-  const dialect = DIALECTS[kind];
+  const rules = options.server && SERVER_RULES[options.server]();
+  const dialectOf = ({ url = '' }: IncomingMessage): MockDialect =>
+    options.server === 'openai' && url.includes('/responses') ? responsesDialect : DIALECTS[kind];
   const requests: ReceivedRequest[] = [];
   const seals = new Map<string, string | undefined>();
   let { script } = options;
@@ -58,8 +65,9 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
     if (apiKey !== undefined && key !== apiKey) throw new Refusal(`Incorrect API key provided: ${String(key)}`, 401);
   }
 
-  function accept(request: ReceivedRequest): Transcript {
+  function accept(request: ReceivedRequest, dialect: MockDialect): Transcript {
     try {
+      rules?.check(request);
       const transcript = dialect.read(request);
       checkTranscript(transcript, { maxTools, schemaProfile, seals });
       request.round = roundOf(transcript);
@@ -74,7 +82,8 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url: path = '', headers, method } = incoming;
-    const route = path.replace(/\?.*/, '').replace(dialect.basePath, '');
+    const dialect = dialectOf(incoming);
+    const route = path.replace(/\?.*/, '').replace(AZURE_PATH, dialect.basePath).replace(dialect.basePath, '');
     const text = await readText(incoming);
     if (method === 'GET' && route === '/models') {
       authenticate(incoming);
@@ -87,15 +96,17 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
     requests.push(request);
     response.on('close', () => (request.aborted = !response.writableFinished));
     authenticate(incoming);
-    const { model, stream } = accept(request);
+    const { model, stream } = accept(request, dialect);
 
     const step = typeof script === 'function' ? await script(request) : (script[request.round] ?? script.at(-1) ?? {});
     for (const [name, value] of Object.entries(step.headers ?? {})) response.setHeader(name, value);
-    if (step.status) throw new Refusal(step.error ?? 'The scripted model failed.', step.status);
+    if (step.status) throw new Refusal(step.error ?? 'The scripted model failed.', step.status, {}, step.errorBody);
     if (step.raw) return sendStream(response, step.raw, step);
 
     const answer = fillIn(step, String(++answers), model);
-    if (answer.calls[0]) seals.set(answer.calls[0].id, dialect.seal(answer));
+    // A server that binds thinking checks the signatures itself, and lets a request leave them out.
+    if (rules?.answered) rules.answered(request, answer);
+    else if (answer.calls[0]) seals.set(answer.calls[0].id, dialect.seal(answer));
     if (!stream || step.unstreamed) {
       return step.fault ? void response.destroy() : sendJson(response, 200, dialect.whole(answer));
     }
@@ -108,14 +119,14 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
     handle(incoming, response).catch((error: unknown) => {
       const refusal = error instanceof Refusal ? error : new Refusal(`The script threw: ${String(error)}`, 500);
       if (response.headersSent) response.destroy();
-      else sendJson(response, refusal.status, stringifyJson(dialect.error(refusal)));
+      else sendJson(response, refusal.status, stringifyJson(refusal.body ?? dialectOf(incoming).error(refusal)));
     });
   });
   server.keepAliveTimeout = 60_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${dialect.basePath}`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${DIALECTS[kind].basePath}`,
     requests,
     setScript(next) {
       script = next;
@@ -130,12 +141,12 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
 }
 
 function fillIn(
-  { text = [], calls = [], usage, reasoning, finish, extra }: ModelStep,
+  { text = [], calls = [], usage, reasoning, finish, extra, commentary, refusal }: ModelStep,
   id: string,
   model: string,
 ): Answer {
   return {
-    ...{ id, model, reasoning, finish, extra },
+    ...{ id, model, reasoning, finish, extra, commentary, refusal },
     chunks: typeof text === 'string' ? text.split(/(?<= )/) : text,
     calls: calls.map(({ name, arguments: given = {}, id: callId }, index) => ({
       id: callId ?? `call_${id}_${index}`,

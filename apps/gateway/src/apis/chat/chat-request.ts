@@ -73,7 +73,7 @@ export function parseChatRequest(
     if (isMcpEntry(tool)) sources.push(parseMcpEntry(tool, at, { audience: 'approver', fallback: 'never' }));
     else functions.push(appTool(tool, at));
   });
-  const { settings, fieldNames, dialectOnly } = chatSettings(fields);
+  const { settings, fieldNames, dialectOnly, dialectHints } = chatSettings(fields);
   if (envelope.tools?.some((tool) => isJsonObject(tool) && tool.type === 'custom')) dialectOnly.push('tools');
 
   const toolChoice = (offered: readonly OfferedTool[]): ToolChoice | undefined =>
@@ -88,6 +88,7 @@ export function parseChatRequest(
       fieldNames,
       fields,
       dialectOnly,
+      dialectHints,
       headers: {},
     },
     sources,

@@ -1,9 +1,10 @@
 import { parseInput } from '@toolgate/contracts';
 import type { ModelRequest, ModelSettings, ResponseFormat } from '@toolgate/conversation';
-import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 
 const number = z.number().nullish();
+const word = z.string().nullish();
 
 export const sharedSchema = z.object({
   max_completion_tokens: number,
@@ -16,7 +17,12 @@ export const sharedSchema = z.object({
   presence_penalty: number,
   frequency_penalty: number,
   parallel_tool_calls: z.boolean().nullish(),
-  reasoning_effort: z.string().nullish(),
+  reasoning_effort: word,
+  verbosity: word,
+  service_tier: word,
+  prompt_cache_key: word,
+  prompt_cache_retention: word,
+  safety_identifier: word,
   response_format: z
     .object({
       type: z.string(),
@@ -33,19 +39,18 @@ export const sharedSchema = z.object({
 });
 type Shared = z.infer<typeof sharedSchema>;
 
-/** Fields that do not change the answer, so that a provider of another dialect can do without them. */
-const INCIDENTAL = new Set([
-  'n',
-  'user',
-  'safety_identifier',
-  'metadata',
-  'store',
-  'service_tier',
-  'prompt_cache_key',
-  'prompt_cache_retention',
+/** Fields that the gateway reads itself, or that say who asks. */
+const INCIDENTAL = new Set(['n', 'user', 'metadata']);
+/** Fields that tune a provider and leave the answer's meaning alone: OpenAI's, then those of compatible servers. */
+const HINTS = new Set([
+  ...['store', 'prediction', 'prompt_cache_options'],
+  ...['cache_control', 'reasoning', 'include_reasoning', 'thinking', 'enable_thinking', 'usage'],
+  ...['min_p', 'top_a', 'repetition_penalty', 'repeat_penalty', 'keep_alive', 'cache_prompt'],
 ]);
+/** Values that ask for what happens anyway, as JSON. */
+const NO_OPS = new Map(Object.entries({ top_logprobs: '0', modalities: '["text"]', function_call: '"none"' }));
 
-type ChatSettings = Pick<ModelRequest, 'settings' | 'fieldNames'> & { dialectOnly: string[] };
+type ChatSettings = Pick<ModelRequest, 'settings' | 'fieldNames' | 'dialectHints'> & { dialectOnly: string[] };
 
 /** Sorts a request's fields into those that any provider may honour and those that only its own dialect can. */
 export function chatSettings(fields: JsonObject): ChatSettings {
@@ -73,14 +78,27 @@ export function chatSettings(fields: JsonObject): ChatSettings {
   set('frequencyPenalty', 'frequency_penalty', given.frequency_penalty || null);
   set('parallelToolCalls', 'parallel_tool_calls', given.parallel_tool_calls);
   set('reasoningEffort', 'reasoning_effort', given.reasoning_effort);
+  set('verbosity', 'verbosity', given.verbosity);
+  set('serviceTier', 'service_tier', given.service_tier);
+  set('promptCacheKey', 'prompt_cache_key', given.prompt_cache_key);
+  set('promptCacheRetention', 'prompt_cache_retention', given.prompt_cache_retention);
+  set('safetyIdentifier', 'safety_identifier', given.safety_identifier);
   set('responseFormat', 'response_format', responseFormat(given));
 
-  const dialectOnly = Object.keys(fields).filter(
-    (name) => !Object.hasOwn(sharedSchema.shape, name) && !INCIDENTAL.has(name) && (fields[name] ?? false) !== false,
+  const others = Object.keys(fields).filter(
+    (name) => !Object.hasOwn(sharedSchema.shape, name) && !INCIDENTAL.has(name) && !isNoOp(name, fields[name]),
   );
+  const dialectOnly = others.filter((name) => !HINTS.has(name));
   if (!settings.responseFormat && (given.response_format?.type ?? 'text') !== 'text')
     dialectOnly.push('response_format');
-  return { settings, fieldNames, dialectOnly };
+  return { settings, fieldNames, dialectOnly, dialectHints: others.filter((name) => HINTS.has(name)) };
+}
+
+function isNoOp(name: string, value: Json | undefined): boolean {
+  if ((value ?? false) === false) return true;
+  if ((Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length === 0)
+    return name !== 'web_search_options';
+  return NO_OPS.has(name) && NO_OPS.get(name) === stringifyJson(value);
 }
 
 function responseFormat({ response_format: format }: Shared): ResponseFormat | undefined {
