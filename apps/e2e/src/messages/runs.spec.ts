@@ -46,7 +46,9 @@ describe.each(KINDS)('over a provider of kind %s', (kind) => {
       id: expect.stringMatching(/^msg_/),
       role: 'assistant',
       stop_reason: 'end_turn',
-      usage: { input_tokens: 21, cache_read_input_tokens: 4, cache_creation_input_tokens: 0, output_tokens: 5 },
+      usage: { input_tokens: 21, cache_read_input_tokens: 4, cache_creation_input_tokens: 0, output_tokens: 5, iterations: [
+{ type: 'message', input_tokens: 11, cache_read_input_tokens: 4, output_tokens: 3 },
+{ type: 'message', input_tokens: 10, cache_read_input_tokens: 0, output_tokens: 2 }] },
       toolgate: { status: 'completed', calls: [{ source: 'depot', tool: 'peek', outcome: 'ok' }] },
     });
     expect(scene.model.requests[0]?.text).toContain('Be brief.');
@@ -81,6 +83,25 @@ describe.each(KINDS)('over a provider of kind %s', (kind) => {
     },
   );
 
+  it('restores the MCP rounds before a call of the app, for a client that drops their blocks', async () => {
+    const script = thenEcho(
+      { reasoning: 'Look first.', text: 'Looking.', calls: [{ name: 'depot__peek' }] },
+      { reasoning: 'Then ask.', calls: [{ name: 'ask_user' }, { name: 'depot__book' }] },
+    );
+    const scene = await openMessages(toolgate, { kind, script, server: { tools } });
+    const offered = [TOOLSET, ASK_USER];
+    const content = (await scene.send({ tools: offered })).content.filter(({ type }: any) => !type.startsWith('mcp_'));
+    const messages = followUp({ content }, [{ type: 'tool_result', tool_use_id: content.at(-1).id, content: 'Yes' }]);
+    const second = await scene.send({ tools: offered, messages });
+    expect(lastText(second).split(' | ').sort()).toEqual(['Yes', 'booked', 'seen']);
+
+    scene.model.setScript([{ text: 'Done.' }]);
+    const later = [...messages, { role: 'assistant', content: second.content }, { role: 'user', content: 'And?' }];
+    await scene.send({ tools: offered, messages: later });
+    expect(scene.model.requests[0]?.results.toSorted()).toEqual(['Yes', 'booked', 'seen']);
+    expect(scene.server.calls).toHaveLength(2);
+  });
+
   it.each(MODES)('keeps the signature of a client tool call with no MCP (stream: %s)', async (stream) => {
     const script = thenEcho({ reasoning: 'Ask.', calls: [{ name: 'ask_user' }] });
     const scene = await openMessages(toolgate, { kind, script });
@@ -98,7 +119,7 @@ describe.each(KINDS)('over a provider of kind %s', (kind) => {
     const whole = await (await scene.post(JSON.stringify({ ...BODY, ...MCP }))).text();
     expect(whole).toContain(`"input":${row}`);
     const streamed = await (await scene.post(JSON.stringify({ ...BODY, ...MCP, stream: true }))).text();
-    expect(streamed).toContain(`"partial_json":${JSON.stringify(row)}`);
+    expect(streamed).toContain(`"input":${row}`);
 
     const body = JSON.stringify({ ...BODY, ...MCP, messages: followUp(JSON.parse(whole), 'Again.') });
     const { length } = scene.model.requests;
@@ -138,6 +159,27 @@ describe.each(MODES)('with stream: %s', (stream) => {
     expect(typesOf(resumed)).toEqual([USE, USE, RESULT, RESULT, 'text']);
     expect(lastText(resumed)).toBe('booked | seen');
     expect(scene.server.calls).toHaveLength(2);
+  });
+
+  it('holds a call under structured output with a refusal, and makes it when the chat goes on', async () => {
+    const scene = await openMessages(toolgate, {
+      kind: 'anthropic',
+      script: ({ results }) => (results.length > 0 ? { text: JSON.stringify({ results }) } : calling('depot__book')),
+      server: { tools },
+      rules: [{ name: 'ask', tools: ['depot/book'], effect: 'approve', message: 'A planner checks bookings.' }],
+    });
+    const output_config = { format: { type: 'json_schema', schema: { type: 'object' } } };
+    const held = await scene.send({ stream, output_config });
+    expect(typesOf(held)).toEqual(['thinking']);
+    expect(held).toMatchObject({
+      stop_reason: 'refusal',
+      stop_details: { type: 'refusal', explanation: expect.stringContaining('A planner checks bookings.') },
+    });
+
+    await scene.decide(true);
+    const next = await scene.send({ stream, output_config, messages: followUp(held, 'And now?') });
+    expect(lastText(next)).toBe('{"results":["booked"]}');
+    expect(scene.server.calls).toHaveLength(1);
   });
 
   it('replays for an Idempotency-Key, with fresh credentials and in the other mode', async () => {
@@ -201,6 +243,18 @@ describe.each(MODES)('with stream: %s', (stream) => {
     const { error } = await scene.failure({ stream, tools: [TOOLSET, ASK_USER] });
     expect(error.error).toMatchObject({ code: 'provider_error', message: expect.stringContaining('ask_user') });
   });
+});
+
+it("streams an MCP call's input whole, and that of the app's own tool as a delta", async () => {
+  const calls = [{ name: 'depot__peek', arguments: { shelf: 4 } }, { name: 'ask_user', arguments: { q: 'Sure?' } }];
+  const { client } = await openMessages(toolgate, { script: [{ calls }] });
+  const body: any = { ...BODY, ...MCP, tools: [TOOLSET, ASK_USER], stream: true };
+  const events: any[] = [];
+  for await (const event of (await client.beta.messages.create(body)) as any) events.push(event);
+  expect(events.find(({ index }) => index === 0).content_block).toMatchObject({ type: USE, input: { shelf: 4 } });
+  expect(events.filter(({ type }) => type === 'content_block_delta')).toMatchObject([
+    { index: 2, delta: { type: 'input_json_delta', partial_json: '{"q":"Sure?"}' } },
+  ]);
 });
 
 it('streams a call before its result is in', async () => {

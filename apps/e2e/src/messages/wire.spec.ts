@@ -6,6 +6,7 @@ import {
   BODY,
   followUp,
   KINDS,
+  lastText,
   MCP,
   openMessages,
   QUESTION,
@@ -223,13 +224,14 @@ describe('fields and blocks', () => {
 
   it('are refused by name if malformed or not built', async () => {
     const use = { type: 'tool_use', id: 'a', name: 'ask_user', input: {} };
+    const removal = { type: 'tool_removal', tool: { type: 'tool_reference', name: 'depot__book' } };
     const after = (...content: object[]): object => ({ messages: followUp({ content }, 'And?') });
     await expectRefused(await openMessages(toolgate, { kind: 'anthropic' }), [
       ['max_tokens', { max_tokens: undefined }],
       ['messages', { messages: [] }],
       ['messages[0].role', { messages: [{ role: 'tool', content: '' }] }],
       ['messages[0].content', { messages: [{ role: 'user', content: 5 }] }],
-      ['messages[0].content[0].type', saying({ type: 'search_result' })],
+      ['messages[0].content[0].type', saying({ type: 'container_upload' })],
       ['messages[0].content[0].source.type', saying({ type: 'image', source: { type: 'file', file_id: 'f' } })],
       ['messages[0].content[0].source.url', saying({ type: 'image', source: { type: 'url', url: 'cat.png' } })],
       ['messages[0].content[0].citations.enabled', saying({ ...PDF, citations: { enabled: true } })],
@@ -240,12 +242,13 @@ describe('fields and blocks', () => {
       ['system[0].type', { system: [IMAGE] }],
       ['metadata.user_id', { metadata: { user_id: 7 } }],
       ['container', { container: 'c' }],
-      ['context_management.edits[0].type', { context_management: { edits: [{ type: 'compact_20260112' }] } }],
-      ['tools[0].type', { tools: [{ type: 'web_search_20250305', name: 'web_search' }] }],
+      ['resumption.token', { resumption: { type: 'enabled', token: 't' } }],
+      ['tools[0].type', { tools: [{ type: 'code_execution_20250825', name: 'code_execution' }] }],
       ['tools[0].input_schema', { tools: [{ name: 'ask_user' }] }],
       ['tools[0].mcp_server_name', { mcp_servers: undefined }],
       ['tools[1].mcp_server_name', { tools: [TOOLSET, TOOLSET] }],
-      ['tools[0].configs.peek.defer_loading', { tools: [{ ...TOOLSET, configs: { peek: { defer_loading: true } } }] }],
+      ['tools[0].allowed_callers', { tools: [{ ...ASK_USER, allowed_callers: ['code_execution_20250825'] }] }],
+      ['messages[1].content[0].tool.name', { messages: [QUESTION, { role: 'system', content: [removal] }] }],
       ['mcp_servers[0].headers', { mcp_servers: [{ ...SERVER, headers: {} }] }],
       ['mcp_servers[0].authorization_token', { mcp_servers: [{ ...SERVER, authorization_token: 'a\nb' }] }],
       ['mcp_servers[1].name', { mcp_servers: [SERVER, SERVER] }],
@@ -257,13 +260,11 @@ describe('fields and blocks', () => {
 
   it('are refused by name if the provider cannot honour them', async () => {
     await expectRefused(await openMessages(toolgate, { kind: 'openai-responses' }), [
-      ['top_k', { top_k: 5 }],
-      ['stop_sequences', { stop_sequences: ['END'] }],
-      ['thinking', { thinking: { type: 'enabled', budget_tokens: 1024 } }],
       ['inference_geo', { inference_geo: 'us' }],
-      ['output_config.task_budget', { output_config: { task_budget: { type: 'tokens', total: 9 } } }],
+      ['novelty', { novelty: 1 }],
+      ['tools[0].novelty', { tools: [{ ...ASK_USER, novelty: 1 }] }],
       ['tools[0].type', { tools: [{ type: 'bash_20250124', name: 'bash' }] }],
-      ['tools[0].input_examples', { tools: [{ ...ASK_USER, input_examples: [{}] }] }],
+      ['tools[0].type', { tools: [{ type: 'web_search_20250305', name: 'web_search' }] }],
       ['messages[1]', { messages: [QUESTION, { role: 'assistant', content: '{' }] }],
     ]);
   });
@@ -294,6 +295,27 @@ describe('errors', () => {
     });
     const large = await scene.post(JSON.stringify({ ...BODY, ...MCP, system: 'x'.repeat(300_000) }));
     expect(await large.json()).toMatchObject({ type: 'error', error: { type: 'request_too_large' } });
+  });
+
+  it.each([
+    ["This model's maximum context length is 8192 tokens. However, your messages resulted in 8545 tokens.", 'prompt is too long'],
+    ['Your input exceeds the context window of this model.', 'prompt is too long'],
+    ['The input token count (1196265) exceeds the maximum number of tokens allowed (1048575).', 'prompt is too long'],
+    ['the request exceeds the available context size, try increasing it', 'prompt is too long'],
+    ["This model's maximum context length is 9000 tokens. However, you requested 11500 tokens (9500 in the messages, 2000 in the completion).", 'prompt is too long'],
+    ["This model's maximum context length is 9000 tokens. However, you requested 9500 tokens (7500 in the messages, 2000 in the completion).", 'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000'],
+    ["Requested token count exceeds the model's maximum context length of 9000 tokens. You requested a total of 9500 tokens: 7500 tokens from the input messages and 2000 tokens for the completion.", 'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000'],
+  ])("say in Anthropic's words that a conversation does not fit: %s", async (error, words) => {
+    const scene = await openMessages(toolgate, { script: [{ status: 400, error }] });
+    expect(await scene.failure()).toMatchObject({ status: 400, error: { error: { message: `${words}. ${error}` } } });
+  });
+
+  it("make the SDK's tool runner do without a thread", async () => {
+    const scene = await openMessages(toolgate, { script: thenEcho(calling('depot__peek'), calling('ask_user')) });
+    const askUser = { ...ASK_USER, parse: (input: unknown) => input, run: () => 'Yes' };
+    const body: any = { ...BODY, ...MCP, tools: [TOOLSET, askUser] };
+    expect(lastText(await scene.client.beta.messages.toolRunner(body))).toBe('peek ok | Yes');
+    expect(scene.server.calls).toHaveLength(1);
   });
 
   it('forbid a retry once a tool has run, and end a stream with an error event', async () => {

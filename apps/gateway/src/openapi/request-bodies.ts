@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { appToolSchema, chatEnvelopeSchema, runFieldsSchema as chatRunFields } from '../apis/chat/chat-request';
 import { sharedSchema as chatSettings } from '../apis/chat/chat-settings';
+import { customSchema } from '../apis/messages/input/app-tool';
 import { serverSchema, toolsetSchema } from '../apis/messages/input/mcp-servers';
 import { messageEnvelopeSchema, runFieldsSchema as messageRunFields } from '../apis/messages/input/message-request';
 import { messageSchema, systemSchema } from '../apis/messages/input/message-schema';
 import { sharedSchema as messageSettings } from '../apis/messages/input/message-settings';
-import { customSchema } from '../apis/messages/input/message-tools';
 import { itemSchema } from '../apis/responses/input/parse-items';
 import { bodySchema as responseFields } from '../apis/responses/response-request';
 import { functionSchema } from '../apis/responses/response-tools';

@@ -1,6 +1,8 @@
 import type { ToolgateError } from '@toolgate/contracts';
+import { isJsonObject } from '@toolgate/exact-json';
 import { ProviderError } from '@toolgate/providers';
 import type { ErrorFormat } from '../../http/route-config';
+import { inAnthropicWords } from './context-overflow';
 import { messageEvent } from './output/message-event';
 
 const TYPE_BY_STATUS: Record<number, string> = {
@@ -15,15 +17,25 @@ const TYPE_BY_STATUS: Record<number, string> = {
 };
 
 function anthropicError(error: ToolgateError): object {
-  const { status, message, code, param } = error;
+  const { status, code, param } = error;
+  const upstream = error instanceof ProviderError ? error : undefined;
   // An error inside a provider's stream has a type and no status of its own.
-  const said = error instanceof ProviderError ? error.body?.type : undefined;
+  const said = upstream?.body?.type;
   const type =
     Object.values(TYPE_BY_STATUS).find((known) => known === said) ??
     TYPE_BY_STATUS[status] ??
     (status >= 500 ? 'api_error' : 'invalid_request_error');
-  // Anthropic's clients read a code from `details`.
-  return { type, message, code, param, details: { error_code: code } };
+  return { type, message: upstream ? inAnthropicWords(upstream) : error.message, code, param, details: detailsOf(error) };
+}
+
+/** Anthropic's clients read a code from `details`, and recover from some. */
+function detailsOf(error: ToolgateError): object {
+  // The SDK's tool runner asks for a thread by default, and on this code sends whole histories instead.
+  if (error.code === 'invalid_request' && error.param === 'thread') {
+    return { error_code: 'thread_unsupported_request', unsupported: ['thread'] };
+  }
+  const own = error instanceof ProviderError ? error.body?.details : undefined;
+  return { error_code: error.code, ...(isJsonObject(own) && own) };
 }
 
 export const anthropicErrors: ErrorFormat = {

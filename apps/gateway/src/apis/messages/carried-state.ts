@@ -15,6 +15,8 @@ const object = z.custom<JsonObject>(isJsonObject);
 const extrasSchema = z.object({
   /** The model's name for a tool that was not on offer. */
   name: z.string().optional(),
+  /** The id that leads back to the MCP rounds before the call, for a client that drops their blocks. */
+  handed: z.string().optional(),
   /** Gemini's thought signature. */
   signature: z.string().optional(),
   /** A Chat Completions message's fields beside its text and calls, and the name of the one that held its reasoning. */
@@ -47,6 +49,10 @@ export function writeSignature(options: VendorOptions | undefined): string {
   const signature = options?.anthropic?.signature;
   return typeof signature === 'string' ? signature : pack('sig', options ?? {});
 }
+
+/** Marks a thinking block that holds the gateway's own words, where a text block would be parsed as the answer. */
+export const NOTICE: VendorOptions = { toolgate: {} };
+export const NOTICE_SIGNATURE = pack('sig', NOTICE);
 
 const optionsSchema = z.record(z.string(), object);
 

@@ -9,6 +9,7 @@ import { messageEnvelopeSchema, parseMessageRequest } from './input/message-requ
 import { needsRun } from './input/needs-run';
 import { MessageStream } from './output/message-stream';
 import { wholeMessage } from './output/whole-message';
+import { relayHeaders, runHeaders } from './provider-headers';
 
 @Injectable()
 export class MessagesService {
@@ -24,17 +25,14 @@ export class MessagesService {
     return this.admission.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
-      const headers = providerHeaders(exchange);
       const { snapshot } = exchange.policy;
       // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
       const provider = findProvider(snapshot, envelope.model);
       if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
-        const version = exchange.header('anthropic-version');
-        const sent = version ? { ...headers, 'anthropic-version': version } : headers;
-        return this.relay.forward(provider, envelope.model, exchange, sent);
+        return this.relay.forward(provider, envelope.model, exchange, relayHeaders(exchange));
       }
 
-      const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', headers);
+      const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', runHeaders(exchange));
       if (!request.model.stream) {
         return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
       }
@@ -42,14 +40,4 @@ export class MessagesService {
       stream.finish(await this.runner.run(exchange, request, stream));
     });
   }
-}
-
-/** The betas to pass to the provider: all but `mcp-client`, which the gateway implements itself. */
-function providerHeaders(exchange: HttpExchange): Record<string, string> {
-  const betas = exchange
-    .header('anthropic-beta')
-    ?.split(',')
-    .map((beta) => beta.trim())
-    .filter((beta) => beta !== '' && !/^mcp-client-/i.test(beta));
-  return betas?.length ? { 'anthropic-beta': betas.join(',') } : {};
 }

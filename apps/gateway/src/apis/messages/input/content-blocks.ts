@@ -1,4 +1,5 @@
-import type { Dialect, FilePart, TextPart, VendorOptions } from '@toolgate/conversation';
+import { textOf, type Dialect, type FilePart, type TextPart, type VendorOptions } from '@toolgate/conversation';
+import type { JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import { serverUrlSchema } from '../../shared/mcp-entry';
 import { notBuilt, NOT_BUILT } from './not-built';
@@ -41,16 +42,12 @@ export const imageSchema = z.object({
 });
 
 const plainSchema = z.discriminatedUnion('type', [textSchema, imageSchema], onlyTypes("'text' or 'image'"));
-const plainSources = [
-  z.object({ type: z.literal('text'), data: z.string() }),
-  z.object({ type: z.literal('content'), content: blockList(plainSchema) }),
-] as const;
 
 export const documentSchema = z.object({
   type: z.literal('document'),
   source: z.discriminatedUnion(
     'type',
-    [...plainSources, inlineSource.extend({ media_type: z.literal('application/pdf') }), urlSource],
+    [z.object({ type: z.literal('text'), data: z.string() }), z.object({ type: z.literal('content'), content: blockList(plainSchema) }), inlineSource.extend({ media_type: z.literal('application/pdf') }), urlSource],
     onlyTypes("'text', 'content', 'base64' or 'url'"),
   ),
   title: z.string().nullish(),
@@ -59,24 +56,43 @@ export const documentSchema = z.object({
   cache_control: cacheControlSchema,
 });
 
-/** A provider is shown only the text and images of a result. */
-export const resultContentSchema = blockList(
-  z.discriminatedUnion(
-    'type',
-    [
-      textSchema,
-      imageSchema,
-      documentSchema.extend({ source: z.discriminatedUnion('type', plainSources, onlyTypes("'text' or 'content'")) }),
-    ],
-    onlyTypes("'text', 'image' or 'document'"),
-  ),
-);
+export const searchResultSchema = z.object({
+  type: z.literal('search_result'),
+  source: z.string(),
+  title: z.string(),
+  content: z.array(textSchema),
+  citations: z.object({ enabled: notBuilt }).nullish(),
+  cache_control: cacheControlSchema,
+});
 
-type ContentBlock = z.infer<typeof textSchema | typeof imageSchema | typeof documentSchema>;
+/** The app's own tool search answers with these. Each loads a tool that has `defer_loading`. */
+const toolReferenceSchema = z.object({
+  type: z.literal('tool_reference'),
+  tool_name: z.string(),
+  cache_control: cacheControlSchema,
+});
+
+const resultBlockSchema = z.discriminatedUnion(
+  'type',
+  [textSchema, imageSchema, documentSchema, searchResultSchema, toolReferenceSchema],
+  onlyTypes("'text', 'image', 'document', 'search_result' or 'tool_reference'"),
+);
+export const resultContentSchema = blockList(resultBlockSchema);
+
+type ContentBlock = z.infer<typeof resultBlockSchema>;
 type ContentPart = TextPart | FilePart;
 
 export function cacheMark(block: { cache_control?: z.infer<typeof cacheControlSchema> }): VendorOptions | undefined {
   return block.cache_control ? { anthropic: { cacheControl: block.cache_control } } : undefined;
+}
+
+/** A block that Anthropic receives as it is, and any other provider as `text`. */
+export function nativeBlock(block: object, text: string): TextPart {
+  return { type: 'text', text, native: { dialect: 'anthropic', value: block as JsonObject } };
+}
+
+export function isPdf(block: ContentBlock): boolean {
+  return block.type === 'document' && (block.source.type === 'base64' || block.source.type === 'url');
 }
 
 /** `kind` is given where the provider may take a document as a block of its own. */
@@ -84,12 +100,28 @@ export function contentParts(block: ContentBlock, kind?: Dialect): ContentPart[]
   const options = cacheMark(block);
   if (block.type === 'text') return [{ type: 'text', text: block.text, options }];
   if (block.type === 'document') return documentParts(block, kind === 'anthropic');
+  if (block.type === 'tool_reference') return [nativeBlock(block, `The tool ${block.tool_name} can now be called.`)];
+  if (block.type === 'search_result') {
+    return [nativeBlock(block, [block.title, block.source, ...block.content.map(({ text }) => text)].join('\n'))];
+  }
   const { source } = block;
   return [
     source.type === 'url'
       ? { type: 'file', mediaType: 'image/*', source: { url: source.url }, options }
       : { type: 'file', mediaType: source.media_type, source: { base64: source.data }, options },
   ];
+}
+
+/** Only Anthropic takes a PDF inside a result. Any other provider is to get it in the user's turn that follows. */
+export function resultParts(blocks: readonly ContentBlock[], kind: Dialect): ContentPart[] {
+  if (kind !== 'anthropic') {
+    return blocks.flatMap((block) => (isPdf(block) ? { type: 'text', text: 'The document follows.' } : contentParts(block)));
+  }
+  const parts = blocks.map((block) => contentParts(block));
+  if (blocks.every(({ type }) => type === 'text' || type === 'image')) return parts.flat();
+  return blocks.flatMap((block, index) =>
+    block.type === 'text' && !block.text ? [] : nativeBlock(block, textOf(parts[index] ?? [])),
+  );
 }
 
 /** Where there is no document block, its title and context are text in front of it. */

@@ -5,14 +5,14 @@ import { turnsToChatMessages } from '@toolgate/providers';
 import type { OfferedTool } from '@toolgate/tool-call';
 import { withoutItemIds } from '../../shared/provider-state';
 import { toolNamer, type ToolNamer } from '../../shared/tool-namer';
-import { cacheMark, contentParts } from './content-blocks';
+import { cacheMark } from './content-blocks';
 import type { History, PastCall, PastRound } from './history';
 import { serverLabel } from './mcp-servers';
 
 /** The conversation as the provider saw it, each round followed by its results. */
-export function historyToTurns(history: History, tools: readonly OfferedTool[]): Turn[] {
+export function historyToTurns({ entries }: History, tools: readonly OfferedTool[]): Turn[] {
   const nameOf = toolNamer(tools);
-  return history.flatMap((entry): Turn[] => {
+  return entries.flatMap((entry): Turn[] => {
     if (entry.role !== 'round') return [entry];
     const turn = roundTurn(entry, nameOf);
     return entry.calls.length > 0 ? [turn, { role: 'tool', parts: entry.calls.map(resultPart) }] : [turn];
@@ -39,24 +39,20 @@ function roundTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {
   return { ...turn, native: { dialect: 'openai', value } };
 }
 
-function callPart({ block, origin }: PastCall, nameOf: ToolNamer): ToolCallPart {
+function callPart({ block, origin, id }: PastCall, nameOf: ToolNamer): ToolCallPart {
   const { name, signature: thoughtSignature } = origin?.extras ?? {};
   return {
     type: 'tool-call',
-    id: origin?.id ?? block.id,
+    id,
     name: name ?? (block.type === 'tool_use' ? block.name : nameOf(serverLabel(block.server_name), block.name)),
     arguments: stringifyJson(block.input),
     options: thoughtSignature ? { ...cacheMark(block), google: { thoughtSignature } } : cacheMark(block),
   };
 }
 
-function resultPart({ block, param, origin, result }: PastCall): ToolResultPart {
-  const part = { type: 'tool-result', callId: origin?.id ?? block.id } as const;
-  if (result) {
-    const content = result.content?.flatMap((each) => contentParts(each)) ?? [];
-    const isError = result.is_error ?? (result.type === 'tool_result' && result.status === 'failed');
-    return { ...part, content, isError, options: cacheMark(result) };
-  }
+function resultPart({ block, param, id, result }: PastCall): ToolResultPart {
+  const part = { type: 'tool-result', callId: id } as const;
+  if (result) return { ...part, ...result };
   if (block.type === 'tool_use') throw invalidField(param, "this call has no 'tool_result' in the next message");
   // A stream that broke off leaves such a call, and providers refuse one that has no result.
   const text = 'Error: the result of this call is missing. The tool may have run.';

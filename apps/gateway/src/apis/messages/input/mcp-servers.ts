@@ -21,7 +21,7 @@ type Server = z.infer<typeof serverSchema>;
 
 const configSchema = z.strictObject({
   enabled: z.boolean().nullish(),
-  defer_loading: z.literal(false, 'is not supported: the gateway has no tool search').nullish(),
+  defer_loading: z.boolean().nullish(),
 });
 export const toolsetSchema = z.strictObject({
   type: z.literal('mcp_toolset'),
@@ -37,6 +37,8 @@ export interface McpToolset extends Pick<z.infer<typeof toolsetSchema>, 'mcp_ser
   readonly label: string;
   readonly param: string;
   readonly allows: ToolFilter;
+  /** Whether it asks to keep any tool from the model until a search finds it. */
+  readonly defers: boolean;
   /** The names in its `configs`. */
   readonly configured: NonNullable<SourceRequest['named']>[number];
 }
@@ -49,10 +51,10 @@ export function serverLabel(name: string): string {
 /** A pinned listing only narrows: the definitions are always the server's own. */
 export function parseToolset(value: Json, at: readonly PropertyKey[]): McpToolset {
   const { mcp_server_name, default_config, configs, tools, cache_control } = parseInput(toolsetSchema, value, at);
-  const enabled = new Map(
+  const byTool = new Map(
     Object.entries(configs ?? {}).map(([tool, config]) => [
       tool,
-      parseInput(configSchema, config, [...at, 'configs', tool]).enabled,
+      parseInput(configSchema, config, [...at, 'configs', tool]),
     ]),
   );
   const pinned = tools && new Set(tools.map(({ name }) => name));
@@ -61,8 +63,9 @@ export function parseToolset(value: Json, at: readonly PropertyKey[]): McpToolse
     cache_control,
     label: serverLabel(mcp_server_name),
     param: fieldName([...at, 'mcp_server_name']),
-    allows: ({ name }) => (pinned?.has(name) ?? true) && (enabled.get(name) ?? default_config?.enabled ?? true),
-    configured: { param: fieldName([...at, 'configs']), names: [...enabled.keys()], restricts: true },
+    allows: ({ name }) => (pinned?.has(name) ?? true) && (byTool.get(name)?.enabled ?? default_config?.enabled ?? true),
+    defers: [default_config, ...byTool.values()].some((config) => config?.defer_loading),
+    configured: { param: fieldName([...at, 'configs']), names: [...byTool.keys()], restricts: true },
   };
 }
 

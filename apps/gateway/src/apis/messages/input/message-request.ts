@@ -1,6 +1,6 @@
 import { parseInput } from '@toolgate/contracts';
 import type { Dialect } from '@toolgate/conversation';
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import type { Json, JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import type { ApiRequest } from '../../shared/runner';
 import { parseHistory } from './history';
@@ -8,7 +8,10 @@ import { historyToTurns } from './history-to-turns';
 import { parseMcpServers } from './mcp-servers';
 import { messageSettings } from './message-settings';
 import { messageToolChoice, messageToolChoiceSchema } from './message-tool-choice';
-import { parseTools, toolList } from './message-tools';
+import { parseTools } from './message-tools';
+import { notBuilt } from './not-built';
+import { requestIdentity } from './request-identity';
+import { toolList } from './tool-list';
 
 const list = z.custom<Json[]>(Array.isArray, 'must be a list');
 
@@ -22,12 +25,21 @@ export const messageEnvelopeSchema = z.object({
 });
 export type MessageEnvelope = z.infer<typeof messageEnvelopeSchema>;
 
+/** These depend on state that Anthropic keeps. They are checked first, since such a request lacks part of its history. */
+const statefulSchema = z.object({
+  thread: notBuilt,
+  container: notBuilt,
+  compaction: notBuilt,
+  resumption: z.object({ token: notBuilt }).nullish(),
+});
+
 export const runFieldsSchema = z.object({
   tool_choice: messageToolChoiceSchema.nullish(),
   metadata: z.looseObject({ user_id: z.string().max(512).nullish() }).nullish(),
 });
 
 export interface MessageRequest extends ApiRequest {
+  readonly toolList: NonNullable<ApiRequest['toolList']>;
   /** The app's name for each server, by label. */
   readonly serverNames: ReadonlyMap<string, string>;
 }
@@ -39,45 +51,46 @@ export function parseMessageRequest(
   kind: Dialect,
   headers: Record<string, string>,
 ): MessageRequest {
+  parseInput(statefulSchema, body);
   const run = parseInput(runFieldsSchema, body);
   const { model, messages, system, tools, tool_choice, mcp_servers, metadata, stream, ...fields } = body;
   const { user_id: user, ...pairs } = run.metadata ?? {};
-  const { settings, fieldNames, dialectOnly } = messageSettings(fields, run.tool_choice);
-  const { entries, functions, toolsets, anthropicOnly } = parseTools(envelope.tools ?? []);
-  const { sources, serverNames } = parseMcpServers(envelope.mcp_servers ?? [], toolsets);
   const history = parseHistory(system, envelope.messages, kind);
+  const offer = parseTools(envelope.tools ?? [], history.toolChanges, kind);
+  const { sources, serverNames } = parseMcpServers(envelope.mcp_servers ?? [], offer.toolsets);
+  const sorted = messageSettings(fields, {
+    user: user || undefined,
+    oneCallAtATime: run.tool_choice?.disable_parallel_tool_use ?? false,
+    effort: history.effort,
+  });
   // Only Anthropic continues an answer that the app has begun.
-  const last = history.at(-1);
+  const last = history.entries.at(-1);
   const prefill =
     last?.role === 'round' && last.calls.length === 0 ? [`messages[${envelope.messages.length - 1}]`] : [];
 
   return {
     api: 'messages',
     model: {
+      ...sorted,
       model: envelope.model,
       stream: envelope.stream ?? false,
       dialect: 'anthropic',
-      settings,
-      fieldNames,
-      fields: user ? { ...fields, metadata: { user_id: user } } : fields,
-      dialectOnly: [...dialectOnly, ...anthropicOnly, ...prefill],
+      dialectOnly: [...sorted.dialectOnly, ...offer.anthropicOnly, ...prefill],
+      dialectHints: [...sorted.dialectHints, ...history.hints],
+      droppedHints: [...sorted.droppedHints, ...offer.dropped],
       headers,
     },
     sources,
-    functions,
+    functions: offer.functions,
     serverNames,
     asserted: { user, metadata: pairs },
     readFor: kind,
     hidesRounds: false,
-    toolList: kind === 'anthropic' ? (offered) => toolList(entries, offered) : undefined,
+    toolList: (offered) => toolList(offer.entries, offered),
     prompt: (offered) => ({
       turns: historyToTurns(history, offered),
-      toolChoice: run.tool_choice ? messageToolChoice(run.tool_choice, functions, offered) : undefined,
+      toolChoice: run.tool_choice ? messageToolChoice(run.tool_choice, offer.choices, offered) : undefined,
     }),
-    identity: () => ({
-      ...body,
-      stream: undefined,
-      mcp_servers: envelope.mcp_servers?.filter(isJsonObject).map(({ authorization_token, ...server }) => server),
-    }),
+    identity: () => requestIdentity(body),
   };
 }

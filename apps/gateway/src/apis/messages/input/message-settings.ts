@@ -2,7 +2,7 @@ import { parseInput } from '@toolgate/contracts';
 import type { ModelRequest, ModelSettings } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
-import { notBuilt, NOT_BUILT } from './not-built';
+import type { History } from './history';
 
 const number = z.number().nullish();
 const formatSchema = z.object({
@@ -22,33 +22,37 @@ export const sharedSchema = z.object({
     .nullish(),
   output_config: z.looseObject({ effort: z.string().nullish(), format: formatSchema.nullish() }).nullish(),
   output_format: formatSchema.nullish(),
+  service_tier: z.string().nullish(),
+  context_management: z.looseObject({ edits: z.array(z.looseObject({ type: z.string() })).nullish() }).nullish(),
 });
 
-/** These keep state at Anthropic, or bring blocks that the loop cannot hand on. */
-const statefulSchema = z.object({
-  container: notBuilt,
-  compaction: notBuilt,
-  fallbacks: notBuilt,
-  resumption: notBuilt,
-  thread: notBuilt,
-  context_management: z
-    .object({ edits: z.array(z.object({ type: z.string().startsWith('clear_', NOT_BUILT) })).nullish() })
-    .nullish(),
-});
-
-/** Fields that do not change the answer, so that a provider of another dialect can do without them. */
-const INCIDENTAL = new Set(['cache_control', 'service_tier', 'speed']);
+/** Anthropic's own hints, each with the value that asks for nothing. */
+const HINTS: Record<string, string | undefined> = {
+  speed: 'standard',
+  // A reply with no verdicts clears no call, so a client that asked for them makes its own check or refuses.
+  safeguards: undefined,
+  diagnostics: undefined,
+  billing_policy: undefined,
+  fallback_credit_token: undefined,
+  server_timeout_minutes: undefined,
+};
 /** With `adaptive` the model decides, as any other does when it is told nothing. */
 const SHARED_THINKING = new Set(['enabled', 'disabled', 'adaptive']);
 
-/** Sorts a request's fields into those that any provider may honour and those that only Anthropic can. */
-export function messageSettings(
-  fields: JsonObject,
-  choice: { disable_parallel_tool_use?: boolean | null } | null | undefined,
-): Pick<ModelRequest, 'settings' | 'fieldNames' | 'dialectOnly'> {
-  parseInput(statefulSchema, fields);
-  const given = parseInput(sharedSchema, fields);
-  const { effort, format, ...otherOutput } = given.output_config ?? {};
+type Sorted = Pick<ModelRequest, 'settings' | 'fieldNames' | 'fields'> &
+  Record<'dialectOnly' | 'dialectHints' | 'droppedHints', string[]>;
+
+/** What the rest of the request says about the settings. */
+interface Elsewhere {
+  readonly user: string | undefined;
+  readonly oneCallAtATime: boolean;
+  readonly effort: History['effort'];
+}
+
+/** Sorts a request's fields into those that any provider may honour, those that only Anthropic can, and mere hints. */
+export function messageSettings(written: JsonObject, elsewhere: Elsewhere): Sorted {
+  const given = parseInput(sharedSchema, written);
+  const { effort, format, task_budget, ...otherOutput } = given.output_config ?? {};
   const { thinking } = given;
   const settings: ModelSettings = {
     maxOutputTokens: given.max_tokens,
@@ -56,10 +60,12 @@ export function messageSettings(
     topP: given.top_p ?? undefined,
     topK: given.top_k ?? undefined,
     stop: given.stop_sequences?.length ? given.stop_sequences : undefined,
-    parallelToolCalls: choice?.disable_parallel_tool_use ? false : undefined,
-    reasoningEffort: effort ?? undefined,
+    parallelToolCalls: elsewhere.oneCallAtATime ? false : undefined,
+    reasoningEffort: elsewhere.effort?.value ?? effort ?? undefined,
     thinkingBudgetTokens: thinking?.type === 'enabled' ? thinking.budget_tokens : undefined,
     responseFormat: format ?? given.output_format ?? undefined,
+    serviceTier: given.service_tier === 'standard_only' ? 'default' : undefined,
+    safetyIdentifier: elsewhere.user,
   };
   const fieldNames = {
     maxOutputTokens: 'max_tokens',
@@ -68,17 +74,47 @@ export function messageSettings(
     topK: 'top_k',
     stop: 'stop_sequences',
     parallelToolCalls: 'tool_choice.disable_parallel_tool_use',
-    reasoningEffort: 'output_config.effort',
+    reasoningEffort: elsewhere.effort?.param ?? 'output_config.effort',
     thinkingBudgetTokens: 'thinking',
     responseFormat: format ? 'output_config.format' : 'output_format',
+    serviceTier: 'service_tier',
+    safetyIdentifier: 'metadata.user_id',
   };
+
+  const { fields, droppedHints } = withoutExtraBlocks(written, given.context_management);
+  const own = givenNames(fields).filter((name) => !Object.hasOwn(sharedSchema.shape, name) && name !== 'cache_control');
   const dialectOnly = [
-    ...givenNames(fields).filter((name) => !Object.hasOwn(sharedSchema.shape, name) && !INCIDENTAL.has(name)),
+    ...own.filter((name) => !Object.hasOwn(HINTS, name) && !(name === 'inference_geo' && fields[name] === 'global')),
     ...givenNames(otherOutput).map((name) => `output_config.${name}`),
   ];
-  if (thinking && !SHARED_THINKING.has(thinking.type)) dialectOnly.push('thinking.type');
-  if ((thinking?.display ?? 'summarized') !== 'summarized') dialectOnly.push('thinking.display');
-  return { settings, fieldNames, dialectOnly };
+  const dialectHints = own.filter((name) => Object.hasOwn(HINTS, name) && fields[name] !== HINTS[name]);
+  if (task_budget) dialectHints.push('output_config.task_budget');
+  if (given.context_management?.edits?.some(clearsSomething)) dialectHints.push('context_management');
+  if (thinking && !SHARED_THINKING.has(thinking.type)) dialectHints.push('thinking.type');
+  if ((thinking?.display ?? 'summarized') !== 'summarized') dialectHints.push('thinking.display');
+  if (elsewhere.user) fields.metadata = { user_id: elsewhere.user };
+  return { settings, fieldNames, fields, dialectOnly, dialectHints, droppedHints };
+}
+
+type ContextManagement = z.infer<typeof sharedSchema>['context_management'];
+
+/** A run cannot hand on what Anthropic answers to these: a fallback, a compaction, or a token to resume with. */
+function withoutExtraBlocks(
+  { fallbacks, resumption, ...fields }: JsonObject,
+  management: ContextManagement,
+): Pick<Sorted, 'fields' | 'droppedHints'> {
+  const droppedHints = givenNames({ fallbacks, resumption });
+  const edits = management?.edits ?? [];
+  const kept = edits.filter(({ type }, index) => {
+    if (!type.startsWith('clear_')) droppedHints.push(`context_management.edits[${index}]`);
+    return type.startsWith('clear_');
+  });
+  if (kept.length < edits.length) fields.context_management = { ...management, edits: kept } as JsonObject;
+  return { fields, droppedHints };
+}
+
+function clearsSomething({ type, keep }: { type: string; keep?: unknown }): boolean {
+  return type.startsWith('clear_') && (isJsonObject(keep) ? keep.type : keep) !== 'all';
 }
 
 function givenNames(fields: Record<string, unknown>): string[] {

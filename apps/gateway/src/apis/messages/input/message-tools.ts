@@ -1,83 +1,70 @@
-import { invalidField, parseInput } from '@toolgate/contracts';
-import type { ToolDefinition } from '@toolgate/conversation';
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
-import type { OfferedTool } from '@toolgate/tool-call';
-import { z } from 'zod';
-import { cacheControlSchema, cacheMark } from './content-blocks';
+import { fieldName, invalidField } from '@toolgate/contracts';
+import type { Dialect, ToolDefinition } from '@toolgate/conversation';
+import { isJsonObject, type Json } from '@toolgate/exact-json';
+import { parseAppTool, type AppTool } from './app-tool';
 import { parseToolset, type McpToolset } from './mcp-servers';
-import { notBuilt, NOT_BUILT } from './not-built';
+import { applyToolChanges, type ToolChange } from './tool-changes';
 
-/** Tools that Anthropic defines and the app runs. Those that Anthropic runs would act outside the loop. */
-const DEFINED_BY_ANTHROPIC = /^(bash|text_editor|memory|computer)_\d+$/;
+const TOOL_SEARCH = /^tool_search_tool_(regex|bm25)(_\d+)?$/;
 
-const name = z.string().min(1).max(256);
-const definedSchema = z.object({ name, defer_loading: notBuilt });
-export const customSchema = z.strictObject({
-  type: z.literal('custom').nullish(),
-  name,
-  description: z.string().nullish(),
-  input_schema: z.custom<JsonObject>(isJsonObject, 'must be a JSON Schema object'),
-  input_examples: z.array(z.unknown()).nullish(),
-  strict: z.boolean().nullish(),
-  cache_control: cacheControlSchema,
-  eager_input_streaming: z.boolean().nullish(),
-  allowed_callers: z.array(z.literal('direct', NOT_BUILT)).nullish(),
-  defer_loading: notBuilt,
-});
-
-type ToolEntry = ToolDefinition | McpToolset;
+export type ToolEntry = AppTool | McpToolset;
 
 interface MessageTools {
-  /** In the request's order. */
-  readonly entries: ToolEntry[];
-  readonly functions: ToolDefinition[];
-  readonly toolsets: McpToolset[];
+  /** What the provider is sent, in order. */
+  readonly entries: readonly ToolEntry[];
+  /** The tools whose calls go to the app. */
+  readonly functions: readonly ToolDefinition[];
+  /** The app's tools that a tool choice may name. */
+  readonly choices: readonly ToolDefinition[];
+  readonly toolsets: readonly McpToolset[];
   /** The fields that no other provider can honour. */
-  readonly anthropicOnly: string[];
+  readonly anthropicOnly: readonly string[];
+  /** The fields that no provider receives. */
+  readonly dropped: readonly string[];
 }
 
-export function parseTools(tools: readonly Json[]): MessageTools {
-  const anthropicOnly: string[] = [];
-  const entries = tools.map((value, index): ToolEntry => {
-    const at = ['tools', index];
-    if (!isJsonObject(value)) throw invalidField(`tools[${index}]`, 'must be an object');
-    if (value.type === 'mcp_toolset') return parseToolset(value, at);
-    const native = { dialect: 'anthropic', value } as const;
-    if (typeof value.type === 'string' && value.type !== 'custom') {
-      if (!DEFINED_BY_ANTHROPIC.test(value.type)) {
-        throw invalidField(`tools[${index}].type`, `'${value.type.slice(0, 64)}' ${NOT_BUILT}`);
-      }
-      anthropicOnly.push(`tools[${index}].type`);
-      return { name: parseInput(definedSchema, value, at).name, parameters: {}, native };
-    }
-    const tool = parseInput(customSchema, value, at);
-    if (tool.input_examples?.length) anthropicOnly.push(`tools[${index}].input_examples`);
-    return {
-      name: tool.name,
-      description: tool.description ?? undefined,
-      parameters: tool.input_schema,
-      strict: tool.strict ?? undefined,
-      native,
-    };
-  });
+/** Anthropic gets the tools as they were declared, and follows the changes itself. Any other gets their outcome. */
+export function parseTools(tools: readonly Json[], changes: readonly ToolChange[], kind: Dialect): MessageTools {
+  const { declared, dropped } = readEntries(tools, kind);
+  const { all, visible } = applyToolChanges(declared.filter((entry) => 'definition' in entry), changes, kind);
+  const functions = all.flatMap(({ definition }) => (definition.hosted ? [] : definition));
+  const toolsets = declared.filter((entry) => 'label' in entry);
+  // Claude Code makes each web search such a request, and would present a made-up answer as its results.
+  if (kind !== 'anthropic' && all.length > 0 && functions.length + toolsets.length === 0) {
+    throw invalidField('tools[0].type', `a request whose only tools are run by Anthropic needs a provider of kind 'anthropic'`);
+  }
+  const sent = kind === 'anthropic' ? all : visible.filter(({ definition }) => !definition.hosted);
   return {
-    entries,
-    functions: entries.filter((entry) => 'parameters' in entry),
-    toolsets: entries.filter((entry) => 'label' in entry),
-    anthropicOnly,
+    entries: kind === 'anthropic' ? declared : visible,
+    functions,
+    choices: sent.map(({ definition }) => definition),
+    toolsets,
+    anthropicOnly: sent.flatMap(({ anthropicOnly }) => anthropicOnly),
+    dropped,
   };
 }
 
-/** A cache mark covers all that comes before it, so each toolset stands where the request put it. */
-export function toolList(entries: readonly ToolEntry[], offered: readonly OfferedTool[]): ToolDefinition[] {
-  const unplaced = new Set(offered);
-  const placed = entries.flatMap((entry) => {
-    if ('parameters' in entry) return entry;
-    const own = offered.filter((tool) => tool.label === entry.label && unplaced.delete(tool));
-    const options = cacheMark(entry);
-    return own.map(({ definition }, index) =>
-      options && index === own.length - 1 ? { ...definition, options } : definition,
-    );
+/** Anthropic's tool search answers in blocks that a run cannot hand on, so every tool is offered in its place. */
+function readEntries(tools: readonly Json[], kind: Dialect): { declared: ToolEntry[]; dropped: string[] } {
+  const dropped: string[] = [];
+  const searches = tools.some(isToolSearch);
+  const declared = tools.flatMap((value, index): ToolEntry[] => {
+    const at = ['tools', index];
+    if (!isJsonObject(value)) throw invalidField(fieldName(at), 'must be an object');
+    if (isToolSearch(value)) {
+      dropped.push(fieldName(at));
+      return [];
+    }
+    if (value.type !== 'mcp_toolset') {
+      return [parseAppTool(searches ? { ...value, defer_loading: undefined } : value, at, kind)];
+    }
+    const toolset = parseToolset(value, at);
+    if (toolset.defers) dropped.push(fieldName([...at, 'defer_loading']));
+    return [toolset];
   });
-  return [...placed, ...Array.from(unplaced, ({ definition }) => definition)];
+  return { declared, dropped };
+}
+
+function isToolSearch(tool: Json): boolean {
+  return isJsonObject(tool) && typeof tool.type === 'string' && TOOL_SEARCH.test(tool.type);
 }

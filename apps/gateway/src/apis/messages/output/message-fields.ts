@@ -1,7 +1,7 @@
 import { ID_LENGTH } from '@toolgate/contracts';
-import type { ReasoningPart, Round, ToolCallPart, Usage } from '@toolgate/conversation';
+import type { ReasoningPart, Round, Usage } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
-import { awaitingSentence, type RunOutcome, type RunRequest, type RunStart } from '@toolgate/runs';
+import type { RunOutcome, RunRequest, RunStart } from '@toolgate/runs';
 import { writeSignature } from '../carried-state';
 
 /** The fields of a message that has no content yet. */
@@ -17,16 +17,31 @@ export function emptyMessage({ runId }: RunStart, model: string): JsonObject {
     stop_reason: null,
     stop_sequence: null,
     stop_details: null,
-    usage: messageUsage(undefined),
+    usage: tokenCounts(undefined),
+  };
+}
+
+/** The sum of all rounds. A client reads the size of its context from the last of the `iterations`. */
+export function messageUsage({ usage, steps }: RunOutcome): JsonObject {
+  const rounds = steps.flatMap(({ round }) => round ?? []);
+  const iteration = (round: Round): JsonObject => ({
+    type: 'message',
+    model: round.model ?? null,
+    cache_creation: null,
+    ...tokenCounts(round.usage),
+  });
+  return {
+    ...(usage?.reasoningTokens && { output_tokens_details: { thinking_tokens: usage.reasoningTokens } }),
+    ...(usage?.native?.dialect === 'anthropic' && usage.native.value),
+    ...tokenCounts(usage),
+    ...(rounds.length > 1 && { iterations: rounds.map(iteration) }),
   };
 }
 
 /** Anthropic counts cached tokens apart from `input_tokens`. */
-export function messageUsage(usage: Usage | undefined): JsonObject {
-  const { inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, native } = usage ?? {};
+function tokenCounts(usage: Usage | undefined): JsonObject {
+  const { inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage ?? {};
   return {
-    ...(usage?.reasoningTokens && { output_tokens_details: { thinking_tokens: usage.reasoningTokens } }),
-    ...(native?.dialect === 'anthropic' && native.value),
     input_tokens: Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens),
     cache_creation_input_tokens: cacheWriteTokens,
     cache_read_input_tokens: cacheReadTokens,
@@ -46,29 +61,3 @@ export function showsOnlyLastText({ model }: RunRequest, { tools }: RunStart): b
   return model.settings.responseFormat !== undefined && tools.length > 0;
 }
 
-/** A call that was cut short is not handed to the app to run. */
-export function appCalls({ steps, functionCalls }: RunOutcome): readonly ToolCallPart[] {
-  return steps.at(-1)?.round?.finish === 'tool-calls' ? functionCalls : [];
-}
-
-/** Text that ends the message and is in none of its rounds' parts. */
-export function closingText(outcome: RunOutcome): string | undefined {
-  return outcome.status === 'awaiting_approval'
-    ? awaitingSentence(outcome.runId)
-    : refusalOf(outcome.steps.at(-1)?.round);
-}
-
-export function messageStop(outcome: RunOutcome): JsonObject {
-  const round = outcome.steps.at(-1)?.round;
-  const stop = (reason: string): JsonObject => ({ stop_reason: reason, stop_sequence: null });
-  if (!round || round.finish === 'tool-calls') return stop(appCalls(outcome).length > 0 ? 'tool_use' : 'end_turn');
-  const { stop_reason, stop_sequence = null } = round.native?.dialect === 'anthropic' ? round.native.value : {};
-  if (stop_reason && stop_reason !== 'tool_use') return { stop_reason, stop_sequence };
-  if (round.finish === 'length') return stop('max_tokens');
-  return stop(round.finish === 'content-filter' || refusalOf(round) ? 'refusal' : 'end_turn');
-}
-
-function refusalOf(round: Round | null | undefined): string | undefined {
-  const refusal = round?.turn.native?.value.refusal;
-  return typeof refusal === 'string' ? refusal : undefined;
-}

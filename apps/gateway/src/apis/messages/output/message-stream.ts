@@ -6,7 +6,8 @@ import { runSummary } from '../../shared/run-summary';
 import type { MessageRequest } from '../input/message-request';
 import { BlockStream } from './block-stream';
 import { messageEvent } from './message-event';
-import { appCalls, closingText, emptyMessage, messageStop, messageUsage, showsOnlyLastText } from './message-fields';
+import { appCalls, closingPart, contextManagement, messageStop } from './message-ending';
+import { emptyMessage, messageUsage, showsOnlyLastText } from './message-fields';
 import { RoundCalls } from './round-calls';
 
 /** A round's MCP calls, and how many of them the client has been told of. */
@@ -71,13 +72,14 @@ export class MessageStream implements RunListener {
 
   finish(outcome: RunOutcome): void {
     const { stream } = this;
-    const text = closingText(outcome);
-    const uses = appCalls(outcome).map((part) => stream.use(this.progress.blocks.appUse(part)));
-    void this.send(uses.join('') + (text ? stream.say('text', text) + stream.close() : ''));
+    const closing = closingPart(this.request, outcome);
+    const uses = appCalls(outcome).map((part) => stream.use(this.progress.blocks.appUse(part, outcome)));
+    const said = closing ? stream.say(closing.type === 'text' ? 'text' : 'thinking', closing.text) : '';
+    void this.send(uses.join('') + said + stream.close(closing?.options));
     const ending = messageEvent('message_delta', {
-      delta: { ...messageStop(outcome), stop_details: null, container: null },
-      usage: messageUsage(outcome.usage),
-      context_management: null,
+      delta: { ...messageStop(this.request, outcome), container: null, safeguard_results: this.progress.blocks.safeguardResults() },
+      usage: messageUsage(outcome),
+      context_management: contextManagement(outcome),
       toolgate: runSummary(outcome),
     });
     this.exchange.events.end(ending + messageEvent('message_stop'));
@@ -92,7 +94,7 @@ export class MessageStream implements RunListener {
       if (!state) return;
       progress.uses++;
       if (state.state === 'held') continue;
-      void this.send(stream.use(blocks.mcpUse(part, state.state === 'settled' ? state : undefined)));
+      void this.send(stream.whole(blocks.mcpUse(part, state.state === 'settled' ? state : undefined)));
     }
     for (const { index, part } of calls.slice(progress.results)) {
       const state = states[index];

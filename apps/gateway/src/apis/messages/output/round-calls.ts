@@ -1,12 +1,13 @@
 import { ToolgateError } from '@toolgate/contracts';
 import type { FilePart, Round, TextPart, ToolCallPart, Turn } from '@toolgate/conversation';
-import type { JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { fileNote, isViewable, NOT_SHOWN, replayableArguments } from '@toolgate/providers';
-import type { RunStart } from '@toolgate/runs';
+import { handedId, type RunOutcome, type RunStart } from '@toolgate/runs';
 import type { CallResult } from '@toolgate/tool-call';
 import { extraChatFields, thoughtSignature } from '../../shared/provider-state';
 import { writeCallId, type CallExtras } from '../carried-state';
 import type { MessageRequest } from '../input/message-request';
+import { anthropicFields } from './message-ending';
 
 /** Enough of a run's id to tell the rounds of one conversation apart. */
 const RUN_KEY_LENGTH = 6;
@@ -46,14 +47,28 @@ export class RoundCalls {
   }
 
   /** The provider's own id will do for a call that has nothing to carry and follows no MCP call of its round. */
-  appUse(part: ToolCallPart): UseBlock {
+  appUse(part: ToolCallPart, outcome: RunOutcome): UseBlock {
     const input = replayableArguments(part.arguments);
     if (!input) {
       throw new ToolgateError('provider_error', `The model's input for '${part.name}' is not a JSON object.`);
     }
-    const extras = this.extras(part, undefined);
+    const own = this.extras(part, undefined);
+    const sentCalls = outcome.steps.some(({ calls }) => calls.some(({ state }) => state.summary.outcome !== 'not_run'));
+    const extras = sentCalls ? { ...own, handed: handedId(outcome.runId, outcome, part) } : own;
     const plain = !extras && this.ids.size === 0 && /^[\w-]+$/.test(part.id);
     return { type: 'tool_use', id: plain ? part.id : this.mint('toolu', part, extras), name: part.name, input };
+  }
+
+  /** Anthropic's verdicts on the round's calls, under the ids of their blocks. Those must have been made first. */
+  safeguardResults(): JsonObject[] | undefined {
+    const results = anthropicFields(this.round).safeguard_results;
+    if (!Array.isArray(results)) return undefined;
+    return results.filter(isJsonObject).map((result) => {
+      const { status } = result;
+      if (!isJsonObject(status) || !isJsonObject(status.tool_uses)) return result;
+      const verdicts = Object.entries(status.tool_uses).map(([id, verdict]) => [this.ids.get(id) ?? id, verdict] as const);
+      return { ...result, status: { ...status, tool_uses: Object.fromEntries(verdicts) } };
+    });
   }
 
   private mint(prefix: 'toolu' | 'mcptoolu', part: ToolCallPart, extras: CallExtras | undefined): string {
