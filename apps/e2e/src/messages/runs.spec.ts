@@ -46,9 +46,16 @@ describe.each(KINDS)('over a provider of kind %s', (kind) => {
       id: expect.stringMatching(/^msg_/),
       role: 'assistant',
       stop_reason: 'end_turn',
-      usage: { input_tokens: 21, cache_read_input_tokens: 4, cache_creation_input_tokens: 0, output_tokens: 5, iterations: [
-{ type: 'message', input_tokens: 11, cache_read_input_tokens: 4, output_tokens: 3 },
-{ type: 'message', input_tokens: 10, cache_read_input_tokens: 0, output_tokens: 2 }] },
+      usage: {
+        input_tokens: 21,
+        cache_read_input_tokens: 4,
+        cache_creation_input_tokens: 0,
+        output_tokens: 5,
+        iterations: [
+          { type: 'message', input_tokens: 11, cache_read_input_tokens: 4, output_tokens: 3 },
+          { type: 'message', input_tokens: 10, cache_read_input_tokens: 0, output_tokens: 2 },
+        ],
+      },
       toolgate: { status: 'completed', calls: [{ source: 'depot', tool: 'peek', outcome: 'ok' }] },
     });
     expect(scene.model.requests[0]?.text).toContain('Be brief.');
@@ -246,7 +253,10 @@ describe.each(MODES)('with stream: %s', (stream) => {
 });
 
 it("streams an MCP call's input whole, and that of the app's own tool as a delta", async () => {
-  const calls = [{ name: 'depot__peek', arguments: { shelf: 4 } }, { name: 'ask_user', arguments: { q: 'Sure?' } }];
+  const calls = [
+    { name: 'depot__peek', arguments: { shelf: 4 } },
+    { name: 'ask_user', arguments: { q: 'Sure?' } },
+  ];
   const { client } = await openMessages(toolgate, { script: [{ calls }] });
   const body: any = { ...BODY, ...MCP, tools: [TOOLSET, ASK_USER], stream: true };
   const events: any[] = [];

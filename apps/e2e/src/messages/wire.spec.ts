@@ -298,13 +298,25 @@ describe('errors', () => {
   });
 
   it.each([
-    ["This model's maximum context length is 8192 tokens. However, your messages resulted in 8545 tokens.", 'prompt is too long'],
+    [
+      "This model's maximum context length is 8192 tokens. However, your messages resulted in 8545 tokens.",
+      'prompt is too long',
+    ],
     ['Your input exceeds the context window of this model.', 'prompt is too long'],
     ['The input token count (1196265) exceeds the maximum number of tokens allowed (1048575).', 'prompt is too long'],
     ['the request exceeds the available context size, try increasing it', 'prompt is too long'],
-    ["This model's maximum context length is 9000 tokens. However, you requested 11500 tokens (9500 in the messages, 2000 in the completion).", 'prompt is too long'],
-    ["This model's maximum context length is 9000 tokens. However, you requested 9500 tokens (7500 in the messages, 2000 in the completion).", 'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000'],
-    ["Requested token count exceeds the model's maximum context length of 9000 tokens. You requested a total of 9500 tokens: 7500 tokens from the input messages and 2000 tokens for the completion.", 'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000'],
+    [
+      "This model's maximum context length is 9000 tokens. However, you requested 11500 tokens (9500 in the messages, 2000 in the completion).",
+      'prompt is too long',
+    ],
+    [
+      "This model's maximum context length is 9000 tokens. However, you requested 9500 tokens (7500 in the messages, 2000 in the completion).",
+      'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000',
+    ],
+    [
+      "Requested token count exceeds the model's maximum context length of 9000 tokens. You requested a total of 9500 tokens: 7500 tokens from the input messages and 2000 tokens for the completion.",
+      'input length and `max_tokens` exceed context limit: 7500 + 2000 > 9000',
+    ],
   ])("say in Anthropic's words that a conversation does not fit: %s", async (error, words) => {
     const scene = await openMessages(toolgate, { script: [{ status: 400, error }] });
     expect(await scene.failure()).toMatchObject({ status: 400, error: { error: { message: `${words}. ${error}` } } });

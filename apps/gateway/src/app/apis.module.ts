@@ -8,6 +8,7 @@ import { McpController } from '../apis/mcp/mcp.controller';
 import { McpService } from '../apis/mcp/mcp.service';
 import { MessagesController } from '../apis/messages/messages.controller';
 import { MessagesService } from '../apis/messages/messages.service';
+import { TokenCountService } from '../apis/messages/token-count.service';
 import { ModelsController } from '../apis/models/models.controller';
 import { ModelsService } from '../apis/models/models.service';
 import { ResponsesController } from '../apis/responses/responses.controller';
@@ -26,6 +27,6 @@ import { EngineModule } from '../apis/shared/engine.module';
     ResponsesController,
     RunsController,
   ],
-  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService],
+  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService, TokenCountService],
 })
 export class ApisModule {}

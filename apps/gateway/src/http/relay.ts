@@ -2,13 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { ToolgateError, type ProviderPolicy } from '@toolgate/contracts';
 import { EgressError, type EgressResponse } from '@toolgate/egress';
 import { Providers } from '@toolgate/providers';
-import { RunObserver, type RoundFacts } from '../platform/run-observer';
+import { RunObserver, type ModelOperation, type RoundFacts } from '../platform/run-observer';
 import type { HttpExchange } from './http-exchange';
 import { relayedUsage } from './relayed-usage';
 
 const PASSED_HEADERS = /^(content-type$|cache-control$|(x|anthropic)-ratelimit-|openai-(processing-ms|version|model)$)/;
 /** Of a stream, the chunks that are searched for its usage. */
 const LAST_CHUNKS = 4;
+
+export interface RelayOptions {
+  /** Follows the provider's base URL. Default: where its kind answers a conversation. */
+  readonly path?: string;
+  /** Default: the app's, unchanged. */
+  readonly body?: Buffer;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Gives what the app receives in place of the provider's answer. */
+  readonly rewrite?: (answer: EgressResponse) => EgressResponse;
+  /** For the trace. Default: `chat`. */
+  readonly operation?: ModelOperation;
+}
 
 /** Serves a request that needs no run, by passing it to a provider of the same dialect. */
 @Injectable()
@@ -18,23 +30,27 @@ export class Relay {
     private readonly observer: RunObserver,
   ) {}
 
-  /** Forwards the body unchanged, with the headers in `sent`, and the answer as it arrives. */
+  /** Forwards the request, and the answer as it arrives. It is counted and traced as a model round. */
   async forward(
     provider: ProviderPolicy,
     model: string,
     exchange: HttpExchange,
-    sent?: Readonly<Record<string, string>>,
+    options: RelayOptions = {},
   ): Promise<void> {
-    await this.observer.round(exchange, provider, model, async (trace) => {
-      const response = await this.providers.relay({
-        provider,
-        allow: { entries: exchange.policy.snapshot.egress, setting: 'egress' },
-        body: exchange.bytes,
-        headers: trace ? { ...sent, ...trace } : sent,
-        signal: exchange.signal,
-      });
-      return passOn(response, provider, exchange);
-    });
+    const ask = (trace: Record<string, string> | undefined): Promise<RoundFacts> =>
+      this.pass(provider, exchange, trace ? { ...options, headers: { ...options.headers, ...trace } } : options);
+    await this.observer.round(exchange, provider, model, ask, options.operation);
+  }
+
+  /** The same for a request that no model answers, such as a count of tokens. */
+  async pass(
+    provider: ProviderPolicy,
+    exchange: HttpExchange,
+    { path, body = exchange.bytes, headers, rewrite }: RelayOptions,
+  ): Promise<RoundFacts> {
+    const allow = { entries: exchange.policy.snapshot.egress, setting: 'egress' } as const;
+    const answer = await this.providers.relay({ provider, allow, path, body, headers, signal: exchange.signal });
+    return passOn(rewrite ? rewrite(answer) : answer, provider, exchange);
   }
 }
 

@@ -67,6 +67,8 @@ export const openAiError = z.object({
   }),
 });
 
+export const messageTokens = z.looseObject({ input_tokens: z.int() });
+
 export const anthropicError = z.looseObject({
   type: z.literal('error'),
   error: z.looseObject({ type: z.string(), message: z.string() }),

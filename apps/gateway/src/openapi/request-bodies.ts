@@ -44,6 +44,8 @@ export const messageBody = z.looseObject({
   tools: z.array(z.union([toolsetSchema, customSchema])).nullish(),
 });
 
+export const messageCountBody = messageBody.omit({ max_tokens: true, stream: true });
+
 export const rpcBody = z.looseObject({
   jsonrpc: z.literal('2.0'),
   id: z.union([z.string(), z.int()]).optional(),

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import * as replies from './reply-bodies';
-import { chatBody, messageBody, responseBody, rpcBody } from './request-bodies';
+import { chatBody, messageBody, messageCountBody, responseBody, rpcBody } from './request-bodies';
 
 export interface Route {
   readonly summary: string;
@@ -50,6 +50,12 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
     headers: run,
     body: messageBody,
     reply: replies.message,
+    error: replies.anthropicError,
+  },
+  'post /v1/messages/count_tokens': {
+    summary: "Count a message request's input tokens, its MCP tools included",
+    body: messageCountBody,
+    reply: replies.messageTokens,
     error: replies.anthropicError,
   },
   'get /v1/models': { summary: "List the tenant's models", reply: replies.models },

@@ -14,6 +14,8 @@ const PROVIDER_NAMES: Record<ProviderKind, string> = {
   google: 'gcp.gemini',
 };
 
+export type ModelOperation = 'chat' | 'embeddings';
+
 /** What is recorded of a model round. A relayed round has only its usage. */
 export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
   readonly usage: { readonly inputTokens: number; readonly outputTokens: number } | undefined;
@@ -39,10 +41,11 @@ export class RunObserver implements EngineObserver {
     { kind }: ProviderPolicy,
     model: string,
     ask: (headers: Record<string, string> | undefined) => Promise<T>,
+    operation: ModelOperation = 'chat',
   ): Promise<T> {
     const started = performance.now();
-    const span = this.telemetry.tracing?.start('client', `chat ${model}`, client.span, {
-      'gen_ai.operation.name': 'chat',
+    const span = this.telemetry.tracing?.start('client', `${operation} ${model}`, client.span, {
+      'gen_ai.operation.name': operation,
       'gen_ai.provider.name': PROVIDER_NAMES[kind],
       'gen_ai.request.model': model,
     });

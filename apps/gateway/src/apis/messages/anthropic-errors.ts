@@ -25,7 +25,13 @@ function anthropicError(error: ToolgateError): object {
     Object.values(TYPE_BY_STATUS).find((known) => known === said) ??
     TYPE_BY_STATUS[status] ??
     (status >= 500 ? 'api_error' : 'invalid_request_error');
-  return { type, message: upstream ? inAnthropicWords(upstream) : error.message, code, param, details: detailsOf(error) };
+  return {
+    type,
+    message: upstream ? inAnthropicWords(upstream) : error.message,
+    code,
+    param,
+    details: detailsOf(error),
+  };
 }
 
 /** Anthropic's clients read a code from `details`, and recover from some. */

@@ -29,7 +29,7 @@ export class MessagesService {
       // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
       const provider = findProvider(snapshot, envelope.model);
       if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
-        return this.relay.forward(provider, envelope.model, exchange, relayHeaders(exchange));
+        return this.relay.forward(provider, envelope.model, exchange, { headers: relayHeaders(exchange) });
       }
 
       const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', runHeaders(exchange));

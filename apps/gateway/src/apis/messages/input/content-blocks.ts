@@ -47,7 +47,12 @@ export const documentSchema = z.object({
   type: z.literal('document'),
   source: z.discriminatedUnion(
     'type',
-    [z.object({ type: z.literal('text'), data: z.string() }), z.object({ type: z.literal('content'), content: blockList(plainSchema) }), inlineSource.extend({ media_type: z.literal('application/pdf') }), urlSource],
+    [
+      z.object({ type: z.literal('text'), data: z.string() }),
+      z.object({ type: z.literal('content'), content: blockList(plainSchema) }),
+      inlineSource.extend({ media_type: z.literal('application/pdf') }),
+      urlSource,
+    ],
     onlyTypes("'text', 'content', 'base64' or 'url'"),
   ),
   title: z.string().nullish(),
@@ -115,7 +120,9 @@ export function contentParts(block: ContentBlock, kind?: Dialect): ContentPart[]
 /** Only Anthropic takes a PDF inside a result. Any other provider is to get it in the user's turn that follows. */
 export function resultParts(blocks: readonly ContentBlock[], kind: Dialect): ContentPart[] {
   if (kind !== 'anthropic') {
-    return blocks.flatMap((block) => (isPdf(block) ? { type: 'text', text: 'The document follows.' } : contentParts(block)));
+    return blocks.flatMap((block) =>
+      isPdf(block) ? { type: 'text', text: 'The document follows.' } : contentParts(block),
+    );
   }
   const parts = blocks.map((block) => contentParts(block));
   if (blocks.every(({ type }) => type === 'text' || type === 'image')) return parts.flat();

@@ -161,7 +161,11 @@ function saidParts(block: AssistantBlock, param: string): Part[] | undefined {
     case 'thinking':
       if (block.signature === NOTICE_SIGNATURE) return [{ type: 'text', text: block.thinking }];
       return [
-        { type: 'reasoning', text: block.thinking, options: readSignature(block.signature ?? '', `${param}.signature`) },
+        {
+          type: 'reasoning',
+          text: block.thinking,
+          options: readSignature(block.signature ?? '', `${param}.signature`),
+        },
       ];
     case 'redacted_thinking':
       return [{ type: 'reasoning', text: '', options: { anthropic: { redactedData: block.data } } }];

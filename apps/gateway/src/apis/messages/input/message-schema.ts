@@ -66,7 +66,10 @@ const assistantBlock = z.discriminatedUnion(
 );
 
 const appTool = z.object({ type: z.literal('tool_reference'), name: z.string() });
-const newTool = z.object({ type: z.literal('tool_definition'), definition: z.custom<JsonObject>(isJsonObject, 'must be an object') });
+const newTool = z.object({
+  type: z.literal('tool_definition'),
+  definition: z.custom<JsonObject>(isJsonObject, 'must be an object'),
+});
 
 const systemBlock = z.discriminatedUnion(
   'type',

@@ -26,12 +26,19 @@ interface MessageTools {
 /** Anthropic gets the tools as they were declared, and follows the changes itself. Any other gets their outcome. */
 export function parseTools(tools: readonly Json[], changes: readonly ToolChange[], kind: Dialect): MessageTools {
   const { declared, dropped } = readEntries(tools, kind);
-  const { all, visible } = applyToolChanges(declared.filter((entry) => 'definition' in entry), changes, kind);
+  const { all, visible } = applyToolChanges(
+    declared.filter((entry) => 'definition' in entry),
+    changes,
+    kind,
+  );
   const functions = all.flatMap(({ definition }) => (definition.hosted ? [] : definition));
   const toolsets = declared.filter((entry) => 'label' in entry);
   // Claude Code makes each web search such a request, and would present a made-up answer as its results.
   if (kind !== 'anthropic' && all.length > 0 && functions.length + toolsets.length === 0) {
-    throw invalidField('tools[0].type', `a request whose only tools are run by Anthropic needs a provider of kind 'anthropic'`);
+    throw invalidField(
+      'tools[0].type',
+      `a request whose only tools are run by Anthropic needs a provider of kind 'anthropic'`,
+    );
   }
   const sent = kind === 'anthropic' ? all : visible.filter(({ definition }) => !definition.hosted);
   return {

@@ -14,7 +14,8 @@ export function appCalls({ steps, functionCalls }: RunOutcome): readonly ToolCal
  */
 export function closingPart({ model }: RunRequest, outcome: RunOutcome): TextPart | ReasoningPart | undefined {
   const { waitingText, steps } = outcome;
-  if (model.settings.responseFormat) return waitingText ? { type: 'reasoning', text: waitingText, options: NOTICE } : undefined;
+  if (model.settings.responseFormat)
+    return waitingText ? { type: 'reasoning', text: waitingText, options: NOTICE } : undefined;
   const round = steps.at(-1)?.round;
   // Anthropic's own refusal is only in `stop_details`.
   const text = waitingText ?? (round && round.native?.dialect !== 'anthropic' ? refusalOf(round.turn) : undefined);

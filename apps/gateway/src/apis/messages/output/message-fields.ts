@@ -60,4 +60,3 @@ export function thinkingBlock({ text, options }: Omit<ReasoningPart, 'type'>): J
 export function showsOnlyLastText({ model }: RunRequest, { tools }: RunStart): boolean {
   return model.settings.responseFormat !== undefined && tools.length > 0;
 }
-

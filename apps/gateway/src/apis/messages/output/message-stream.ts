@@ -77,7 +77,11 @@ export class MessageStream implements RunListener {
     const said = closing ? stream.say(closing.type === 'text' ? 'text' : 'thinking', closing.text) : '';
     void this.send(uses.join('') + said + stream.close(closing?.options));
     const ending = messageEvent('message_delta', {
-      delta: { ...messageStop(this.request, outcome), container: null, safeguard_results: this.progress.blocks.safeguardResults() },
+      delta: {
+        ...messageStop(this.request, outcome),
+        container: null,
+        safeguard_results: this.progress.blocks.safeguardResults(),
+      },
       usage: messageUsage(outcome),
       context_management: contextManagement(outcome),
       toolgate: runSummary(outcome),

@@ -66,7 +66,9 @@ export class RoundCalls {
     return results.filter(isJsonObject).map((result) => {
       const { status } = result;
       if (!isJsonObject(status) || !isJsonObject(status.tool_uses)) return result;
-      const verdicts = Object.entries(status.tool_uses).map(([id, verdict]) => [this.ids.get(id) ?? id, verdict] as const);
+      const verdicts = Object.entries(status.tool_uses).map(
+        ([id, verdict]) => [this.ids.get(id) ?? id, verdict] as const,
+      );
       return { ...result, status: { ...status, tool_uses: Object.fromEntries(verdicts) } };
     });
   }
