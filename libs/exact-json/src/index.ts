@@ -11,7 +11,7 @@ export {
   type Json,
   type JsonObject,
 } from './json';
-export { memberTexts } from './member-texts';
+export { itemTexts, memberTexts } from './member-texts';
 export { parseArguments, type Arguments } from './parse-arguments';
 export { parseJson, parseLimitedJson, tryParseJson } from './parse-json';
 export { roundDecimals } from './round-decimals';

@@ -27,3 +27,25 @@ export function memberTexts(text: string): Map<string, string> {
   }
   return members;
 }
+
+/** Each item as it is written. `text` must be a valid JSON array. */
+export function itemTexts(text: string): string[] {
+  const items: string[] = [];
+  let depth = 0;
+  let start = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (char === '"') {
+      at = closingQuote(text, at);
+    } else if (depth === 1 && (char === ',' || char === ']')) {
+      const item = text.slice(start, at).trim();
+      if (item !== '') items.push(item);
+      start = at + 1;
+    } else if (char === '{' || char === '[') {
+      if (++depth === 1) start = at + 1;
+    } else if (char === '}' || char === ']') {
+      depth--;
+    }
+  }
+  return items;
+}

@@ -9,18 +9,15 @@ server:
   - elicitation-sep1330-enums
 
   # A source's log messages are not passed on. The feature is deprecated, and its level needs a session.
-  - logging-set-level
   - tools-call-with-logging
 
   # The endpoint serves tools only: policy has no words for resources, prompts or their completion.
   - completion-complete
-  - resources-list
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
   - resources-subscribe
   - resources-unsubscribe
-  - prompts-list
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-embedded-resource

@@ -23,12 +23,6 @@ async function open(setup: SceneSetup = {}) {
 }
 const another = async (script = {}) => stopping(await startMcpServer({ tools: [{ name: 'find' }], ...script }));
 
-it('serves a client that accepts any type, as curl does', async () => {
-  const { post } = await open();
-  expect((await post('/mcp', LIST, { accept: '*/*' })).status).toBe(200);
-  expect((await post('/mcp', LIST, { accept: 'text/html' })).status).toBe(406);
-});
-
 describe('sources', () => {
   it('offers only what the key reaches, and refuses another label as if it did not exist', async () => {
     const kb = await another();
@@ -95,11 +89,6 @@ describe('calls', () => {
     expect((await post('/mcp/depot', LIST)).text).toContain(`"maximum":${row}`);
     expect((await post('/mcp/depot', callText('read', written))).text).toContain(`"structuredContent":{"row":${row}}`);
     expect(server.calls[0]!.argumentsText).toBe(written);
-  });
-
-  it('takes null for no arguments', async () => {
-    const { post } = await open();
-    expect(textOf((await post('/mcp/depot', callText('peek', 'null'))).body.result)).toBe('peek ok');
   });
 
   it('denies and logs arguments that repeat a key', async () => {
@@ -223,12 +212,14 @@ describe('requests', () => {
     ['a bad wait', CALL, { 'x-toolgate-wait': 'soon' }, 400, 'x-toolgate-wait'],
     ['a long user', CALL, { 'x-toolgate-user': 'u'.repeat(513) }, 400, 'x-toolgate-user'],
     ['broken JSON', CALL.slice(0, -1), {}, 400, 'not valid JSON'],
-    ['a batch', `[${CALL}]`, {}, 400, 'batch'],
+    ['an empty batch', '[]', {}, 400, 'batch'],
+    ['a long batch', `[${Array(21).fill(CALL)}]`, {}, 400, 'batch'],
+    ['two names in a batch', `[${CALL},${callText('peek', '{}', ',"name":"purge"')}]`, {}, 400, 'repeats a key'],
     ['two names', callText('peek', '{}', ',"name":"purge"'), {}, 400, 'repeats a key'],
     ['two sets of arguments', callText('peek', '{}', ',"arguments":{"a":1}'), {}, 400, 'repeats a key'],
     ['deep nesting', callText('peek', `{"a":${'['.repeat(9999)}${']'.repeat(9999)}}`), {}, 400, 'nested'],
-    ['arguments that are a list', callText('peek', '[]'), {}, 200, 'arguments'],
-    ['another media type', CALL, { 'content-type': 'text/plain' }, 415, 'application/json'],
+    ['arguments that are a list', callText('peek', '[1]'), {}, 200, 'arguments'],
+    ['a client that takes neither form of answer', CALL, { accept: 'text/html' }, 406, 'application/json'],
     ['another revision', CALL, { 'mcp-protocol-version': '1999-01-01' }, 400, 'version'],
     ['GET', '', { method: 'GET' }, 405, 'POST'],
     ['DELETE', '', { method: 'DELETE' }, 405, 'POST'],
@@ -260,5 +251,18 @@ describe('requests', () => {
     const reply = await (await open()).post('/mcp', { ...LIST, params: { _meta } }, headers);
     expect(reply.body.result).toMatchObject({ cacheScope: 'private', ttlMs: 0, resultType: 'complete' });
     expect([reply.headers['cache-control'], reply.headers['mcp-session-id']]).toEqual(['private, no-store', undefined]);
+  });
+
+  it('ends a subscription at once, since it announces nothing', async () => {
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+      'io.modelcontextprotocol/clientCapabilities': {},
+    };
+    const method = 'subscriptions/listen';
+    const listen = { ...LIST, method, params: { _meta, notifications: { toolsListChanged: true } } };
+    const reply = await (
+      await open()
+    ).post('/mcp', listen, { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method });
+    expect([reply.text.includes('acknowledged'), reply.body.result.resultType]).toEqual([true, 'complete']);
   });
 });

@@ -9,6 +9,7 @@ export const GENERATIONS = ['SDK 1', 'SDK 2 with a handshake', 'SDK 2 on 2026-07
 export type Generation = (typeof GENERATIONS)[number];
 
 export interface McpClient {
+  instructions(): string | undefined;
   list(): Promise<any>;
   names(): Promise<string[]>;
   call(name: string, args?: object, options?: object): Promise<any>;
@@ -29,6 +30,7 @@ export async function connectMcp(
   await client.connect(new (first ? FirstTransport : StreamableHTTPClientTransport)(new URL(url), options));
   stopping({ stop: () => client.close() });
   return {
+    instructions: () => client.getInstructions(),
     list: () => client.listTools(),
     names: async () => (await client.listTools()).tools.map(({ name }: any) => name),
     call: (name, args = {}, given) =>
@@ -44,29 +46,30 @@ export interface RawReply {
   body: any;
 }
 
-/** Sends these bytes and headers, `Host` included, as they are. */
+/** Sends these bytes and headers, `Host` included, as they are. A header that is undefined is left out. */
 export function postMcp(
   url: string,
   key: string,
   body: string | object,
   { method = 'POST', signal, ...given }: Record<string, any> = {},
 ): Promise<RawReply> {
-  const headers = {
+  const all = {
     authorization: `Bearer ${key}`,
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
     ...given,
   };
+  const headers = Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
   return new Promise((resolve, reject) => {
     request(url, { method, headers, signal, agent: false }, (response) => {
       text(response).then((written) => {
-        const last = [...written.matchAll(/^(?:data: )?(\{.*)$/gm)].at(-1)?.[1];
+        const last = [...written.matchAll(/^(?:data: )?([[{].*)$/gm)].at(-1)?.[1];
         const { statusCode, headers } = response;
         resolve({ status: statusCode!, headers, text: written, body: last && JSON.parse(last) });
       }, reject);
     })
       .on('error', reject)
-      .end(typeof body === 'string' ? body : JSON.stringify(body));
+      .end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   });
 }
 

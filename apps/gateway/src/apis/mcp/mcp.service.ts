@@ -1,27 +1,38 @@
 import type { RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
-import { ToolgateError } from '@toolgate/contracts';
+import { newId, ToolgateError } from '@toolgate/contracts';
+import { isJsonObject } from '@toolgate/exact-json';
 import { RunEngine } from '@toolgate/runs';
 import { Authenticator } from '../../auth/authenticator';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
-import { askProtocol } from './ask-protocol';
+import { TenantLimits } from '../../policy-link/limits/tenant-limits';
+import { askProtocol, type Answer } from './ask-protocol';
+import { readAccepted, readBodyText, type Accepted } from './media-types';
 import { OriginGuard } from './origin-guard';
-import { readMessage } from './read-message';
+import { readMessages, type Message } from './read-message';
 import { rpcErrors, rpcEvent } from './rpc-errors';
 import { RunningCalls } from './running-calls';
 import { reachedSources, ToolRequest, type ToolResult } from './tool-request';
 
 /** A larger body counts against the limits before it is parsed. A smaller one counts only if it is for tools. */
 const SMALL_BODY_BYTES = 65_536;
+const PRIVATE = { 'cache-control': 'private, no-store' };
 
-type Admit = (work: () => Promise<void>) => Promise<void>;
+/** Its `message` is a list for a batch. */
+type Reply = Omit<Answer, 'message'> & { readonly message?: object };
 
-interface EmptyAnswer {
-  id: RequestId;
-  result?: ToolResult;
+/** The HTTP request that a message came in. */
+interface Arrival {
+  readonly exchange: HttpExchange;
+  /** Null stands for all the sources that the key reaches. */
+  readonly label: string | null;
+  readonly accepted: Accepted;
+  /** Whether the message has been counted against the limits already. */
+  readonly admitted: boolean;
+  readonly inBatch: boolean;
 }
 
 @Injectable()
@@ -33,42 +44,76 @@ export class McpService {
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly authenticator: Authenticator,
     private readonly admission: Admission,
+    private readonly limits: TenantLimits,
     private readonly engine: RunEngine,
   ) {
     this.guard = new OriginGuard(settings);
   }
 
-  /** A null `label` stands for all the sources that the key reaches. */
   async answer(exchange: HttpExchange, label: string | null): Promise<void> {
     this.checkAddress(exchange, label);
-    const admit: Admit = (work) => this.admission.admit(exchange, work);
-    if (exchange.bytes.length <= SMALL_BODY_BYTES) return this.serve(exchange, label, admit);
-    return admit(() => this.serve(exchange, label, (work) => work()));
+    if (exchange.reply.request.method !== 'POST') return answerProbe(exchange);
+    const accepted = readAccepted(exchange.header('accept'));
+    const admitted = exchange.bytes.length > SMALL_BODY_BYTES;
+    const arrival = { exchange, label, accepted, admitted, inBatch: false };
+    let batch: Message[] | undefined;
+    const read = async (): Promise<void> => {
+      const body = readMessages(readBodyText(exchange));
+      if (Array.isArray(body)) batch = body;
+      else send(arrival, await this.answerMessage(arrival, body));
+    };
+    await (admitted ? this.admission.admit(exchange, read) : read());
+    if (batch) send(arrival, await this.answerBatch(arrival, batch));
   }
 
-  private async serve(exchange: HttpExchange, label: string | null, admit: Admit): Promise<void> {
-    const message = readMessage(exchange.readText());
-    const { method } = message.envelope;
-    const { legacy, status, contentType, text } = await askProtocol(exchange.reply.request.headers, message.envelope);
-    if (status === 202 && method === 'notifications/cancelled') this.running.cancel(exchange, message.params.requestId);
+  /** In order, each message as a request of its own. One that fails does not take the answers of the others with it. */
+  private async answerBatch(whole: Arrival, batch: Message[]): Promise<Reply> {
+    const { exchange, accepted } = whole;
+    const arrival: Arrival = { ...whole, accepted: { ...accepted, stream: 'no' }, admitted: false, inBatch: true };
+    const answers: object[] = [];
+    for (const message of batch) {
+      exchange.signal.throwIfAborted();
+      exchange.runId = newId('run');
+      const id = message.envelope.id as RequestId | undefined;
+      const answer = await this.answerMessage(arrival, message).then(
+        (answered) => answered.message && { ...answered.message, id: id ?? null },
+        (error: unknown) => {
+          if (!(error instanceof ToolgateError)) throw error;
+          return rpcErrors(id ?? null).body(error);
+        },
+      );
+      if (answer) answers.push(answer);
+    }
+    return answers.length > 0 ? { status: 200, message: answers } : { status: 202 };
+  }
 
-    const forTools = status === 200 && (method === 'tools/list' || method === 'tools/call');
-    const answer = forTools ? (JSON.parse(text) as EmptyAnswer) : undefined;
-    if (!answer?.result)
-      return exchange.openStream(status, contentType ? { 'content-type': contentType } : {}).end(text);
+  private async answerMessage(arrival: Arrival, message: Message): Promise<Answer> {
+    const { exchange, label, accepted, admitted, inBatch } = arrival;
+    const { id, method } = message.envelope;
+    const answer = await askProtocol(exchange.reply.request.headers, message.envelope);
+    const { legacy, status } = answer;
+    if (status < 300 && method === 'notifications/cancelled') this.running.cancel(exchange, message.params.requestId);
 
-    const { id, result: empty } = answer;
-    exchange.errors = rpcErrors(id);
-    return admit(async () => {
-      const request = new ToolRequest(this.engine, this.authenticator, this.settings, exchange, label);
-      const result = await (method === 'tools/list'
-        ? request.list()
-        : this.running.during(exchange, id, () => request.call(message, legacy)));
-      const _meta = (empty._meta ?? result._meta) && { ...empty._meta, ...result._meta };
-      const whole = { ...answer, result: { ...empty, ...result, _meta } };
-      if (exchange.stream) exchange.stream.end(rpcEvent(whole));
-      else exchange.sendJson(whole, 200, { 'cache-control': 'private, no-store' });
-    });
+    const isHandshake = method === 'initialize' || method === 'server/discover';
+    const empty = answer.message?.result as ToolResult | undefined;
+    if (!isJsonObject(empty) || !(isHandshake || method === 'tools/list' || method === 'tools/call')) return answer;
+
+    if (!inBatch) exchange.errors = rpcErrors(id as RequestId);
+    const request = new ToolRequest(this.engine, this.authenticator, this.settings, exchange, label);
+    let result: ToolResult = {};
+    const work = async (): Promise<void> => {
+      const call = (): Promise<ToolResult> => request.call(message, legacy, accepted.stream);
+      if (method === 'tools/list') result = await request.list();
+      else result = await (inBatch ? call() : this.running.during(exchange, id, call));
+    };
+    if (isHandshake) {
+      await this.limits.countHandshake(exchange.policy);
+      result = { instructions: await request.instructions() };
+    } else {
+      await (admitted ? work() : this.admission.admit(exchange, work));
+    }
+    const _meta = (empty._meta ?? result._meta) && { ...empty._meta, ...result._meta };
+    return { status, message: { ...answer.message, result: { ...empty, ...result, _meta } } };
   }
 
   private checkAddress(exchange: HttpExchange, label: string | null): void {
@@ -76,9 +121,19 @@ export class McpService {
     if (label !== null && !reachedSources(exchange).some((source) => source.label === label)) {
       throw new ToolgateError('not_found', `This key reaches no source '${label}'.`);
     }
-    if (exchange.reply.request.method !== 'POST') {
-      void exchange.reply.header('allow', 'POST');
-      throw new ToolgateError('method_not_allowed', 'The MCP endpoint keeps no sessions, and takes only POST.');
-    }
   }
+}
+
+/** A 405 is how MCP tells a client that there is no stream to listen to, and no session to end. */
+function answerProbe(exchange: HttpExchange): void {
+  if (exchange.reply.request.method === 'OPTIONS') return exchange.openStream(204, { allow: 'POST' }).end();
+  void exchange.reply.header('allow', 'POST');
+  throw new ToolgateError('method_not_allowed', 'The MCP endpoint keeps no sessions, and takes only POST.');
+}
+
+function send({ exchange, accepted }: Arrival, { status, message, events }: Reply): void {
+  if (events !== undefined) exchange.events.end(events);
+  else if (!message) exchange.openStream(status, {}).end();
+  else if (exchange.stream || (status === 200 && !accepted.json)) exchange.events.end(rpcEvent(message));
+  else exchange.sendJson(message, status, PRIVATE);
 }

@@ -1,6 +1,7 @@
 import { ToolgateError } from '@toolgate/contracts';
 import { stringifyJson, type Json } from '@toolgate/exact-json';
 import type { HttpExchange } from '../../http/http-exchange';
+import { readAccepted } from './media-types';
 
 /** The calls under way on this replica, for `notifications/cancelled` to find. */
 export class RunningCalls {
@@ -24,7 +25,8 @@ export class RunningCalls {
     if (!call || another) return;
     call.abort(new ToolgateError('client_closed', 'The client cancelled the call.'));
     // A cancelled request gets no answer.
-    call.events.end();
+    if (call.stream || readAccepted(call.header('accept')).stream !== 'no') call.events.end();
+    else call.openStream(202, {}).end();
   }
 }
 

@@ -4,7 +4,13 @@ import { keyReaches } from '@toolgate/decision';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { mayOwnName } from '@toolgate/naming';
 import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
-import type { OfferedTool, Principal } from '@toolgate/tool-call';
+import {
+  instructionsText,
+  type OfferedTool,
+  type Principal,
+  type SourceInstructions,
+  type SourceRequest,
+} from '@toolgate/tool-call';
 import type { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
@@ -13,6 +19,7 @@ import { readRunHeaders } from '../shared/run-headers';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
 import { listedTool } from './listed-tool';
+import type { Accepted } from './media-types';
 import { progressSender } from './progress-sender';
 import type { Message } from './read-message';
 import { RpcError } from './rpc-errors';
@@ -20,6 +27,8 @@ import { RpcError } from './rpc-errors';
 /** These headers are refused: they need a run with a journal, which a single call does not have. */
 const RUN_HEADERS = ['Idempotency-Key', 'x-toolgate-run', 'x-toolgate-include'];
 const MAX_USER_LENGTH = 512;
+/** Clients give a handshake as little as 10 s. A listing that takes longer goes on, for their `tools/list`. */
+const INSTRUCTIONS_WAIT_MS = 5000;
 
 export type ToolResult = JsonObject & { _meta?: JsonObject };
 
@@ -27,7 +36,7 @@ export function reachedSources({ policy: { snapshot, key } }: HttpExchange): Sou
   return snapshot.sources.filter(({ label }) => keyReaches(key, label));
 }
 
-/** One `tools/list` or `tools/call`: over the source `label`, or with null over all that the key reaches. */
+/** One handshake, `tools/list` or `tools/call`: over the source `label`, or with null over all that the key reaches. */
 export class ToolRequest {
   private readonly principal: Principal;
   private readonly options: Pick<ToolsRequest, 'context' | 'waitUntil'>;
@@ -50,6 +59,26 @@ export class ToolRequest {
     this.principal = authenticator.principal(exchange.policy, this.options.context.user);
   }
 
+  /** A source that is slow or down gives none. Its failure is told when the client lists tools. */
+  async instructions(): Promise<string | undefined> {
+    const request = this.over(() => true);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<[]>((resolve) => (timer = setTimeout(resolve, INSTRUCTIONS_WAIT_MS, [])));
+    const of = async (source: SourceRequest): Promise<readonly SourceInstructions[]> => {
+      try {
+        const one = { ...request, sources: [source] };
+        return (await this.engine.listTools(this.principal, one, this.exchange)).instructions;
+      } catch (error) {
+        if (error instanceof ToolgateError) return [];
+        throw error;
+      }
+    };
+    const found = await Promise.all(request.sources.map((source) => Promise.race([of(source), late]))).finally(() =>
+      clearTimeout(timer),
+    );
+    return this.label === null ? instructionsText(found.flat()) : found.flat()[0]?.text;
+  }
+
   async list(): Promise<ToolResult> {
     const request = this.over(() => true);
     const listing = await this.engine.listTools(this.principal, request, this.exchange);
@@ -58,7 +87,7 @@ export class ToolRequest {
     return warnings.length === 0 ? { tools } : { tools, _meta: { 'toolgate/warnings': warnings } };
   }
 
-  async call({ params, argumentsText }: Message, legacy: boolean): Promise<ToolResult> {
+  async call({ params, argumentsText }: Message, legacy: boolean, stream: Accepted['stream']): Promise<ToolResult> {
     const { exchange } = this;
     const name = params.name as string;
     const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
@@ -67,11 +96,12 @@ export class ToolRequest {
     const call = {
       name,
       arguments: argumentsText,
-      onProgress: token === undefined ? undefined : progressSender(exchange, token),
+      onProgress: token === undefined || stream === 'no' ? undefined : progressSender(exchange, token),
       parent: typeof traceparent === 'string' ? traceparent : exchange.span,
       onListed: (tool: OfferedTool | undefined): void => {
         offered = tool;
         if (tool && !legacy) checkMirroredHeaders(exchange, tool.definition.parameters, argumentsText);
+        if (stream !== 'named') return;
         // A slow answer becomes a stream, whose comments keep proxies from cutting it.
         slow = setTimeout(() => exchange.events, this.settings.TOOLGATE_KEEP_ALIVE_SECONDS * 1000);
       },

@@ -1,6 +1,9 @@
 import { ToolgateError, type Limiter } from '@toolgate/contracts';
 import type { Policy } from '@toolgate/tool-call';
 
+/** A client may open a connection for each source, and more than one. */
+const MIN_HANDSHAKES_PER_MINUTE = 60;
+
 /** The limits on requests that a tenant's policy sets, counted across all gateways. */
 export class TenantLimits {
   constructor(private readonly limiter: Limiter) {}
@@ -20,6 +23,14 @@ export class TenantLimits {
     } finally {
       leave();
     }
+  }
+
+  /** An MCP handshake may list sources, so it is held to the key's rate too. It has a count of its own. */
+  async countHandshake({ snapshot, key }: Policy): Promise<void> {
+    const { requests_per_key_per_minute: perMinute } = snapshot.limits;
+    const counter = JSON.stringify(['handshakes', snapshot.tenant, key.name]);
+    const wait = perMinute && (await this.limiter.take(counter, Math.max(perMinute, MIN_HANDSHAKES_PER_MINUTE)));
+    if (wait) throw limited('This key has made too many handshakes in a minute (requests_per_key_per_minute)', wait);
   }
 }
 
