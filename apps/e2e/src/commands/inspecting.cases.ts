@@ -83,7 +83,7 @@ export function describeInspecting(shell: Shell): void {
   });
 
   describe('sources changes and accept', () => {
-    it('show a changed tool beside the accepted one, and accept it', async () => {
+    it('show a changed tool beside the accepted one, accept it, and show new instructions', async () => {
       const server = stopping(await startMcpServer({ tools: [{ name: 'peek', description: 'Peeks.' }] }));
       const { admin } = shell.toolgate;
       const { name, path } = await admin.createTenant({ sources: { depot: { url: server.url } } });
@@ -95,6 +95,11 @@ export function describeInspecting(shell: Shell): void {
       expect(shown).toMatch(new RegExp(`${fingerprint}\\naccepted .*Peeks.*\\ndefinition .*Pokes`));
       await shell.output(['sources', 'accept', 'depot', fingerprint, '--tenant', name]);
       expect((await admin.get(`${path}/sources/depot/changes`)).data).toEqual([]);
+
+      server.set({ instructions: 'Poke first.' });
+      await admin.get(`${path}/sources/depot/tools`);
+      const instructions = await shell.output(['sources', 'changes', 'depot', '--tenant', name]);
+      expect(instructions).toMatch(/^instructions .*\nchange +new\n.*definition .*Poke first/s);
     });
   });
 

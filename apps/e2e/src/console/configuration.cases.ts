@@ -197,6 +197,16 @@ export function describeConfiguration(rig: Rig): void {
     await press('Accept search');
     await review.waitFor({ state: 'detached' });
     expect((await admin.get(`${path}/sources/wiki/changes`)).data).toEqual([]);
+
+    server.set({ instructions: 'Search first.\nThen edit.' });
+    await press('Refresh tools');
+    await sees("Models already read the server's instructions");
+    const instructions = page.getByRole('region', { name: 'New instructions' });
+    expect(await instructions.innerText()).toMatch(/\+ +"Search first\.",\s\+ +"Then edit\."/);
+    await inspect('source-instructions');
+    await press('Accept the instructions');
+    await instructions.waitFor({ state: 'detached' });
+    await sees("The server's instructions, which models read");
   }, 120_000);
 
   it('connects a source by OAuth, and then lists its tools', async () => {

@@ -25,6 +25,7 @@ async function upgrade(env: Settings): Promise<void> {
   await before.start();
 
   const { ask, decide, logged, model, server, tenant } = await openScene(toolgate, {
+    server: { instructions: 'Peek before you book.' },
     source: { pin: true, headers: { 'x-api-key': 'stored-secret' } },
     rules: [{ name: 'bookings', tools: ['depot/book'], effect: 'approve' }],
     script: ({ round, body, results }) =>
@@ -66,6 +67,10 @@ async function upgrade(env: Settings): Promise<void> {
   expect(server.calls.map(({ name, headers }) => `${name} ${headers['x-api-key']}`)).toEqual(
     ['peek', 'peek', 'book', 'peek'].map((name) => `${name} stored-secret`),
   );
+
+  // The release pinned no instructions, so they wait for review while the tools above stay in use.
+  expect(model.requests.at(-1)!.text).not.toContain('Peek before you book.');
+  expect((await read('sources/depot/changes')).data).toMatchObject([{ kind: 'instructions', pin: 'new' }]);
 
   await responses.create({ model: 'talk', input: 'Which bird?', previous_response_id: response.id });
   expect(JSON.stringify(model.requests.at(-1)!.body)).toMatch(/Remember the heron\..*peek ok.*Which bird\?/);
