@@ -5,6 +5,17 @@ export type { Model, RoundOptions } from './model';
 export { findProvider, pickProvider } from './pick-provider';
 export { ProviderError } from './provider-error';
 export { Providers, type ProvidersOptions } from './providers';
+export { refusesToolType } from './refusals/tool-remedy';
 export { replayableArguments } from './replayable-arguments';
+export {
+  ARGUMENTS_FIELDS,
+  asInput,
+  carriedItems,
+  carrying,
+  functionName,
+  itemToCall,
+  runsAtProvider,
+} from './responses/call-items';
+export { statelessFields } from './responses/responses-body';
 export { fileNote, isViewable, NOT_SHOWN } from './result-content';
 export { withCalls } from './with-calls';

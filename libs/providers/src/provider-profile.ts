@@ -14,6 +14,8 @@ interface Quirks {
   readonly cache_marks: boolean;
   /** Whether it may be asked for its reasoning in encrypted form. */
   readonly encrypted_reasoning: boolean;
+  /** Whether its Responses API knows the app's tools that are not plain functions, and their items. */
+  readonly typed_tools: boolean;
   /** Whether a round may have both tools and a response format. */
   readonly format_with_tools: boolean;
   /** What these must match. Any other is replaced on the way there, and a name is restored on the way back. */
@@ -50,6 +52,7 @@ const USUAL: Quirks = {
   stream_options: true,
   cache_marks: true,
   encrypted_reasoning: true,
+  typed_tools: true,
   format_with_tools: true,
   tool_name: /^[\w-]{1,64}$/,
   system_messages: 'unknown',

@@ -9,6 +9,7 @@ import { withoutReasoning } from './history/without-reasoning';
 import type { SendRound } from './model';
 import type { ProviderProfile } from './provider-profile';
 import { responsesRoute } from './responses-route';
+import { responsesRoundSender } from './responses/responses-round';
 import { sdkRoundSender } from './sdk/sdk-round';
 import { offerTools } from './tools/offer-tools';
 import { withAcceptedNames } from './tools/rename-tools';
@@ -73,6 +74,10 @@ export function roundSender(base: Upstream, terms: Terms): RoundSender {
 function dialectSender(upstream: Upstream, request: ModelRequest, tools: readonly ToolDefinition[]): SendRound {
   const { kind } = upstream.provider;
   if (kind === 'openai') return chatRoundSender(upstream, request, tools);
+  const asWritten = upstream.address.profile.typed_tools || request.dialectOnly.length > 0;
+  if (kind === 'openai-responses' && request.dialect === kind && asWritten) {
+    return withPhases(responsesRoundSender(upstream, request, tools), request);
+  }
   const send = sdkRoundSender(kind, upstream, request, tools);
   return kind === 'openai-responses' ? withStopSequences(withPhases(send, request), request.settings.stop ?? []) : send;
 }

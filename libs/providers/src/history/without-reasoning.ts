@@ -1,5 +1,5 @@
 import type { Part, Turn } from '@toolgate/conversation';
-import { isJsonObject } from '@toolgate/exact-json';
+import { carriedItems } from '../responses/call-items';
 
 /** The turn without its reasoning and signatures, for a provider that no longer accepts them. */
 export function withoutReasoning(turn: Turn): Turn {
@@ -7,8 +7,7 @@ export function withoutReasoning(turn: Turn): Turn {
   const parts = turn.parts.flatMap((part): Part[] => {
     const { google, openai, ...options } = part.options ?? {};
     // A reasoning part may also carry another item of the Responses API, such as a compacted history.
-    const item = options.responses?.item;
-    if (part.type === 'reasoning') return isJsonObject(item) && item.type !== 'reasoning' ? [part] : [];
+    if (part.type === 'reasoning') return carriedItems(part) ? [part] : [];
     // OpenAI refuses an item's id without the reasoning that came before it.
     return [{ ...part, options: openai?.phase ? { ...options, openai: { phase: openai.phase } } : options }];
   });

@@ -5,6 +5,7 @@ import { fieldRemedy } from './field-remedy';
 import { messageRemedy } from './message-remedy';
 import type { Refusal, Remedy } from './remedy';
 import { schemaRemedy } from './schema-remedy';
+import { toolRemedy } from './tool-remedy';
 
 /** OpenRouter answers 404 for content that no endpoint takes, and llama.cpp 500 when a chat template raises. */
 const REFUSING = new Set([400, 404, 413, 422, 500]);
@@ -34,5 +35,5 @@ export function findRemedy(error: unknown, round: Omit<Refusal, 'said'>): Remedy
     return { lesson: { responses: /tools/i.test(said) ? 'with-tools' : 'all' } };
   }
   const refusal = { ...round, said };
-  return messageRemedy(refusal) ?? schemaRemedy(refusal) ?? fieldRemedy(refusal);
+  return toolRemedy(refusal) ?? messageRemedy(refusal) ?? schemaRemedy(refusal) ?? fieldRemedy(refusal);
 }

@@ -1,14 +1,10 @@
 import type { ModelRequest } from '@toolgate/conversation';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { matters } from '../hints/drop-hint';
+import { statelessFields, WITHOUT_REASONING } from '../responses/responses-body';
 import { responsesCheck } from './responses-check';
 import type { Vendor } from './vendor';
 
-/**
- * Models that refuse a request for encrypted reasoning. Any other name, such as an Azure deployment's, may be a
- * reasoning model.
- */
-const WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-|gpt-5-chat)/;
 const WITHOUT_VERBOSITY = /^(ft:)?(gpt-[34]|chatgpt-|o\d)/;
 const VERBOSITIES = ['low', 'medium', 'high'];
 /** The least that `max_output_tokens` may be. */
@@ -54,10 +50,8 @@ export const responsesVendor: Vendor = {
     // The history is sent whole, so nothing may point at state that the provider keeps.
     const { previous_response_id, conversation, background, ...fields } =
       request.dialect === 'openai-responses' ? request.fields : translatedFields(request);
-    const include = new Set(Array.isArray(fields.include) ? fields.include : []);
-    if (profile.encrypted_reasoning && !WITHOUT_REASONING.test(request.model))
-      include.add('reasoning.encrypted_content');
-    const finished: JsonObject = { ...body, ...fields, tools: written, store: false, include: [...include] };
+    const stateless = statelessFields(request.model, fields.include, profile.encrypted_reasoning);
+    const finished: JsonObject = { ...body, ...fields, ...stateless, tools: written };
     if (!written) finished.parallel_tool_calls = undefined;
     return finished;
   },

@@ -35,7 +35,7 @@ export interface MockDialect {
   read(request: ReceivedRequest): Transcript;
   /** What must come back with the answer's calls, if anything. */
   seal(answer: Answer): string | undefined;
-  whole(answer: Answer): string;
+  whole(answer: Answer, request: ReceivedRequest): string;
   /** Server-sent events. A fault replaces `closing`. */
   events(answer: Answer, request: ReceivedRequest): { opening: string[]; closing: string[] };
   error(refusal: Refusal): JsonObject;

@@ -1,6 +1,8 @@
 import { isJsonObject, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { chatDialect } from './chat-dialect';
 import { demand, halves, type Answer, type Entry, type MockDialect } from './mock-dialect';
+import { CALL_TYPE, callableTools, callItem, outputTypeOf, scriptName } from './responses-tools';
+import type { ReceivedRequest } from './script';
 import { typedEvent } from './server-sent-event';
 
 interface Item {
@@ -9,7 +11,8 @@ interface Item {
   call_id: string;
   name: string;
   arguments: string;
-  output: string | { text?: string }[];
+  namespace?: string;
+  output?: string | { text?: string }[];
   encrypted_content?: string;
 }
 
@@ -19,7 +22,6 @@ interface Body {
   max_output_tokens?: number;
   safety_identifier?: string;
   input: string | Item[];
-  tools?: { type: string; name: string; parameters?: unknown; strict?: boolean }[];
   tool_choice?: string | { name?: string };
 }
 
@@ -36,12 +38,9 @@ export const responsesDialect: MockDialect = {
   route: /^\/responses$/,
 
   read(request) {
-    const { model, stream = false, input, tools = [], tool_choice: choice } = request.body as Body;
+    const { model, stream = false, input, tool_choice: choice } = request.body as Body;
     demand(!('previous_response_id' in (request.body as Body)), 'The previous response was not found.');
-    demand(
-      tools.every(({ type }) => type === 'function'),
-      'This mock has only function tools.',
-    );
+    const tools = callableTools(request.body);
     const { max_output_tokens: limit = Infinity, safety_identifier: user = '' } = request.body as Body;
     demand(limit >= 16, "Invalid 'max_output_tokens': integer below minimum value. Expected a value >= 16.");
     demand(user.length <= 64, "Invalid 'safety_identifier': string too long.");
@@ -49,7 +48,11 @@ export const responsesDialect: MockDialect = {
     return {
       model,
       stream,
-      tools: tools.map((tool) => ({ name: tool.name, schema: tool.parameters, strict: tool.strict ?? true })),
+      tools: tools.map(([name, { type, parameters, strict }]) => ({
+        name,
+        schema: parameters,
+        strict: strict ?? type === 'function',
+      })),
       chosen: choice ? [name ?? []].flat() : undefined,
       entries: typeof input === 'string' ? [{ type: 'user' }] : entries(input),
     };
@@ -57,13 +60,13 @@ export const responsesDialect: MockDialect = {
 
   seal: ({ reasoning, signature }) => (reasoning === undefined ? undefined : signature),
 
-  whole: (answer) => stringifyJson(response(answer)),
+  whole: (answer, request) => stringifyJson(response(answer, request)),
 
-  events(answer) {
-    const final = response(answer);
+  events(answer, request) {
+    const final = response(answer, request);
     const events: Output['events'] = [
       ['response.created', { response: { ...final, status: 'in_progress', output: [], usage: null } }],
-      ...outputs(answer).flatMap(({ item, blank, events: own }, index): Output['events'] => [
+      ...outputs(answer, request).flatMap(({ item, blank, events: own }, index): Output['events'] => [
         ['response.output_item.added', { output_index: index, item: { ...item, ...blank } }],
         ...own.map(([type, data]): [string, JsonObject] => [type, { output_index: index, item_id: item.id, ...data }]),
         ['response.output_item.done', { output_index: index, item }],
@@ -82,27 +85,36 @@ export const responsesDialect: MockDialect = {
 /** A run of items from the model is one turn. */
 function entries(items: Item[]): Entry[] {
   const found: Entry[] = [];
+  const outputTypes = new Map<string, string>();
   let turn: { type: 'assistant'; calls: { id: string; name: string }[]; seal?: string } | undefined;
-  for (const { type, role, call_id: id, name, output, ...item } of items) {
+  for (const { type = 'message', role, call_id: id, name, namespace, output, ...item } of items) {
     demand(type !== 'item_reference', 'The item was not found: items are not stored.');
-    if (type === 'function_call_output') {
-      const text = typeof output === 'string' ? output : output.flatMap((part) => part.text ?? []).join('\n');
+    demand(!type.startsWith('mcp_'), 'This mock has no MCP items.');
+    if (type === 'additional_tools') continue;
+    if (type.endsWith('_output')) {
+      demand(type === (outputTypes.get(id) ?? type), `The output for '${id}' is not of its call's type.`);
+      const text = typeof output === 'string' ? output : (output ?? []).flatMap((part) => part.text ?? []).join('\n');
       found.push({ type: 'result', id, text });
     } else if (role && role !== 'assistant') {
       found.push({ type: 'user' });
     } else {
       if (!turn || found.at(-1) !== turn) found.push((turn = { type: 'assistant', calls: [] }));
       if (type === 'reasoning') turn.seal = item.encrypted_content;
-      if (type !== 'function_call') continue;
-      demand(isJsonObject(JSON.parse(item.arguments)), 'The arguments of a call must be a JSON object, as text.');
+      if (!CALL_TYPE.test(type)) continue;
+      const valid = type !== 'function_call' || isJsonObject(JSON.parse(item.arguments));
+      demand(valid, 'The arguments of a call must be a JSON object, as text.');
       demand(id.length <= 64, "Invalid 'input[1].call_id': string too long. The maximum length is 64.");
-      turn.calls.push({ id, name });
+      outputTypes.set(id, outputTypeOf(type));
+      turn.calls.push({ id, name: scriptName({ type, name, namespace }) });
     }
   }
   return found;
 }
 
-function outputs({ id, reasoning, signature, commentary, chunks, refusal, calls }: Answer): Output[] {
+function outputs(
+  { id, reasoning, signature, commentary, chunks, refusal, calls }: Answer,
+  { body }: ReceivedRequest,
+): Output[] {
   const found: Output[] = [];
   if (reasoning !== undefined) {
     const part = { type: 'summary_text', text: reasoning };
@@ -120,20 +132,15 @@ function outputs({ id, reasoning, signature, commentary, chunks, refusal, calls 
   if (commentary) found.push(message(`msg_${id}_c`, 'output_text', halves(commentary), 'commentary'));
   if (chunks.length > 0) found.push(message(`msg_${id}`, 'output_text', chunks, commentary && 'final_answer'));
   if (refusal) found.push(message(`msg_${id}_r`, 'refusal', halves(refusal)));
-  calls.forEach(({ id: callId, name, arguments: text }, index) =>
+  calls.forEach(({ id: callId, name, arguments: text }, index) => {
+    const call = callItem(name, text, body);
+    const isFunction = call.type === 'function_call';
     found.push({
-      item: {
-        type: 'function_call',
-        id: `fc_${id}_${index}`,
-        call_id: callId,
-        name,
-        arguments: text,
-        status: 'completed',
-      },
-      blank: { status: 'in_progress', arguments: '' },
-      events: deltas('response.function_call_arguments.delta', halves(text), {}),
-    }),
-  );
+      item: { ...call, id: `fc_${id}_${index}`, call_id: callId, status: 'completed' },
+      blank: { status: 'in_progress', ...(isFunction && { arguments: '' }) },
+      events: isFunction ? deltas('response.function_call_arguments.delta', halves(text), {}) : [],
+    });
+  });
   return found;
 }
 
@@ -157,7 +164,7 @@ function deltas(type: string, pieces: readonly string[], at: JsonObject): Output
   return pieces.map((delta) => [type, { ...at, delta }]);
 }
 
-function response(answer: Answer): JsonObject {
+function response(answer: Answer, request: ReceivedRequest): JsonObject {
   const { id, model, finish, usage } = answer;
   return {
     id: `resp_${id}`,
@@ -167,7 +174,7 @@ function response(answer: Answer): JsonObject {
     status: finish === 'length' ? 'incomplete' : 'completed',
     incomplete_details: finish === 'length' ? { reason: 'max_output_tokens' } : null,
     error: null,
-    output: outputs(answer).map(({ item }) => item),
+    output: outputs(answer, request).map(({ item }) => item),
     usage: {
       input_tokens: usage.input,
       input_tokens_details: { cached_tokens: usage.cached },

@@ -108,7 +108,7 @@ export async function startModel(options: ModelOptions): Promise<ScriptedModel> 
     if (rules?.answered) rules.answered(request, answer);
     else if (answer.calls[0]) seals.set(answer.calls[0].id, dialect.seal(answer));
     if (!stream || step.unstreamed) {
-      return step.fault ? void response.destroy() : sendJson(response, 200, dialect.whole(answer));
+      return step.fault ? void response.destroy() : sendJson(response, 200, dialect.whole(answer, request));
     }
     const { opening, closing } = dialect.events(answer, request);
     const broken = step.fault === 'error-event' ? [dialect.errorEvent(step.error ?? 'The scripted model failed.')] : [];
