@@ -32,7 +32,7 @@ const trees = {
 const apis = {
   tree: 'apps/gateway/src/apis',
   order: ['shared'],
-  apart: 'chat responses messages mcp models runs'.split(' '),
+  apart: 'chat responses messages mcp embeddings models runs'.split(' '),
 };
 
 const planePackages = ['@nestjs/*', 'fastify', '@fastify/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];

@@ -1,7 +1,8 @@
 export type { Client, ClientState } from './ports/client';
 export type { EngineObserver } from './ports/engine-parts';
-export { awaitingSentence } from './history/waiting-reply';
-export { HANDED_PREFIX, handedId } from './history/handed-calls';
+export { writtenBy } from './history/find-origins';
+export { HANDED_PREFIX, handedId, writeHandedId } from './history/handed-calls';
+export { JournalState } from './journal/journal-state';
 export { runNotFound } from './journal/run-lease';
 export type { LoopCall, Prompt } from './loop/loop';
 export { resultsTurn } from './loop/results-turn';

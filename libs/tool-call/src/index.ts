@@ -18,7 +18,7 @@ export type { OfferedTool } from './toolset/model-tools';
 export { openToolset, type Toolset, type ToolsetOptions } from './toolset/open-toolset';
 export { reportCommand } from './sources/report-command';
 export { RunMemory, sumFacts, TAINT } from './context/run-memory';
-export { writeSharedResult } from './call/shared-result';
+export { readSharedResult, writeSharedResult } from './call/shared-result';
 export { reportedDefinitions } from './sources/report-catalog';
 export type { SourceRequest, ToolFilter } from './sources/source-request';
 export type { ToolRuntime } from './context/tool-runtime';

@@ -192,23 +192,21 @@ describe('errors', () => {
       ['background', { background: true }],
       ['conversation', { conversation: 'conv_1' }],
       ['prompt', { prompt: { id: 'pmpt_1' } }],
-      ['context_management', { context_management: [{ type: 'compaction' }] }],
       ['top_logprobs', { top_logprobs: 2 }],
       ['include[0]', { include: ['message.output_text.logprobs'] }],
-      ['tools[0].type', { tools: [{ type: 'web_search' }] }],
+      ['tools[0].type', { tools: [{ type: 'novelty' }] }],
+      ['tools[1].name', { tools: ['function', 'custom'].map((type) => ({ type, name: 'f' })) }],
+      ['tool_choice', { tools: [{ type: 'web_search' }], tool_choice: { type: 'web_search' } }],
+      ['tool_choice', { tools: [{ type: 'web_search' }], tool_choice: 'required' }],
       ['tools[0].connector_id', { tools: [{ ...FREE_DEPOT, connector_id: 'connector_gmail' }] }],
-      ['tools[0].defer_loading', { tools: [{ ...FREE_DEPOT, defer_loading: true }] }],
-      ['tools[0].allowed_callers[0]', { tools: [{ ...FREE_DEPOT, allowed_callers: ['programmatic'] }] }],
+      ['tools[0].allowed_callers', { tools: [{ ...FREE_DEPOT, allowed_callers: ['programmatic'] }] }],
       ['tool_choice', { tool_choice: { type: 'mcp', server_label: 'depot', name: 'absent' } }],
-      ['truncation', { truncation: 'auto' }],
-      ['text.verbosity', { text: { verbosity: 'low' } }],
-      ['reasoning.effort', { reasoning: { effort: 'minimal' } }],
-      ['presence_penalty', { presence_penalty: 1 }],
       ['novelty', { novelty: 1 }],
       ['input', { input: [] }],
       ['input', { input: 7 }],
       ['input[0]', { input: [null] }],
-      ['input[0].type', { input: [{ type: 'computer_call' }] }],
+      ['input[0].type', { input: [{ type: 'novelty' }] }],
+      ['input[1].encrypted_content', { input: [QUESTION, { type: 'compaction', encrypted_content: 'gAAAA' }] }],
       ['input[0].content[0].file_id', user({ type: 'input_image', file_id: 'file_1' })],
       ['input[0].content[0].image_url', user({ type: 'input_image', image_url: 'cat.png' })],
       ['input[0].id', { input: [{ type: 'item_reference', id: 'msg_1' }] }],
@@ -220,6 +218,22 @@ describe('errors', () => {
     expect(model.requests).toEqual([]);
   });
 });
+
+it.each(['openai', 'anthropic', 'google'] as const)(
+  'drops a hint with a warning over kind %s, and a no-op silently',
+  async (kind) => {
+    const { ask } = await openResponses(toolgate, { kind, script: [{ text: 'Hi.' }] });
+    const noOps = { truncation: 'disabled', top_logprobs: 0, context_management: [], client_metadata: { a: 'b' } };
+    expect((await ask({ ...noOps, reasoning: { context: 'auto' } })).toolgate.warnings).toEqual([]);
+    const { toolgate: summary } = await ask({
+      ...{ truncation: 'auto', context_management: [{ type: 'compaction' }], reasoning: { context: 'all_turns' } },
+      ...{ tools: [{ ...FREE_DEPOT, defer_loading: true }], text: { verbosity: 'low' } },
+    });
+    for (const name of ['truncation', 'context_management', 'reasoning.context', 'tools[0].defer_loading']) {
+      expect(summary.warnings).toContainEqual(expect.stringContaining(`'${name}'`));
+    }
+  },
+);
 
 it('gives a provider of its own dialect the fields that only it knows, and none of the gateway’s', async () => {
   const { ask, model } = await openResponses(toolgate, { kind: 'openai-responses' });

@@ -4,6 +4,8 @@ import { HttpModule } from '../http/http.module';
 import { PolicyLinkModule } from '../policy-link/policy-link.module';
 import { ChatController } from '../apis/chat/chat.controller';
 import { ChatService } from '../apis/chat/chat.service';
+import { EmbeddingsController } from '../apis/embeddings/embeddings.controller';
+import { EmbeddingsService } from '../apis/embeddings/embeddings.service';
 import { McpController } from '../apis/mcp/mcp.controller';
 import { McpService } from '../apis/mcp/mcp.service';
 import { MessagesController } from '../apis/messages/messages.controller';
@@ -13,6 +15,7 @@ import { ModelsController } from '../apis/models/models.controller';
 import { ModelsService } from '../apis/models/models.service';
 import { ResponsesController } from '../apis/responses/responses.controller';
 import { ResponsesService } from '../apis/responses/responses.service';
+import { StoredResponsesService } from '../apis/responses/stored/stored-responses.service';
 import { RunsController } from '../apis/runs/runs.controller';
 import { EngineModule } from '../apis/shared/engine.module';
 
@@ -21,12 +24,22 @@ import { EngineModule } from '../apis/shared/engine.module';
   imports: [PolicyLinkModule, AuthModule, HttpModule, EngineModule],
   controllers: [
     ChatController,
+    EmbeddingsController,
     McpController,
     MessagesController,
     ModelsController,
     ResponsesController,
     RunsController,
   ],
-  providers: [ChatService, McpService, MessagesService, ModelsService, ResponsesService, TokenCountService],
+  providers: [
+    ChatService,
+    EmbeddingsService,
+    McpService,
+    MessagesService,
+    ModelsService,
+    ResponsesService,
+    StoredResponsesService,
+    TokenCountService,
+  ],
 })
 export class ApisModule {}

@@ -4,6 +4,10 @@ import { openAiError } from './reply-bodies';
 import { HEADERS, ROUTES, type Route } from './routes';
 
 const TEXT = { type: 'string' };
+const RUN_HEADERS = {
+  'x-toolgate-run': { description: "The run's id", schema: TEXT },
+  'x-toolgate-status': { description: "The run's status, unless the reply is streamed or relayed", schema: TEXT },
+};
 const SECURITY = { key: [{ key: [] }, { keyHeader: [] }], metrics: [{ metricsToken: [] }], open: [] };
 
 export function gatewayDocument(): OpenAPIObject {
@@ -30,7 +34,8 @@ export function gatewayDocument(): OpenAPIObject {
   };
 }
 
-function operation(path: string, { summary, access, headers = [], byUser, body, reply, error }: Route): object {
+function operation(path: string, route: Route): object {
+  const { summary, access, headers = [], byUser, query, body, streams, reply, error } = route;
   const success = reply ? json(reply) : { 'text/plain': {} };
   return {
     summary,
@@ -38,18 +43,31 @@ function operation(path: string, { summary, access, headers = [], byUser, body, 
     parameters: [
       ...(path.match(/(?<=\{)\w+/g) ?? []).map((name) => ({ name, in: 'path', required: true, schema: TEXT })),
       ...(byUser ? [{ name: 'user', in: 'query', description: 'The user whom it must belong to', schema: TEXT }] : []),
+      ...Object.entries<z.ZodType>(query?.shape ?? {}).map(([name, field]) => ({
+        name,
+        in: 'query',
+        schema: described(field),
+      })),
       ...headers.map((name) => ({ name, in: 'header', description: HEADERS[name], schema: TEXT })),
     ],
     requestBody: body && { required: true, content: json(body) },
     responses: {
-      200: { description: 'Success', content: body ? { ...success, 'text/event-stream': {} } : success },
+      200: {
+        description: 'Success',
+        headers: headers.includes('x-toolgate-run') ? RUN_HEADERS : undefined,
+        content: streams ? { ...success, 'text/event-stream': {} } : success,
+      },
       default: { description: 'An error', content: json(error ?? openAiError) },
     },
   };
 }
 
 function json(schema: z.ZodType): object {
-  const { $schema, ...described } = z.toJSONSchema(schema, {
+  return { 'application/json': { schema: described(schema) } };
+}
+
+function described(schema: z.ZodType): object {
+  const { $schema, ...written } = z.toJSONSchema(schema, {
     io: 'input',
     unrepresentable: 'any',
     override: ({ zodSchema, jsonSchema }) => {
@@ -60,5 +78,5 @@ function json(schema: z.ZodType): object {
       if (jsonSchema.prefixItems?.length === 0) delete jsonSchema.prefixItems;
     },
   });
-  return { 'application/json': { schema: described } };
+  return written;
 }

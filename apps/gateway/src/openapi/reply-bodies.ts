@@ -32,6 +32,22 @@ export const response = z.looseObject({
   toolgate: summary.optional(),
 });
 
+export const compaction = response.omit({ status: true }).extend({ object: z.literal('response.compaction') });
+export const inputTokens = z.looseObject({ object: z.literal('response.input_tokens'), input_tokens: z.int() });
+
+export const inputItems = z.object({
+  object: z.literal('list'),
+  data: z.array(typed.extend({ id: z.string() })),
+  first_id: z.string().nullable(),
+  last_id: z.string().nullable(),
+  has_more: z.boolean(),
+});
+
+export const embeddings = z.looseObject({
+  object: z.literal('list'),
+  data: z.array(z.looseObject({ index: z.int(), embedding: z.union([z.array(z.number()), z.string()]) })),
+});
+
 export const message = z.looseObject({
   id: z.string(),
   type: z.literal('message'),

@@ -1,6 +1,16 @@
 import type { z } from 'zod';
+import { pageSchema } from '../apis/responses/stored/input-items';
 import * as replies from './reply-bodies';
-import { chatBody, messageBody, messageCountBody, responseBody, rpcBody } from './request-bodies';
+import {
+  chatBody,
+  compactBody,
+  embeddingsBody,
+  inputTokensBody,
+  messageBody,
+  messageCountBody,
+  responseBody,
+  rpcBody,
+} from './request-bodies';
 
 export interface Route {
   readonly summary: string;
@@ -9,8 +19,11 @@ export interface Route {
   readonly headers?: readonly (keyof typeof HEADERS)[];
   /** Whether it takes `?user=`. */
   readonly byUser?: true;
+  readonly query?: z.ZodObject;
   readonly body?: z.ZodType;
-  /** Null for plain text. A route with a body may also answer with a stream of events. */
+  /** Whether it may also answer with a stream of events. */
+  readonly streams?: true;
+  /** Null for plain text. */
   readonly reply: z.ZodType | null;
   /** Default: OpenAI's. */
   readonly error?: z.ZodType;
@@ -31,6 +44,7 @@ const run = [...context, 'x-toolgate-run', 'Idempotency-Key'] as const;
 const mcp = {
   headers: [...context, 'x-toolgate-user'],
   body: rpcBody,
+  streams: true,
   reply: replies.rpcAnswer,
   error: replies.rpcError,
 } as const;
@@ -40,15 +54,40 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
     summary: "OpenAI's Chat Completions, with MCP tools run by the gateway",
     headers: [...run, 'x-toolgate-include'],
     body: chatBody,
+    streams: true,
     reply: replies.chatCompletion,
   },
-  'post /v1/responses': { summary: "OpenAI's Responses", headers: run, body: responseBody, reply: replies.response },
+  'post /v1/responses': {
+    summary: "OpenAI's Responses",
+    headers: run,
+    body: responseBody,
+    streams: true,
+    reply: replies.response,
+  },
+  'post /v1/responses/compact': {
+    summary: 'Compact a conversation',
+    headers: run,
+    body: compactBody,
+    reply: replies.compaction,
+  },
+  'post /v1/responses/input_tokens': {
+    summary: "Count or estimate a request's tokens",
+    body: inputTokensBody,
+    reply: replies.inputTokens,
+  },
   'get /v1/responses/{id}': { summary: 'Read a stored response', byUser: true, reply: replies.response },
+  'get /v1/responses/{id}/input_items': {
+    summary: 'List the items that a stored response was made from',
+    byUser: true,
+    query: pageSchema,
+    reply: replies.inputItems,
+  },
   'delete /v1/responses/{id}': { summary: 'Delete a stored response', byUser: true, reply: replies.deleted },
   'post /v1/messages': {
     summary: "Anthropic's Messages",
     headers: run,
     body: messageBody,
+    streams: true,
     reply: replies.message,
     error: replies.anthropicError,
   },
@@ -58,9 +97,10 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
     reply: replies.messageTokens,
     error: replies.anthropicError,
   },
+  'post /v1/embeddings': { summary: "OpenAI's Embeddings", body: embeddingsBody, reply: replies.embeddings },
   'get /v1/models': { summary: "List the tenant's models", reply: replies.models },
   'get /v1/models/{model}': { summary: 'Read a model', reply: replies.model },
-  'get /v1/runs/{id}': { summary: 'Read a stored run', byUser: true, reply: replies.run },
+  'get /v1/runs/{id}': { summary: 'Read a run', byUser: true, reply: replies.run },
   'delete /v1/runs/{id}': { summary: 'Withdraw a run', byUser: true, reply: replies.run },
   'post /mcp': { summary: 'MCP: the tools of all the sources that the key reaches', ...mcp },
   'post /mcp/{label}': { summary: 'MCP: the tools of one source, under their own names', ...mcp },

@@ -67,12 +67,14 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
   const spans = digest ? answerSpans(turns, digest).filter(({ at }) => at >= vouched) : [];
   const wanted = spans.reverse().slice(0, MAX_ANSWERS);
   const handedIds = [...new Set(turns.flatMap((turn) => handedRunOf(turn) ?? []))].reverse();
+  const writerOf = ({ end }: { end: number }): string | undefined => namedWriter(turns[end - 1] as Turn);
+  const writers = wanted.flatMap((span) => writerOf(span) ?? []);
   if (wanted.length + handedIds.length + replies.length === 0) return NO_ORIGINS;
 
   const found = await store.recall({
     scope,
     answers: [...replies, ...wanted].map((span) => span.digest),
-    run_ids: handedIds.slice(0, MAX_HANDED_RUNS),
+    run_ids: [...handedIds.slice(0, MAX_HANDED_RUNS), ...writers],
   });
   const runs = new Map(
     found.journals.map(({ run_id: id, entries }) => [id, { id, journal: JournalState.read(entries) }]),
@@ -85,7 +87,8 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
 
   const answers = new Map<number, Answer>();
   for (const { at, end, digest } of wanted) {
-    const all = givers.get(digest);
+    const writer = runs.get(writerOf({ end }) ?? '');
+    const all = writer ? [writer] : givers.get(digest);
     if (!all?.every((run) => run !== undefined)) continue;
     const [one, other] = all.map(({ journal }) => journal.facts().called);
     const commonFacts = other && {
@@ -101,6 +104,15 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
   }
   const orphaned = new Set(replies.flatMap(({ at }) => (waiting.has(at) ? [] : at)));
   return { answers, waiting, orphaned, handed: new Map(handedIds.map((id) => [id, runs.get(id) ?? null])) };
+}
+
+/** An answer that names its run, on an API whose answers have ids. It is found even if the history before it changed. */
+export function writtenBy(runId: string, turn: Turn): Turn {
+  return { ...turn, options: { ...turn.options, toolgate: { runId } } };
+}
+
+function namedWriter({ options }: Turn): string | undefined {
+  return options?.toolgate?.runId as string | undefined;
 }
 
 /** The run that handed out the turn's function calls after hidden rounds, if one did. */

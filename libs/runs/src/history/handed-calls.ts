@@ -7,11 +7,15 @@ export const HANDED_PREFIX = 'call_tg_';
 
 const HANDED_ID = new RegExp(`^${HANDED_PREFIX}([0-9A-Za-z]{${ID_LENGTH}})_(\\d{1,5})$`);
 
-/** Whether the history that answers a function call will lack MCP rounds, or a vendor's signatures. */
+/**
+ * Whether the history that answers a function call may lack MCP rounds, or a vendor's signatures. The Responses API has
+ * items for the signatures.
+ */
 export function hidesSomething({ steps, functionCalls }: LoopResult, dialect: Dialect): boolean {
   const last = steps.at(-1)?.round;
   if (functionCalls.length === 0 || last?.finish !== 'tool-calls') return false;
-  const signed = last.turn.native?.dialect !== dialect && last.turn.parts.some((part) => part.options !== undefined);
+  const foreign = dialect !== 'openai-responses' && last.turn.native?.dialect !== dialect;
+  const signed = foreign && last.turn.parts.some((part) => part.options !== undefined);
   return signed || steps.some(({ calls }) => calls.length > 0);
 }
 
@@ -19,6 +23,11 @@ export function hidesSomething({ steps, functionCalls }: LoopResult, dialect: Di
 export function handedId(runId: string, { steps }: LoopResult, call: ToolCallPart): string {
   const turn = steps.at(-1)?.round?.turn;
   const index = turn ? callsOf(turn).findIndex(({ id }) => id === call.id) : -1;
+  return writeHandedId(runId, index);
+}
+
+/** `index` is the call's place among those of the run's last round. */
+export function writeHandedId(runId: string, index: number): string {
   return `${HANDED_PREFIX}${runId.slice(-ID_LENGTH)}_${index}`;
 }
 

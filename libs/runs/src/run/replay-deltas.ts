@@ -12,6 +12,8 @@ export function* deltasOf({ turn }: Round): Generator<Delta> {
     if (part.type !== 'text' && part.type !== 'reasoning') continue;
     const opens = part.type === 'text' ? messageStartOf(part) : undefined;
     if (part.text) yield { type: part.type, text: part.text, opens };
+    const annotations = part.text && part.options?.openai?.annotations;
+    if (annotations) yield { type: 'other', native: { dialect: 'openai-responses', value: { annotations } } };
     if (part.type === 'reasoning') yield { type: 'reasoning-end', options: part.options };
   }
   const refusal = refusalOf(turn);

@@ -12,7 +12,7 @@ export interface RunRequest {
   readonly functions: readonly ToolDefinition[];
   /** The kind of provider that the request was read for, if its reading depends on that. */
   readonly readFor?: Dialect;
-  /** Whether the reply leaves the MCP rounds out, so that the id of a function call has to lead back to them. */
+  /** Whether the next request may lack the MCP rounds, so that the id of a function call has to lead back to them. */
   readonly hidesRounds: boolean;
   /** The app's cap on MCP calls. */
   readonly maxCalls?: number;

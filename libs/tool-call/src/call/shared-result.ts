@@ -9,6 +9,10 @@ export function writeSharedResult({ state, summary, content, isError, facts, fai
   return stringifyJson({ version: 1, result: { state, summary, content, isError, facts, failure } });
 }
 
+export function readSharedResult(text: string): CallResult {
+  return (parseJson(text) as unknown as { result: CallResult }).result;
+}
+
 /** Waits for the run that spent the approval. Undefined if that run reports nothing in time. */
 export async function awaitSharedResult(
   recorder: CallRecorder,
@@ -18,7 +22,7 @@ export async function awaitSharedResult(
   for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(POLL_MS)) {
     recorder.beforeSend();
     const text = (await recorder.approval(approvalId))?.result;
-    if (text) return (parseJson(text) as unknown as { result: CallResult }).result;
+    if (text) return readSharedResult(text);
   }
   return undefined;
 }

@@ -1,38 +1,28 @@
 import { parseInput } from '@toolgate/contracts';
 import type { ModelRequest } from '@toolgate/conversation';
-import type { Json, JsonObject } from '@toolgate/exact-json';
+import type { JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import type { Assertions } from '../../auth/call-context';
-import { parseItems, type Item } from './input/parse-items';
-import { responseSettings, settingFields } from './response-settings';
-import { responseToolChoiceSchema } from './response-tool-choice';
-import { responseTools, type ResponseTools } from './response-tools';
+import type { Item } from './input/item';
+import { parseItems } from './input/parse-items';
+import { envelopeSchema } from './response-envelope';
+import { responseSettings, settingFields, type GivenSettings } from './response-settings';
+import type { Conversation } from './stored/stored-responses';
+import { needsHostedTool, responseToolChoiceSchema } from './tools/response-tool-choice';
+import { responseTools, type ResponseTools } from './tools/response-tools';
 
-const NO_LOGPROBS = 'the gateway returns no log probabilities on this API';
-const isList = (value: unknown): boolean => Array.isArray(value);
+const NO_LOGPROBS = 'the gateway returns log probabilities on this API only where it relays the request';
 
 /** The fields that the gateway acts on or refuses. No provider receives them as they are. */
 const ownFields = {
-  model: z.string().min(1).max(512),
-  input: z
-    .custom<string | Json[]>(
-      (input) => typeof input === 'string' || isList(input),
-      'must be a string or a list of items',
-    )
-    .nullish(),
+  ...envelopeSchema.shape,
   instructions: z.string().nullish(),
-  tools: z.custom<Json[]>(isList, 'must be a list').nullish(),
   tool_choice: responseToolChoiceSchema.nullish(),
   max_tool_calls: z.int().min(0).nullish(),
-  previous_response_id: z.string().min(1).max(512).nullish(),
-  store: z.boolean().nullish(),
   stream: z.boolean().nullish(),
   stream_options: z.object({}).nullish(),
   metadata: z.unknown().optional(),
-  background: z.literal(false, 'the gateway has no background mode').nullish(),
-  conversation: z.null("the gateway has no Conversations API; use 'previous_response_id'").optional(),
   prompt: z.null("the gateway keeps no prompts; use 'instructions'").optional(),
-  context_management: z.tuple([], 'the gateway does not compact conversations').nullish(),
   moderation: z.null('the gateway has no moderation').optional(),
   top_logprobs: z.literal(0, NO_LOGPROBS).nullish(),
 };
@@ -41,37 +31,60 @@ export const bodySchema = z.object({
   ...ownFields,
   ...settingFields,
   include: z.array(z.string().refine((name) => name !== 'message.output_text.logprobs', NO_LOGPROBS)).nullish(),
-  prompt_cache_key: z.string().nullish(),
 });
+const updateSchema = z.object({ reasoning: settingFields.reasoning, text: settingFields.text });
 
-/** A request's body, checked. */
+/** A request's body, checked for a run. */
 export interface ResponseRequest {
   readonly body: JsonObject;
   readonly given: z.infer<typeof bodySchema>;
   readonly model: ModelRequest;
   readonly tools: ResponseTools;
+  /** The items of the stored responses that it continues. */
+  readonly earlier: readonly Item[];
   readonly input: readonly Item[];
-  readonly asserted: Assertions;
 }
 
-export function parseResponseRequest(body: JsonObject): ResponseRequest {
+export function assertionsOf({ user, safety_identifier, metadata }: JsonObject): Assertions {
+  return { user, safety_identifier, metadata };
+}
+
+export function parseResponseRequest(body: JsonObject, conversation: Conversation): ResponseRequest {
   const given = parseInput(bodySchema, body);
+  const earlier = parseItems(conversation.earlier, 'previous_response_id');
+  const input = parseItems(conversation.input, 'input');
+  const written = [...conversation.earlier, ...conversation.input];
+  const tools = responseTools(given.tools ?? [], written);
   const fields = Object.fromEntries(
     Object.entries(body).filter(([name, value]) => value !== null && !Object.hasOwn(ownFields, name)),
   );
-  return {
-    body,
-    given,
-    model: {
-      model: given.model,
-      stream: given.stream ?? false,
-      dialect: 'openai-responses',
-      fields,
-      headers: {},
-      ...responseSettings(given, fields),
-    },
-    tools: responseTools(given.tools ?? []),
-    input: parseItems(given.input ?? []),
-    asserted: { user: body.user, safety_identifier: body.safety_identifier, metadata: body.metadata },
+
+  const { dialectOnly, dialectHints, ...settings } = responseSettings(written.reduce(updated, given), fields);
+  if (tools.app.unknownType) dialectOnly.push(tools.app.unknownType);
+  if (needsHostedTool(given.tool_choice ?? 'auto', tools.app, tools.sources.length > 0)) {
+    dialectOnly.push('tool_choice');
+  }
+  for (const { refusedAs, droppedAs } of [...earlier, ...input]) {
+    if (refusedAs) dialectOnly.push(refusedAs);
+    if (droppedAs) dialectHints.push(droppedAs);
+  }
+  const model: ModelRequest = {
+    model: given.model,
+    stream: given.stream ?? false,
+    dialect: 'openai-responses',
+    fields: { ...fields, tools: tools.native },
+    headers: {},
+    ...settings,
+    dialectOnly,
+    dialectHints: [...new Set(dialectHints)],
+    droppedHints: tools.droppedHints,
   };
+  return { body, given, model, tools, earlier, input };
+}
+
+/** An item can change a setting for the rest of the conversation. */
+function updated(given: GivenSettings, item: JsonObject): GivenSettings {
+  if (item.type !== 'configuration_update') return given;
+  const { reasoning, text } = parseInput(updateSchema, item, ['input']);
+  return { ...given, reasoning: { ...given.reasoning, ...reasoning }, text: { ...given.text, ...text } };
 }

@@ -1,19 +1,23 @@
-import { invalidField } from '@toolgate/contracts';
+import { invalidField, type RunFacts } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import type { ApiRequest } from '../shared/runner';
-import { groupRounds } from './input/group-rounds';
+import type { History } from './input/group-rounds';
 import { historyToPrompt } from './input/history-to-prompt';
-import type { ResponseRequest } from './response-request';
-import { responseToolChoice } from './response-tool-choice';
-import type { Conversation } from './stored-responses';
+import { assertionsOf, type ResponseRequest } from './response-request';
+import { responseToolChoice } from './tools/response-tool-choice';
 
 export const API_NAME = 'responses';
 
-/** Stored items and replayed ones take the same path from here on. */
-export function responseRun(request: ResponseRequest, conversation: Conversation, maxAnswers: number): ApiRequest {
+/** Stored items and replayed ones take the same path from here on. `facts` are those of the stored ones. */
+export function responseRun(
+  request: ResponseRequest,
+  history: History,
+  facts: RunFacts,
+  maxAnswers: number,
+): ApiRequest {
   const { body, given, tools } = request;
-  const { sources, functions } = tools;
-  const history = groupRounds([...conversation.earlier, ...conversation.input]);
+  const { sources, app } = tools;
+  const { functions } = app;
   const system: Turn[] = given.instructions
     ? [{ role: 'system', parts: [{ type: 'text', text: given.instructions }] }]
     : [];
@@ -22,7 +26,8 @@ export function responseRun(request: ResponseRequest, conversation: Conversation
     throw invalidField('input', `at most ${maxAnswers} approval responses (TOOLGATE_MAX_CALLS_PER_ROUND)`);
   }
   for (const { item } of history.due) {
-    if (item.type !== 'function_call' && !sources.some(({ label }) => label === item.server_label)) {
+    // A request that was read from its journal has no label.
+    if (item.type !== 'app_call' && !sources.some(({ label }) => label === (item.server_label || label))) {
       throw invalidField('tools', `must name the MCP server of the approval request '${item.id}' again`);
     }
   }
@@ -32,13 +37,14 @@ export function responseRun(request: ResponseRequest, conversation: Conversation
     model: request.model,
     sources,
     functions,
-    asserted: request.asserted,
-    hidesRounds: false,
+    asserted: assertionsOf(body),
+    hidesRounds: true,
     maxCalls: given.max_tool_calls ?? undefined,
-    facts: conversation.facts,
+    facts,
+    toolList: (offered) => [...functions, ...app.hosted, ...offered.map(({ definition }) => definition)],
     prompt(offered) {
-      const { turns, answered, vouched } = historyToPrompt(history, offered, new Set(conversation.earlier));
-      const toolChoice = given.tool_choice ? responseToolChoice(given.tool_choice, functions, offered) : undefined;
+      const { turns, answered, vouched } = historyToPrompt(history, offered, new Set(request.earlier));
+      const toolChoice = given.tool_choice ? responseToolChoice(given.tool_choice, app, offered) : undefined;
       return { turns: [...system, ...turns], answered, toolChoice, vouched: system.length + vouched };
     },
     identity: () => ({ ...body, stream: undefined, stream_options: undefined, tools: tools.compared }),

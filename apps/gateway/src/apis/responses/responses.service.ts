@@ -1,29 +1,33 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { parseInput, ToolgateError, type RunScope, type RunStore } from '@toolgate/contracts';
+import type { RunStore } from '@toolgate/contracts';
+import { findProvider, pickProvider } from '@toolgate/providers';
 import { scopeOf } from '@toolgate/tool-call';
-import { z } from 'zod';
 import { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
-import { lookupScope } from '../../auth/lookup-scope';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
+import { Relay } from '../../http/relay';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
 import { RUN_STORE } from '../../policy-link/policy-link';
-import { Runner } from '../shared/runner';
+import { estimateTokens } from '../shared/estimate-tokens';
+import { Runner, type ApiRequest } from '../shared/runner';
+import { compactedResponse, compactionItem } from './compaction/compacted-response';
+import { isTrigger, summarise } from './compaction/summarise';
+import { recallHistory } from './input/recall-history';
+import type { OpenedRequest } from './opened-request';
 import { finishedResponse } from './output/response-object';
 import { ResponseWriter } from './output/response-writer';
-import { parseResponseRequest } from './response-request';
+import { needsRun } from './relay/needs-run';
+import { relayResponse, relayRoute } from './relay/relay-request';
+import { parseEnvelope } from './response-envelope';
+import { assertionsOf, parseResponseRequest, type ResponseRequest } from './response-request';
 import { API_NAME, responseRun } from './response-run';
-import { readRecord, StoredResponses, type ResponseRecord } from './stored-responses';
+import { StoredResponses } from './stored/stored-responses';
 
 const NOT_STORED = "This response could not be stored. Continue with its items, not with 'previous_response_id'.";
 
-const querySchema = z.object({
-  user: z.string().max(512).optional(),
-  stream: z.literal('false', 'a stored response is not streamed again').optional(),
-});
-
+/** The routes that take a conversation. */
 @Injectable()
 export class ResponsesService {
   constructor(
@@ -31,47 +35,74 @@ export class ResponsesService {
     @Inject(RUN_STORE) private readonly store: RunStore,
     private readonly authenticator: Authenticator,
     private readonly admission: Admission,
+    private readonly relay: Relay,
     private readonly runner: Runner,
   ) {}
 
   create(exchange: HttpExchange): Promise<void> {
     return this.admission.admit(exchange, async () => {
-      const { TOOLGATE_MAX_BODY_BYTES: maxBytes, TOOLGATE_MAX_CALLS_PER_ROUND: maxAnswers } = this.settings;
-      const request = parseResponseRequest(exchange.readJson());
-      const scope = this.scope(exchange, callContext(exchange, API_NAME, request.asserted));
-      const stored = new StoredResponses(this.store, scope, maxBytes);
-      const conversation = await stored.conversation(request.given.previous_response_id, request.input);
+      const opened = await this.open(exchange);
+      if (await relayResponse(this.relay, opened)) return;
 
+      const conversation = {
+        ...opened.conversation,
+        input: opened.conversation.input.filter((item) => !isTrigger(item)),
+      };
+      const compacts = conversation.input.length < opened.conversation.input.length;
+      const request = parseResponseRequest(opened.body, conversation);
       const writer = new ResponseWriter(exchange, request);
-      const outcome = await this.runner.run(exchange, responseRun(request, conversation, maxAnswers), writer);
-      const output = writer.finish(outcome);
+      const outcome = compacts
+        ? await summarise(this.runner, opened)
+        : await this.runner.run(exchange, await opened.runOf(request), writer);
+      const output = compacts ? writer.finishWith(outcome, compactionItem(outcome)) : writer.finish(outcome);
       const response = finishedResponse(request, outcome, output);
       // Stored first, so that the next request finds it on any replica.
-      if (!response.store || (await stored.keep(conversation, outcome, response))) return writer.reply(response);
+      if (!response.store || (await opened.stored.keep(conversation, outcome.facts, response))) {
+        return writer.reply(response);
+      }
       const warnings = [...outcome.warnings, NOT_STORED];
       writer.reply({ ...finishedResponse(request, { ...outcome, warnings }, output), store: false });
     });
   }
 
-  async retrieve(exchange: HttpExchange, id: string, query: unknown): Promise<void> {
-    exchange.sendJson((await this.find(exchange, id, query)).response);
+  compact(exchange: HttpExchange): Promise<void> {
+    return this.admission.admit(exchange, async () => {
+      const opened = await this.open(exchange);
+      if (await relayRoute(this.relay, opened, 'compact')) return;
+      exchange.sendJson(compactedResponse(opened.conversation, await summarise(this.runner, opened)));
+    });
   }
 
-  async delete(exchange: HttpExchange, id: string, query: unknown): Promise<void> {
-    const scope = this.scope(exchange, await this.find(exchange, id, query));
-    await this.store.keepResponse({ scope, id, text: null });
-    exchange.sendJson({ id, object: 'response.deleted', deleted: true });
+  countTokens(exchange: HttpExchange): Promise<void> {
+    return this.admission.admit(exchange, async () => {
+      const opened = await this.open(exchange);
+      if (await relayRoute(this.relay, opened, 'input_tokens')) return;
+      pickProvider(exchange.policy.snapshot, opened.envelope.model);
+      const run = await opened.runOf(parseResponseRequest(opened.body, opened.conversation));
+      const offered = await this.runner.listTools(exchange, run);
+      const { turns, answered } = run.prompt(offered);
+      const tools = [...run.functions, ...offered.map(({ definition }) => definition)];
+      const count = estimateTokens([...turns, ...(answered?.then ?? [])], tools);
+      exchange.sendJson({ object: 'response.input_tokens', input_tokens: count });
+    });
   }
 
-  private scope({ policy }: HttpExchange, { user }: { user: string | null }): RunScope {
-    return scopeOf(this.authenticator.principal(policy, user));
-  }
+  private async open(exchange: HttpExchange): Promise<OpenedRequest> {
+    const { store, settings } = this;
+    const body = exchange.readJson();
+    const envelope = parseEnvelope(body);
+    const { user } = callContext(exchange, API_NAME, assertionsOf(body));
+    const scope = scopeOf(this.authenticator.principal(exchange.policy, user));
+    const stored = new StoredResponses(store, scope, settings.TOOLGATE_MAX_BODY_BYTES);
+    const conversation = await stored.conversation(envelope);
+    // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
+    const provider = findProvider(exchange.policy.snapshot, envelope.model);
+    const relays = provider?.kind === 'openai-responses' && !needsRun(exchange, envelope, conversation);
 
-  private async find({ policy }: HttpExchange, id: string, query: unknown): Promise<ResponseRecord> {
-    const { user } = parseInput(querySchema, query);
-    const scope = lookupScope(policy, () => user);
-    const text = await this.store.response({ scope, id });
-    if (text === null) throw new ToolgateError('not_found', 'No response with this id is stored for this key.');
-    return readRecord(text);
+    async function runOf(request: ResponseRequest): Promise<ApiRequest> {
+      const history = await recallHistory([...request.earlier, ...request.input], { store, scope });
+      return responseRun(request, history, conversation.facts, settings.TOOLGATE_MAX_CALLS_PER_ROUND);
+    }
+    return { exchange, body, envelope, stored, conversation, relayTo: relays ? provider : undefined, runOf };
   }
 }

@@ -28,9 +28,13 @@ export function writeRoundState(state: RoundState): string | null {
   return text === '{}' ? null : VERSION + Buffer.from(text).toString('base64url');
 }
 
+export function isRoundState(content: string): boolean {
+  return content.startsWith(VERSION);
+}
+
 /** Undefined for content that is not the gateway's, such as OpenAI's own. */
 export function readRoundState(content: string): RoundState | undefined {
-  if (!content.startsWith(VERSION)) return undefined;
+  if (!isRoundState(content)) return undefined;
   try {
     return stateSchema.parse(parseLimitedJson(Buffer.from(content.slice(VERSION.length), 'base64url').toString()));
   } catch {

@@ -9,8 +9,9 @@ const noFileId = z.null('the gateway keeps no files; send the data or a URL').op
 const partSchema = z.discriminatedUnion(
   'type',
   [
-    z.object({ type: z.enum(['input_text', 'output_text']), text: z.string() }),
+    z.object({ type: z.enum(['input_text', 'output_text', 'text']), text: z.string() }),
     z.object({ type: z.literal('refusal'), refusal: z.string() }),
+    z.object({ type: z.literal('encrypted_content'), encrypted_content: z.string() }),
     z.object({
       type: z.literal('input_image'),
       file_id: noFileId,
@@ -51,8 +52,15 @@ export function contentParts(content: z.infer<typeof contentSchema>): (TextPart 
       const file = filePart(part.file_data || (part.file_url as string), 'application/pdf');
       return { ...file, filename: part.filename ?? undefined };
     }
+    // Codex passes a task to its sub-agent in this part, which is encrypted only if OpenAI wrote it.
+    if (part.type === 'encrypted_content') return { type: 'text', text: part.encrypted_content };
     return { type: 'text', text: part.type === 'refusal' ? part.refusal : part.text };
   });
+}
+
+/** Whether the content has a part that only OpenAI can read. */
+export function isSealed(content: z.infer<typeof contentSchema>): boolean {
+  return content.some((part) => part.type === 'encrypted_content' && part.encrypted_content.startsWith('gAAAA'));
 }
 
 /** Only a data URL says what it holds; any other file is taken to be of `assumedType`. */

@@ -1,11 +1,12 @@
 import { invalidField } from '@toolgate/contracts';
 import { callsOf, type ToolCallPart, type ToolResultPart, type Turn } from '@toolgate/conversation';
-import type { Prompt } from '@toolgate/runs';
+import { withCalls } from '@toolgate/providers';
+import { writeHandedId, writtenBy, type Prompt } from '@toolgate/runs';
 import type { AppAnswer, OfferedTool } from '@toolgate/tool-call';
 import { toolNamer } from '../../shared/tool-namer';
 import { readItemId } from '../item-id';
-import type { History } from './group-rounds';
-import type { Item } from './parse-items';
+import type { History, PastRound } from './group-rounds';
+import type { Item } from './item';
 import { pastResult } from './past-result';
 import { roundToTurn } from './round-to-turn';
 
@@ -19,7 +20,7 @@ export interface ItemAnswer extends AppAnswer {
  * `stored` are the items that come from stored responses, whose facts are known.
  */
 export function historyToPrompt(
-  { entries, due }: History,
+  { entries, due, spelledOut }: History,
   tools: readonly OfferedTool[],
   stored: ReadonlySet<Item>,
 ): Omit<Prompt, 'toolChoice'> & { vouched: number } {
@@ -29,13 +30,14 @@ export function historyToPrompt(
   let answeredAt = 0;
   let vouched = 0;
 
-  for (const entry of entries) {
+  for (const [at, entry] of entries.entries()) {
     if (entry.role !== 'round') {
       turns.push(entry);
       continue;
     }
     if (answered[0]) throw invalidField('input', 'an approval request cannot be answered once the model has gone on');
-    const turn = roundToTurn(entry, nameOf);
+    if (hasLostItsCalls(entry, entries[at + 1], spelledOut)) continue;
+    const turn = withLeads(roundToTurn(entry, nameOf), entry, spelledOut);
     const parts = callsOf(turn);
     // Results that waited for an answer come last, in this request and in all that follow it.
     const results: ToolResultPart[] = [];
@@ -55,4 +57,27 @@ export function historyToPrompt(
   }
   if (answered.length === 0) return { turns, vouched };
   return { vouched, turns: turns.slice(0, answeredAt), answered: { calls: answered, then: turns.slice(answeredAt) } };
+}
+
+/** Whether this is only what was said in front of MCP calls that the client dropped. The engine puts all of it back. */
+function hasLostItsCalls(
+  { calls, origin }: PastRound,
+  next: History['entries'][number] | undefined,
+  spelledOut: History['spelledOut'],
+): boolean {
+  if (calls.length > 0 || !origin || spelledOut.has(origin.runId)) return false;
+  return next?.role === 'round' && next.origin?.runId === origin.runId;
+}
+
+/** If the client dropped the MCP calls of the round's run, gives the turn what leads the engine back to that run. */
+function withLeads(turn: Turn, { calls, origin }: PastRound, spelledOut: History['spelledOut']): Turn {
+  if (!origin || spelledOut.has(origin.runId)) return turn;
+  if (calls.length === 0) return origin.step > 1 ? writtenBy(origin.runId, turn) : turn;
+  const places = calls.map(({ item }) => (item.type === 'app_call' ? readItemId(item.callId) : undefined));
+  if (!places[0]) return turn;
+  let at = 0;
+  return withCalls(turn, ({ id }) => {
+    const place = places[at++];
+    return place ? writeHandedId(place.runId, place.index) : id;
+  });
 }

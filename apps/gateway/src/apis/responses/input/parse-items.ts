@@ -1,72 +1,90 @@
-import { parseInput } from '@toolgate/contracts';
-import { isJsonObject, type Json } from '@toolgate/exact-json';
+import { fieldName, parseInput } from '@toolgate/contracts';
+import type { Turn } from '@toolgate/conversation';
+import type { JsonObject } from '@toolgate/exact-json';
+import { asInput, itemToCall, runsAtProvider } from '@toolgate/providers';
 import { z } from 'zod';
-import { contentSchema } from './content-schema';
+import { summaryTurns } from '../compaction/summary';
+import { readItemId } from '../item-id';
+import { contentParts, contentSchema, isSealed } from './content-schema';
+import { itemId, itemSchema, type Item } from './item';
+import { outputContent } from './output-content';
 
-const id = z.string().min(1).max(512);
-const texts = z.array(z.object({ text: z.string() })).nullish();
-const mcpCall = { server_label: z.string(), name: z.string(), arguments: z.string() };
+type Path = readonly PropertyKey[];
 
-/** Output items come back with fields that say nothing to a model, so unknown ones are dropped. */
-export const itemSchema = z.discriminatedUnion(
-  'type',
-  [
-    z.object({
-      type: z.literal('message'),
-      id: id.nullish(),
-      role: z.enum(['user', 'assistant', 'system', 'developer']),
-      content: contentSchema,
-      phase: z.string().nullish(),
-      extra_content: z.object({ google: z.object({ thought_signature: z.string() }) }).nullish(),
-    }),
-    z.object({
-      type: z.literal('reasoning'),
-      id: id.nullish(),
-      summary: texts,
-      content: texts,
-      encrypted_content: z.string().nullish(),
-    }),
-    z.object({
-      type: z.literal('function_call'),
-      id: id.nullish(),
-      call_id: z.string().min(1),
-      name: z.string().min(1),
-      arguments: z.string(),
-      status: z.string().nullish(),
-    }),
-    z.object({ type: z.literal('function_call_output'), call_id: z.string().min(1), output: contentSchema }),
-    z.object({
-      type: z.literal('mcp_call'),
-      id,
-      ...mcpCall,
-      approval_request_id: id.nullish(),
-      output: z.string().nullish(),
-      error: z.custom<Json>().optional(),
-    }),
-    z.object({ type: z.literal('mcp_approval_request'), id, ...mcpCall }),
-    z.object({
-      type: z.literal('mcp_approval_response'),
-      approval_request_id: id,
-      approve: z.boolean(),
-      reason: z.string().max(4096).nullish(),
-    }),
+const READ_AS_WRITTEN = new Set<unknown>(itemSchema.options.map(({ shape }) => shape.type.value));
+const APP_OUTPUT = /^((function|custom_tool|local_shell|shell|apply_patch|computer)_call|tool_search)_output$/;
+const HOSTED =
+  /^((web_search|file_search|code_interpreter|image_generation|tool_search|shell|clock)_call|program|(program|tool_search|shell_call|clock_call)_output|current_time_reminder|reasoning_deadline)$/;
+
+const name = z.string().min(1);
+const typedSchema = z.object({ type: z.string(), id: itemId.nullish() });
+const callSchema = z.object({ call_id: name });
+const NAMED_CALLS = new Map<unknown, z.ZodType<{ call_id: string }>>([
+  ['function_call', callSchema.extend({ name, arguments: z.string() })],
+  ['custom_tool_call', callSchema.extend({ name, input: z.string() })],
+]);
+
+/** `field` is where errors say that the items are. */
+export function parseItems(written: readonly JsonObject[], field: string): Item[] {
+  const hostedCalls = new Set<unknown>();
+  return written.flatMap((item, index): Item | Item[] => {
+    const at = [field, index];
+    if (READ_AS_WRITTEN.has(item.type)) return ownItem(item, at);
+    const { type, id: given } = parseInput(typedSchema, item, at);
+    const id = given ?? undefined;
     // Tools come from discovery alone, so nothing of a replayed list is read.
-    z.object({ type: z.literal('mcp_list_tools') }),
-    z.object({ type: z.literal('item_reference'), id }),
-  ],
-  'the gateway takes messages, reasoning, function calls and their outputs, MCP items and item references',
-);
+    if (type === 'mcp_list_tools') return [];
 
-export type Item = z.infer<typeof itemSchema>;
-export type ItemOf<Type extends Item['type']> = Extract<Item, { type: Type }>;
-
-export function parseItems(input: string | readonly unknown[]): Item[] {
-  const items = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
-  return items.map((item, index) => parseInput(itemSchema, withType(item), ['input', index]));
+    const native = asInput({ ...item, id: readItemId(id)?.callId ?? id });
+    const call = itemToCall(native);
+    if (call) {
+      const { call_id: callId } = parseInput(NAMED_CALLS.get(type) ?? callSchema, item, at);
+      const part = { ...call, id: readItemId(callId)?.callId ?? callId };
+      return { type: 'app_call', id, callId, part, ifUnanswered: ifUnanswered(item) };
+    }
+    if (APP_OUTPUT.test(type) && !runsAtProvider(item) && !hostedCalls.has(item.call_id)) {
+      const callId = item.call_id ?? (type === 'local_shell_call_output' ? id : undefined);
+      const { content, sealed } = outputContent(item, at);
+      const refusedAs = sealed ? fieldName([...at, 'output']) : undefined;
+      if (typeof callId === 'string') return { type: 'app_output', callId, content, native, refusedAs };
+      // Codex reports events of its own in an output that answers no call.
+      return { type: 'turn', turn: nativeTurn('user', content, native), refusedAs };
+    }
+    if (!HOSTED.test(type)) return otherItem(native, id, at);
+    if (type === 'shell_call') hostedCalls.add(item.call_id);
+    return { type: 'hosted', id, native, droppedAs: `input: ${type}` };
+  });
 }
 
-/** Messages and references may leave their type out. */
-function withType(item: unknown): unknown {
-  if (!isJsonObject(item) || item.type) return item;
-  return { ...item, type: item.id && !item.role && !item.content ? 'item_reference' : 'message' };
+function ownItem(written: JsonObject, at: Path): Item {
+  const item = parseInput(itemSchema, written, at);
+  if (item.type !== 'message' || item.role === 'assistant') return item;
+  const native = { role: item.role, content: written.content };
+  const turn = nativeTurn(item.role === 'user' ? 'user' : 'system', contentParts(item.content), native);
+  return { type: 'turn', turn };
+}
+
+function otherItem(native: JsonObject, id: string | undefined, at: Path): Item | Item[] {
+  const { type, encrypted_content: content } = native;
+  if (type === 'additional_tools' || type === 'configuration_update') {
+    return { type: 'turn', turn: nativeTurn('system', [], native) };
+  }
+  if (type === 'agent_message') {
+    const parts = parseInput(contentSchema, native.content, [...at, 'content']);
+    const refusedAs = isSealed(parts) ? fieldName([...at, 'content']) : undefined;
+    return { type: 'turn', turn: nativeTurn('user', contentParts(parts), native), refusedAs };
+  }
+  const summary = type === 'compaction' && typeof content === 'string' ? summaryTurns(content) : undefined;
+  if (summary) return summary.map((turn) => ({ type: 'turn', turn }));
+  const field = type === 'compaction' ? 'encrypted_content' : 'type';
+  return { type: 'hosted', id, native, refusedAs: fieldName([...at, field]) };
+}
+
+function nativeTurn(role: Turn['role'], parts: Turn['parts'], value: JsonObject): Turn {
+  return { role, parts, native: { dialect: 'openai-responses', value } };
+}
+
+function ifUnanswered({ status, async }: JsonObject): string | undefined {
+  if (status === 'incomplete') return 'Error: the call was not run: it was cut short.';
+  return async === true ? 'The call is still running. Its result will come later.' : undefined;
 }

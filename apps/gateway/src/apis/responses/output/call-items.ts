@@ -3,7 +3,9 @@ import type { JsonObject } from '@toolgate/exact-json';
 import { qualifiedName } from '@toolgate/naming';
 import type { RunOutcome, RunStart } from '@toolgate/runs';
 import type { CallResult, CallState } from '@toolgate/tool-call';
-import type { ItemIds } from '../item-id';
+import { prefixOf, type ItemIds } from '../item-id';
+import type { AppTools } from '../tools/app-tools';
+import { appCallItem } from './app-call-item';
 import type { OutputItems } from './output-items';
 
 /**
@@ -29,15 +31,23 @@ export class CallItems {
     while (this.writeCall()) this.next++;
   }
 
-  /** Function calls and approval requests are written for the app only when no call waits for an approver. */
-  finish({ status, functionCalls }: RunOutcome, cutShort: boolean): void {
+  /**
+   * The app's calls and approval requests are written only when no call waits for an approver. After MCP calls, which
+   * some clients drop from their history, the `call_id` leads back to the run.
+   */
+  finish({ status, functionCalls, steps }: RunOutcome, tools: AppTools, cutShort: boolean): void {
+    const leadsBack = steps.some(({ calls }) => calls.length > 0);
     const handed = new Set(functionCalls);
     for (; this.next < this.parts.length; this.next++) {
       if (this.writeCall() || status === 'awaiting_approval') continue;
       const part = this.parts[this.next] as ToolCallPart;
       const state = this.states.get(part);
       if (handed.has(part)) {
-        this.writeFunctionCall(part, cutShort ? 'incomplete' : 'completed');
+        this.writeAppCall({
+          ...appCallItem(part, tools.appName(part.name), cutShort),
+          call_id: leadsBack ? this.idFor('call', this.next, part.id) : part.id,
+          status: cutShort ? 'incomplete' : 'completed',
+        });
       } else if (typeof state === 'object' && state.state === 'held') {
         const id = this.idFor(state.approval.id, this.next, part.id);
         this.output.open({ id, type: 'mcp_approval_request', ...this.toolOf(part), arguments: part.arguments });
@@ -76,13 +86,20 @@ export class CallItems {
     return true;
   }
 
-  private writeFunctionCall({ id: call_id, name, arguments: written }: ToolCallPart, status: string): void {
+  private writeAppCall(item: JsonObject): void {
     const { output } = this;
-    const id = this.idFor('fc', this.next);
-    output.open({ id, type: 'function_call', status: 'in_progress', call_id, name, arguments: '' });
-    void output.tell('function_call_arguments.delta', { delta: written });
-    void output.tell('function_call_arguments.done', { name, arguments: written });
-    output.close({ status, arguments: written });
+    const { type, name, arguments: written, input } = item;
+    const id = this.idFor(prefixOf(item), this.next, typeof item.id === 'string' ? item.id : undefined);
+    const blank = type === 'function_call' ? { arguments: '' } : type === 'custom_tool_call' ? { input: '' } : {};
+    output.open({ ...item, id, status: 'in_progress', ...blank });
+    if (type === 'function_call') {
+      void output.tell('function_call_arguments.delta', { delta: written });
+      void output.tell('function_call_arguments.done', { name, arguments: written });
+    } else if (type === 'custom_tool_call') {
+      void output.tell('custom_tool_call_input.delta', { delta: input });
+      void output.tell('custom_tool_call_input.done', { input });
+    }
+    output.close({ ...item, id });
   }
 
   /** A hidden tool is shown like one that does not exist. A name that fits no server has an empty label. */
@@ -95,7 +112,7 @@ export class CallItems {
 }
 
 /** The item holds what the model read, fence included, so that a later request gives it the same. */
-function resultFields({ content, isError, failure }: CallResult): JsonObject {
+export function resultFields({ content, isError, failure }: CallResult): { output?: string; error?: JsonObject } {
   const text = content
     .map((part) => (part.type === 'text' ? part.text : `[${part.mediaType}: left out, as this holds only text]`))
     .join('\n');

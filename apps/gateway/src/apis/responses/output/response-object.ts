@@ -4,16 +4,16 @@ import type { RunOutcome, RunStart } from '@toolgate/runs';
 import { runSummary, type RunSummary } from '../../shared/run-summary';
 import { responseId } from '../item-id';
 import type { ResponseRequest } from '../response-request';
+import type { StoredResponse } from '../stored/response-records';
 
 const CUT_SHORT: Partial<Record<FinishReason, string>> = {
   length: 'max_output_tokens',
   'content-filter': 'content_filter',
 };
 
-export interface ResponseObject {
+export interface ResponseObject extends StoredResponse {
   readonly status: 'in_progress' | 'completed' | 'incomplete' | 'failed';
   readonly toolgate?: RunSummary;
-  readonly [field: string]: unknown;
 }
 
 /** Every field is there from the start, with OpenAI's default where the request gave none. */
@@ -72,7 +72,7 @@ export function incompleteReason({ steps }: RunOutcome): string | undefined {
   return CUT_SHORT[steps.at(-1)?.round?.finish ?? 'stop'];
 }
 
-function responseUsage(usage: Usage | undefined): object | null {
+export function responseUsage(usage: Usage | undefined): object | null {
   if (!usage) return null;
   return {
     input_tokens: usage.inputTokens,

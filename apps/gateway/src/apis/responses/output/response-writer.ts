@@ -37,13 +37,7 @@ export class ResponseWriter implements RunListener {
 
   underWay(): void {
     if (this.begun) return;
-    this.begun = true;
-    if (this.request.model.stream) {
-      const response = startedResponse(this.request, this.run);
-      this.exchange.errors = { ...openAiErrors, event: (error) => this.failure(response, error) };
-      void this.output.send('response.created', { response });
-      void this.output.send('response.in_progress', { response });
-    }
+    this.begin();
     this.listTools();
   }
 
@@ -82,20 +76,38 @@ export class ResponseWriter implements RunListener {
   /** Writes the items that only the end of the run decides, and returns them all. */
   finish(outcome: RunOutcome): JsonObject[] {
     this.underWay();
-    this.calls?.finish(outcome, incompleteReason(outcome) !== undefined);
+    this.calls?.finish(outcome, this.request.tools.app, incompleteReason(outcome) !== undefined);
     if (outcome.waitingText) {
       // A client would parse text as the structured answer, and fail before the app has seen the run's id.
       const kind = this.request.model.settings.responseFormat ? 'refusal' : 'output_text';
-      const message = new MessageItem(this.output, itemIds(this.run.runId, 0)(WAITING_PREFIX, 0), kind);
+      const message = new MessageItem(this.output, itemIds(this.run.runId, 0)(WAITING_PREFIX, 0), { kind });
       void message.add(outcome.waitingText);
       message.close();
     }
     return this.output.items;
   }
 
+  /** In place of all that the run would have written. */
+  finishWith(outcome: RunOutcome, item: JsonObject): JsonObject[] {
+    this.run = outcome;
+    this.begin();
+    this.output.open(item);
+    this.output.close();
+    return this.output.items;
+  }
+
   reply(response: ResponseObject): void {
     if (!this.request.model.stream) return this.exchange.sendJson(response);
     this.exchange.events.end(this.output.event(`response.${response.status}`, { response }));
+  }
+
+  private begin(): void {
+    this.begun = true;
+    if (!this.request.model.stream) return;
+    const response = startedResponse(this.request, this.run);
+    this.exchange.errors = { ...openAiErrors, event: (error) => this.failure(response, error) };
+    void this.output.send('response.created', { response });
+    void this.output.send('response.in_progress', { response });
   }
 
   private listTools(): void {
@@ -113,7 +125,7 @@ export class ResponseWriter implements RunListener {
       void output.tell(`mcp_list_tools.${listed ? 'completed' : 'failed'}`);
       output.close({
         tools: run.tools.filter((tool) => tool.label === label).map(listedTool),
-        error: listed ? null : `Error retrieving tool list from MCP server: '${label}'. See 'toolgate.warnings'.`,
+        error: listed ? undefined : `Error retrieving tool list from MCP server: '${label}'. See 'toolgate.warnings'.`,
       });
     });
   }
@@ -122,7 +134,8 @@ export class ResponseWriter implements RunListener {
     if (this.spoken) return this.spoken;
     this.underWay();
     const { model, tools } = this.request;
-    const withholds = model.settings.responseFormat !== undefined && this.run.tools.length + tools.functions.length > 0;
+    const withholds =
+      model.settings.responseFormat !== undefined && this.run.tools.length + tools.app.functions.length > 0;
     return (this.spoken = new SpokenItems(this.output, itemIds(this.run.runId, this.step), withholds));
   }
 
@@ -144,11 +157,12 @@ export class ResponseWriter implements RunListener {
   }
 }
 
+/** What a tool lacks is left out, since clients that check the list refuse a null. */
 function listedTool({ tool, listed, definition }: OfferedTool): JsonObject {
   return {
     name: tool,
-    description: listed.description ?? null,
+    description: listed.description ?? undefined,
     input_schema: definition.parameters,
-    annotations: listed.annotations ?? null,
+    annotations: listed.annotations ?? undefined,
   };
 }

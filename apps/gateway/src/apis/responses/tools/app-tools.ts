@@ -1,0 +1,134 @@
+import { fieldName, invalidField, parseInput } from '@toolgate/contracts';
+import type { ToolDefinition } from '@toolgate/conversation';
+import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import { functionName, runsAtProvider } from '@toolgate/providers';
+import { z } from 'zod';
+import { BUILT_IN_TOOLS } from './built-in-tools';
+
+type Path = readonly PropertyKey[];
+
+const NO_PARAMETERS = { type: 'object', properties: {} };
+const SEARCH_PARAMETERS = { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] };
+const HOSTED_TYPE = /^(web_search|file_search$|code_interpreter$|image_generation$|clock$|programmatic_tool_calling$)/;
+
+const name = z.string().min(1);
+const description = z.string().nullish();
+const parameters = z.custom<JsonObject>(isJsonObject, 'must be a JSON Schema object').nullish();
+
+export const toolSchema = z.looseObject({ type: z.string() });
+export const functionSchema = z.object({ name, description, parameters, strict: z.boolean().nullish() });
+const customSchema = z.object({
+  name,
+  description,
+  format: z.object({ syntax: z.string().optional(), definition: z.string().optional() }).nullish(),
+});
+const searchSchema = z.object({ description, parameters });
+const namespaceSchema = z.object({
+  name,
+  description,
+  tools: z.array(z.looseObject({ type: z.enum(['function', 'custom']).default('function') })),
+});
+
+/** How the app knows a tool that a model is offered as a function. */
+export interface AppName {
+  readonly type: string;
+  readonly name?: string;
+  readonly namespace?: string;
+}
+
+/** The tools of a request that are not MCP servers, each as a plain function unless only its provider can offer it. */
+export class AppTools {
+  /** The first field that names a type of tool which is not known here. */
+  unknownType: string | undefined;
+  private readonly tools = new Map<string, { definition: ToolDefinition; known: AppName }>();
+  private readonly providerTools = new Map<string, ToolDefinition>();
+
+  /** Those whose calls the app answers. */
+  get functions(): ToolDefinition[] {
+    return Array.from(this.tools.values(), ({ definition }) => definition);
+  }
+
+  get hosted(): ToolDefinition[] {
+    return [...this.providerTools.values()];
+  }
+
+  /** A tool that an item of the history brings replaces an earlier one of its name. In `tools`, that is a 400. */
+  add(entry: Json, at: Path): void {
+    const tool = parseInput(toolSchema, entry, at) as JsonObject & { type: string };
+    const { type } = tool;
+    const builtIn = BUILT_IN_TOOLS.get(type);
+    const hosted = { name: type, parameters: NO_PARAMETERS, hosted: true, native: native(tool) };
+    if (type === 'function' || type === 'custom') {
+      this.addNamed(tool, at);
+    } else if (type === 'namespace') {
+      const { tools, ...namespace } = parseInput(namespaceSchema, tool, at);
+      tools.forEach((each, index) => this.addNamed(each as JsonObject, [...at, 'tools', index], namespace));
+    } else if (runsAtProvider(tool) || HOSTED_TYPE.test(type)) {
+      this.providerTools.set(type, { ...hosted, options: reference({ type }) });
+    } else if (type === 'tool_search') {
+      const given = parseInput(searchSchema, tool, at);
+      const description = given.description ?? 'Finds more tools, which can be called afterwards.';
+      this.set({ name: type, description, parameters: given.parameters ?? SEARCH_PARAMETERS }, { type }, at);
+    } else if (builtIn) {
+      this.set({ name: type, description: builtIn.description, parameters: builtIn.parameters }, { type }, at);
+    } else if (type.startsWith('computer')) {
+      // The app runs it, but no other vendor's model knows its actions.
+      this.set({ ...hosted, name: 'computer' }, { type }, at);
+    } else {
+      this.unknownType ??= fieldName([...at, 'type']);
+      this.providerTools.set(type, { ...hosted, options: reference({ type }) });
+    }
+  }
+
+  appName(modelName: string): AppName | undefined {
+    return this.tools.get(modelName)?.known;
+  }
+
+  /** The tool that a tool choice means. One outside any namespace comes first. */
+  find({ type, name }: AppName): ToolDefinition | undefined {
+    const fits = ({ known }: { known: AppName }): boolean => known.type === type && known.name === name;
+    const direct = this.tools.get(name ?? type);
+    const found = direct && fits(direct) ? direct : [...this.tools.values()].find(fits);
+    return found?.definition ?? this.providerTools.get(type);
+  }
+
+  private addNamed(tool: JsonObject, at: Path, group?: { name: string; description?: string | null }): void {
+    const isCustom = tool.type === 'custom';
+    const given = isCustom
+      ? customAsFunction(parseInput(customSchema, tool, at))
+      : parseInput(functionSchema, tool, at);
+    const { defer_loading, allowed_callers, ...plain } = tool;
+    const definition = {
+      name: functionName(given.name, group?.name),
+      description: [group?.description, given.description].filter(Boolean).join('\n\n') || undefined,
+      parameters: given.parameters ?? NO_PARAMETERS,
+      strict: given.strict ?? undefined,
+      native: isCustom || group ? undefined : native(plain),
+    };
+    this.set(definition, { type: isCustom ? 'custom' : 'function', name: given.name, namespace: group?.name }, at);
+  }
+
+  private set(definition: ToolDefinition, known: AppName, at: Path): void {
+    const { name } = definition;
+    if (at[0] === 'tools' && this.tools.has(name)) {
+      throw invalidField(fieldName([...at, known.name ? 'name' : 'type']), `'${name}' is used twice`);
+    }
+    this.tools.set(name, { definition: { ...definition, options: reference(known) }, known });
+  }
+}
+
+/** A custom tool takes free text, which becomes the one argument. Its grammar can then only be described. */
+function customAsFunction({ format, ...tool }: z.infer<typeof customSchema>): z.infer<typeof functionSchema> {
+  const grammar = format?.definition && ` It must follow this ${format.syntax ?? ''} grammar:\n${format.definition}`;
+  const input = { type: 'string', description: `The tool's whole input, as raw text.${grammar ?? ''}` };
+  return { ...tool, parameters: { type: 'object', properties: { input }, required: ['input'] } };
+}
+
+function native(value: JsonObject): ToolDefinition['native'] {
+  return { dialect: 'openai-responses', value };
+}
+
+/** What a tool choice calls the tool at a provider of this dialect. */
+function reference({ type, name }: AppName): ToolDefinition['options'] {
+  return { responses: { reference: { type, name } } };
+}
