@@ -236,7 +236,7 @@ export default function (): void {
         await report(run, 'waiting', since - 1);
         expect(await adopt({ since })).toEqual({ state: 'undecided', since });
         await report(run, 'waiting', since);
-        expect(await adopt({ since })).toEqual({ state: 'none' });
+        expect(await adopt({ since })).toMatchObject({ state: 'none' });
       });
 
       it.each([
@@ -245,31 +245,50 @@ export default function (): void {
       ])('continues, alone and in its own scope, the run of a client that %s', async (_, leave) => {
         const run = await open();
         await leave(run);
-        for (const stranger of await app().strangers()) expect(await adopt({}, stranger)).toEqual({ state: 'none' });
-        expect(await adopt({ fingerprint: 'other' })).toEqual({ state: 'none' });
+        for (const stranger of await app().strangers())
+          expect(await adopt({}, stranger)).toMatchObject({ state: 'none' });
+        expect(await adopt({ fingerprint: 'other' })).toMatchObject({ state: 'none' });
         const adoptions = await times(8, () => adopt());
-        expect(adoptions.filter(({ state }) => state !== 'none')).toEqual([{ state: 'adopted', run_id: run.run_id }]);
+        expect(adoptions.filter(({ state }) => state !== 'undecided')).toEqual([
+          { state: 'adopted', run_id: run.run_id },
+        ]);
         // The first gateway's word counts no more.
         await report(run, 'left');
-        expect(await adopt()).toEqual({ state: 'none' });
+        expect(await adopt()).toMatchObject({ state: 'undecided' });
+      });
+
+      it('is not new because of an adoption that came late, whose request has failed long since', async () => {
+        const run = await open();
+        await report(run, 'left');
+        await adopt({ attendant: 'there.late' });
+        for (const attendant of ['there.next', 'elsewhere.next']) {
+          expect(await adopt({ attendant, since: 0 })).toMatchObject({ state: 'undecided' });
+        }
+        const clients = [{ run_id: run.run_id, attendant: 'there.late', state: 'waiting' as const }];
+        await app().store.reportClients({ as_of: 0, lease_ms: 600_000, clients });
+        expect(await adopt()).toMatchObject({ state: 'none' });
       });
 
       it('continues an answered run only as a declared retry, and no run after 30 minutes', async () => {
         const run = await open();
         await report(run, 'answered');
-        expect(await adopt()).toEqual({ state: 'none' });
+        expect(await adopt()).toMatchObject({ state: 'none' });
         expect(await adopt({ retry: true })).toEqual({ state: 'adopted', run_id: run.run_id });
         await setRun(run, { delivered: false, attended_at: new Date(Date.now() - 31 * 60_000) });
-        expect(await adopt()).toEqual({ state: 'none' });
+        expect(await adopt()).toMatchObject({ state: 'none' });
         expect(await adopt({ retry: true, run_id: 'run_next' + asked })).not.toMatchObject({ run_id: run.run_id });
       });
 
       it('displaces one request that came before it and has no run yet, if it is a declared retry', async () => {
+        const { now: arrived_at } = (await adopt()) as { now: number };
         await adopt({ retry: true });
         const events = [callEvent(app().scope.tenant)];
-        expect((await app().open({ age_ms: 60_000 }, { events })).state).toBe('superseded');
+        const { state, ...lease } = await app().open({ arrived_at }, { events });
+        expect(state).toBe('superseded');
+        // The same commit again, from a policy app that was paused.
+        expect((await app().open({ arrived_at }, { events, lease })).state).not.toBe('committed');
         expect(await app().call(events[0]!.call_id)).toMatchObject({ error: { code: 'not_found' } });
-        expect((await app().open({ age_ms: 60_000 })).state).toBe('committed');
+        expect((await app().open({ arrived_at })).state).toBe('committed');
       });
     });
 

@@ -43,7 +43,7 @@ export class TestApp {
       request_digest: 'd',
       fingerprint: 'f',
       attendant: newId('gw') + '.1',
-      age_ms: 0,
+      arrived_at: null,
       lease_ms: 600_000,
     };
     return { ...lease, state: await this.commit(lease, { opening: { ...usual, ...opening }, ...fields }) };

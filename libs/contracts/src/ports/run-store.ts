@@ -98,8 +98,11 @@ const opening = z.object({
   /** Null for a run that no retry should continue. */
   fingerprint: fingerprint.nullable(),
   attendant,
-  /** How long ago the request arrived. */
-  age_ms: z.number(),
+  /**
+   * When the request arrived, by the database's clock, if `adopt` has told that. An age would grow stale in a commit
+   * that is held up on its way.
+   */
+  arrived_at: z.number().nullable(),
   lease_ms: z.number(),
 });
 
@@ -116,7 +119,7 @@ const counting = z.object({
 export const runStoreOperations = {
   /**
    * Finds the run that a request without `Idempotency-Key` continues, and makes `attendant` responsible for its reply.
-   * `undecided`: an identical request may still be connected to another gateway, which has been asked; try again with
+   * `undecided`: an identical request may still be connected, and its gateway has been asked; try again with
    * `since`. A `retry` always gets a run, which is empty if there was none.
    */
   adopt: {
@@ -135,7 +138,7 @@ export const runStoreOperations = {
       since: z.number().nullable(),
     }),
     output: z.discriminatedUnion('state', [
-      z.object({ state: z.literal('none') }),
+      z.object({ state: z.literal('none'), now: z.number() }),
       z.object({ state: z.literal('adopted'), run_id: z.string() }),
       z.object({ state: z.literal('undecided'), since: z.number() }),
     ]),

@@ -14,6 +14,8 @@ export interface Attendant {
   readonly fingerprint: string;
   readonly client: Client;
   runId?: string;
+  /** By the database's clock, and never later than it was. */
+  arrivedAt?: number;
   /** Set when the run has sent nothing and waits for nothing, so that no retry needs to continue it. */
   harmless?: boolean;
 }
@@ -63,12 +65,6 @@ export class Attendants {
     attendant.client.onEnd(() => this.schedule(attendant, GATHER_MS));
   }
 
-  /** For an attendant that may have adopted a run without hearing which. It is remembered until that has lapsed. */
-  doubt(attendant: Attendant): void {
-    this.remember(attendant);
-    setTimeout(() => this.forget(attendant), 2 * this.parts.limits.leaseMs).unref();
-  }
-
   markHarmless(attendant: Attendant): void {
     attendant.harmless = true;
     if (attendant.runId !== undefined && attendant.client.state() === 'left') this.schedule(attendant, GATHER_MS);
@@ -84,9 +80,7 @@ export class Attendants {
 
   private reportOn(wanted: (attendant: Attendant) => boolean): void {
     for (const alike of this.unreported.values()) {
-      for (const attendant of alike) {
-        if (attendant.runId !== undefined && wanted(attendant)) this.schedule(attendant, ANSWER_MS);
-      }
+      for (const attendant of alike) if (wanted(attendant)) this.schedule(attendant, ANSWER_MS);
     }
   }
 

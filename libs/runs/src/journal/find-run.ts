@@ -40,22 +40,17 @@ export async function adoptRun(asker: Asker, retry: boolean): Promise<string | u
   for (let pause = FIRST_POLL_MS; ; pause = longer(pause)) {
     const alike = attendants.alike(attendant);
     const left = leavers(alike);
-    const found: Awaited<ReturnType<RunStore['adopt']>> = await store
-      .adopt({
-        scope,
-        fingerprint: attendant.fingerprint,
-        attendant: attendant.id,
-        lease_ms: leaseMs,
-        retry,
-        run_id: client.runId,
-        request_digest: asker.digest(),
-        left,
-        since,
-      })
-      .catch((error: unknown) => {
-        attendants.doubt(attendant);
-        throw error;
-      });
+    const found: Awaited<ReturnType<RunStore['adopt']>> = await store.adopt({
+      scope,
+      fingerprint: attendant.fingerprint,
+      attendant: attendant.id,
+      lease_ms: leaseMs,
+      retry,
+      run_id: client.runId,
+      request_digest: asker.digest(),
+      left,
+      since,
+    });
     if (found.state === 'adopted') {
       attendants.attend(attendant, found.run_id);
       return found.run_id;
@@ -65,6 +60,7 @@ export async function adoptRun(asker: Asker, retry: boolean): Promise<string | u
       await sleep(pause, undefined, { signal: client.signal });
     } else if (leavers(alike).every((id) => left.includes(id))) {
       // Checked again, since a client's retry can arrive before the close of its first connection is noticed.
+      attendant.arrivedAt = found.now - (performance.now() - client.startedAt);
       return undefined;
     }
   }

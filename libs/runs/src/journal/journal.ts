@@ -203,14 +203,13 @@ export class Journal {
   }
 
   private opening(continuable: boolean): StoreCommit['opening'] {
-    const { client, leaseMs } = this.asker;
-    const { id, fingerprint } = this.asker.attendant();
+    const { id, fingerprint, arrivedAt = null } = this.asker.attendant();
     return {
       request_digest: this.asker.digest(),
       fingerprint: continuable ? fingerprint : null,
       attendant: id,
-      age_ms: performance.now() - client.startedAt,
-      lease_ms: leaseMs,
+      arrived_at: arrivedAt,
+      lease_ms: this.asker.leaseMs,
     };
   }
 

@@ -12,7 +12,8 @@ export interface Opening {
   request_digest: string;
   fingerprint: string | null;
   attendant: string;
-  age_seconds: number;
+  /** In milliseconds since 1970. */
+  arrived_at: number | null;
   lease_seconds: number;
 }
 
@@ -49,7 +50,7 @@ const COLUMNS = {
   request_digest: 'text',
   fingerprint: 'text',
   attendant: 'text',
-  age_seconds: 'float8',
+  arrived_at: 'float8',
   lease_seconds: 'float8',
 } as const satisfies Record<keyof Advance, string>;
 const FIELDS = Object.keys(COLUMNS) as (keyof Advance)[];
@@ -84,10 +85,10 @@ export async function advanceRuns(
       INSERT INTO runs (id, tenant, app, scope, request_digest, status, commits, calls, tools, fingerprint, attendant,
         attended_at, attended_until, lease_until, created_at, expires_at)
       SELECT run_id, ${tenant}, app, scope, request_digest, status, 1, COALESCE(calls, '[]'), tools, fingerprint, attendant,
-        ${NOW}, until, until, ${NOW} - make_interval(secs => age_seconds), GREATEST(expiry, until)
+        ${NOW}, until, until, COALESCE(to_timestamp(arrived_at / 1000), ${NOW}), GREATEST(expiry, until)
       FROM wanted w, LATERAL (SELECT ${NOW} + make_interval(secs => lease_seconds) AS until) lease
       WHERE known IS NULL AND app IS NOT NULL AND NOT EXISTS (
-        SELECT FROM runs WHERE ${standsInFor(Prisma.sql`w.fingerprint`, Prisma.sql`w.age_seconds`)} OFFSET 0)
+        SELECT FROM runs WHERE ${standsInFor(Prisma.sql`w.fingerprint`, Prisma.sql`w.arrived_at`)} OFFSET 0)
       RETURNING id, commits
     ), advanced AS (
       UPDATE runs r SET commits = commits + 1, status = w.status, calls = COALESCE(w.calls, r.calls),

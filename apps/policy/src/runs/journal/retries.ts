@@ -11,6 +11,7 @@ import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import type { Settings } from '../../platform/settings';
 import type { Input, Output } from '../run-operation';
 import { appDigest, scopeDigest } from '../scope-digest';
+import type { Advance } from './advance-runs';
 
 /** Of the runs that a request might continue, how many are looked at, newest first. */
 const MAX_CANDIDATES = 1000;
@@ -19,6 +20,12 @@ const MAX_CANDIDATES = 1000;
 const CONTINUABLE = Prisma.sql`status <> 'withdrawn' AND expires_at > ${STATEMENT_START}
   AND attended_at > ${STATEMENT_START} - interval '30 minutes'`;
 
+/**
+ * Marks an attendant that has been handed a run and has not reported on it yet. The order may have been held up until
+ * long after its request failed, so until a report comes, nobody takes its client for connected.
+ */
+const UNCONFIRMED = '?';
+
 const NOW_MS = Prisma.sql`(extract(epoch FROM ${NOW}) * 1000)::float8`;
 
 interface Candidate {
@@ -26,7 +33,6 @@ interface Candidate {
   attendant: string;
   /** Whether its client has left, or its gateway has gone silent. If not, its gateway has to be asked. */
   abandoned: boolean;
-  now: number;
 }
 
 /** Tells a client's retry from a new request that is identical, by what became of the earlier request's reply. */
@@ -51,13 +57,13 @@ export class Retries {
       return { state: 'adopted', run_id };
     }
     for (;;) {
-      const candidates = await this.candidates(this.database, input, fingerprint);
+      const { now, candidates } = await this.candidates(this.database, input, fingerprint);
       const [newest] = candidates;
-      if (!newest) return { state: 'none' };
+      if (!newest) return { state: 'none', now };
       if (!newest.abandoned) {
-        const since = input.since ?? newest.now;
+        const since = input.since ?? now;
         const run_ids = candidates.flatMap(({ id, abandoned }) => (abandoned ? [] : id));
-        this.notices.publish({ type: 'clients_wanted', run_ids, asked_at: newest.now });
+        this.notices.publish({ type: 'clients_wanted', run_ids, asked_at: now });
         return { state: 'undecided', since };
       }
       if (await this.attend(this.database, newest.id, input, newest.attendant)) {
@@ -74,9 +80,9 @@ export class Retries {
     previous?: string,
   ): Promise<boolean> {
     const taken = await sql.$executeRaw`
-      UPDATE runs SET attendant = ${attendant}, attended_at = ${NOW}, attended_until = ${inSeconds(lease_ms / 1000)},
-        delivered = false
-      WHERE id = ${runId} AND fingerprint IS NOT NULL AND attendant <> ${attendant}
+      UPDATE runs SET attendant = ${UNCONFIRMED + attendant}, attended_at = ${NOW},
+        attended_until = ${inSeconds(lease_ms / 1000)}, delivered = false
+      WHERE id = ${runId} AND fingerprint IS NOT NULL AND ltrim(attendant, ${UNCONFIRMED}) <> ${attendant}
         ${previous === undefined ? Prisma.empty : Prisma.sql`AND attendant = ${previous} AND NOT delivered`}`;
     return taken > 0;
   }
@@ -94,13 +100,13 @@ export class Retries {
         SELECT c.* FROM unnest(${ids}, ${attendants}, ${states}) c (run_id, attendant, state),
           LATERAL (SELECT FROM runs WHERE id = c.run_id FOR NO KEY UPDATE) locked
       ), changed AS (
-        UPDATE runs r SET delivered = state = 'answered',
+        UPDATE runs r SET attendant = c.attendant, delivered = state = 'answered',
           attended_at = CASE WHEN state = 'waiting'
             THEN GREATEST(attended_at, to_timestamp(${as_of}::float8 / 1000)) ELSE ${NOW} END,
           attended_until = CASE WHEN state = 'waiting' THEN ${inSeconds(lease_ms / 1000)} END
         FROM reported c
-        WHERE id = ANY (ARRAY(SELECT run_id FROM reported)) AND id = c.run_id AND r.attendant = c.attendant
-          AND (state <> 'waiting' OR attended_until IS NOT NULL))
+        WHERE id = ANY (ARRAY(SELECT run_id FROM reported)) AND id = c.run_id
+          AND ltrim(r.attendant, ${UNCONFIRMED}) = c.attendant AND (state <> 'waiting' OR attended_until IS NOT NULL))
       SELECT ${NOW_MS} AS now`;
     return answer;
   }
@@ -113,12 +119,20 @@ export class Retries {
     await tx.$executeRaw`${PREPARED} SELECT pg_advisory_xact_lock(hashtextextended('runs ' || ${tenant}, 0))`;
   }
 
-  /** Whether a retry that arrived after this request has a run. Each such run displaces one request. */
-  async isSuperseded(tx: Transaction, runId: string, fingerprint: string, ageSeconds: number): Promise<boolean> {
+  /**
+   * Refuses to open a run if a retry that arrived after its request has one. Each such run displaces one request. The
+   * refused run is stored empty, so that a second copy of its commit is refused too.
+   */
+  async supersede(tx: Transaction, advance: Advance): Promise<boolean> {
+    const { run_id, fingerprint, arrived_at, request_digest } = advance;
+    const standsIn = standsInFor(Prisma.sql`${fingerprint}`, Prisma.sql`${arrived_at}::float8`);
     const displaced = await tx.$executeRaw`
-      UPDATE runs SET stands_in = false
-      WHERE NOT EXISTS (SELECT FROM runs WHERE id = ${runId})
-        AND id = (SELECT id FROM runs WHERE ${standsInFor(Prisma.sql`${fingerprint}`, Prisma.sql`${ageSeconds}::float8`)} LIMIT 1)`;
+      WITH retry AS (
+        UPDATE runs SET stands_in = false
+        WHERE NOT EXISTS (SELECT FROM runs WHERE id = ${run_id}) AND id = (SELECT id FROM runs WHERE ${standsIn} LIMIT 1)
+        RETURNING tenant, app, scope, expires_at)
+      INSERT INTO runs (id, tenant, app, scope, request_digest, status, lease_until, expires_at)
+      SELECT ${run_id}, tenant, app, scope, ${request_digest}, 'interrupted', ${NOW}, expires_at FROM retry`;
     return displaced > 0;
   }
 
@@ -126,7 +140,8 @@ export class Retries {
   private async adoptForRetry(tx: Transaction, input: Input<'adopt'>, fingerprint: string): Promise<string> {
     const { scope, run_id, request_digest, attendant, lease_ms } = input;
     await this.lockOpenings(tx, scope.tenant);
-    for (const { id, abandoned, attendant: previous } of await this.candidates(tx, input, fingerprint)) {
+    const { candidates } = await this.candidates(tx, input, fingerprint);
+    for (const { id, abandoned, attendant: previous } of candidates) {
       if (abandoned && (await this.attend(tx, id, input, previous))) return id;
     }
     const [newest] = await tx.$queryRaw<{ id: string }[]>`
@@ -141,30 +156,33 @@ export class Retries {
         fingerprint, attendant, attended_at, attended_until, stands_in)
       VALUES (${run_id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)}, ${request_digest}, 'interrupted',
         ${NOW}, ${NOW}, ${inSeconds(this.settings.TOOLGATE_JOURNAL_TTL_SECONDS)},
-        ${fingerprint}, ${attendant}, ${NOW}, ${inSeconds(lease_ms / 1000)}, true)`;
+        ${fingerprint}, ${UNCONFIRMED + attendant}, ${NOW}, ${inSeconds(lease_ms / 1000)}, true)`;
     return run_id;
   }
 
   /** Runs with no reply yet, less those whose client is known to have been connected after the request arrived. */
-  private candidates(
+  private async candidates(
     sql: Transaction,
     { attendant, left, since }: Input<'adopt'>,
     fingerprint: string,
-  ): Promise<Candidate[]> {
+  ): Promise<{ now: number; candidates: Candidate[] }> {
     const gateway = attendant.slice(0, attendant.indexOf('.') + 1);
     const arrival = Prisma.sql`COALESCE(to_timestamp(${since}::float8 / 1000), 'infinity')`;
-    return sql.$queryRaw<Candidate[]>`${PREPARED}
-      SELECT id, attendant, abandoned, ${NOW_MS} AS now
-      FROM runs, LATERAL (SELECT attended_until IS NULL OR attended_until <= ${STATEMENT_START}
-        OR attendant = ANY (${column('text', left)}::text[]) AS abandoned) a
-      WHERE fingerprint = ${fingerprint} AND NOT delivered AND ${CONTINUABLE}
-        AND (abandoned OR (NOT starts_with(attendant, ${gateway}) AND attended_at < ${arrival}))
-      ORDER BY created_at DESC LIMIT ${MAX_CANDIDATES}`;
+    const [found] = await sql.$queryRaw<[{ now: number; candidates: Candidate[] }]>`${PREPARED}
+      SELECT ${NOW_MS} AS now, COALESCE(json_agg(candidate), '[]') AS candidates FROM (
+        SELECT id, attendant, abandoned
+        FROM runs, LATERAL (SELECT attended_until IS NULL OR attended_until <= ${STATEMENT_START}
+          OR ltrim(attendant, ${UNCONFIRMED}) = ANY (${column('text', left)}::text[]) AS abandoned) a
+        WHERE fingerprint = ${fingerprint} AND NOT delivered AND ${CONTINUABLE}
+          AND (abandoned OR starts_with(attendant, ${UNCONFIRMED})
+            OR (NOT starts_with(attendant, ${gateway}) AND attended_at < ${arrival}))
+        ORDER BY created_at DESC LIMIT ${MAX_CANDIDATES}) candidate`;
+    return found;
   }
 }
 
-/** The condition on `runs` for one that was made for a retry of the request which arrived `ageSeconds` ago. */
-export function standsInFor(fingerprint: Prisma.Sql, ageSeconds: Prisma.Sql): Prisma.Sql {
+/** The condition on `runs` for one that was made for a retry of the request which arrived at this time. */
+export function standsInFor(fingerprint: Prisma.Sql, arrivedAtMs: Prisma.Sql): Prisma.Sql {
   return Prisma.sql`runs.fingerprint = ${fingerprint} AND delivered IN (true, false) AND stands_in
-    AND created_at >= ${STATEMENT_START} - make_interval(secs => ${ageSeconds})`;
+    AND created_at >= to_timestamp(${arrivedAtMs} / 1000)`;
 }

@@ -86,9 +86,8 @@ export class RunCommits {
     const { scope, events, spend, counting } = commit;
     if (advance?.tools && !(await this.toolLists.isFresh(tx, advance.tools))) return 'tools_missing';
     if (advance?.fingerprint) {
-      const { run_id, fingerprint, age_seconds = 0 } = advance;
       await this.retries.lockOpenings(tx, scope.tenant);
-      if (await this.retries.isSuperseded(tx, run_id, fingerprint, age_seconds)) return 'superseded';
+      if (await this.retries.supersede(tx, advance)) return 'superseded';
     }
     if (advance && (await advanceRuns(tx, scope.tenant, [advance])).size === 0) return 'fenced';
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new Refused('spent');
@@ -133,13 +132,13 @@ export class RunCommits {
 
   private async openingOf({ scope, opening }: Commit): Promise<Opening | undefined> {
     if (!opening) return undefined;
-    const { request_digest, fingerprint, attendant, age_ms, lease_ms } = opening;
+    const { request_digest, fingerprint, attendant, arrived_at, lease_ms } = opening;
     return {
       app: appDigest(scope),
       request_digest,
       fingerprint: fingerprint && (await this.retries.fingerprint(scope, fingerprint)),
       attendant,
-      age_seconds: age_ms / 1000,
+      arrived_at,
       lease_seconds: lease_ms / 1000,
     };
   }
