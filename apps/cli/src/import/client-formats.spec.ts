@@ -190,7 +190,7 @@ describe("each client's remote server", () => {
       { oauth, timeout_seconds: 600 },
     ],
     [
-      '/x/cline_mcp_settings.json',
+      '/x/cline_mcp_settings.JSON',
       { mcpServers: { crm: { transport: { type: 'sse', url }, timeout: 1800, autoApprove: ['search'] } } },
       { transport: 'sse', timeout_seconds: 1800 },
     ],
@@ -312,6 +312,7 @@ describe('a tool that the file disables', () => {
     usual({ includeTools: ['*'] }),
     { mcpServers: { crm: { command: 'crm', args: ['-v'] } }, deniedMcpServers: [{ serverCommand: ['crm', '-v'] }] },
     usual({}, { mcp: { excluded: ['crm'] } }),
+    usual({}, { mcp: { excluded: ['CRM.'] } }),
     usual({}, { mcp: { allowed: ['wiki'] } }),
     usual({}, { disabledMcpjsonServers: ['crm'] }),
     usual({}, { deniedMcpServers: [{ serverUrl: 'https://crm.test/*' }] }),

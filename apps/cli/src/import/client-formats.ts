@@ -79,7 +79,7 @@ function clientOf(settings: FileSettings, path: readonly string[]): ClientName |
     const isOpencode = path[0] === 'mcp' && entries.some(({ type }) => type === 'local' || type === 'remote');
     return isOpencode ? 'opencode' : BY_LIST.get(path.join('/'));
   }
-  const file = resolve(settings.file.path).replaceAll('\\', '/');
+  const file = resolve(settings.file.path).replaceAll('\\', '/').toLowerCase();
   const byPath = BY_PATH.find(([pattern]) => pattern.test(file))?.[1];
   if (byPath) return byPath;
   if (has('httpUrl', 'trust', 'includeTools', 'excludeTools') || settings.at('mcp')) return 'gemini';

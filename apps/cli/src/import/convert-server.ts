@@ -39,6 +39,7 @@ interface Remote {
 
 const transport = z
   .string()
+  .trim()
   .regex(/^(stdio|local|remote|sse|http|streamable[-_]?http)$/i, 'must be stdio, http or sse')
   .transform((type) => type.toLowerCase());
 
@@ -147,12 +148,17 @@ function remoteFields({ notes, left }: Conversion, { url, headers, sseOnly, oaut
   const isReserved = (name: string): boolean => outboundHeaderProblem(name, '') !== null;
   const names = Object.keys(headers);
   left.push(...names.filter(isReserved).map((name) => `the header ${name}`));
+  const sent = Object.entries(headers).filter(([name]) => !isReserved(name));
+  for (const [name, value] of sent) {
+    const problem = outboundHeaderProblem(name, value.trim());
+    if (problem) throw new EntryError(`headers.${name}: ${problem}`);
+  }
   const hasToken = names.some((name) => name.toLowerCase() === 'authorization');
   if (oauth && hasToken) left.push('its OAuth settings, since it has an Authorization header');
   else if (oauth && !('grant_type' in oauth)) notes.push('It uses OAuth. Connect it in the console.');
   return {
     url: url.trim(),
-    headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !isReserved(name))),
+    headers: Object.fromEntries(sent),
     transport: sseOnly ? 'sse' : 'auto',
     oauth: hasToken ? undefined : oauth,
   };

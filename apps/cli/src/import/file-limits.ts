@@ -1,6 +1,6 @@
 import { matchesPattern } from '@toolgate/decision';
 import { z } from 'zod';
-import { flag, names } from './entry-fields';
+import { flag, names, plainKey } from './entry-fields';
 import type { FileSettings } from './file-settings';
 import { patternsAfter, type ToolLimits } from './tool-limits';
 
@@ -20,6 +20,13 @@ const listsAt = (settings: FileSettings, ...paths: string[][]): string[] =>
 
 /** A server's name as it appears in the names of its tools. */
 const inToolNames = (name: string): string => name.replace(/[^\w-]/g, '_');
+
+/** A name that is no server's, and differs from this one only in case, width or punctuation, was meant for it. */
+function isAmong(settings: FileSettings, listed: string[], name: string): boolean {
+  const plain = (text: string): string => plainKey(text.normalize('NFKC'));
+  const isSlip = (other: string): boolean => plain(other) === plain(name) && !settings.at('mcpServers', other);
+  return listed.some((other) => matchesPattern(other, name) || isSlip(other));
+}
 
 const serverRule = z
   .object({ serverName: z.string(), serverUrl: z.string(), serverCommand: z.array(z.string()) })
@@ -41,7 +48,7 @@ export const claudeLimits: FileLimits = (settings, name, tools) => {
     serverName === name ||
     (typeof url === 'string' ? matchesPattern(serverUrl, url) : JSON.stringify(serverCommand) === commandLine);
   const isIn = (field: string): boolean | undefined => settings.read(serverRules, field)?.some(isMeant);
-  const isListedOff = listsAt(settings, ['disabledMcpServers'], ['disabledMcpjsonServers']).includes(name);
+  const isListedOff = isAmong(settings, listsAt(settings, ['disabledMcpServers'], ['disabledMcpjsonServers']), name);
   return !isListedOff && !isIn('deniedMcpServers') && isIn('allowedMcpServers') !== false;
 };
 
@@ -55,8 +62,7 @@ export const geminiLimits: FileLimits = (settings, name, tools) => {
   const allowed = listsAt(settings, ['mcp', 'allowed'], ['allowMCPServers']);
   const excluded = listsAt(settings, ['mcp', 'excluded'], ['excludeMCPServers']);
   const isAllowed = allowed.length === 0 || allowed.includes(name);
-  const isExcluded = excluded.some((pattern) => matchesPattern(pattern.toLowerCase(), name.toLowerCase()));
-  return isAllowed && !isExcluded && settings.read(flag, 'admin', 'mcp', 'enabled') !== false;
+  return isAllowed && !isAmong(settings, excluded, name) && settings.read(flag, 'admin', 'mcp', 'enabled') !== false;
 };
 
 /** An agent of Amazon Q or Kiro has only the tools that it lists, as `@server` or `@server/tool`. */

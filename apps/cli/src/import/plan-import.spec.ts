@@ -93,6 +93,7 @@ describe("importing a client's servers", () => {
     [{ url, enabled: false }, 'skipped', 'disabled'],
     [{ url, disabled: 'true' }, 'failed', 'disabled: '],
     [{ url, headers: { A: '${input:pat}' } }, 'failed', 'set the variable INPUT_PAT'],
+    [{ url, headers: { A: 'Bearer\u00a0x' } }, 'failed', 'headers.A: has a control or non-ASCII'],
     [{ url: '${command:pick}' }, 'failed', 'only its own client'],
     [{ type: 'ws', url }, 'failed', 'type: must be stdio, http or sse'],
     [{ url: 'crm.test' }, 'failed', 'url: must be an http'],

@@ -92,7 +92,7 @@ function inputDefaults(settings: FileSettings): (id: string) => string | undefin
 function workspaceOf(path: string): string | undefined {
   const whole = resolve(path).replaceAll('\\', '/');
   const inProject =
-    /\/(\.(vscode|cursor|gemini|qwen|codex|zed|roo|amazonq|kiro\/settings|devcontainer)\/[^/]+|\.mcp\.json|(?<!\/opencode\/)opencode\.jsonc?|[^/]+\.code-workspace)$/;
+    /\/(\.(vscode|cursor|gemini|qwen|codex|zed|roo|amazonq|kiro\/settings|devcontainer)\/[^/]+|\.mcp\.json|(?<!\/opencode\/)opencode\.jsonc?|[^/]+\.code-workspace)$/i;
   const found = inProject.exec(whole);
   return found ? resolve(whole.slice(0, found.index + 1)) : undefined;
 }

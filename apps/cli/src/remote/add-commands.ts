@@ -26,13 +26,13 @@ function addSources(sources: Command): void {
       (await import('../inspect/check-source')).checkSource(label, options),
     );
   paged(remote(sources, 'changes'))
-    .description("show a source's new and changed tools that nobody has accepted")
+    .description("show a source's new and changed tools and instructions that nobody has accepted")
     .argument('<label>', "the source's label")
     .action(async (label: string, options: ListOptions) =>
       (await import('../inspect/tool-changes')).listToolChanges(label, options),
     );
   remote(sources, 'accept')
-    .description('accept new or changed tools')
+    .description('accept new or changed tools and instructions')
     .argument('<label>', "the source's label")
     .argument('<fingerprints...>', 'as `sources changes` prints them')
     .action(async (label: string, fingerprints: string[], options: RemoteOptions) =>

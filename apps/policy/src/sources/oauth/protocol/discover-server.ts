@@ -1,8 +1,8 @@
 import { IssuerMismatchError } from '@modelcontextprotocol/client';
-import type { SourceOAuth } from '@toolgate/contracts';
+import { hasOAuthSecret, type SourceOAuth } from '@toolgate/contracts';
 import type { Egress } from '@toolgate/egress';
 import { type MetadataReader, metadataReader } from './metadata-reader';
-import { oauthProblem } from './oauth-failure';
+import { NO_METADATA, oauthProblem } from './oauth-failure';
 import type { OAuthSource, ServerMetadata } from './oauth-grant';
 import { canonicalUrl, describeResource } from './resource-metadata';
 import { isSameIssuer, readServerMetadata } from './server-metadata';
@@ -27,9 +27,10 @@ export async function discoverServer(egress: Egress, source: OAuthSource, earlie
   const read = metadataReader(egress, source.allow);
   const { resource, issuers, scope } = await describeResource(egress, read, source);
   const chosen = chooseIssuer(oauth, issuers, earlier);
-  const server = chosen ? await readServerMetadata(read, chosen) : await readOwnMetadata(read, url);
-  if (!server)
-    throw oauthProblem('no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint');
+  const server = chosen
+    ? await readServerMetadata(read, chosen)
+    : ((await readOwnMetadata(read, url)) ?? assumedMetadata(source));
+  if (!server) throw oauthProblem(NO_METADATA);
   return { server, resource: resourceToSend(oauth, server, resource), scope };
 }
 
@@ -58,6 +59,20 @@ async function readOwnMetadata(read: MetadataReader, url: string): Promise<Serve
     if (!server) throw error;
     return server;
   }
+}
+
+/** That revision requires PKCE. Only a registration shows that the endpoints exist, so no secret is sent on a guess. */
+function assumedMetadata({ url, oauth }: OAuthSource): ServerMetadata | null {
+  if (oauth.client_id || hasOAuthSecret(oauth)) return null;
+  const { origin } = new URL(url);
+  return {
+    issuer: origin,
+    assumed: true,
+    authorization_endpoint: `${origin}/authorize`,
+    token_endpoint: `${origin}/token`,
+    registration_endpoint: `${origin}/register`,
+    code_challenge_methods_supported: ['S256'],
+  };
 }
 
 /**

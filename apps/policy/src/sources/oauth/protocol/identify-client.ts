@@ -1,7 +1,7 @@
 import type { OAuthClientMetadata } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { jsonObjectIn, text } from './answer-fields';
-import { oauthProblem } from './oauth-failure';
+import { NO_METADATA, oauthProblem } from './oauth-failure';
 import type { ClientIdentity, ServerMetadata } from './oauth-grant';
 
 /** How this deployment is known to an authorization server. */
@@ -61,10 +61,11 @@ export async function identifyClient(
       token_endpoint_auth_method: method,
     });
   }
-  if (!response.ok)
-    throw oauthProblem(`dynamic registration was refused (HTTP ${response.status}); set oauth.client_id`);
   const { data: client } = registeredSchema.safeParse(jsonObjectIn(await response.text()));
-  if (!client) throw oauthProblem('dynamic registration gave no client_id; set oauth.client_id');
+  if (!response.ok || !client) {
+    const outcome = response.ok ? 'gave no client_id' : `was refused (HTTP ${response.status})`;
+    throw oauthProblem(server.assumed ? NO_METADATA : `dynamic registration ${outcome}; set oauth.client_id`);
+  }
   // A server that gives a secret, and does not say otherwise, expects to be shown it.
   const asked = client.client_secret && method === 'none' ? undefined : method;
   return { ...client, token_endpoint_auth_method: client.token_endpoint_auth_method ?? asked };

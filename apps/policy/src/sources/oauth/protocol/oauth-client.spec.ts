@@ -89,6 +89,13 @@ describe('discovery', () => {
     });
   });
 
+  it('assumes the endpoints of a source with no metadata, if it registers a client there', async () => {
+    const source = sourceWith({ [RESOURCE_METADATA]: [404], 'https://crm.test/token': [200, TOKENS] }, {});
+    await expect(source.connect()).rejects.toThrow(/no authorization server metadata/);
+    source.routes['https://crm.test/register'] = [201, APP];
+    expect((await source.connect()).grant.tokens?.access).toBe('access');
+  });
+
   it('needs no authorization endpoint for client credentials', async () => {
     const source = sourceWith(
       { [SERVER_METADATA]: [200, { issuer: 'https://login.test', token_endpoint: TOKEN }] },

@@ -9,6 +9,8 @@ import { EgressError } from '@toolgate/egress';
 
 const KNOWN_CODES = new Set<string>([...Object.values(OAuthErrorCode), 'invalid_target']);
 
+export const NO_METADATA = 'no authorization server metadata was found; set oauth.issuer or oauth.token_endpoint';
+
 const REMEDIES = new Map([
   ['invalid_target', '; check oauth.resource and oauth.scope'],
   ['invalid_scope', '; check oauth.scope'],

@@ -17,6 +17,8 @@ export interface ServerMetadata {
   issuer: string;
   /** What it calls itself, where that is another name. Null if nobody has said. */
   stated_issuer?: string | null;
+  /** Whether the server has no metadata, and these are the endpoints that revision 2025-03-26 assumes. */
+  assumed?: true;
   token_endpoint: string;
   authorization_endpoint?: string;
   registration_endpoint?: string;
