@@ -234,6 +234,13 @@ export function describeConfiguration(rig: Rig): void {
     await fill('Seconds that one call may take', '90');
     await press('Add exception');
     await page.getByLabel('Name of exception 1').fill('/1');
+    await page.getByText('More OAuth settings').click();
+    await page.getByRole('switch', { name: 'Send no resource' }).check();
+    for (const noun of ['authorization parameter', 'token parameter']) {
+      await press(`Add ${noun}`);
+      await page.getByLabel(`Name of ${noun} 1`).fill('audience');
+      await page.getByLabel(`Value of ${noun} 1`).fill('crm');
+    }
     await press('Save');
     await sees('Saved.');
     await inspect('source-mask');
@@ -241,6 +248,7 @@ export function describeConfiguration(rig: Rig): void {
       url: server.url.replace('/mcp', '/***'),
       mask: { '/1': true },
       timeout_seconds: 90,
+      oauth: { resource: false, authorization_params: { audience: 'crm' }, token_params: { audience: '***' } },
     });
   }, 120_000);
 }
