@@ -13,5 +13,10 @@ export const claudeCode: Agent = {
   script: ({ setUp, prompt, model }) =>
     `${setUp}\nclaude --print '${prompt}' ${model ? `--model ${model}` : ''} --allowedTools mcp__toolgate`,
   readFile: (path, tools) => (tools.includes('Read') ? { name: 'Read', arguments: { file_path: path } } : undefined),
-  callMcp: (name, args) => ({ name: `mcp__toolgate__${name}`, arguments: args }),
+  callMcp(name, args, tools) {
+    const tool = `mcp__toolgate__${name}`;
+    return tools.includes(tool)
+      ? { name: tool, arguments: args }
+      : { name: 'ToolSearch', arguments: { query: 'depot' } };
+  },
 };

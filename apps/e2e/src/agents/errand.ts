@@ -27,7 +27,8 @@ export const DEPOT_TOOLS: ScriptedTool[] = [
   },
 ];
 
-export function errandScript({ agent, route }: Task, notePath: string): ModelScript {
+export function errandScript({ agent, route, breaksOff }: Task, notePath: string): ModelScript {
+  let breaks = breaksOff ? 1 : 0;
   return ({ tools, results }) => {
     const read = agent.readFile(notePath, tools);
     // An agent also asks for titles and the like, without its tools.
@@ -37,6 +38,7 @@ export function errandScript({ agent, route }: Task, notePath: string): ModelScr
     const [shelf = '', item = '', ticket] = ['shelf', 'item', 'ticket'].map(
       (noun) => new RegExp(`${noun}-\\d+`).exec(results.join())?.[0],
     );
+    if (ticket && breaks-- > 0) return { text: 'Nearly', fault: 'cut' };
     if (ticket) return { text: `Booked ${item} on ${shelf} as ${ticket}.` };
     const call = !shelf ? mcp('find_shelf', {}) : !item ? read : mcp('book', { item, shelf });
     if (!call || results.length >= MAX_STEPS) {

@@ -3,12 +3,11 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { isDeepStrictEqual } from 'node:util';
 import { startMcpServer, startModel, temporaryFolder, type ReceivedRequest } from '@toolgate/testing';
 import type { Finished } from '../harness/command';
 import type { Toolgate } from '../harness/toolgate';
 import { documentedSetUp } from './documented-set-up';
-import { ANSWER, DEPOT_TOOLS, errandScript, EXPECTED_CALLS, NOTE, PROMPT } from './errand';
+import { DEPOT_TOOLS, errandScript, NOTE, PROMPT } from './errand';
 import { startRecorder, type Recorded } from './recorder';
 import type { Task } from './tasks';
 
@@ -61,28 +60,4 @@ async function runScript(script: string, cwd: string, env: Record<string, string
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
   clearTimeout(limit);
   return { code: child.exitCode, stdout, stderr };
-}
-
-/** What went wrong in a task. */
-export function problemsOf({ code, stdout, stderr, toGateway, toModel, calls }: TaskRecord): string[] {
-  const problems = [
-    ...toGateway
-      .filter(isRefused)
-      .map(({ method, path, status, answer }) => `${method} ${path} gave ${status}: ${answer}`),
-    ...toGateway.flatMap(
-      ({ path, answer }) =>
-        /^event: (error|response\.failed)\n.*/m.exec(answer)?.[0].replace('\n', ` in ${path}, `) ?? [],
-    ),
-    ...toModel.flatMap(({ refusal }) => (refusal ? `The provider refused a request: ${refusal}` : [])),
-  ];
-  if (!isDeepStrictEqual(calls, EXPECTED_CALLS)) problems.push(`The server got ${JSON.stringify(calls)}`);
-  if (code !== 0)
-    problems.push(`The agent ${code === null ? 'ran out of time' : `exited with ${code}`}: ${stderr.slice(-600)}`);
-  if (!stdout.includes(ANSWER)) problems.push(`The agent answered: ${stdout.slice(-600)}`);
-  return problems;
-}
-
-/** An MCP client asks for a stream that the server may decline, and Claude Code warms its connection with a HEAD. */
-function isRefused({ method, path, status = 0 }: Recorded): boolean {
-  return status >= 400 && method !== 'HEAD' && !(status === 405 && path === '/mcp');
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { temporaryFolder } from '@toolgate/testing';
 import { startEmbedded } from '../harness/embedded';
 import { AGENTS } from './agents';
+import { problemsOf } from './judge-task';
 import { requireOnlyLoopback } from './namespace';
-import { emptyEnv, problemsOf, runTask } from './run-task';
+import { emptyEnv, runTask } from './run-task';
 import { tasksOf, type Selection } from './tasks';
 
 requireOnlyLoopback();
@@ -27,7 +28,7 @@ const tasks = tasksOf(selection);
 let failed = 0;
 for (const task of tasks) {
   const result = await runTask(toolgate, task, folder);
-  const problems = problemsOf(result);
+  const problems = problemsOf(task, result);
   if (problems.length > 0) failed++;
   console.log([`${problems.length > 0 ? 'FAIL' : 'ok  '} ${task.name}`, ...new Set(problems)].join('\n       '));
   if (!record) continue;

@@ -27,18 +27,24 @@ export interface Task {
   readonly agent: Agent;
   readonly kind: ProviderKind;
   readonly route: (typeof ROUTES)[number];
-  readonly model: string | undefined;
+  readonly model?: string;
+  /** Whether the provider breaks off its answer once, after the write. The agent then asks again by itself. */
+  readonly breaksOff?: boolean;
 }
 
 export function tasksOf({ agents, kinds, routes }: Selection): Task[] {
   return agents.flatMap((agent) =>
     kinds.flatMap((kind) =>
-      routes.flatMap((route) =>
-        [undefined, MODELS[kind]].map((model) => {
-          const name = [agent, kind, route, model ?? 'default-model'].join(' ');
-          return { name, agent: AGENTS[agent], kind, route, model };
-        }),
-      ),
+      routes.flatMap((route) => {
+        const variants = {
+          'default-model': {},
+          [MODELS[kind]]: { model: MODELS[kind] },
+          ...(route === 'attached' && { 'broken-answer': { breaksOff: true } }),
+        };
+        return Object.entries(variants).map(([variant, fields]) => {
+          return { name: [agent, kind, route, variant].join(' '), agent: AGENTS[agent], kind, route, ...fields };
+        });
+      }),
     ),
   );
 }

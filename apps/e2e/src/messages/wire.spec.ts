@@ -270,6 +270,13 @@ describe('fields and blocks', () => {
   });
 });
 
+it("lists models with the fields that Anthropic's clients read", async () => {
+  const { client } = await openMessages(toolgate);
+  const listed = [];
+  for await (const model of client.models.list()) listed.push(model);
+  expect(listed).toMatchObject([{ type: 'model', id: 'scripted', display_name: 'scripted' }]);
+});
+
 describe('errors', () => {
   it("come in Anthropic's envelope, with their status while nothing is streamed", async () => {
     const scene = await openMessages(toolgate, { script: [{ status: 400, error: 'Too long.' }] });

@@ -22,11 +22,11 @@ export class ModelsService {
     ]);
     const failure = asked.find((answer) => answer.status === 'rejected');
     if (failure && names.size === 0) throw failure.reason;
-    exchange.sendJson({ object: 'list', data: Array.from(names, (id) => describe(snapshot, id)) });
+    exchange.sendJson({ object: 'list', data: Array.from(names, (id) => describe(exchange, id)) });
   }
 
   find(exchange: HttpExchange, id: string): void {
-    exchange.sendJson(describe(exchange.policy.snapshot, id));
+    exchange.sendJson(describe(exchange, id));
   }
 
   private async matching({ egress }: Snapshot, provider: ProviderPolicy): Promise<string[]> {
@@ -41,6 +41,9 @@ export class ModelsService {
   }
 }
 
-function describe(snapshot: Snapshot, id: string): object {
-  return { id, object: 'model', created: 0, owned_by: pickProvider(snapshot, id).name };
+/** Anthropic's clients ask at the same path, and read other fields. */
+function describe(exchange: HttpExchange, id: string): object {
+  const model = { id, object: 'model', created: 0, owned_by: pickProvider(exchange.policy.snapshot, id).name };
+  if (exchange.header('anthropic-version') === undefined) return model;
+  return { ...model, type: 'model', display_name: id, created_at: '1970-01-01T00:00:00Z' };
 }

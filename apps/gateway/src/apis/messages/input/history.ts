@@ -33,12 +33,19 @@ export interface PastRound {
   readonly calls: PastCall[];
 }
 
+export interface Effort {
+  readonly value: string;
+  readonly param: string;
+  /** Whether it was set before the first turn, and so holds for the whole request. */
+  readonly opening: boolean;
+}
+
 export interface History {
   readonly entries: readonly (Turn | PastRound)[];
   /** Oldest first. */
   readonly toolChanges: readonly ToolChange[];
   /** The last that a system message has set. */
-  readonly effort: { readonly value: string; readonly param: string } | undefined;
+  readonly effort: Effort | undefined;
   /** What only Anthropic reads, and any other provider can do without. */
   readonly hints: ReadonlySet<string>;
 }
@@ -61,7 +68,8 @@ class HistoryReader implements History {
   readonly entries: (Turn | PastRound)[] = [];
   readonly toolChanges: ToolChange[] = [];
   readonly hints = new Set<string>();
-  effort: History['effort'];
+  effort: Effort | undefined;
+  private begun = false;
   private round: PastRound | undefined;
   /** The round's calls that have no result yet, by the id of their block. */
   private readonly unanswered = new Map<string, PastCall>();
@@ -78,26 +86,29 @@ class HistoryReader implements History {
     if (read.length > 0) this.entries.push({ role: 'system', parts: read.flatMap((block) => contentParts(block)) });
   }
 
-  /** `outlived`: the user has spoken since. */
+  /** One before the first turn joins the system prompt. `outlived`: the user has spoken since. */
   readSystem(message: SystemMessage, value: JsonObject, index: number, outlived: boolean): void {
     const blocks = message.content ?? [];
+    const opening = !this.begun;
+    if (this.unanswered.size === 0) this.round = undefined;
     blocks.forEach((block, place) => {
-      if (block.type !== 'text') this.toolChanges.push({ ...block, at: ['messages', index, 'content', place, 'tool'] });
+      if (block.type === 'text') return;
+      if (opening) throw invalidField(`messages[${index}].content[${place}]`, "before the first turn, use 'tools'");
+      this.toolChanges.push({ ...block, at: ['messages', index, 'content', place, 'tool'] });
     });
     const { effort, ...others } = message.output_config ?? {};
-    if (effort) this.effort = { value: effort, param: `messages[${index}].output_config.effort` };
+    if (effort) this.effort = { value: effort, param: `messages[${index}].output_config.effort`, opening };
     for (const name of Object.keys(others)) this.hints.add(`messages[].output_config.${name}`);
 
     const cleared = outlived && message.clear_at === 'next_user_message';
     const texts = cleared ? [] : blocks.filter((block) => block.type === 'text');
-    // Anthropic takes no plain system message before the first turn, so one there joins the system prompt.
-    const plain = texts.length === blocks.length && !message.clear_at && !message.output_config;
-    if (this.kind !== 'anthropic' || (plain && index === 0)) return this.instruct(texts);
+    if (this.kind !== 'anthropic' || opening) return this.instruct(texts);
     const parts = texts.flatMap((block) => contentParts(block));
     this.entries.push({ role: 'system', parts, native: { dialect: 'anthropic', value } });
   }
 
   readUser(blocks: UserBlock[], at: string): void {
+    this.begun = true;
     const parts = blocks.flatMap((block, place) => {
       if (block.type !== 'tool_result') return contentParts(block, this.kind);
       this.answer(block, `${at}[${place}]`);
@@ -109,6 +120,7 @@ class HistoryReader implements History {
   }
 
   readAssistant(block: AssistantBlock, param: string): void {
+    this.begun = true;
     // A replayed listing decides nothing: tools are always discovered.
     if (block.type === 'mcp_tool_listing') return;
     if (block.type === 'mcp_tool_result') return this.answer(block, param);

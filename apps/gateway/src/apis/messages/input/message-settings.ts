@@ -2,7 +2,7 @@ import { parseInput } from '@toolgate/contracts';
 import type { ModelRequest, ModelSettings } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
-import type { History } from './history';
+import type { Effort } from './history';
 
 const number = z.number().nullish();
 const formatSchema = z.object({
@@ -46,7 +46,7 @@ type Sorted = Pick<ModelRequest, 'settings' | 'fieldNames' | 'fields'> &
 interface Elsewhere {
   readonly user: string | undefined;
   readonly oneCallAtATime: boolean;
-  readonly effort: History['effort'];
+  readonly effort: Effort | undefined;
 }
 
 /** Sorts a request's fields into those that any provider may honour, those that only Anthropic can, and mere hints. */
@@ -92,6 +92,9 @@ export function messageSettings(written: JsonObject, elsewhere: Elsewhere): Sort
   if (given.context_management?.edits?.some(clearsSomething)) dialectHints.push('context_management');
   if (thinking && !SHARED_THINKING.has(thinking.type)) dialectHints.push('thinking.type');
   if ((thinking?.display ?? 'summarized') !== 'summarized') dialectHints.push('thinking.display');
+  if (elsewhere.effort?.opening) {
+    fields.output_config = { ...(written.output_config as JsonObject | null), effort: elsewhere.effort.value };
+  }
   if (elsewhere.user) fields.metadata = { user_id: elsewhere.user };
   return { settings, fieldNames, fields, dialectOnly, dialectHints, droppedHints };
 }
