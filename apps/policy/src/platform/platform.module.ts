@@ -5,6 +5,7 @@ import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
+import { IdentityProviders } from './identity/identity-providers';
 import { NoticeBus } from './notice-bus';
 import { KeyedHash } from './secrets/keyed-hash';
 import { SecretBox } from './secrets/secret-box';
@@ -38,6 +39,7 @@ export class PlatformModule {
       { provide: DATA_DIR, useValue: platform.dataDir },
       { provide: SecretBox, useValue: platform.secretBox },
       { provide: Egress, useValue: platform.egress },
+      IdentityProviders,
       KeyedHash,
       NoticeBus,
       SigningKeys,
