@@ -33,7 +33,10 @@ function without(lacking: readonly ToolDefinition[], { request, tools }: Terms):
   const fields = { ...request.fields, tools: written.filter(({ type }) => !types.has(type)) };
   const names = lacking.map(({ name }) => `'${name}'`).join(', ');
   return {
-    change: { request: { ...request, fields }, tools: tools.filter((tool) => !lacking.includes(tool)) },
+    change: {
+      request: { ...request, fields },
+      tools: tools.filter(({ hosted, native }) => !hosted || !types.has(native?.value.type)),
+    },
     warning: `Tool ${names} is left out: this model's provider does not have it.`,
   };
 }

@@ -12,6 +12,8 @@ import { needsHostedTool, responseToolChoiceSchema } from './tools/response-tool
 import { responseTools, type ResponseTools } from './tools/response-tools';
 
 const NO_LOGPROBS = 'the gateway returns log probabilities on this API only where it relays the request';
+/** Past this many, dropped hints add no more warnings. */
+const MAX_HINTS = 32;
 
 /** The fields that the gateway acts on or refuses. No provider receives them as they are. */
 const ownFields = {
@@ -32,7 +34,10 @@ export const bodySchema = z.object({
   ...settingFields,
   include: z.array(z.string().refine((name) => name !== 'message.output_text.logprobs', NO_LOGPROBS)).nullish(),
 });
-const updateSchema = z.object({ reasoning: settingFields.reasoning, text: settingFields.text });
+const updateSchema = z.object({
+  reasoning: z.object({ effort: z.string().nullish() }).nullish(),
+  text: settingFields.text,
+});
 
 /** A request's body, checked for a run. */
 export interface ResponseRequest {
@@ -59,7 +64,9 @@ export function parseResponseRequest(body: JsonObject, conversation: Conversatio
     Object.entries(body).filter(([name, value]) => value !== null && !Object.hasOwn(ownFields, name)),
   );
 
-  const { dialectOnly, dialectHints, ...settings } = responseSettings(written.reduce(updated, given), fields);
+  const { reasoning, text } = written.reduce<GivenSettings>(updated, {});
+  const inForce = { ...given, reasoning: { ...given.reasoning, ...reasoning }, text: { ...given.text, ...text } };
+  const { dialectOnly, dialectHints, ...settings } = responseSettings(inForce, fields);
   if (tools.app.unknownType) dialectOnly.push(tools.app.unknownType);
   if (needsHostedTool(given.tool_choice ?? 'auto', tools.app, tools.sources.length > 0)) {
     dialectOnly.push('tool_choice');
@@ -76,15 +83,15 @@ export function parseResponseRequest(body: JsonObject, conversation: Conversatio
     headers: {},
     ...settings,
     dialectOnly,
-    dialectHints: [...new Set(dialectHints)],
+    dialectHints: [...new Set(dialectHints)].slice(0, MAX_HINTS),
     droppedHints: tools.droppedHints,
   };
   return { body, given, model, tools, earlier, input };
 }
 
 /** An item can change a setting for the rest of the conversation. */
-function updated(given: GivenSettings, item: JsonObject): GivenSettings {
-  if (item.type !== 'configuration_update') return given;
+function updated(changes: GivenSettings, item: JsonObject): GivenSettings {
+  if (item.type !== 'configuration_update') return changes;
   const { reasoning, text } = parseInput(updateSchema, item, ['input']);
-  return { ...given, reasoning: { ...given.reasoning, ...reasoning }, text: { ...given.text, ...text } };
+  return { reasoning: { ...changes.reasoning, ...reasoning }, text: { ...changes.text, ...text } };
 }

@@ -41,6 +41,7 @@ export class AppTools {
   /** The first field that names a type of tool which is not known here. */
   unknownType: string | undefined;
   private readonly tools = new Map<string, { definition: ToolDefinition; known: AppName }>();
+  private readonly byReference = new Map<string, ToolDefinition>();
   private readonly providerTools = new Map<string, ToolDefinition>();
 
   /** Those whose calls the app answers. */
@@ -62,7 +63,10 @@ export class AppTools {
       this.addNamed(tool, at);
     } else if (type === 'namespace') {
       const { tools, ...namespace } = parseInput(namespaceSchema, tool, at);
-      tools.forEach((each, index) => this.addNamed(each as JsonObject, [...at, 'tools', index], namespace));
+      // The model reads the namespace's description once, with its first tool.
+      tools.forEach((each, index) => {
+        this.addNamed(each as JsonObject, [...at, 'tools', index], index === 0 ? namespace : { name: namespace.name });
+      });
     } else if (runsAtProvider(tool) || HOSTED_TYPE.test(type)) {
       this.providerTools.set(type, { ...hosted, options: reference({ type }) });
     } else if (type === 'tool_search') {
@@ -86,10 +90,7 @@ export class AppTools {
 
   /** The tool that a tool choice means. One outside any namespace comes first. */
   find({ type, name }: AppName): ToolDefinition | undefined {
-    const fits = ({ known }: { known: AppName }): boolean => known.type === type && known.name === name;
-    const direct = this.tools.get(name ?? type);
-    const found = direct && fits(direct) ? direct : [...this.tools.values()].find(fits);
-    return found?.definition ?? this.providerTools.get(type);
+    return this.byReference.get(`${type} ${name ?? ''}`) ?? this.providerTools.get(type);
   }
 
   private addNamed(tool: JsonObject, at: Path, group?: { name: string; description?: string | null }): void {
@@ -114,6 +115,8 @@ export class AppTools {
       throw invalidField(fieldName([...at, known.name ? 'name' : 'type']), `'${name}' is used twice`);
     }
     this.tools.set(name, { definition: { ...definition, options: reference(known) }, known });
+    const key = `${known.type} ${known.name ?? ''}`;
+    if (!known.namespace || !this.byReference.has(key)) this.byReference.set(key, definition);
   }
 }
 

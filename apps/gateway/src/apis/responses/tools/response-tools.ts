@@ -38,6 +38,7 @@ export function isMcpEntry(tool: Json): boolean {
 export function responseTools(tools: readonly Json[], items: readonly JsonObject[]): ResponseTools {
   const app = new AppTools();
   const found: ResponseTools = { sources: [], app, native: [], droppedHints: [], compared: [], shown: [] };
+  const defers = tools.some(isDeferred) || items.some((item) => toolsIn(item).some(isDeferred));
   tools.forEach((tool, index) => {
     const at = ['tools', index];
     if (isMcpEntry(tool)) return addSource(tool as JsonObject, at, found);
@@ -48,7 +49,7 @@ export function responseTools(tools: readonly Json[], items: readonly JsonObject
       entry.type === 'function' ? { description: null, parameters: null, strict: null, ...entry } : entry,
     );
     // OpenAI refuses a search that has nothing to find, and the MCP tools are never deferred.
-    const searchesNothing = entry.type === 'tool_search' && entry.execution !== 'client' && !tools.some(isDeferred);
+    const searchesNothing = entry.type === 'tool_search' && entry.execution !== 'client' && !defers;
     if (!searchesNothing) found.native.push(entry);
   });
   for (const item of items) toolsIn(item).forEach((tool, index) => app.add(tool, ['input', 'tools', index]));
