@@ -37,6 +37,7 @@ export class Peer implements SessionOwner {
   /** How often the server has said that its tools changed. */
   changes = 0;
   refusesListening = false;
+  revision: string | undefined;
   private negotiator: Negotiator | undefined;
   private readonly toolBreakers = new Map<string, Breaker>();
 

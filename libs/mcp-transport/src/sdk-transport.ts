@@ -1,9 +1,9 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { isJSONRPCRequest, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { isJSONRPCRequest, type JSONRPCMessage, type JSONRPCRequest } from '@modelcontextprotocol/sdk/types.js';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
-import type { Wire, WireRequest } from './wire';
+import type { Wire } from './wire';
 
 const REPLY_TIMEOUT_MS = 5000;
 /** A server that floods us with requests gets no flood of replies. */
@@ -14,11 +14,11 @@ export class SdkTransport implements Transport {
   onmessage?: Transport['onmessage'];
   private openReplies = 0;
 
-  /** @param roundTrip Sends a request and resolves with its result. */
+  /** @param roundTrip Sends `initialize`, the client's only request, and resolves with its result. */
   constructor(
     private readonly wire: Wire,
     private readonly handshake: Deadline,
-    private readonly roundTrip: (request: WireRequest) => Promise<JsonObject>,
+    private readonly roundTrip: (request: JSONRPCRequest) => Promise<JsonObject>,
   ) {}
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -26,7 +26,7 @@ export class SdkTransport implements Transport {
     if (!('method' in message)) {
       await this.wire.post(text, new Deadline('handshake', REPLY_TIMEOUT_MS)).finally(() => this.openReplies--);
     } else if ('id' in message) {
-      const result = await this.roundTrip({ id: Number(message.id), text, deadline: this.handshake });
+      const result = await this.roundTrip(message);
       this.onmessage?.({ jsonrpc: '2.0', id: message.id, result });
     } else {
       // Some servers answer `notifications/initialized` with an error, and work all the same.

@@ -6,6 +6,7 @@ import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolga
 import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
 import { resultOf } from './result-of';
+import { offerRevisions, revisionIn } from './revisions';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';
 import type { Secrets } from './secrets';
@@ -24,7 +25,6 @@ const MODERN_META = {
 const CANCEL_TIMEOUT_MS = 2000;
 /** How much of a server's instructions is kept. It is well above what a model is given, so that cleaning has room. */
 const MAX_INSTRUCTIONS_LENGTH = 65_536;
-const OLDEST_VERSION = '2024-11-05';
 /** The client is never shown a tool's schema, and its default validator is slow to build. */
 const CLIENT_OPTIONS = {
   capabilities: {},
@@ -50,6 +50,8 @@ export interface SessionRequest extends Pick<WireRequest, 'deadline' | 'headers'
 
 export interface SessionOwner {
   readonly secrets: Secrets;
+  /** The revision that the server last took in `initialize`. */
+  revision?: string;
   toolsChanged(): void;
 }
 
@@ -101,8 +103,12 @@ export class Session {
     const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
     let answer: JsonObject | undefined;
     this.sdk = new SdkTransport(this.wire, deadline, async (request) => {
-      answer = resultOf('initialize', await this.roundTrip(request), deadline);
-      return { protocolVersion: versionIn(answer), ...UNREAD_BY_SDK };
+      const result = await offerRevisions(this.owner, (protocolVersion) => {
+        const text = stringifyJson({ ...request, params: { ...request.params, protocolVersion } });
+        return this.roundTrip({ id: Number(request.id), text, deadline });
+      });
+      answer = resultOf('initialize', result, deadline);
+      return { protocolVersion: revisionIn(answer), ...UNREAD_BY_SDK };
     });
     try {
       await client.connect(this.sdk, { timeout: deadline.remainingMs + 1000 });
@@ -234,10 +240,4 @@ export class Session {
       this.onAcknowledged?.();
     }
   }
-}
-
-/** Small servers name no revision, or give their own version number in its place. */
-function versionIn({ protocolVersion, capabilities, serverInfo }: JsonObject): Json | undefined {
-  const isRevision = typeof protocolVersion === 'string' && /^\d{4}-\d\d-\d\d/.test(protocolVersion);
-  return !isRevision && isJsonObject(capabilities ?? serverInfo) ? OLDEST_VERSION : protocolVersion;
 }

@@ -36,3 +36,22 @@ it.each(['[{"type":"text","text":"done"}]', '"done"', 'null'])('takes the result
   const { connection } = await rig({ tools: [{ name: 'act', run: () => ({ raw }) }] });
   expect((await call(connection)).result).toEqual({ content: JSON.parse(raw) });
 });
+
+it.each([200, 400])(
+  'offers older revisions to a server that refuses with a %i, and remembers the one',
+  async (status) => {
+    const error = { code: -32602, message: 'Unsupported protocol version' };
+    const { connections, target, connection, server } = await rig({
+      sessions: true,
+      protocolVersion: '2025-03-26',
+      intercept: ({ method, params, message: { id } }, response) =>
+        method === 'initialize' &&
+        params['protocolVersion'] !== '2025-03-26' &&
+        response.writeHead(status).end(JSON.stringify({ id, error })),
+    });
+    await call(connection);
+    await call(connections.open(target, null));
+    const offered = server.requests.flatMap(({ params }) => params['protocolVersion'] ?? []);
+    expect(offered).toEqual(['2025-11-25', '2025-06-18', '2025-03-26', '2025-03-26']);
+  },
+);

@@ -1,6 +1,7 @@
 import type { FilePart, TextPart } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import type { Cleaner } from './cleaner';
+import { sniffType } from './sniff-type';
 import { decodeText, encodeText } from './text-blob';
 
 /** One content block, as a model and as an MCP client receive it. */
@@ -31,7 +32,7 @@ export function cleanBlock(block: Json, cleaner: Cleaner): Block {
 function cleanKind(block: JsonObject, cleaner: Cleaner): Block {
   const { type, resource } = block;
   if (type === 'image' || type === 'audio') {
-    const file = readFile(block.data, block.mimeType, cleaner);
+    const file = readFile(block.data, block.mimeType ?? block.mime_type, cleaner);
     if (typeof file === 'string') return note(`The ${type} is left out: ${file}.`, cleaner);
     return { parts: [filePart(file)], mcp: { type, data: file.base64, mimeType: file.mediaType } };
   }
@@ -98,7 +99,8 @@ function readFile(data: Json | undefined, mimeType: Json | undefined, cleaner: C
   }
   cleaner.spend(FILE_CHARACTERS);
   cleaner.fileRoom -= bytes.length;
-  return { base64, mediaType: MEDIA_TYPE.test(type) ? type : 'application/octet-stream' };
+  const sniffed = type.startsWith('audio/') ? undefined : sniffType(bytes);
+  return { base64, mediaType: sniffed ?? (MEDIA_TYPE.test(type) ? type : 'application/octet-stream') };
 }
 
 function withoutDataUrl(data: string): string {

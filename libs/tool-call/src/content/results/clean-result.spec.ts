@@ -44,6 +44,16 @@ describe('cleanResult', () => {
     expect(clean({ toolResult: { a: 1 } }).text).toBe('{"a":1}');
   });
 
+  it.each<[JsonObject, string]>([
+    [{ ...image, mimeType: undefined }, 'image/png'],
+    [{ ...image, data: Buffer.from('ffd8ffe0', 'hex').toString('base64') }, 'image/jpeg'],
+    [{ type: 'resource', resource: { uri: 'a', mimeType: 'application/png', blob: PNG } }, 'image/png'],
+    [{ type: 'resource', resource: { uri: 'a', blob: btoa('%PDF-1.7') } }, 'application/pdf'],
+    [{ type: 'audio', data: 'AAAA', mime_type: 'audio/wav' }, 'audio/wav'],
+  ])('finds the type of a file that is mislabelled, case %#', (block, mediaType) => {
+    expect(clean({ content: [block] }).content.at(-1)).toMatchObject({ type: 'file', mediaType });
+  });
+
   it('gives an image as a file, never as text', () => {
     const { content, summary } = clean({ content: [image] });
     expect(content).toEqual([{ type: 'file', mediaType: 'image/png', source: { base64: PNG } }]);
