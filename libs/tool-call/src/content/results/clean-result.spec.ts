@@ -133,7 +133,7 @@ describe('cleanResult', () => {
       { type: 'resource_link', uri: 'file:///a', name: 'A', size: 3 },
       { type: 'resource', resource: { uri: 'file:///b', mimeType: 'text/plain', text: 'bee' } },
       { type: 'resource', resource: { uri: 'file:///c', mimeType: 'text/csv', blob: btoa('c,d') } },
-      { type: 'resource', resource: { uri: 'file:///d', mimeType: 'application/pdf', blob: PNG } },
+      { type: 'resource', resource: { uri: 'file:///d', mimeType: 'application/pdf', blob: btoa('%PDF-1.7') } },
       { type: 'audio', data: PNG, mimeType: 'audio/wav' },
       image,
     ];
