@@ -12,6 +12,8 @@ const CLIENTS: Record<string, (output: any[]) => object[]> = {
   'no output of an MCP call': (output) =>
     output.map((item) => (item.type === 'mcp_call' ? { ...item, output: undefined } : item)),
   'no MCP item': withoutMcp,
+  'no MCP item and no id but of reasoning': (output) =>
+    withoutMcp(output).map(({ id, ...item }) => (item.type === 'reasoning' ? { id, ...item } : item)),
   'no MCP item and no id': (output) => withoutMcp(output).map(({ id, ...item }) => item),
 };
 
@@ -47,6 +49,31 @@ export default function (toolgate: Toolgate): void {
       expect(third.output_text).toBe(`So.${results}`);
       expect((await goOn(QUESTION)).output_text).toBe(results);
       expect(server.calls.map(({ name }) => name)).toEqual(['peek', 'purge', 'peek', 'book', 'purge']);
+    });
+
+    const PEEK = { reasoning: 'Hm', text: 'So.', ...calling('depot__peek') };
+
+    it.each(KINDS)('loses no result behind a structured answer, over kind %s', async (kind) => {
+      const { ask, model } = await openResponses(toolgate, {
+        kind,
+        script: ({ index }) => (index ? { text: '{}' } : PEEK),
+      });
+      const question = {
+        store: false,
+        text: { format: { type: 'json_schema', name: 'a', schema: { type: 'object' } } },
+      };
+      await ask({ ...question, input: [QUESTION, ...keep((await ask(question)).output), QUESTION] });
+      expect(model.requests.at(-1)!.results).toEqual(['peek ok']);
+    });
+
+    it.each(KINDS)('has a held call made as the chat goes on, over kind %s', async (kind) => {
+      const steps = [PEEK, { ...PEEK, ...calling('depot__book') }];
+      const script: ModelScript = ({ index, results }) => steps[index] ?? { text: results.join(' | ') };
+      const rules = [{ name: 'hold', tools: ['depot/book'], effect: 'approve' }];
+      const { ask, decide } = await openResponses(toolgate, { kind, script, rules });
+      const input = [QUESTION, ...keep((await ask({ store: false })).output), QUESTION];
+      await decide(true);
+      expect((await ask({ store: false, input })).output_text).toBe('peek ok | book ok');
     });
   });
 

@@ -111,8 +111,10 @@ export function writtenBy(runId: string, turn: Turn): Turn {
   return { ...turn, options: { ...turn.options, toolgate: { runId } } };
 }
 
-function namedWriter({ options }: Turn): string | undefined {
-  return options?.toolgate?.runId as string | undefined;
+/** A run that is asked for by its id is given only once it has finished, so one that waits must not be named. */
+function namedWriter(turn: Turn): string | undefined {
+  const runId = turn.options?.toolgate?.runId;
+  return typeof runId === 'string' && !readWaitingReply(turn) ? runId : undefined;
 }
 
 /** The run that handed out the turn's function calls after hidden rounds, if one did. */

@@ -42,6 +42,12 @@ export function readRoundState(content: string): RoundState | undefined {
   }
 }
 
+/** Whether this is the content of the item that is written just before a round's calls. */
+export function precedesCalls(content: string): boolean {
+  const { signatures, chat, text } = readRoundState(content) ?? {};
+  return (signatures ?? chat ?? text) !== undefined;
+}
+
 export function signedReasoning(parts: readonly ReasoningPart[]): RoundState['reasoning'] {
   if (!parts.some(({ options }) => options)) return undefined;
   return withoutItemIds(parts).map(({ text, options }) => ({ text, options }));

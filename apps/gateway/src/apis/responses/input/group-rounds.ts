@@ -1,6 +1,7 @@
 import { invalidField } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import { readItemId, type ItemPlace } from '../item-id';
+import { precedesCalls } from '../round-state';
 import type { Item, ItemOf } from './item';
 
 /** A call, with whatever the items after it say about it. */
@@ -45,10 +46,10 @@ export function groupRounds(items: readonly Item[]): History {
   let appReplied = false;
 
   function roundFor(item: PastRound['said'][number] | PastCall['item']): PastRound {
-    const origin = placeOf(item);
     const last = entries.at(-1);
     let round = last?.role === 'round' ? last : undefined;
     const speaks = item.type === 'message' || item.type === 'reasoning';
+    const origin = placeOf(item) ?? (speaks && round && !appReplied ? stepAfterDroppedCalls(round) : undefined);
     const follows =
       origin && round?.origin
         ? origin.runId === round.origin.runId && origin.step === round.origin.step
@@ -100,6 +101,13 @@ export function groupRounds(items: readonly Item[]): History {
     }
   }
   return { entries, due, spelledOut };
+}
+
+/** The run's next step, if the round shows that it ended in calls and the client has dropped them. */
+function stepAfterDroppedCalls({ said, calls, origin }: PastRound): PastRound['origin'] {
+  const last = calls.length === 0 ? said.at(-1) : undefined;
+  const ended = origin && last?.type === 'reasoning' && precedesCalls(last.encrypted_content ?? '');
+  return ended ? { runId: origin.runId, step: origin.step + 1 } : undefined;
 }
 
 function requestFor(answer: ItemOf<'mcp_approval_response'>, requests: ReadonlyMap<string, PastCall>): PastCall {

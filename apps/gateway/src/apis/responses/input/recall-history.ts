@@ -82,17 +82,21 @@ function withRounds(items: readonly Item[], journals: ReadonlyMap<string, Journa
 
   const result: Item[] = [];
   const placed = new Set<string>();
+  // The text of the run whose items are being passed over.
+  let said: string | undefined;
   for (const item of items) {
     const isAnswer = item.type === 'mcp_approval_response';
     const place = isAnswer ? readItemId(item.approval_request_id) : placeOf(item);
     const journal = place && place.step > 0 ? journals.get(place.runId) : undefined;
     if (place && journal && !placed.has(place.runId)) {
       placed.add(place.runId);
-      const said = Array.from(journal.rounds.values(), ({ turn }) => textOf(turn.parts)).join('');
+      said = Array.from(journal.rounds.values(), ({ turn }) => textOf(turn.parts)).join('');
       while (isEcho(result.at(-1), said)) result.pop();
       result.push(...roundItems(place.runId, journal, appCalls));
     }
-    if (!journal || isAnswer) result.push(item);
+    if (!isAnswer && (journal || (said !== undefined && isEcho(item, said)))) continue;
+    said = undefined;
+    result.push(item);
   }
   return result;
 }

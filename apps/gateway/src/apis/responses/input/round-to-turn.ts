@@ -22,6 +22,8 @@ export function roundToTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn
     state = { ...state, ...own };
     return reasoningParts(item, own);
   });
+  // The rest of the state belongs with calls, and a client may have dropped those.
+  if (calls.length === 0) return { role: 'assistant', parts };
   if (state.text) parts.push({ type: 'text', text: state.text });
 
   const signatures = new Map(state.signatures);
