@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { issuerPolicySchema } from './issuer-policy';
 import { sourcePolicySchema } from './source-policy';
 
 const strings = z.array(z.string());
@@ -15,7 +16,7 @@ export const tenantLimitsSchema = z.strictObject({
 const keyPolicySchema = z.object({
   id: z.string(),
   name: z.string(),
-  /** SHA-256 of the key, in hex. */
+  /** SHA-256 of the key, in hex; or the `issuerLookup` of an issuer that acts as a key. */
   hash: z.string(),
   /** `label/tool` patterns; null: all. */
   tools: strings.nullable(),
@@ -27,6 +28,7 @@ const keyPolicySchema = z.object({
     conversation: z.string().optional(),
     metadata: pairs.optional(),
   }),
+  require_user_token: z.boolean().default(false),
   expires_at: z.string().nullable(),
 });
 export type KeyPolicy = z.infer<typeof keyPolicySchema>;
@@ -88,6 +90,7 @@ export const snapshotSchema = z.object({
   limits: tenantLimitsSchema,
   record_prompts: z.boolean(),
   keys: z.array(keyPolicySchema),
+  issuers: z.array(issuerPolicySchema).default([]),
   providers: z.array(providerPolicySchema),
   sources: z.array(sourcePolicySchema),
   rules: z.array(ruleSchema),

@@ -11,7 +11,7 @@ export type {
 } from './call/call';
 export { CallMeta } from './context/call-meta';
 export type { CallContext, Caller } from './context/caller';
-export { scopeOf, type Policy, type Principal } from './context/principal';
+export { scopeOf, type Identity, type Policy, type Principal } from './context/principal';
 export { holdsFence } from './content/results';
 export { instructionsText, type SourceInstructions } from './toolset/instructions';
 export type { OfferedTool } from './toolset/model-tools';

@@ -1,6 +1,12 @@
 import { Module } from '@nestjs/common';
 import { PolicyLinkModule } from '../policy-link/policy-link.module';
 import { Authenticator } from './authenticator';
+import { IssuerKeys } from './issuer-keys/issuer-keys';
+import { UserTokens } from './user-tokens';
 
-@Module({ imports: [PolicyLinkModule], providers: [Authenticator], exports: [Authenticator] })
+@Module({
+  imports: [PolicyLinkModule],
+  providers: [Authenticator, IssuerKeys, UserTokens],
+  exports: [Authenticator, UserTokens],
+})
 export class AuthModule {}

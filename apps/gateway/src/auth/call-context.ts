@@ -22,7 +22,7 @@ export interface Assertions {
   metadata?: unknown;
 }
 
-/** What the app asserts, with whatever its key fixes put in its place. `api` is the default call source. */
+/** What the app asserts, with a verified user and whatever its key fixes put in its place. `api` is the default call source. */
 export function callContext(
   request: RequestHeaders & { readonly policy: Policy },
   api: string,
@@ -42,7 +42,7 @@ export function callContext(
   });
   const fixed = request.policy.key.context;
   return {
-    user: fixed.user ?? (asserted.user || asserted.safety_identifier || null),
+    user: request.policy.identity?.user ?? fixed.user ?? (asserted.user || asserted.safety_identifier || null),
     callSource: fixed.call_source ?? asserted['x-toolgate-call-source'] ?? api,
     conversation: fixed.conversation ?? asserted['x-toolgate-conversation'] ?? null,
     metadata: { ...asserted.metadata, ...fixed.metadata },

@@ -7,6 +7,7 @@ import {
   type Snapshot,
 } from '@toolgate/contracts';
 import type { Key as KeyRow } from '../generated/client';
+import { Issuers, lookupDigest } from '../issuers/issuers';
 import { Database, type Transaction } from '../platform/database/database';
 import { SecretBox } from '../platform/secrets/secret-box';
 import { Catalogs } from '../sources/catalog/catalogs';
@@ -24,6 +25,7 @@ export class Feed implements PolicyFeed {
     private readonly database: Database,
     private readonly secretBox: SecretBox,
     private readonly providers: Providers,
+    private readonly issuers: Issuers,
     private readonly catalogs: Catalogs,
   ) {}
 
@@ -42,19 +44,20 @@ export class Feed implements PolicyFeed {
 
   /** An unknown key costs one indexed read and no transaction. */
   snapshot: PolicyFeed['snapshot'] = async ({ key_hash }) => {
-    if (!/^[0-9a-f]{64}$/.test(key_hash) || (await this.database.key.count({ where: { hash: key_hash } })) === 0) {
-      return null;
-    }
-    return this.database.$transaction((tx) => this.read(tx, key_hash), { isolationLevel: 'RepeatableRead' });
+    if ((await tenantOf(this.database, key_hash)) === undefined) return null;
+    const read = async (tx: Transaction): Promise<Snapshot | null> => {
+      const owner = await tenantOf(tx, key_hash);
+      return owner === undefined ? null : this.read(tx, owner);
+    };
+    return this.database.$transaction(read, { isolationLevel: 'RepeatableRead' });
   };
 
   reportCatalog: PolicyFeed['reportCatalog'] = (report) => this.catalogs.report(report);
 
-  private async read(tx: Transaction, hash: string): Promise<Snapshot | null> {
-    const row = await tx.tenant.findFirst({ where: { keys: { some: { hash } } } });
-    if (!row) return null;
+  private async read(tx: Transaction, tenant: string): Promise<Snapshot> {
+    const row = await tx.tenant.findUniqueOrThrow({ where: { name: tenant } });
     // One by one: Prisma sends the queries of an `include` at once, and a transaction's connection takes one at a time.
-    const where = { tenant: row.name };
+    const where = { tenant };
     const keys = await tx.key.findMany({ where, orderBy: { id: 'asc' } });
     const providers = await tx.provider.findMany({ where, orderBy: { name: 'asc' } });
     // Of two providers that match a model equally, the earlier wins.
@@ -67,11 +70,19 @@ export class Feed implements PolicyFeed {
       revision: row.revision,
       ...settings,
       keys: keys.map(keyPolicy),
+      issuers: await this.issuers.policies(tx, tenant),
       providers: providers.map((provider) => ({ name: provider.name, ...this.providers.open(provider).config })),
       sources: sources.map((source) => sourcePolicy(this.secretBox, source)),
       rules: ruleListSchema.parse(row.rules),
     };
   }
+}
+
+/** Whose key has this hash, or whose issuer has this lookup. */
+async function tenantOf(tx: Transaction, hash: string): Promise<string | undefined> {
+  const select = { tenant: true };
+  if (/^[0-9a-f]{64}$/.test(hash)) return (await tx.key.findUnique({ where: { hash }, select }))?.tenant;
+  return (await tx.issuer.findFirst({ where: { lookup: lookupDigest(hash) }, select }))?.tenant;
 }
 
 function keyPolicy(row: KeyRow): KeyPolicy {

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module';
+import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
 import { SourcesModule } from '../sources/sources.module';
 import { TenantsModule } from '../tenants/tenants.module';
@@ -9,7 +10,7 @@ import { LocalPlane } from './local-plane';
 import { LocalStorage } from './local-storage';
 
 @Module({
-  imports: [AuditModule, RunsModule, SourcesModule, TenantsModule],
+  imports: [AuditModule, IssuersModule, RunsModule, SourcesModule, TenantsModule],
   controllers: [InternalController],
   providers: [Feed, LocalPlane, LocalStorage],
 })

@@ -10,16 +10,16 @@ function digest(parts: readonly (string | null)[]): string {
 }
 
 /** Names a scope, or something within it. */
-export function scopeDigest({ tenant, key, user }: RunScope, ...names: (string | null)[]): string {
-  return digest(['user', tenant, key, user, ...names]);
+export function scopeDigest({ tenant, key, user, issuer }: RunScope, ...names: (string | null)[]): string {
+  return digest([...(issuer === undefined ? ['user'] : ['verified user', issuer]), tenant, key, user, ...names]);
 }
 
-/** Names a key's scopes together, or something within them. */
-export function appDigest({ tenant, key }: AppScope, ...names: string[]): string {
-  return digest(['app', tenant, key, ...names]);
+/** Names a key's asserted users together, or those of one issuer, or something within them. */
+export function appDigest({ tenant, key, issuer }: AppScope, ...names: string[]): string {
+  return digest([...(issuer === undefined ? ['app'] : ['verified app', issuer]), tenant, key, ...names]);
 }
 
 /** The scope's digest, or null if it stands for every user of the key. */
-export function optionalScopeDigest({ tenant, key, user }: AppScope): string | null {
-  return user === undefined ? null : scopeDigest({ tenant, key, user });
+export function optionalScopeDigest({ user, ...app }: AppScope): string | null {
+  return user === undefined ? null : scopeDigest({ ...app, user });
 }

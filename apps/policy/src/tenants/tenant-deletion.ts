@@ -30,6 +30,7 @@ export class TenantDeletion {
       for (const owner of [this.runs, this.approvals, this.webhooks, this.grants]) await owner.dropTenant(tx, tenant);
       const where = { tenant };
       await tx.key.deleteMany({ where });
+      await tx.issuer.deleteMany({ where });
       await tx.provider.deleteMany({ where });
       await tx.source.deleteMany({ where });
       change.record({ action: 'delete', kind: 'tenant', name: tenant, before: tenantView(row) });

@@ -1,10 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../changes/changes.module';
+import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
 import { SourcesModule } from '../sources/sources.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { ConfigDocuments } from './document/config-documents';
 import { DocumentController } from './document/document.controller';
+import { IssuersController } from './issuers.controller';
 import { Keys } from './keys/keys';
 import { KeysController } from './keys/keys.controller';
 import { Members } from './members/members';
@@ -18,10 +20,11 @@ import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
 
 @Module({
-  imports: [ChangesModule, WebhooksModule, RunsModule, SourcesModule],
+  imports: [ChangesModule, IssuersModule, WebhooksModule, RunsModule, SourcesModule],
   controllers: [
     TenantsController,
     DocumentController,
+    IssuersController,
     KeysController,
     MembersController,
     ProvidersController,

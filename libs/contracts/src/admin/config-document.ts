@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nameSchema } from './fields';
+import { issuerInputSchema } from './issuers';
 import { providerInputSchema } from './providers';
 import { ruleListSchema } from './rules';
 import { sourceInputSchema } from './sources';
@@ -22,6 +23,7 @@ export const configDocumentSchema = z.strictObject({
   version: z.literal(1, 'must be 1').default(1),
   providers: section(providerInputSchema),
   sources: section(sourceInputSchema),
+  issuers: section(issuerInputSchema),
   rules: ruleListSchema.optional(),
   webhooks: section(webhookInputSchema),
   /** The tenant's own settings, for when it does not exist yet. */
@@ -34,7 +36,7 @@ export const configDiffSchema = z.object({
   changes: z.array(
     z.object({
       action: z.enum(['create', 'update', 'delete']),
-      kind: z.enum(['tenant', 'provider', 'source', 'rules', 'webhook']),
+      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'webhook']),
       name: z.string(),
       before: z.record(z.string(), z.unknown()).nullable(),
       /** Its `replaced` names the encrypted fields that changed, since masks hide that. */

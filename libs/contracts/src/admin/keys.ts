@@ -28,6 +28,7 @@ export const keyInputSchema = z.strictObject({
     })
     .nullish()
     .transform((context) => context ?? {}),
+  require_user_token: z.boolean().default(false),
   expires_at: expirySchema,
 });
 export type KeyInput = z.infer<typeof keyInputSchema>;
@@ -38,6 +39,7 @@ export const keySchema = z.object({
   tools: z.array(z.string()).nullable(),
   attach: z.array(z.string()),
   context: keyInputSchema.shape.context.in.unwrap().unwrap(),
+  require_user_token: z.boolean(),
   expires_at: z.string().nullable(),
   created_at: z.string(),
 });

@@ -16,7 +16,7 @@ export const policyFeedOperations = {
       tenants: z.array(z.object({ tenant: z.string(), revision: z.number() })),
     }),
   },
-  /** Null for a key that is unknown or revoked. */
+  /** `key_hash` may also be an `issuerLookup`. Null for a key or issuer that is unknown or revoked. */
   snapshot: { input: z.object({ key_hash: z.string() }), output: snapshotSchema.nullable() },
   /**
    * Tells what a source lists. The first report is accepted whole; later ones only note what differs. `error` is why

@@ -2,8 +2,15 @@ import { z } from 'zod';
 import { callEventSchema, decisionSchema, gatewayEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
 import type { Port } from './port';
 
-/** Whose run it is. Under any other scope it does not exist. `key` is the key's name. */
-const scope = z.object({ tenant: z.string(), key: z.string(), user: z.string().nullable() });
+/** Whose run it is. Under any other scope it does not exist. */
+const scope = z.object({
+  tenant: z.string(),
+  /** The key's name. */
+  key: z.string(),
+  user: z.string().nullable(),
+  /** The `issuerScope` of a verified user. Absent for one whom the app asserts. */
+  issuer: z.string().optional(),
+});
 export type RunScope = z.infer<typeof scope>;
 
 /** A scope whose `user` may be left out, for an app that asks about a run of any of its users. */

@@ -1,9 +1,33 @@
-import type { KeyPolicy, RunScope, Snapshot } from '@toolgate/contracts';
+import {
+  issuerScope,
+  type ClaimedUser,
+  type IssuerPolicy,
+  type KeyPolicy,
+  type RunScope,
+  type Snapshot,
+} from '@toolgate/contracts';
+import type { JsonObject } from '@toolgate/exact-json';
+
+/** A user whom an issuer vouches for. It comes with each request, and is never taken from a journal. */
+export interface Identity extends ClaimedUser {
+  /** As it was when the user was verified. */
+  readonly issuer: IssuerPolicy;
+  readonly claims: JsonObject;
+  /** Milliseconds since the epoch. */
+  readonly expiresAt: number;
+  /** The issuer's token, for an exchange that an operator configured. A function, so that no log or store gets it. */
+  token(): string | null;
+  readonly tokenType: 'access_token' | 'id_token';
+  /** Asked before each round and call, of a sign-in that can be revoked. Throws if it has been. */
+  confirm?(): void | Promise<void>;
+}
 
 /** A tenant's snapshot, and the caller's key as that snapshot has it. */
 export interface Policy {
   readonly snapshot: Snapshot;
   readonly key: KeyPolicy;
+  /** Absent unless the user is verified. */
+  readonly identity?: Identity;
 }
 
 /** Who is asking. */
@@ -12,11 +36,13 @@ export interface Principal {
   /** The key's name, which stays the same when the key is replaced. */
   readonly key: string;
   readonly user: string | null;
+  /** Null for a user whom the app only asserts. */
+  readonly identity: Identity | null;
   /** The policy as of now. Throws if the key is revoked or the policy cannot be confirmed. */
   policy(): Policy | Promise<Policy>;
 }
 
 /** What the principal's runs, approvals and conversations are kept under. */
-export function scopeOf({ tenant, key, user }: Principal): RunScope {
-  return { tenant, key, user };
+export function scopeOf({ tenant, key, user, identity }: Principal): RunScope {
+  return identity ? { tenant, key, user, issuer: issuerScope(identity.issuer) } : { tenant, key, user };
 }

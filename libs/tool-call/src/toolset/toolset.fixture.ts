@@ -15,7 +15,16 @@ type Written = Awaited<ReturnType<CallRecorder['recordDecision']>>;
 const afterTest = cleanUpAfterEach();
 const unused = () => Promise.reject(new Error('These tests do not use this port'));
 
-const KEY: KeyPolicy = { id: 'key_1', name: 'bot', hash: '', tools: null, attach: [], context: {}, expires_at: null };
+const KEY: KeyPolicy = {
+  id: 'key_1',
+  name: 'bot',
+  hash: '',
+  tools: null,
+  attach: [],
+  context: {},
+  require_user_token: false,
+  expires_at: null,
+};
 
 export const rule = (name: string, effect: Rule['effect'], when: string): Rule => ({
   name,

@@ -32,5 +32,7 @@ export class RunningCalls {
 
 function nameOf(exchange: HttpExchange, id: Json | undefined): string {
   const sender = ['x-toolgate-user', 'x-toolgate-conversation', 'user-agent'].map((name) => exchange.header(name));
-  return stringifyJson([exchange.policy.key.id, exchange.reply.request.params, sender, id]);
+  const { snapshot, key, identity } = exchange.policy;
+  const caller = [snapshot.tenant, key.id, identity?.issuer.name, identity?.user];
+  return stringifyJson([caller, exchange.reply.request.params, sender, id]);
 }

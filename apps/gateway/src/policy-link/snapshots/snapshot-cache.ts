@@ -1,4 +1,4 @@
-import type { Snapshot } from '@toolgate/contracts';
+import { issuerLookup, memoize, type KeyPolicy, type Snapshot } from '@toolgate/contracts';
 import type { Policy } from '@toolgate/tool-call';
 
 export interface CachedKey {
@@ -10,6 +10,21 @@ export interface CachedKey {
 
 /** A stale snapshot is kept this long, which lets its keys reload without queueing behind unknown ones. */
 const KEEP_STALE_MS = 60_000;
+
+/** A tenant's keys, and its issuers as the keys that their tokens act as. */
+export const keysOf = memoize(({ keys, issuers }: Snapshot): KeyPolicy[] => [
+  ...keys,
+  ...issuers.map(({ name, tools, attach, ...issuer }) => ({
+    id: `issuer:${name}`,
+    name,
+    hash: issuerLookup(issuer),
+    tools,
+    attach,
+    context: {},
+    require_user_token: true,
+    expires_at: null,
+  })),
+]);
 
 /** The snapshots in memory, by key hash. */
 export class SnapshotCache {
@@ -34,11 +49,19 @@ export class SnapshotCache {
   /** Loads may finish out of order, so an older snapshot never replaces a newer one. */
   put(snapshot: Snapshot): void {
     const held = this.revisionOf(snapshot.tenant) ?? -1;
-    if (snapshot.revision === held) this.staleSince.delete(snapshot.tenant);
-    if (snapshot.revision <= held) return;
-    this.remove(snapshot.tenant);
-    this.snapshots.set(snapshot.tenant, snapshot);
-    for (const key of snapshot.keys) {
+    if (snapshot.revision < held) return;
+    if (snapshot.revision > held) {
+      this.remove(snapshot.tenant);
+      this.snapshots.set(snapshot.tenant, snapshot);
+    }
+    this.staleSince.delete(snapshot.tenant);
+    this.index(this.snapshots.get(snapshot.tenant) as Snapshot);
+  }
+
+  /** Also takes back an issuer that a late snapshot of its former tenant has claimed. */
+  private index(snapshot: Snapshot): void {
+    for (const key of keysOf(snapshot)) {
+      if (this.tenantOf(key.hash) === snapshot.tenant) continue;
       const expiresAt = key.expires_at === null ? Infinity : Date.parse(key.expires_at);
       this.keys.set(key.hash, { policy: { snapshot, key }, expiresAt });
     }
@@ -66,7 +89,9 @@ export class SnapshotCache {
   }
 
   private remove(tenant: string): void {
-    for (const key of this.snapshots.get(tenant)?.keys ?? []) this.keys.delete(key.hash);
+    const snapshot = this.snapshots.get(tenant);
+    // An issuer may have moved to another tenant, whose snapshot came first.
+    for (const { hash } of snapshot ? keysOf(snapshot) : []) if (this.tenantOf(hash) === tenant) this.keys.delete(hash);
     this.snapshots.delete(tenant);
     this.staleSince.delete(tenant);
   }

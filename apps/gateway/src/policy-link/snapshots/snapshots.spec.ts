@@ -19,7 +19,7 @@ class Feed {
   edit(tenant: string, keys: string[], { notice = true, expires_at = null as string | null } = {}): void {
     const revision = ++this.revision;
     const key = (name: string) => ({ id: name, name, hash: hash('sha256', name), expires_at });
-    this.tenants.set(tenant, { tenant, revision, keys: keys.map(key) } as Snapshot);
+    this.tenants.set(tenant, { tenant, revision, keys: keys.map(key), issuers: [] } as Snapshot);
     if (notice) this.notify({ type: 'policy_changed', tenant, revision });
   }
 

@@ -6,12 +6,14 @@ import { LRUCache } from 'lru-cache';
 import { unavailable } from '../unavailable';
 import { withinDeadline } from '../within-deadline';
 import { LookupGate } from './lookup-gate';
-import { SnapshotCache, type CachedKey } from './snapshot-cache';
+import { keysOf, SnapshotCache, type CachedKey } from './snapshot-cache';
 
 const POLL_MS = 500;
 const READ_DEADLINE_MS = 10_000;
 /** A load is repeated when an edit overtakes it. */
 const MAX_LOADS = 20;
+/** The lookup of an issuer is as long as a token's author makes it. */
+const MAX_UNKNOWN_CHARS = 2_000_000;
 
 interface SnapshotsOptions {
   feed: Pick<PolicyFeed, 'changes' | 'snapshot'>;
@@ -33,7 +35,11 @@ interface Overtaken {
  */
 export class Snapshots {
   private readonly cache = new SnapshotCache();
-  private readonly unknown = new LRUCache<string, true>({ max: 10_000 });
+  private readonly unknown = new LRUCache<string, true>({
+    max: 10_000,
+    maxSize: MAX_UNKNOWN_CHARS,
+    sizeCalculation: (_, hash) => hash.length,
+  });
   private readonly gate = new LookupGate();
   /** Loads that callers may share. Each gives the key hash that it found not to exist, if any. */
   private readonly loads = new Map<string, Promise<string | null>>();
@@ -76,6 +82,16 @@ export class Snapshots {
   /** Throws or rejects with `invalid_api_key` or `policy_unavailable`. Synchronous when warm. */
   authenticate(rawKey: string): Policy | Promise<Policy> {
     return this.policyFor(digest('sha256', rawKey));
+  }
+
+  /** The policy under which the tokens of the issuer with this `issuerLookup` act alone. Null if there is none. */
+  async issuer(lookup: string): Promise<Policy | null> {
+    try {
+      return await this.policyFor(lookup);
+    } catch (error) {
+      if (error instanceof ToolgateError && error.code === 'invalid_api_key') return null;
+      throw error;
+    }
   }
 
   /** The same key's policy as of now: the same object while nothing has changed. */
@@ -123,7 +139,7 @@ export class Snapshots {
     try {
       const snapshot = await withinDeadline(this.options.feed.snapshot({ key_hash: hash }), READ_DEADLINE_MS);
       if (overtaken.everything) return true;
-      if (!snapshot?.keys.some((key) => key.hash === hash)) {
+      if (!snapshot || !keysOf(snapshot).some((key) => key.hash === hash)) {
         this.cache.forgetKey(hash);
         if (overtaken.revisions.size === 0) this.unknown.set(hash, true);
         return false;

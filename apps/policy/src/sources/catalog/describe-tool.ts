@@ -3,7 +3,16 @@ import { hintsFor, visibility } from '@toolgate/decision';
 import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { ListedTool } from './listed-tool';
 
-const UNSCOPED_KEY: KeyPolicy = { id: '', name: '', hash: '', tools: null, attach: [], context: {}, expires_at: null };
+const UNSCOPED_KEY: KeyPolicy = {
+  id: '',
+  name: '',
+  hash: '',
+  tools: null,
+  attach: [],
+  context: {},
+  require_user_token: false,
+  expires_at: null,
+};
 
 /** `accepted`: the definition that is accepted under the tool's name, if any. */
 export function describeTool(

@@ -11,7 +11,7 @@ export interface Check extends Entry {
 
 const SOURCE_LISTS = ['allowed_tools', 'denied_tools', 'retry_safe_tools'] as const;
 type SourceLists = Pick<SourceInput, (typeof SOURCE_LISTS)[number]>;
-export type KeyLists = Pick<KeyInput, 'name' | 'tools' | 'attach'>;
+export type KeyLists = Pick<KeyInput, 'tools' | 'attach'>;
 
 export function ruleChecks(rules: readonly Rule[], stored: readonly Rule[]): Check[] {
   const names = new Set(rules.map((rule) => rule.name));
@@ -44,10 +44,11 @@ export function sourceChecks(label: string, source: SourceLists, stored: SourceL
   );
 }
 
-export function keyChecks({ name, tools, attach }: KeyLists, stored: KeyLists | null): Check[] {
+/** `owner` is such as "the key 'app'", and `prefix` is where its fields sit in the request. */
+export function keyChecks(owner: string, { tools, attach }: KeyLists, stored: KeyLists | null, prefix = ''): Check[] {
   return [
-    ...listChecks('tools', `'tools' of the key '${name}'`, tools ?? [], new Set(stored?.tools), patternProblem),
-    ...listChecks('attach', `'attach' of the key '${name}'`, attach, new Set(stored?.attach), labelProblem),
+    ...listChecks(`${prefix}tools`, `'tools' of ${owner}`, tools ?? [], new Set(stored?.tools), patternProblem),
+    ...listChecks(`${prefix}attach`, `'attach' of ${owner}`, attach, new Set(stored?.attach), labelProblem),
   ];
 }
 

@@ -49,8 +49,22 @@ export class ToolNames {
     return this.review(tenant, ruleChecks(rules, rules), false);
   }
 
-  reviewKey(tenant: string, key: KeyLists, stored: KeyLists | null, force: boolean): Promise<Review> {
-    return this.review(tenant, keyChecks(key, stored), force);
+  reviewKey(
+    tenant: string,
+    key: KeyLists & { name: string },
+    stored: KeyLists | null,
+    force: boolean,
+  ): Promise<Review> {
+    return this.review(tenant, keyChecks(`the key '${key.name}'`, key, stored), force);
+  }
+
+  reviewIssuer(
+    tenant: string,
+    name: string,
+    { draft, stored }: { draft: KeyLists; stored: KeyLists | null },
+    force: boolean,
+  ): Promise<Review> {
+    return this.review(tenant, keyChecks(`the issuer '${name}'`, draft, stored), force);
   }
 
   /** At a new address, the rules that were written for the source are checked too. */
@@ -70,7 +84,10 @@ export class ToolNames {
   /** The tenant need not exist. A document that has sources and no rules is checked with the stored rules. */
   async reviewDocument(tenant: string, egress: string[], document: ConfigDocument, force: boolean): Promise<Review> {
     const storedRules = await this.storedRules(tenant);
-    if (!document.sources) return this.review(tenant, ruleChecks(document.rules ?? [], storedRules), force);
+    const ofIssuers = await this.issuerChecks(tenant, document);
+    if (!document.sources) {
+      return this.review(tenant, [...ofIssuers, ...ruleChecks(document.rules ?? [], storedRules)], force);
+    }
 
     const rows = await this.database.source.findMany({ where: { tenant } });
     const stored = new Map(rows.map((row) => [row.name, openSource(this.secretBox, row)]));
@@ -80,8 +97,17 @@ export class ToolNames {
       sources.set(label, { draft: sourceKind.withStoredSecrets(input, before), stored: before });
       return sourceChecks(label, input, before, `sources.${label}.`);
     });
-    const all = [...checks, ...ruleChecks(document.rules ?? storedRules, storedRules)];
+    const all = [...checks, ...ofIssuers, ...ruleChecks(document.rules ?? storedRules, storedRules)];
     return this.review(tenant, all, force, { sources, egress, only: true });
+  }
+
+  private async issuerChecks(tenant: string, { issuers }: ConfigDocument): Promise<Check[]> {
+    if (!issuers) return [];
+    const rows = await this.database.issuer.findMany({ where: { tenant } });
+    const stored = new Map(rows.map(({ name, settings }) => [name, settings as unknown as KeyLists]));
+    return Object.entries(issuers).flatMap(([name, input]) =>
+      keyChecks(`the issuer '${name}'`, input, stored.get(name) ?? null, `issuers.${name}.`),
+    );
   }
 
   private async review(tenant: string, checks: Check[], force: boolean, drafts?: Drafts): Promise<Review> {

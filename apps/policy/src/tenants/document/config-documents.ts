@@ -15,6 +15,7 @@ import { ConfigChanges, type Change, type Edit } from '../../changes/config-chan
 import type { RequestAuthor } from '../../changes/current-author';
 import type { NamedResources, Stored } from '../../changes/resources/named-resources';
 import { recordForce, withWarnings } from '../../changes/review';
+import { Issuers } from '../../issuers/issuers';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { requireValidRules } from '../../platform/http/require-valid-rules';
@@ -26,10 +27,10 @@ import { Providers } from '../providers/providers';
 import { Rules } from '../rules/rules';
 import { requireEgressEntries, saveTenant } from '../save-tenant';
 
-type SectionName = 'providers' | 'sources' | 'webhooks';
+type SectionName = 'providers' | 'sources' | 'issuers' | 'webhooks';
 type Resources = NamedResources<unknown, object>;
 
-/** A tenant's providers, sources, rules and webhooks as one document. Its ETag is the tenant's revision. */
+/** A tenant's providers, sources, issuers, rules and webhooks as one document. Its ETag is the tenant's revision. */
 @Injectable()
 export class ConfigDocuments {
   private readonly sections: [SectionName, Resources][];
@@ -39,11 +40,12 @@ export class ConfigDocuments {
     private readonly changes: ConfigChanges,
     private readonly rules: Rules,
     private readonly toolNames: ToolNames,
+    private readonly issuers: Issuers,
     providers: Providers,
     sources: Sources,
     webhooks: WebhookResources,
   ) {
-    this.sections = Object.entries({ providers, sources, webhooks }) as unknown as [SectionName, Resources][];
+    this.sections = Object.entries({ providers, sources, issuers, webhooks }) as unknown as [SectionName, Resources][];
   }
 
   export(tenant: string): Promise<Versioned<object>> {
@@ -116,6 +118,9 @@ export class ConfigDocuments {
         stored.delete(name);
       }
       for (const unwanted of stored.values()) await resources.remove(change, unwanted);
+    }
+    for (const [name, input] of Object.entries(document.issuers ?? {})) {
+      await this.issuers.requireSole(change.tx, change.tenant, name, input).catch(within('issuers', name));
     }
     if (document.rules) await this.rules.write(change, document.rules);
   }
