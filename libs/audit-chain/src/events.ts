@@ -16,6 +16,8 @@ export interface ApprovalEvent extends Envelope {
   approval_id: string;
   decision: 'approved' | 'rejected' | 'expired';
   approver: string | null;
+  /** The member's id. Events of release 0.1.0 lack it. */
+  approver_id?: string | null;
   approval_reason: string | null;
 }
 
@@ -25,6 +27,8 @@ export interface ChangeEvent extends Envelope {
   policy_revision: number;
   /** The member's name then. */
   member: string;
+  /** Absent if no member made the change, and in events of release 0.1.0. */
+  member_id?: string;
   /** Such as `create`, `update` or `delete`. */
   action: string;
   /** What was changed, such as a `source`, and its name. */

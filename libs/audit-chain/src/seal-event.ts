@@ -27,7 +27,7 @@ const HEADER_FIELDS = {
     'policy_revision',
   ],
   outcome: [...ENVELOPE, 'call_id', 'outcome', 'flags', 'duration_ms'],
-  approval: [...ENVELOPE, 'call_id', 'approval_id', 'decision', 'approver'],
+  approval: [...ENVELOPE, 'call_id', 'approval_id', 'decision', 'approver', 'approver_id'],
   quarantine: [...ENVELOPE, 'problem'],
   change: null,
   erasure: null,

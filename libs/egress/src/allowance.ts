@@ -11,6 +11,8 @@ import type { RegisteredOrigin } from './registered-address';
 export interface Allowance {
   entries: readonly string[];
   setting: 'egress' | 'inline_egress';
+  /** Whose setting it is, for messages. By default the tenant's. */
+  owner?: 'sign-in';
   /** Sources whose loopback or private address and port are closed, whatever `entries` permit. */
   registered?: readonly RegisteredOrigin[];
 }
@@ -66,7 +68,12 @@ const registeredKey = memoize((registered: readonly RegisteredOrigin[]) =>
 
 /** Equal for two allowances only if they judge alike. */
 export function allowanceKey(allow: Allowance): string {
-  return allow.setting + rulesOf(allow.entries).key + (allow.registered ? registeredKey(allow.registered) : '');
+  return (
+    (allow.owner ?? '') +
+    allow.setting +
+    rulesOf(allow.entries).key +
+    (allow.registered ? registeredKey(allow.registered) : '')
+  );
 }
 
 /**
@@ -98,6 +105,6 @@ export async function permittedAddresses(
   const hint = rules.public ? ' ("public" covers only https to public addresses)' : '';
   throw new EgressError(
     'denied',
-    `${to.authority} is not allowed by the tenant's '${allow.setting}' setting${hint}. An admin can add "${to.authority}" to it`,
+    `${to.authority} is not allowed by the ${allow.owner ?? 'tenant'}'s '${allow.setting}' setting${hint}. An admin can add "${to.authority}" to it`,
   );
 }

@@ -7,10 +7,11 @@ import { Database, type Transaction } from '../platform/database/database';
 import { notFound } from '../platform/http/not-found';
 import { NoticeBus } from '../platform/notice-bus';
 
-/** Who changes which tenant. `member` is a name, for the log. */
+/** Who changes which tenant. `member` is a name, for the log. What Toolgate does by itself has no `member_id`. */
 export interface Author {
   tenant: string;
   member: string;
+  member_id?: string;
 }
 
 /** One line of the log. `before` and `after` hold no secret. */
@@ -100,13 +101,16 @@ async function requireLive(tx: Transaction, name: string): Promise<void> {
 }
 
 function toEvent({ before = null, after = null, ...edit }: Edit, author: Author, revision: number): ChangeEvent {
+  const { tenant, member, member_id } = author;
   return {
     version: 1,
     id: newId('evt'),
     time: new Date().toISOString(),
     type: 'change',
     policy_revision: revision,
-    ...author,
+    tenant,
+    member,
+    ...(member_id && { member_id }),
     ...edit,
     ...(JSON.parse(JSON.stringify({ before, after })) as { before: Json; after: Json }),
   };

@@ -3,6 +3,8 @@ import { Egress } from '@toolgate/egress';
 import { SettingsModule } from '@toolgate/server';
 import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
+import { BrowserCookies } from './access/browser-cookies';
+import { Memberships } from './access/memberships';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
 import { IdentityProviders } from './identity/identity-providers';
@@ -39,8 +41,10 @@ export class PlatformModule {
       { provide: DATA_DIR, useValue: platform.dataDir },
       { provide: SecretBox, useValue: platform.secretBox },
       { provide: Egress, useValue: platform.egress },
+      BrowserCookies,
       IdentityProviders,
       KeyedHash,
+      Memberships,
       NoticeBus,
       SigningKeys,
     ];

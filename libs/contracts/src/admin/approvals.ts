@@ -36,6 +36,8 @@ export const approvalSchema = z.object({
   /** Every rule that holds the call, beginning with `rule`. The approval satisfies these and no other. */
   rules: z.array(holdingRuleSchema),
   approver: optionalText,
+  /** The member's id, which stays when the name changes. */
+  approver_id: optionalText,
   /** The approver's reason, or why it expired. */
   reason: optionalText,
   /** Whether the call has been dispatched. */

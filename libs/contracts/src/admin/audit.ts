@@ -42,6 +42,8 @@ export const loggedEventSchema = z.looseObject({
 export const changeRecordSchema = loggedEventSchema.extend({
   policy_revision: z.number(),
   member: z.string(),
+  /** Absent for a change that no member made. */
+  member_id: z.string().optional(),
   action: z.string(),
   kind: z.string(),
   name: z.string(),

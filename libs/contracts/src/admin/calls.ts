@@ -31,6 +31,7 @@ export const callRecordSchema = z.object({
   reason: optionalText,
   approval_id: optionalText,
   approver: optionalText,
+  approver_id: optionalText,
   approval_reason: optionalText,
   policy_revision: z.number(),
   outcome: outcomeSchema,
@@ -64,6 +65,7 @@ export const callFilterSchema = periodSchema.extend({
   run_id: z.string().optional(),
   conversation: z.string().optional(),
   approver: z.string().optional(),
+  approver_id: z.string().optional(),
   /** A whole string, number or boolean, at any depth. */
   argument: z.string().optional(),
 });

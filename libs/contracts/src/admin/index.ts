@@ -16,3 +16,4 @@ export * from './config-document';
 export * from './console';
 export * from './warnings';
 export * from './restores';
+export * from './sign-in';

@@ -7,7 +7,7 @@ export const ALL_TENANTS = '*';
 const roleSchema = z.enum(['admin', 'operator', 'approver', 'auditor']);
 export type Role = z.infer<typeof roleSchema>;
 
-const roleGrantSchema = z
+export const roleGrantSchema = z
   .strictObject({ tenant: z.union([z.literal(ALL_TENANTS), nameSchema]), role: roleSchema })
   .refine(({ tenant, role }) => role !== 'admin' || tenant === ALL_TENANTS, {
     path: ['tenant'],

@@ -2,7 +2,18 @@ import { hash } from 'node:crypto';
 import type { CallFilter, CallRecord } from '@toolgate/contracts';
 import { Decimal } from '@toolgate/exact-json';
 
-const FIELDS = ['source', 'tool', 'user', 'key', 'decision', 'outcome', 'run_id', 'conversation', 'approver'] as const;
+const FIELDS = [
+  'source',
+  'tool',
+  'user',
+  'key',
+  'decision',
+  'outcome',
+  'run_id',
+  'conversation',
+  'approver',
+  'approver_id',
+] as const;
 
 /** A call with more distinct values in its arguments has one term for them all, and a search reads the call itself. */
 const MAX_INDEXED_VALUES = 64;

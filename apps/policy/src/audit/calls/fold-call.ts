@@ -65,6 +65,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     reason: call.reason ?? first.reason,
     approval_id: call.approval_id ?? verdict?.approval_id ?? null,
     approver: call.approver ?? decided?.approver ?? null,
+    approver_id: decided?.approver_id ?? null,
     approval_reason: call.approval_reason ?? decided?.approval_reason ?? null,
     policy_revision: call.policy_revision,
     outcome: ending?.outcome ?? (maybeSent ? 'unknown' : 'not_run'),

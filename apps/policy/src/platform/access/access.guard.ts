@@ -6,8 +6,9 @@ import { Database } from '../database/database';
 import { notFound } from '../http/not-found';
 import type { Settings } from '../settings';
 import { ACCESS, TENANT_STATE, type Access, type MemberRequest, type TenantState } from './access';
-import { bearerToken, hashToken, isOneOf, requireInternalToken } from './bearer-token';
-import { FIRST_ADMIN, memberView } from './member-view';
+import { bearerToken, requireInternalToken } from './bearer-token';
+import { BrowserCookies } from './browser-cookies';
+import { Memberships } from './memberships';
 
 /** Guards every route. One that declares no access is closed to all. */
 @Injectable()
@@ -15,6 +16,8 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
     private readonly database: Database,
+    private readonly memberships: Memberships,
+    private readonly cookies: BrowserCookies,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
@@ -29,7 +32,7 @@ export class AccessGuard implements CanActivate {
       return true;
     }
 
-    request.member = await this.authenticate(bearerToken(request));
+    Object.assign(request, await this.authenticate(request));
     const { tenant } = request.params;
     if (access !== 'member') requireRole(request.member, access, tenant);
     if (tenant !== undefined) {
@@ -38,13 +41,13 @@ export class AccessGuard implements CanActivate {
     return true;
   }
 
-  private async authenticate(token: string): Promise<Member> {
-    if (isOneOf(token, this.settings.TOOLGATE_ADMIN_TOKEN)) return FIRST_ADMIN;
-    const row = await this.database.member.findUnique({ where: { hash: hashToken(token) } });
-    if (!row) throw new ToolgateError('invalid_api_key', "The token is not a member's token.");
-    if (row.expires_at && row.expires_at <= new Date())
-      throw new ToolgateError('invalid_api_key', 'The token has expired.');
-    return memberView(row);
+  /** A token wins over a cookie, and one that is refused does not fall back on it. */
+  private async authenticate(request: MemberRequest): Promise<Pick<MemberRequest, 'member' | 'person'>> {
+    const cookie = /^Bearer\b/i.test(request.headers.authorization ?? '') ? undefined : this.cookies.session(request);
+    if (cookie === undefined) return { member: await this.memberships.withToken(bearerToken(request)) };
+    const signedIn = await this.memberships.withCookie(cookie);
+    if (!signedIn) throw new ToolgateError('invalid_api_key', 'The session has ended. Sign in again.');
+    return signedIn;
   }
 
   private async requireTenant(name: string, state: TenantState = 'live'): Promise<void> {

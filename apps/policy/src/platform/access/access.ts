@@ -2,13 +2,17 @@ import { applyDecorators, createParamDecorator, SetMetadata, type ExecutionConte
 import { ApiBearerAuth, ApiExtension } from '@nestjs/swagger';
 import type { Member, Role } from '@toolgate/contracts';
 import type { FastifyRequest } from 'fastify';
+import type { Person } from './person';
 
 export const ACCESS = Symbol('access');
 export const TENANT_STATE = Symbol('tenant state');
 
 export type Access = 'public' | 'gateway' | 'member' | readonly Role[];
 export type TenantState = 'live' | 'deleted too' | 'missing too';
-export type MemberRequest = FastifyRequest<{ Params: { tenant?: string } }> & { member: Member };
+export type MemberRequest = FastifyRequest<{ Params: { tenant?: string } }> & { member: Member; person?: Person };
+
+/** A member, and the identity provider's claims if they signed in. */
+export type KnownMember = Member & Pick<Person, 'claims'>;
 
 type Decorator = ClassDecorator & MethodDecorator;
 
@@ -34,3 +38,8 @@ export const MissingTenantToo = (): Decorator => SetMetadata(TENANT_STATE, 'miss
 export const CurrentMember = createParamDecorator(
   (_data: unknown, context: ExecutionContext): Member => context.switchToHttp().getRequest<MemberRequest>().member,
 );
+
+export const CurrentPerson = createParamDecorator((_data: unknown, context: ExecutionContext): KnownMember => {
+  const { member, person } = context.switchToHttp().getRequest<MemberRequest>();
+  return { ...member, claims: person?.claims ?? {} };
+});

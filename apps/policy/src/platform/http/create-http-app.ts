@@ -45,7 +45,8 @@ export async function createHttpApp(
   drainOnClose(fastify, settings.REDIS_URL ? IDLE_GRACE_MS : 0);
 
   const app = await createNestApp(module, adapter, {
-    // Every body is JSON whatever its declared type, so that a plain `curl -d` works. That is safe, since no cookie authenticates.
+    // Every body is JSON whatever its declared type, so that a plain `curl -d` works. That is safe, since a
+    // cookie counts only from this app's own pages.
     readBody: readJsonBody,
     sendError: (error, reply) => sendError(error, reply, logger),
   });

@@ -97,7 +97,7 @@ export class IdentityProviders {
 
   /**
    * Exchanges the code in the callback's `query`, and checks the ID token and its signature. The userinfo endpoint is
-   * asked if the ID token lacks one of `wantedClaims`.
+   * asked if the ID token lacks one of `wantedClaims`, which are names or dotted paths.
    */
   finishSignIn(
     client: OidcClient,
@@ -114,7 +114,9 @@ export class IdentityProviders {
         idTokenExpected: true,
       });
       const claims = tokens.claims() as oidc.IDToken;
-      const isComplete = wantedClaims.every((name) => claims[name] !== undefined);
+      const isComplete = wantedClaims.every(
+        (name) => (claims[name] ?? claims[name.split('.')[0] as string]) !== undefined,
+      );
       if (isComplete || !config.serverMetadata().userinfo_endpoint) return { claims, tokens };
       const userInfo = await oidc.fetchUserInfo(config, tokens.access_token, claims.sub).catch((error: unknown) => {
         const { problem, unavailable, code } = IdentityProviderError.from(error);

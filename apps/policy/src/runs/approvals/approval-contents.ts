@@ -60,6 +60,7 @@ export class ApprovalContents {
       message: rules[0]?.message ?? null,
       rules,
       approver: row.approver,
+      approver_id: row.approver_id,
       reason: reasonOf(row),
       spent: row.spent,
       created_at: row.created_at.toISOString(),

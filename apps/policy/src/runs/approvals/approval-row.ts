@@ -4,11 +4,12 @@ import { APPROVAL_STATUS } from './approval-states';
 
 /** Selects an `ApprovalRow`. */
 export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,
-  spent, approver, reason, expiry_reason, created_at, decided_at, expires_at`;
+  spent, approver, approver_id, reason, expiry_reason, created_at, decided_at, expires_at`;
 
 export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
   seq: bigint;
   tenant: string;
+  approver_id: string | null;
   expiry_reason: string | null;
   created_at: Date;
   decided_at: Date | null;

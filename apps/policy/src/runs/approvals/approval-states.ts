@@ -1,3 +1,4 @@
+import type { Member } from '@toolgate/contracts';
 import { Prisma } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 
@@ -43,18 +44,20 @@ const OVERDUE = Prisma.sql`expires_at <= ${NOW}`;
 /** Selects a row's status as callers see it. */
 export const APPROVAL_STATUS = Prisma.sql`CASE WHEN open AND ${OVERDUE} THEN 'expired' ELSE status END`;
 
-const decision = (to: State, approver: string, reason: string | null): Transition => ({
+type Approver = Pick<Member, 'id' | 'name'>;
+
+const decision = (to: State, { id, name }: Approver, reason: string | null): Transition => ({
   from: ['pending'],
   to,
   when: Prisma.sql`${LIVE} AND audience = 'approver'`,
-  set: Prisma.sql`approver = ${approver}, reason = ${reason}, decided_at = ${NOW}`,
+  set: Prisma.sql`approver = ${name}, approver_id = ${id}, reason = ${reason}, decided_at = ${NOW}`,
 });
 
 /** Every event that can change an approval. */
 export const transitions = {
-  approve: (approver: string, reason: string | null): Transition => decision('approved', approver, reason),
+  approve: (approver: Approver, reason: string | null): Transition => decision('approved', approver, reason),
 
-  reject: (approver: string, reason: string | null): Transition => decision('rejected', approver, reason),
+  reject: (approver: Approver, reason: string | null): Transition => decision('rejected', approver, reason),
 
   /** The call is about to be sent. An approval that waits for the app needs no decision, since resuming is its consent. */
   spend: (): Transition => ({

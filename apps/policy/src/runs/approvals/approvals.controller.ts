@@ -7,9 +7,8 @@ import {
   pageSchema,
   type ApprovalDecision,
   type ApprovalQuery,
-  type Member,
 } from '@toolgate/contracts';
-import { Allow, CurrentMember } from '../../platform/access/access';
+import { Allow, CurrentPerson, type KnownMember } from '../../platform/access/access';
 import { JsonText, Returns } from '../../platform/http/returns';
 import { ApprovalReader } from './approval-reader';
 import { Approvals } from './approvals';
@@ -50,8 +49,8 @@ export class ApprovalsController {
     @Param('tenant') tenant: string,
     @Param('id') id: string,
     @Body({ schema: approvalDecisionSchema }) decision: ApprovalDecision,
-    @CurrentMember() member: Member,
+    @CurrentPerson() approver: KnownMember,
   ): Promise<string> {
-    return this.approvals.decide(tenant, id, decision, member.name);
+    return this.approvals.decide(tenant, id, decision, approver);
   }
 }

@@ -4,6 +4,7 @@ import { newId, ToolgateError, type ApprovalDecision } from '@toolgate/contracts
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
+import type { KnownMember } from '../../platform/access/access';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
@@ -14,6 +15,7 @@ import { ApprovalContents } from './approval-contents';
 import { ApprovalReader } from './approval-reader';
 import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { transitions, updateApprovals, type Transition } from './approval-states';
+import { isSamePerson } from './same-person';
 
 const EXPIRE_EVERY_MS = 1000;
 /** Approvals in one transaction. Few, since each may hold a mebibyte of arguments. */
@@ -44,7 +46,12 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     return this.expiry.stop();
   }
 
-  async decide(tenant: string, id: string, { approve, reason }: ApprovalDecision, approver: string): Promise<string> {
+  async decide(
+    tenant: string,
+    id: string,
+    { approve, reason }: ApprovalDecision,
+    approver: KnownMember,
+  ): Promise<string> {
     if (approve) await this.requireAnotherPerson(tenant, id, approver);
     const decision = transitions[approve ? 'approve' : 'reject'](approver, reason);
     const chosen = Prisma.sql`id = ${lookupId(id)} AND tenant = ${tenant}`;
@@ -92,10 +99,10 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     if (rows.length > 0) this.webhooks.deliverSoon();
   }
 
-  private async requireAnotherPerson(tenant: string, id: string, approver: string): Promise<void> {
+  private async requireAnotherPerson(tenant: string, id: string, approver: KnownMember): Promise<void> {
     const { request } = await this.reader.require(tenant, id);
     const { user } = this.contents.openRequest(id, request).call;
-    if (user === null || comparable(user) !== comparable(approver)) return;
+    if (user === null || !isSamePerson(user, approver)) return;
     throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
   }
 
@@ -140,11 +147,6 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   }
 }
 
-/** Names that differ only in case, spacing or the form of their characters are one person's. */
-function comparable(name: string): string {
-  return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
-}
-
 function eventOf(row: ApprovalRow): ApprovalEvent {
   return {
     version: 1,
@@ -156,6 +158,7 @@ function eventOf(row: ApprovalRow): ApprovalEvent {
     approval_id: row.id,
     decision: row.status as ApprovalEvent['decision'],
     approver: row.status === 'expired' ? null : row.approver,
+    approver_id: row.status === 'expired' ? null : row.approver_id,
     approval_reason: reasonOf(row),
   };
 }

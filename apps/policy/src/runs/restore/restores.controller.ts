@@ -20,12 +20,12 @@ export class RestoresController {
   @Post()
   @Returns(restoreSchema, 'Declare that the database was restored: expire unspent approvals and close open runs', 201)
   declare(@CurrentMember() member: Member): Promise<Restore> {
-    return this.restores.declare(member.name);
+    return this.restores.declare(member);
   }
 
   @Post(':id/review')
   @Returns(restoreSchema, "Record that a restore's keys and members have been reviewed")
   review(@CurrentMember() member: Member, @Param('id') id: string): Promise<Restore> {
-    return this.restores.review(id, member.name);
+    return this.restores.review(id, member);
   }
 }

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { ChangeEvent } from '@toolgate/audit-chain';
-import { ALL_TENANTS, newId, type Restore, type RestoreCause } from '@toolgate/contracts';
+import { ALL_TENANTS, newId, type Member, type Restore, type RestoreCause } from '@toolgate/contracts';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
@@ -27,7 +27,7 @@ export class Restores {
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
-  async declare(member?: string): Promise<Restore> {
+  async declare(member?: Member): Promise<Restore> {
     return this.view((await this.recordIf(() => Promise.resolve('declared'), member)) as RestoreRow);
   }
 
@@ -37,7 +37,7 @@ export class Restores {
    */
   async recordIf(
     findCause: (tx: Transaction) => Promise<RestoreCause | null>,
-    member = TOOLGATE,
+    member?: Member,
   ): Promise<RestoreRow | null> {
     const { folder } = this;
     const restore = await this.database.$transaction(async (tx) => {
@@ -45,7 +45,7 @@ export class Restores {
       const cause = await findCause(tx);
       const file = folder && (await createPlaceFile(folder));
       await recordPlace(tx, folder && file ? { name: file, birth: await birthOf(folder, file) } : null);
-      return cause && this.closeOpenWork(tx, cause, { member, policy_revision: revision });
+      return cause && this.closeOpenWork(tx, cause, { ...namesOf(member), policy_revision: revision });
     });
     if (restore) this.logger.warn({ restore }, 'The database was restored. Review its keys and members.');
     if (folder) {
@@ -62,14 +62,19 @@ export class Restores {
   }
 
   /** Marks a restore as reviewed. A second review changes nothing. */
-  async review(id: string, member: string): Promise<Restore> {
+  async review(id: string, member: Member): Promise<Restore> {
     const row = await this.database.$transaction(async (tx) => {
       const found = /^\w+$/.test(id) ? await tx.restore.findUnique({ where: { id } }) : null;
       if (!found) throw notFound('restore', id);
-      const data = { reviewed_at: new Date(), reviewed_by: member };
+      const data = { reviewed_at: new Date(), reviewed_by: member.name };
       if ((await tx.restore.updateMany({ where: { id, reviewed_at: null }, data })).count === 0) return found;
       const { revision } = await tx.installation.findFirstOrThrow();
-      const event = changeEvent(ALL_TENANTS, id, { action: 'review', member, policy_revision: revision, after: null });
+      const event = changeEvent(ALL_TENANTS, id, {
+        action: 'review',
+        ...namesOf(member),
+        policy_revision: revision,
+        after: null,
+      });
       await this.log.append(tx, [event]);
       return { ...found, ...data };
     });
@@ -80,7 +85,7 @@ export class Restores {
   private async closeOpenWork(
     tx: Transaction,
     cause: RestoreCause,
-    author: Pick<ChangeEvent, 'member' | 'policy_revision'>,
+    author: Pick<ChangeEvent, 'member' | 'member_id' | 'policy_revision'>,
   ): Promise<RestoreRow> {
     const runs = await tx.$queryRaw<TenantCount[]>`
       WITH closed AS (
@@ -91,6 +96,8 @@ export class Restores {
     const approvals = await tx.$queryRaw<TenantCount[]>`
       WITH expired AS (${makeOverdue} RETURNING tenant)
       SELECT tenant, count(*)::int FROM expired GROUP BY tenant`;
+    // A session that was revoked after the backup would work again.
+    await tx.memberSession.deleteMany();
     const countsIn = (tenant: string): Pick<RestoreRow, 'approvals_expired' | 'runs_closed'> => ({
       approvals_expired: countIn(approvals, tenant),
       runs_closed: countIn(runs, tenant),
@@ -130,6 +137,10 @@ export class Restores {
   }
 }
 
+function namesOf(member: Member | undefined): Pick<ChangeEvent, 'member' | 'member_id'> {
+  return member ? { member: member.name, member_id: member.id } : { member: TOOLGATE };
+}
+
 interface TenantCount {
   tenant: string;
   count: number;
@@ -142,7 +153,7 @@ function countIn(counts: readonly TenantCount[], tenant: string): number {
 function changeEvent(
   tenant: string,
   name: string,
-  fields: Pick<ChangeEvent, 'action' | 'member' | 'policy_revision' | 'after'>,
+  fields: Pick<ChangeEvent, 'action' | 'member' | 'member_id' | 'policy_revision' | 'after'>,
 ): ChangeEvent {
   const time = new Date().toISOString();
   return { version: 1, id: newId('evt'), tenant, time, type: 'change', kind: 'restore', name, before: null, ...fields };

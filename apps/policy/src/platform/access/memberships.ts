@@ -1,0 +1,58 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { ToolgateError, type Member, type RoleGrant, type SignInSettings } from '@toolgate/contracts';
+import { SETTINGS } from '@toolgate/server';
+import { Database } from '../database/database';
+import type { Settings } from '../settings';
+import { hashToken, isOneOf } from './bearer-token';
+import { FIRST_ADMIN, memberView } from './member-view';
+import { grantsOfGroups, readPerson, type Person } from './person';
+
+/** Finds members, whether they have a token or sign in. Nothing is cached, so a change applies to the next request. */
+@Injectable()
+export class Memberships {
+  constructor(
+    private readonly database: Database,
+    @Inject(SETTINGS) private readonly settings: Settings,
+  ) {}
+
+  async withToken(token: string): Promise<Member> {
+    if (isOneOf(token, this.settings.TOOLGATE_ADMIN_TOKEN)) return FIRST_ADMIN;
+    const row = await this.database.member.findUnique({ where: { hash: hashToken(token) } });
+    if (!row) throw new ToolgateError('invalid_api_key', "The token is not a member's token.");
+    if (row.expires_at && row.expires_at <= new Date())
+      throw new ToolgateError('invalid_api_key', 'The token has expired.');
+    return memberView(row);
+  }
+
+  /** Null unless the cookie is that of a live session. */
+  withCookie(cookie: string): Promise<{ member: Member; person: Person } | null> {
+    return this.signedIn({ hash: hashToken(cookie) });
+  }
+
+  /** The roles that a member has now: none for one who is removed, has expired or is signed in nowhere. */
+  async grantsOf(id: string): Promise<RoleGrant[]> {
+    if (id === FIRST_ADMIN.id) return FIRST_ADMIN.grants;
+    const row = await this.database.member.findUnique({ where: { id } });
+    if (!row) return (await this.signedIn({ member_id: id }))?.member.grants ?? [];
+    return row.expires_at && row.expires_at <= new Date() ? [] : memberView(row).grants;
+  }
+
+  private async signedIn(
+    which: { hash: string } | { member_id: string },
+  ): Promise<{ member: Member; person: Person } | null> {
+    // In this order, a session that a new issuer ends is never judged by that issuer's grants.
+    const signIn = await this.database.signIn.findFirst();
+    const row = await this.database.memberSession.findFirst({
+      where: { ...which, expires_at: { gt: new Date() } },
+      orderBy: { created_at: 'desc' },
+    });
+    if (!signIn || !row) return null;
+    const person = readPerson(row);
+    const grants = grantsOfGroups(person.groups, (signIn.settings as SignInSettings).grants);
+    if (grants.length === 0) return null;
+    return {
+      member: { id: row.member_id, name: person.name, grants, expires_at: row.expires_at.toISOString() },
+      person,
+    };
+  }
+}
