@@ -27,6 +27,8 @@ test('signs in, reads from userinfo what the ID token lacks, and refreshes', asy
   expect(claims).toMatchObject({ iss: idp.issuer, sub: 'ann', groups: ['staff'], email: 'ann@example.com' });
   const refreshed = await providers.grant(client, 'refresh_token', { refresh_token: tokens.refresh_token! });
   expect(refreshed.claims?.sub).toBe('ann');
+  const again = await providers.refresh(client, refreshed.tokens.refresh_token!, ['groups']);
+  expect(again?.claims.groups).toEqual(['staff']);
   await expect(providers.finishSignIn(client, pending, query)).rejects.toMatchObject({ oauthCode: 'invalid_grant' });
 });
 

@@ -113,17 +113,17 @@ export class IdentityProviders {
         pkceCodeVerifier: pending.codeVerifier,
         idTokenExpected: true,
       });
-      const claims = tokens.claims() as oidc.IDToken;
-      const isComplete = wantedClaims.every(
-        (name) => (claims[name] ?? claims[name.split('.')[0] as string]) !== undefined,
-      );
-      if (isComplete || !config.serverMetadata().userinfo_endpoint) return { claims, tokens };
-      const userInfo = await oidc.fetchUserInfo(config, tokens.access_token, claims.sub).catch((error: unknown) => {
-        const { problem, unavailable, code } = IdentityProviderError.from(error);
-        const details = { unavailable, egressDenied: code === 'egress_denied' };
-        throw new IdentityProviderError(`at its userinfo endpoint, ${problem}`, details);
-      });
-      return { claims: { ...userInfo, ...claims }, tokens };
+      return withUserInfo(config, { tokens, claims: tokens.claims() as oidc.IDToken }, wantedClaims);
+    });
+  }
+
+  /** Asks about the user again, as `finishSignIn` does. Null if the provider's answer has no ID token. */
+  refresh(client: OidcClient, refreshToken: string, wantedClaims: readonly string[] = []): Promise<SignedIn | null> {
+    return this.authenticated(client, async (config) => {
+      oidc.enableNonRepudiationChecks(config);
+      const tokens = await oidc.refreshTokenGrant(config, refreshToken);
+      const claims = tokens.claims();
+      return claims ? withUserInfo(config, { tokens, claims }, wantedClaims) : null;
     });
   }
 
@@ -185,6 +185,21 @@ export class IdentityProviders {
       return guarded(url, options);
     };
   }
+}
+
+async function withUserInfo(
+  config: oidc.Configuration,
+  { claims, tokens }: SignedIn,
+  wantedClaims: readonly string[],
+): Promise<SignedIn> {
+  const isComplete = wantedClaims.every((name) => (claims[name] ?? claims[name.split('.')[0] as string]) !== undefined);
+  if (isComplete || !config.serverMetadata().userinfo_endpoint) return { claims, tokens };
+  const userInfo = await oidc.fetchUserInfo(config, tokens.access_token, claims.sub).catch((error: unknown) => {
+    const { problem, unavailable, code } = IdentityProviderError.from(error);
+    const details = { unavailable, egressDenied: code === 'egress_denied' };
+    throw new IdentityProviderError(`at its userinfo endpoint, ${problem}`, details);
+  });
+  return { claims: { ...userInfo, ...claims }, tokens };
 }
 
 function requireSecure({ protocol, hostname, host }: URL): void {
