@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, freePort } from '@toolgate/testing';
 import { pickProvider } from '.';
 import { allow, connect, countTool, KEY, KINDS, question } from './providers.fixture';
@@ -130,6 +131,12 @@ describe.each(KINDS)('failures of %s', (kind) => {
     const { providers, provider } = await connect([], { kind, mock: { models: ['a', 'b'] } });
     expect(await providers.listModels({ provider, allow })).toEqual(['a', 'b']);
   });
+});
+
+it('lets a stream that keeps sending outlast the timeout', async () => {
+  const step = { text: 'word '.repeat(50), beforeChunk: () => sleep(40) };
+  const { ask } = await connect([step], { stream: true, limits: { timeoutMs: 2000 } });
+  expect((await ask()).finish).toBe('stop');
 });
 
 describe('relay', () => {

@@ -18,6 +18,8 @@ interface Quirks {
   readonly typed_tools: boolean;
   /** Whether a round may have both tools and a response format. */
   readonly format_with_tools: boolean;
+  /** Whether a Chat Completions tool choice may name tools. */
+  readonly named_choice: boolean;
   /** What these must match. Any other is replaced on the way there, and a name is restored on the way back. */
   readonly call_id?: RegExp;
   readonly tool_name: RegExp;
@@ -54,6 +56,7 @@ const USUAL: Quirks = {
   encrypted_reasoning: true,
   typed_tools: true,
   format_with_tools: true,
+  named_choice: true,
   tool_name: /^[\w-]{1,64}$/,
   system_messages: 'unknown',
   alternating: false,

@@ -1,3 +1,4 @@
+import { connect as dial } from 'node:net';
 import type { ProviderKind, ProviderOptions, ProviderPolicy } from '@toolgate/contracts';
 import {
   callsOf,
@@ -39,29 +40,43 @@ export interface Setup extends Partial<ModelRequest> {
   tools?: ToolDefinition[];
   options?: ProviderOptions;
   query?: string;
+  /** The provider's URL without its scheme. Its name is never looked up, and every connection ends at the mock. */
+  at?: string;
   limits?: Partial<ProvidersOptions>;
   mock?: Partial<ModelOptions>;
 }
 
 const egress = new Egress();
-const started: ScriptedModel[] = [];
+const started: Pick<ScriptedModel, 'stop'>[] = [];
 afterEach(() => Promise.all(started.splice(0).map((mock) => mock.stop())));
 afterAll(() => egress.close());
 
 /** A scripted model, and the real way to it. `ask` runs one round and gathers its deltas. */
 export async function connect(script: ModelScript, setup: Setup = {}) {
-  const { kind = 'openai', tools = [countTool], options = {}, query = '', limits, mock: strictness, ...given } = setup;
+  const {
+    kind = 'openai',
+    tools = [countTool],
+    options = {},
+    query = '',
+    at,
+    limits,
+    mock: strictness,
+    ...given
+  } = setup;
   const mock = await startModel({ kind, script, apiKey: KEY, ...strictness });
   started.push(mock);
   const provider: ProviderPolicy = {
     name: 'main',
     kind,
-    base_url: mock.url + query,
+    base_url: at ? `http://${at}` : mock.url + query,
     api_key: KEY,
     models: ['*'],
     options,
   };
-  const providers = new Providers({ egress, timeoutMs: 30_000, maxResponseBytes: 1 << 24, retries: 0, ...limits });
+  const toMock = () => dial(Number(new URL(mock.url).port), '127.0.0.1');
+  const way = at ? new Egress({ resolve: async () => ['127.0.0.1'], dial: toMock }) : egress;
+  if (at) started.push({ stop: () => way.close() });
+  const providers = new Providers({ egress: way, timeoutMs: 30_000, maxResponseBytes: 1 << 24, retries: 0, ...limits });
   const empty = { settings: {}, fieldNames: {}, fields: {}, dialectOnly: [], headers: {} };
   const request: ModelRequest = { model: MODELS[kind], stream: false, dialect: 'openai', ...empty, ...given };
   const deltas: Delta[] = [];
@@ -69,7 +84,14 @@ export async function connect(script: ModelScript, setup: Setup = {}) {
   const open = () => providers.open({ provider, allow, request, tools });
   const ask = async (turns: readonly Turn[] = question, toolChoice?: ToolChoice, more?: RoundOptions) =>
     open().round({ turns, toolChoice }, { onDelta, ...more });
-  return { mock, provider, providers, open, ask, deltas };
+  /** One round, with all the warnings that a run would show. */
+  async function warned(turns: readonly Turn[] = question, toolChoice?: ToolChoice) {
+    const model = open();
+    const round = await model.round({ turns, toolChoice }, { onDelta });
+    const body: any = mock.requests.at(-1)?.body;
+    return { round, body, warnings: [...model.warnings, ...(round.warnings ?? [])] };
+  }
+  return { mock, provider, providers, open, ask, warned, deltas };
 }
 
 /** The question, the model's turn, and one result for each of its calls. */
@@ -83,3 +105,14 @@ export function answered(turn: Turn, result: Partial<ToolResultPart> = {}): Turn
   }));
   return [...question, turn, { role: 'tool', parts }];
 }
+
+export const said = (role: Turn['role'], text: string): Turn => ({ role, parts: [{ type: 'text', text }] });
+
+export const called = (id: string, name = countTool.name, written = '{"row":1}'): Turn => ({
+  role: 'assistant',
+  parts: [{ type: 'tool-call', id, name, arguments: written }],
+});
+
+export const picture: Partial<ToolResultPart> = {
+  content: [{ type: 'file', mediaType: 'image/png', source: { base64: 'cGljdHVyZQ==' } }],
+};

@@ -40,6 +40,20 @@ describe('openai', () => {
     ['an index that changes beside an id and a name', [[0, 'p', 'a', ''], [1, 'p', 'a', ARGS]], one],
     ['a name that comes after its id', [[0, 'p', 'b', '{}'], [0, 'q'], [0, _, 'a', ARGS]], ['b {}', ...one]],
     ['one tool twice, interleaved by id', [[_, 'p', 'a'], [_, 'q', 'a'], [_, 'p', _, ARGS], [_, 'q', _, ARGS]], [...one, ...one]],
+    ['the arguments sent whole again', [[0, 'p', 'a', '{"row"'], [0, _, _, ':1}'], [0, 'p', 'a', ARGS]], one],
+    ['the arguments sent again in another layout', [[0, 'p', 'a', '{ "row": 1 }'], [0, _, _, ARGS]], one],
+    ['the arguments sent again in pieces', [[0, 'p', 'a', '{"row"'], [0, _, _, ':1}'], [0, _, _, '{"ro'], [0, _, _, 'w":1}']], one],
+    ['all the arguments so far in each', [[0, 'p', 'a', '{"r'], [0, _, _, '{"row":'], [0, _, _, ARGS]], one],
+    ['an empty object before the arguments', [[0, 'p', 'a', '{}'], [0, _, _, '{"row"'], [0, _, _, ':1}']], one],
+    ['an empty object after the arguments', [[0, 'p', 'a', ARGS], [0, _, _, '{}']], one],
+    ['arguments that are encoded twice', [[0, 'p', 'a', JSON.stringify(ARGS)]], one],
+    ['an inner object in a fragment of its own', [[0, 'p', 'a', '{"n":'], [0, _, _, '{}'], [0, _, _, '}']], ['a {"n":{}}']],
+    ['arguments that are cut after an inner object', [[0, 'p', 'a', '{"n":'], [0, _, _, ARGS]], [`a {"n":${ARGS}`]],
+    ['two objects that differ', [[0, 'p', 'a', ARGS], [0, _, _, '{"row":2}']], [`a ${ARGS}{"row":2}`]],
+    ['the call sent again at another index', [[0, 'p', 'a', ARGS], [1, 'p', 'a', ARGS]], one],
+    ['a second call at the index of the first, with no id', [[0, 'p', 'a', ARGS], [0, _, 'b', '{}']], [...one, 'b {}']],
+    ['two calls with one index and one id', [[0, 'p', 'a', ARGS], [0, 'p', 'ab', '{'], [0, 'p', _, '}']], [...one, 'ab {}']],
+    ['indexes as text', [['0' as never, 'p', 'a'], ['1' as never, 'q', 'b'], ['0' as never, _, _, ARGS]], [...one, 'b {}']],
     ['an index that changes alone', [[0, 'p', 'a', ''], [1, _, _, ARGS]], SCATTERED],
     ['an index and an id that both change', [[0, 'p', 'a', ''], [1, 'q', _, ARGS]], SCATTERED],
     ['no name', [[0, 'p', _, ARGS]], SCATTERED],
@@ -47,6 +61,13 @@ describe('openai', () => {
     ['arguments that could be of either call', [[0, 'p', 'a', ''], [1, 'q', 'b', ''], [_, _, _, ARGS]], SCATTERED],
   ])('fragments with %s', async (_title, fragments, expected) => {
     expect(await outcome('openai', events(...fragments.map(piece), end('tool_calls'), '[DONE]'))).toEqual(expected);
+  });
+
+  it('a whole message in a chunk, in place of deltas or after them', async () => {
+    const call = piece([0, 'p', 'a', ARGS]);
+    const whole = { choices: [{ message: call.choices[0]!.delta, finish_reason: 'tool_calls' }] };
+    expect(await outcome('openai', events(whole, '[DONE]'))).toEqual(one);
+    expect(await outcome('openai', events(call, whole, '[DONE]'))).toEqual(one);
   });
 
   it.each([

@@ -107,6 +107,53 @@ describe.each([false, true])('usage with stream %s', (stream) => {
   );
 });
 
+describe.each([false, true])('with stream %s', (stream) => {
+  it.each(['openai-responses', 'anthropic', 'google'] as const)(
+    'hints that %s lacks become warnings, and no-ops pass silently',
+    async (kind) => {
+      const { ask, refusal } = await openScene(toolgate, { kind });
+      const noOps = { top_logprobs: 0, logit_bias: {}, modalities: ['text'], store: false, verbosity: 'medium' };
+      const { toolgate: run } = await ask({ stream, ...noOps, prediction: { type: 'content', content: 'x' } });
+      expect(run.warnings).toEqual(["'prediction' was dropped: this model does not take it."]);
+      expect(await refusal({ stream, logit_bias: { 1: 5 } })).toMatchObject({ status: 400, param: 'logit_bias' });
+    },
+  );
+
+  it('a Responses provider gets the hints, and its commentary stays out of a structured answer', async () => {
+    const script = [calling('depot__peek'), { commentary: 'Thinking aloud.', text: '{"a":1}' }];
+    const { ask, model } = await openScene(toolgate, { kind: 'openai-responses', script });
+    const hints = { service_tier: 'flex', prompt_cache_key: 'k', safety_identifier: 'u' };
+    const { text, toolgate: run } = await ask({
+      ...{ stream, model: 'gpt-5', temperature: 0.2, verbosity: 'low', ...hints },
+      response_format: { type: 'json_object' },
+    });
+    expect([text, run.warnings]).toEqual(['{"a":1}', [expect.stringContaining("'temperature' was dropped")]]);
+    expect(model.requests[1]?.body).toMatchObject({ ...hints, text: { verbosity: 'low' } });
+
+    model.setScript([{ refusal: 'I cannot.' }]);
+    expect(await ask({ stream })).toMatchObject({ message: { refusal: 'I cannot.' }, finish_reason: 'stop' });
+  });
+
+  it("an argument that Anthropic refuses reaches the server and the log under the tool's own name", async () => {
+    const inputSchema = { type: 'object', properties: { $top: { type: 'integer' } }, required: ['$top'] };
+    const { ask, logged } = await openScene(toolgate, {
+      kind: 'anthropic',
+      server: { tools: [{ name: 'peek', inputSchema, run: (args: object) => JSON.stringify(args) }] },
+      script: thenEcho(calling('depot__peek', { _top: 5 })),
+    });
+    expect((await ask({ stream })).text).toContain('{"$top":5}');
+    await logged([{ arguments: { $top: 5 } }]);
+  });
+});
+
+it('outlasts three answers of 529 once a call has run', async () => {
+  const { ask, model } = await openScene(toolgate, {
+    kind: 'anthropic',
+    script: ({ index }) => (index === 0 ? calling('depot__book') : index <= 3 ? { status: 529 } : { text: 'Booked.' }),
+  });
+  expect([(await ask()).text, model.requests.length]).toEqual(['Booked.', 5]);
+});
+
 it('offers the same bytes whichever server answers first, and lists each server once', async () => {
   const { ask, model, server } = await openScene(toolgate, { script: [{ text: 'Hi.' }] });
   const wiki = stopping(await startMcpServer({ tools: [{ name: 'peek' }] }));

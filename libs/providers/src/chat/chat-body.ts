@@ -38,6 +38,15 @@ export function chatBody(
   const ending = endingWith(tools);
   const history = new ChatHistory(profile);
   return ({ turns, toolChoice }) => {
+    if (toolChoice && toolChoice.mode !== 'none' && toolChoice.names && !profile.named_choice) {
+      const names = new Set(toolChoice.names);
+      const write = chatBody(
+        request,
+        tools.filter(({ name }) => names.has(name)),
+        profile,
+      );
+      return write({ turns, toolChoice: { mode: toolChoice.mode } });
+    }
     const choice =
       tools.length > 0 && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
     return Buffer.concat([Buffer.from(`${head},"messages":${history.write(turns)}${choice}`), ending]);

@@ -3,6 +3,7 @@ import { stringifyJson } from '@toolgate/exact-json';
 import { cannotHonour } from '../cannot-honour';
 import { AFTER_RESULTS } from '../history/message-order';
 import type { ProviderProfile } from '../provider-profile';
+import { wellFormed } from '../well-formed';
 import { chatForm } from './turns-to-chat-messages';
 import { validMessage } from './valid-message';
 
@@ -44,6 +45,9 @@ export class ChatHistory {
     const { images, reasoning_content: extensions } = this.profile;
     const { messages, attachments } = chatForm(turn, { images, extensions });
     const valid = messages.flatMap((message) => validMessage(message, this.profile) ?? []);
-    return { messages: valid.map(stringifyJson).join(','), attachments: attachments.map(stringifyJson).join(',') };
+    return {
+      messages: wellFormed(valid.map(stringifyJson).join(',')),
+      attachments: attachments.map(stringifyJson).join(','),
+    };
   }
 }

@@ -1,6 +1,7 @@
 import { callsOf, textOf } from '@toolgate/conversation';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import fc from 'fast-check';
+import { turnsToChatMessages } from '..';
 import { answered, connect, KINDS } from '../providers.fixture';
 import { completionToRound } from './completion-to-round';
 import { readChatStream } from './read-chat-stream';
@@ -112,6 +113,31 @@ it('gives one delta a chunk, with its choice less calls and finish reason', asyn
     { type: 'other', native: { dialect: 'openai', value: { index: 0, delta: { refusal: 'No' } } } },
     { type: 'text', text: 'Hi', native: { dialect: 'openai', value: { index: 0, delta: both } } },
   ]);
+});
+
+it.each([
+  ['Mistral', (text: string) => ({ type: 'thinking', thinking: [{ type: 'text', text }] })],
+  ['Databricks', (text: string) => ({ type: 'reasoning', summary: [{ type: 'summary_text', text }] })],
+  ['a proxy for Claude', (thinking: string) => ({ type: 'thinking', thinking })],
+])('tells text from the thinking that %s puts in a list, and gives the list back', async (_who, thought) => {
+  const contents = [[thought('Two ')], [thought('rows.'), { type: 'text', text: 'Six ' }], 'left.'];
+  const raw = [...contents.map((content) => chunk({ content })), ...END];
+  const { ask, deltas, mock } = await connect([{ raw }], { stream: true });
+  const { turn } = await ask();
+  expect(deltas.map((delta: any) => delta.native.value.delta)).toEqual([
+    { content: '', reasoning_content: 'Two ' },
+    { content: 'Six ', reasoning_content: 'rows.' },
+    { content: 'left.' },
+  ]);
+  expect(turn.parts).toEqual([
+    { type: 'reasoning', text: 'Two rows.' },
+    { type: 'text', text: 'Six left.' },
+  ]);
+  expect(turnsToChatMessages([turn])).toEqual([
+    { role: 'assistant', content: 'Six left.', reasoning_content: 'Two rows.' },
+  ]);
+  await ask([turn]);
+  expect(mock.requests[1]?.body.messages[0].content[0].type).toBe(thought('').type);
 });
 
 it('takes JSON in answer to a streamed request', async () => {

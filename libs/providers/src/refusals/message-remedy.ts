@@ -17,16 +17,23 @@ const LESSONS: readonly (readonly [RegExp, Partial<ProviderProfile>])[] = [
     /(call.?id|tool_calls\S{0,8}\.id|tool_use.id).{0,200}(must be a-z|length|too long|pattern)/i,
     { call_id: SHORT_CALL_ID },
   ],
+  [
+    /tool_choice.{0,120}(object|string values|allowed_tools|should be '|valid string)|(invalid|unknown).{0,40}allowed_tools/i,
+    { named_choice: false },
+  ],
   [/property keys should match/i, { property_name: ANTHROPIC_PROPERTY }],
   [/name.{0,60}must start with a letter/i, { tool_name: LETTER_FIRST }],
+  [
+    /system role (is )?not supported|does not support \W?system|developer instruction is not enabled/i,
+    { system_messages: 'none', alternating: true },
+  ],
   [
     /system.{0,60}(beginning|first|start|only one)|(one|single|multiple|first).{0,30}system|got system|role.{0,60}\b(system|developer)\b|\b(system|developer)\W{0,2} role|unexpected message role|must alternate|unknown variant .developer/i,
     { system_messages: 'one' },
   ],
-  [/must alternate|role \W?user\W? after role \W?tool|successive user/i, { alternating: true }],
   [
-    /system role (is )?not supported|does not support \W?system|developer instruction is not enabled/i,
-    { system_messages: 'none', alternating: true },
+    /must alternate|role \W?user\W? after role \W?tool|successive user|call turns? comes? immediately after/i,
+    { alternating: true },
   ],
   [
     /(content|message|text).{0,80}(non-?empty|not be empty|is empty|blank|non-whitespace|at least 1 char)|either content or tool_calls/i,

@@ -1,7 +1,7 @@
 import type { Refusal, Remedy } from './remedy';
 
 const ABOUT_A_SCHEMA =
-  /invalid (json )?schema|schema is invalid|input_schema|function\.parameters|function_?declarations?|schema conversion/i;
+  /invalid (json )?schema|schema is invalid|input_schema|function\.parameters|function_?declarations?|schema conversion|reference to undefined schema|ref loops|\$ref .{0,80}alongside/i;
 /** Where Anthropic, OpenAI and Gemini say which tool they mean. */
 const POSITION = /function_?declarations\[(\d+)\]|tools[.[](\d+)(?!\d|\]\.function_?declarations)/i;
 

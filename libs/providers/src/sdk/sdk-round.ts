@@ -6,6 +6,7 @@ import { cannotHonour } from '../cannot-honour';
 import { warningsFor, type Hint } from '../hints/drop-hint';
 import type { SendRound } from '../model';
 import type { Upstream } from '../upstream';
+import { wellFormed } from '../well-formed';
 import { anthropicVendor } from './anthropic-vendor';
 import { callSettings, withToolChoice, type CallSettings } from './call-settings';
 import { HeldArguments } from './exact-arguments';
@@ -50,7 +51,7 @@ export function sdkRoundSender(
       stream: request.stream,
       signal: signal ? AbortSignal.any([signal, failed.signal]) : failed.signal,
       headers: { ...(request.dialect === kind && request.headers), ...headers },
-      writeBody: (body) => held.restore(stringifyJson(vendor.finishBody(body, context))),
+      writeBody: (body) => held.restore(wellFormed(stringifyJson(vendor.finishBody(body, context)))),
       onAccepted,
     });
 
