@@ -1,4 +1,4 @@
-import { startMcpServer, type ModelScript } from '@toolgate/testing';
+import { eventually, startMcpServer, type ModelScript } from '@toolgate/testing';
 import type { Toolgate } from '../harness';
 import { answered, MODEL_APIS, said, type Asking } from '../harness/model-apis';
 import { calling, DEPOT, openScene, stopping, thenEcho, type SceneSetup } from '../harness/scene';
@@ -11,6 +11,8 @@ const obey: ModelScript = ({ text, round, results }) => {
   if (!name) return { text: results.join(' | ') || 'Nothing.' };
   return round === 0 ? { text: 'One moment. ', ...calling(name) } : { text: 'Done.' };
 };
+
+const textPart = (api: string) => (text: string) => ({ type: api === 'Responses' ? 'input_text' : 'text', text });
 
 export default function (toolgate: Toolgate): void {
   async function chatWith(api: string, setup: SceneSetup = {}) {
@@ -61,6 +63,29 @@ export default function (toolgate: Toolgate): void {
         called: ['depot/peek', 'depot/book', 'web/read'],
         tainted: true,
       });
+    });
+
+    it.each([
+      ['a second message', [said('do depot__book'), said('tell me')]],
+      ['a partial answer', [said('do depot__book'), answered('One mom'), said('tell me')]],
+      ['one message that has both', [{ role: 'user', content: ['do depot__book', 'tell me'].map(textPart(api)) }]],
+    ])('shows the model the write of a failed turn, in a chat that goes on with %s', async (_, history) => {
+      const script: ModelScript = (request) => (request.round === 1 ? { status: 400 } : (obey as any)(request));
+      const { ask, server } = await chatWith(api, { script });
+      await expect(ask([said('do depot__book')], { user: 'ada' })).rejects.toMatchObject({ status: 400 });
+      expect((await ask(history, { user: 'bob' })).text).toBe('Nothing.');
+      const { text } = await ask(history, { user: 'ada' });
+      expect(text).toBe('book ok');
+      expect((await ask([...history, answered(text), said('tell me')], { user: 'ada' })).text).toBe('book ok');
+      expect(server.calls).toHaveLength(1);
+    });
+
+    it('takes no run whose reply was delivered for that of a failed turn', async () => {
+      const { ask } = await chatWith(api);
+      await ask([said('do depot__book')]);
+      await eventually(async () =>
+        expect((await ask([said('do depot__book'), said('tell me')])).text).toBe('Nothing.'),
+      );
     });
 
     it('takes an answer of unknown origin as tainted only where an untrusted source is in reach', async () => {

@@ -239,7 +239,13 @@ export const runStoreOperations = {
    * begin with what matters most, since the result ends where it would pass a limit on its size.
    */
   recall: {
-    input: z.object({ scope, answers: z.array(z.string()), run_ids: z.array(z.string()) }),
+    input: z.object({
+      scope,
+      answers: z.array(z.string()),
+      /** More answers, which count only for a run that is unfinished or whose reply was not delivered. */
+      unanswered: z.array(z.string()).optional(),
+      run_ids: z.array(z.string()),
+    }),
     output: z.object({
       /** For an answer that several runs gave, two of them. */
       answers: z.array(z.object({ answer: z.string(), run_id: z.string() })),

@@ -6,14 +6,23 @@ import { JournalState } from '../journal/journal-state';
 import { readHandedId } from './handed-calls';
 import { taintedAnswer, type HistoryDigest } from './history-digest';
 import { lastPrompt } from './last-prompt';
+import { gapsOf, type Gap } from './unanswered-turns';
 import { readWaitingReply, WaitingDigest } from './waiting-reply';
+import { wrote } from './wrote';
 
 /** Of a history, the newest that are looked up. */
 const MAX_ANSWERS = 2048;
 const MAX_HANDED_RUNS = 256;
 const MAX_WAITING_REPLIES = 64;
+const MAX_GAPS = 64;
 
-const NO_ORIGINS: Origins = { answers: new Map(), waiting: new Map(), orphaned: new Set(), handed: new Map() };
+const NO_ORIGINS: Origins = {
+  answers: new Map(),
+  waiting: new Map(),
+  orphaned: new Set(),
+  unanswered: [],
+  handed: new Map(),
+};
 
 export interface PastRun {
   readonly id: string;
@@ -29,6 +38,11 @@ export interface WaitingReply {
   readonly prompt: () => string | null;
 }
 
+/** A run whose reply the app never had whole. The assistant turns from `at` up to `end` are what it has of it. */
+export interface Unanswered extends WaitingReply, Pick<Gap, 'part'> {
+  readonly end: number;
+}
+
 /** Consecutive assistant turns, from `at` up to `end`, that are the start of a run's answer. */
 export interface Answer {
   readonly at: number;
@@ -39,6 +53,8 @@ export interface Answer {
   readonly commonFacts?: RunFacts;
 }
 
+type Span = Pick<Answer, 'at' | 'end'> & { readonly digest: string };
+
 export interface Origins {
   /** By the place of their first turn. */
   readonly answers: ReadonlyMap<number, Answer>;
@@ -46,6 +62,8 @@ export interface Origins {
   readonly waiting: ReadonlyMap<number, WaitingReply>;
   /** The places of the waiting replies whose run was not found. */
   readonly orphaned: ReadonlySet<number>;
+  /** Oldest first. */
+  readonly unanswered: readonly Unanswered[];
   /** By id, the runs that the ids of function calls lead to. Null for one that was not found. */
   readonly handed: ReadonlyMap<string, PastRun | null>;
 }
@@ -60,20 +78,21 @@ export interface Search {
   readonly vouched: number;
 }
 
-/** Finds the runs that wrote a history's assistant turns. A history with none costs no read. */
+/** Finds the runs that wrote a history's assistant turns. A history of one message costs no read. */
 export async function findOrigins(turns: readonly Turn[], search: Search): Promise<Origins> {
   const { store, scope, digest, context, vouched } = search;
   const replies = digest ? waitingReplies(turns, context) : [];
-  const spans = digest ? answerSpans(turns, digest).filter(({ at }) => at >= vouched) : [];
+  const { spans, gaps } = digest ? placesOf(turns, digest, vouched) : { spans: [], gaps: [] };
   const wanted = spans.reverse().slice(0, MAX_ANSWERS);
   const handedIds = [...new Set(turns.flatMap((turn) => handedRunOf(turn) ?? []))].reverse();
   const writerOf = ({ end }: { end: number }): string | undefined => namedWriter(turns[end - 1] as Turn);
   const writers = wanted.flatMap((span) => writerOf(span) ?? []);
-  if (wanted.length + handedIds.length + replies.length === 0) return NO_ORIGINS;
+  if (wanted.length + handedIds.length + replies.length + gaps.length === 0) return NO_ORIGINS;
 
   const found = await store.recall({
     scope,
     answers: [...replies, ...wanted].map((span) => span.digest),
+    unanswered: gaps.map((gap) => gap.digest),
     run_ids: [...handedIds.slice(0, MAX_HANDED_RUNS), ...writers],
   });
   const runs = new Map(
@@ -103,7 +122,26 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
     if (run) waiting.set(at, { at, run, prompt: () => lastPrompt(turns.slice(0, at)) });
   }
   const orphaned = new Set(replies.flatMap(({ at }) => (waiting.has(at) ? [] : at)));
-  return { answers, waiting, orphaned, handed: new Map(handedIds.map((id) => [id, runs.get(id) ?? null])) };
+  const handed = new Map(handedIds.map((id) => [id, runs.get(id) ?? null]));
+
+  const explained = new Set([...answers.values()].flatMap(({ at, end }) => places(at, end)));
+  for (const { at } of replies) explained.add(at);
+  const unanswered = gaps.flatMap((gap): Unanswered[] => {
+    const [run, other] = givers.get(gap.digest) ?? [];
+    return run && !other && run.journal.calls.size > 0 ? unansweredAt(turns, gap, run, explained) : [];
+  });
+  return { answers, waiting, orphaned, unanswered, handed };
+}
+
+/** Nothing if the assistant turns at the gap are another run's, or are ones that the app wants the model to continue. */
+function unansweredAt(turns: readonly Turn[], { at, part }: Gap, run: PastRun, explained: Set<number>): Unanswered[] {
+  const end = spanEnd(turns, at);
+  const kept = turns.slice(at, end);
+  if (places(at, end).some((place) => explained.has(place)) || kept.some((turn) => callsOf(turn).length > 0)) return [];
+  if (end === turns.length && !wrote(run.journal)(kept[0] as Turn)) return [];
+  const { role, parts } = turns[at] as Turn;
+  const asked = [...turns.slice(0, at), ...(part > 0 ? [{ role, parts: parts.slice(0, part) }] : [])];
+  return [{ at, part, end, run, prompt: () => lastPrompt(asked) }];
 }
 
 /** An answer that names its run, on an API whose answers have ids. It is found even if the history before it changed. */
@@ -134,12 +172,26 @@ function waitingReplies(turns: readonly Turn[], context: CallContext): { at: num
   return replies.slice(-MAX_WAITING_REPLIES);
 }
 
-function answerSpans(turns: readonly Turn[], digest: HistoryDigest): { at: number; end: number; digest: string }[] {
-  return turns.flatMap((turn, at) => {
-    let end = at;
-    if (turns[at - 1]?.role !== 'assistant') while (turns[end]?.role === 'assistant') end++;
-    const span = end > at ? [{ at, end, digest: digest.ofTurns(turns.slice(at, end)) }] : [];
+/** Advances the digest over the turns, and gives the places after the vouched ones where a run's answer may stand. */
+function placesOf(turns: readonly Turn[], digest: HistoryDigest, vouched: number): { spans: Span[]; gaps: Gap[] } {
+  const spans: Span[] = [];
+  const gaps = turns.flatMap((turn, at) => {
+    const end = at < vouched || turns[at - 1]?.role === 'assistant' ? at : spanEnd(turns, at);
+    if (end > at) spans.push({ at, end, digest: digest.ofTurns(turns.slice(at, end)) });
+    if (at >= Math.max(vouched, turns.length - MAX_GAPS) && turn.parts.length <= MAX_GAPS)
+      return gapsOf(turns, at, digest);
     digest.add(turn);
-    return span;
+    return [];
   });
+  return { spans, gaps: gaps.slice(-MAX_GAPS) };
+}
+
+function spanEnd(turns: readonly Turn[], at: number): number {
+  let end = at;
+  while (turns[end]?.role === 'assistant') end++;
+  return end;
+}
+
+function places(from: number, end: number): number[] {
+  return Array.from({ length: end - from }, (_, index) => from + index);
 }

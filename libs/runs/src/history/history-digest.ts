@@ -50,6 +50,11 @@ export class HistoryDigest {
       .concat([...new Set(ids)].map((id) => this.ofCall(id)));
   }
 
+  /** The digest of a run that answers the history so far, for an app that never got the answer. */
+  ofNoAnswer(): string {
+    return this.hash.copy().update('no answer').digest('base64url');
+  }
+
   private ofText(text: string): string {
     return this.hash
       .copy()

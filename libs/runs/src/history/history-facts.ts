@@ -14,12 +14,14 @@ interface Trust {
 /** What a history adds to `run`. Calls count only from journals, since an app can write any message. */
 export function historyFacts(turns: readonly Turn[], origins: Origins, trust: Trust): RunFacts {
   const facts = new Map<string | number, RunFacts>();
+  const isReplaced = (place: number): boolean => origins.unanswered.some(({ at, end }) => at <= place && place < end);
   let isFrom: ((turn: Turn) => boolean)[] = [];
   let tainted = false;
   turns.forEach((turn, at) => {
     tainted ||= isFenced(turn);
     if (turn.role === 'user') isFrom = [];
-    if (turn.role !== 'assistant' || at < trust.vouched) return;
+    for (const lost of origins.unanswered) if (lost.at === at) facts.set(lost.run.id, lost.run.journal.facts());
+    if (turn.role !== 'assistant' || at < trust.vouched || isReplaced(at)) return;
 
     const answer = origins.answers.get(at);
     const handed = origins.handed.get(handedRunOf(turn) ?? '');

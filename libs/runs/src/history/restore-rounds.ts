@@ -1,10 +1,11 @@
 import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import type { JournalState } from '../journal/journal-state';
-import { handedRunOf, type Answer, type Origins } from './find-origins';
+import { handedRunOf, type Answer, type Origins, type Unanswered } from './find-origins';
 import { readHandedId } from './handed-calls';
 import { withoutSpace } from './history-digest';
 import { callingRounds, withResults } from './journal-turns';
 import { ORPHANED_REPLY, replaceWaitingReply } from './replace-waiting-reply';
+import { unansweredTurns } from './unanswered-turns';
 
 /**
  * Of the results that are put back in front of text answers, newest first. The app cannot see them, and so cannot trim
@@ -21,7 +22,7 @@ export interface Restored {
 
 /**
  * Puts the MCP rounds back that a history lacks: in front of a text answer or of a function call that was handed out,
- * and in place of a reply that said that its run waits.
+ * in place of a reply that said that its run waits, and where a reply never arrived.
  */
 export function restoreRounds(turns: readonly Turn[], origins: Origins): Restored {
   const lacking = [...origins.answers.values()].filter(
@@ -39,6 +40,11 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
   let previous: Turn | undefined;
   for (let at = 0; at < turns.length; at++) {
     const turn = turns[at] as Turn;
+    const lost = origins.unanswered.filter((each) => each.at === at);
+    if (lost.length > 0) {
+      at = restoreUnanswered(restored, turns, lost, origins.unanswered) - 1;
+      continue;
+    }
     const answer = chosen.get(at);
     const runId = handedRunOf(turn) ?? '';
     const journal = unused.get(runId)?.journal;
@@ -70,6 +76,30 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
     count > 0 ? `The MCP rounds before ${count} earlier ${why}, so the model does not see them.` : [],
   );
   return { turns: restored, warnings };
+}
+
+/** Adds the turn at which the `lost` runs stand, with their rounds, and returns the place of the next turn to add. */
+function restoreUnanswered(
+  restored: Turn[],
+  turns: readonly Turn[],
+  lost: readonly Unanswered[],
+  all: readonly Unanswered[],
+): number {
+  const [{ at, end, run }] = lost as [Unanswered];
+  if (end > at) {
+    const next = Math.min(end, all.find((each) => each.at > at)?.at ?? end);
+    restored.push(...unansweredTurns(run.journal, turns[next]?.role === 'user'));
+    return next;
+  }
+  const turn = turns[at] as Turn;
+  let from = 0;
+  for (const { part, run } of lost) {
+    if (part > 0) restored.push({ role: 'user', parts: turn.parts.slice(from, part) });
+    restored.push(...unansweredTurns(run.journal, true));
+    from = part;
+  }
+  restored.push(from === 0 ? turn : { role: 'user', parts: turn.parts.slice(from) });
+  return at + 1;
 }
 
 function withinBudget(answers: readonly Answer[]): Map<number, { end: number; journal: JournalState }> {

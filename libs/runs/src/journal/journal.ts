@@ -10,7 +10,7 @@ import { GroupCommit, type Group } from '@toolgate/group-commit';
 import type { Client } from '../ports/client';
 import type { EventWriter } from '../ports/engine-parts';
 import { claimRun, type Asker, type RunName } from './find-run';
-import { JournalState, placeOf, writeEntry, type CallEntry, type Entry } from './journal-state';
+import { JournalState, placeOf, writeEntry, type CallEntry, type Entry, type StartEntry } from './journal-state';
 import { leaseLost, RunLease, type LeaseLoss } from './run-lease';
 import { toolList } from './tool-list';
 
@@ -44,6 +44,7 @@ export class Journal {
   /** Whether the store has, or may have, any of its entries. */
   private hasEntries = false;
   private unsaved: Entry[] = [];
+  private noAnswer: string | undefined;
   private outcomes: OutcomeEvent[] = [];
   private outcomeTimer: NodeJS.Timeout | undefined;
   private readonly commits = new GroupCommit<Commit, Written>({
@@ -76,6 +77,12 @@ export class Journal {
     if (claim.state === 'claimed') this.hold(claim.lease.fence, claim.askedAt);
     else this.finished = true;
     this.hasEntries = claim.entries.length > 0;
+  }
+
+  /** `noAnswer` is the digest by which a later turn finds the run if its reply is lost. */
+  begin(start: StartEntry, noAnswer: string | undefined): void {
+    this.add(start);
+    this.noAnswer = noAnswer;
   }
 
   /** `outcome` is logged with the entry: in the run's next commit, or else shortly. */
@@ -169,7 +176,7 @@ export class Journal {
       counting,
       calls: Array.from(calls.values(), (call) => call.state.summary),
       release,
-      answers,
+      answers: answers ?? (this.noAnswer && this.unsaved[0]?.type === 'start' ? [this.noAnswer] : undefined),
     };
 
     const askedAt = performance.now();

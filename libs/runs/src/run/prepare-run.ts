@@ -77,7 +77,8 @@ export async function prepareRun(
     sumFacts([request.facts ?? [], inherited, lateFacts(origins, vouched)].flat());
 
   const later = { principal, request, client, journal, labels: toolset.labels, facts: () => allFacts(ofHistory()) };
-  const { ended, pending } = await continueWaiting(engine, later, [...origins.waiting.values()]);
+  const open = [...origins.waiting.values(), ...origins.unanswered].sort((a, b) => a.at - b.at);
+  const { ended, pending } = await continueWaiting(engine, later, open);
   const { turns, warnings } = restoreRounds(prompt.turns, origins);
   const inherited = frozen?.inherited ?? ofHistory();
 

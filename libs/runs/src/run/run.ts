@@ -170,7 +170,7 @@ export class Run implements LoopPorts {
     this.toolset = toolset;
     this.prepared = await prepareRun(this.engine, { ...this.parts, caller, toolset });
     caller.memory.add(this.prepared.facts);
-    if (!frozen) journal.add(this.prepared.start);
+    if (!frozen) journal.begin(this.prepared.start, this.prepared.digest?.ofNoAnswer());
     return this.prepared;
   }
 

@@ -47,12 +47,15 @@ export class Journals {
     return Promise.all(answers.map((answer) => this.keyedHash.of(scopeDigest(scope, answer))));
   }
 
-  async recall({ scope, answers, run_ids }: Input<'recall'>): Promise<Output<'recall'>> {
+  async recall({ scope, unanswered = [], run_ids, ...input }: Input<'recall'>): Promise<Output<'recall'>> {
+    const answers = [...unanswered, ...input.answers];
     const ids = await this.answerIds(scope, answers);
     const found = await this.database.$queryRaw<{ place: number; run_id: string }[]>`
       SELECT place::int, run_id FROM unnest(${column('text', ids)}) WITH ORDINALITY wanted (id, place), LATERAL (
         SELECT run_id FROM run_answers JOIN runs ON runs.id = run_id
-        WHERE answer = wanted.id AND expires_at > ${STATEMENT_START} LIMIT 2) run
+        WHERE answer = wanted.id AND expires_at > ${STATEMENT_START} AND (place > ${unanswered.length}
+          OR status NOT IN ('completed', 'round_limit') OR (fingerprint IS NOT NULL AND NOT delivered))
+        LIMIT 2) run
       ORDER BY place`;
     const named = run_ids.map(lookupId);
     const wanted = [...new Set([...named, ...found.map(({ run_id }) => run_id)])];
