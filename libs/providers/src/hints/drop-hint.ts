@@ -28,7 +28,8 @@ export function droppedHint(field: string): string {
 
 /** The warning for a setting that is not sent, or none if it made no difference. */
 export function warningsFor({ settings, fieldNames }: ModelRequest, name: keyof ModelSettings): string[] {
-  return matters(settings, name) ? [droppedHint(fieldNames[name] ?? name)] : [];
+  // The identifier names the user to the gateway too, so it has done its work.
+  return name !== 'safetyIdentifier' && matters(settings, name) ? [droppedHint(fieldNames[name] ?? name)] : [];
 }
 
 /** The request with another value for a setting, or with none, among the app's own fields too. */

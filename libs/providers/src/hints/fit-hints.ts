@@ -31,10 +31,7 @@ export function fitHints(
   const warnings = [...(given.droppedHints ?? []), ...((foreign && given.dialectHints) || [])].map(droppedHint);
   for (const hint of foreign ? [...LACKING[kind], ...profile.refused_hints] : profile.refused_hints) {
     if (request.settings[hint] === undefined) continue;
-    // In Anthropic's dialect the identifier is how an app names its user to the gateway, which does use it.
-    const idle =
-      hint === 'parallelToolCalls' ? !hasTools : hint === 'safetyIdentifier' && given.dialect === 'anthropic';
-    if (!idle) warnings.push(...warningsFor(request, hint));
+    if (hasTools || hint !== 'parallelToolCalls') warnings.push(...warningsFor(request, hint));
     request = withSetting(request, hint);
   }
   return { request, warnings };

@@ -12,7 +12,7 @@ describe('a hint', () => {
     ['openai', { ...both, verbosity: 'low' }, []],
     ['openai-responses', { ...both, text: { verbosity: 'low' } }, []],
     ['anthropic', { service_tier: 'standard_only', metadata: { user_id: 'u' } }, ['verbosity', 'promptCacheKey']],
-    ['google', { serviceTier: 'standard' }, ['verbosity', 'promptCacheKey', 'safetyIdentifier']],
+    ['google', { serviceTier: 'standard' }, ['verbosity', 'promptCacheKey']],
   ])('is translated for %s, or else dropped with a warning', async (kind, sent, lost) => {
     const { body, warnings } = await (await connect([{}], { ...from(kind), settings })).warned();
     expect(body).toMatchObject(sent);
