@@ -24,7 +24,8 @@ const layers = [
 
 /** In each of these, a folder may import only the folders before it. */
 const trees = {
-  'apps/policy/src': 'generated platform audit changes issuers webhooks runs sources tenants internal console app',
+  'apps/policy/src':
+    'generated platform audit changes issuers user-sign-in webhooks runs sources tenants internal console app',
   'apps/gateway/src': 'platform policy-link auth http apis openapi app',
   'libs/tool-call/src': 'content context sources call toolset',
   'libs/runs/src': 'ports journal loop history run',
@@ -32,7 +33,7 @@ const trees = {
 const apis = {
   tree: 'apps/gateway/src/apis',
   order: ['shared'],
-  apart: 'chat responses messages mcp embeddings models runs'.split(' '),
+  apart: 'chat responses messages mcp embeddings models runs sign-in'.split(' '),
 };
 
 const planePackages = ['@nestjs/*', 'fastify', '@fastify/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];

@@ -37,10 +37,14 @@ export const listSetting = z
 
 export const urlSetting = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 
+/** A URL that paths are added to. */
+export const baseUrlSetting = urlSetting.regex(/^[^?#@]*$/, 'must have no user-info, query or fragment').optional();
+
 /** Settings that both planes read. */
 export const planeSettings = {
   TOOLGATE_HOST: z.string().default('127.0.0.1'),
   TOOLGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  TOOLGATE_GATEWAY_PUBLIC_URL: baseUrlSetting,
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
   TOOLGATE_INTERNAL_TOKEN: listSetting.optional(),
   TOOLGATE_METRICS_TOKEN: listSetting.optional(),

@@ -18,11 +18,13 @@ import { ResponsesService } from '../apis/responses/responses.service';
 import { StoredResponsesService } from '../apis/responses/stored/stored-responses.service';
 import { RunsController } from '../apis/runs/runs.controller';
 import { EngineModule } from '../apis/shared/engine.module';
+import { CallbackController } from '../apis/sign-in/callback.controller';
 
-/** The routes that take a tenant's key. */
+/** The routes that apps and their users call. */
 @Module({
   imports: [PolicyLinkModule, AuthModule, HttpModule, EngineModule],
   controllers: [
+    CallbackController,
     ChatController,
     EmbeddingsController,
     McpController,

@@ -2,6 +2,7 @@ import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fa
 import { createNestApp } from '@toolgate/server';
 import { Admission } from '../http/admission';
 import { HttpExchange } from '../http/http-exchange';
+import { limitOpenBodies } from '../http/limit-open-bodies';
 import { mendContentType } from '../http/mend-content-type';
 import { publicError } from '../http/public-error';
 import { serveGatewayDocs } from '../openapi/serve-gateway-docs';
@@ -26,6 +27,7 @@ export async function createHttpApp(platform: Platform): Promise<NestFastifyAppl
     readBody: (_request, bytes, done) => done(null, bytes),
     sendError: (error, reply) => HttpExchange.of(reply).fail(publicError(error, reply.request, settings)),
   });
+  adapter.getInstance().addHook('onRoute', limitOpenBodies);
   adapter.getInstance().addHook('onRequest', mendContentType);
   app.get(Admission).addHooks(adapter.getInstance());
   serveGatewayDocs(app);

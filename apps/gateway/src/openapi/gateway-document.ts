@@ -4,6 +4,7 @@ import { openAiError } from './reply-bodies';
 import { HEADERS, ROUTES, type Route } from './routes';
 
 const TEXT = { type: 'string' };
+const HTML = { 'text/html': {} };
 const RUN_HEADERS = {
   'x-toolgate-run': { description: "The run's id", schema: TEXT },
   'x-toolgate-status': { description: "The run's status, unless the reply is streamed or relayed", schema: TEXT },
@@ -36,7 +37,7 @@ export function gatewayDocument(): OpenAPIObject {
 
 function operation(path: string, route: Route): object {
   const { summary, access, headers = [], byUser, query, body, streams, reply, error } = route;
-  const success = reply ? json(reply) : { 'text/plain': {} };
+  const success = reply === 'page' ? HTML : reply ? json(reply) : { 'text/plain': {} };
   return {
     summary,
     security: SECURITY[access ?? 'key'],
@@ -57,7 +58,7 @@ function operation(path: string, route: Route): object {
         headers: headers.includes('x-toolgate-run') ? RUN_HEADERS : undefined,
         content: streams ? { ...success, 'text/event-stream': {} } : success,
       },
-      default: { description: 'An error', content: json(error ?? openAiError) },
+      default: { description: 'An error', content: reply === 'page' ? HTML : json(error ?? openAiError) },
     },
   };
 }

@@ -23,8 +23,8 @@ export interface Route {
   readonly body?: z.ZodType;
   /** Whether it may also answer with a stream of events. */
   readonly streams?: true;
-  /** Null for plain text. */
-  readonly reply: z.ZodType | null;
+  /** Null for plain text, and `page` for HTML or a redirect. */
+  readonly reply: z.ZodType | 'page' | null;
   /** Default: OpenAI's. */
   readonly error?: z.ZodType;
 }
@@ -48,6 +48,8 @@ const mcp = {
   reply: replies.rpcAnswer,
   error: replies.rpcError,
 } as const;
+
+const page = { access: 'open', reply: 'page' } as const;
 
 export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = {
   'post /v1/chat/completions': {
@@ -104,6 +106,7 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
   'delete /v1/runs/{id}': { summary: 'Withdraw a run', byUser: true, reply: replies.run },
   'post /mcp': { summary: 'MCP: the tools of all the sources that the key reaches', ...mcp },
   'post /mcp/{label}': { summary: 'MCP: the tools of one source, under their own names', ...mcp },
+  'get /auth/v1/callback': { summary: "Where a tenant's issuer sends a browser back to", ...page },
   'get /.well-known/jwks.json': {
     summary: 'The keys that sign call assertions',
     access: 'open',

@@ -4,13 +4,14 @@ import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
 import { SourcesModule } from '../sources/sources.module';
 import { TenantsModule } from '../tenants/tenants.module';
+import { UserSignInModule } from '../user-sign-in/user-sign-in.module';
 import { Feed } from './feed';
 import { InternalController } from './internal.controller';
 import { LocalPlane } from './local-plane';
 import { LocalStorage } from './local-storage';
 
 @Module({
-  imports: [AuditModule, IssuersModule, RunsModule, SourcesModule, TenantsModule],
+  imports: [AuditModule, IssuersModule, RunsModule, SourcesModule, TenantsModule, UserSignInModule],
   controllers: [InternalController],
   providers: [Feed, LocalPlane, LocalStorage],
 })

@@ -10,6 +10,7 @@ import {
   type Port,
   type RunStore,
   type Storage,
+  type UserSignInPort,
 } from '@toolgate/contracts';
 import { AuditLog } from '../audit/log/audit-log';
 import { publicError } from '../platform/http/public-error';
@@ -17,6 +18,7 @@ import { NoticeBus } from '../platform/notice-bus';
 import { SigningKeys } from '../platform/secrets/signing-keys';
 import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';
+import { UserSignIn } from '../user-sign-in/user-sign-in';
 import { Feed } from './feed';
 import { LocalStorage } from './local-storage';
 
@@ -28,6 +30,7 @@ export class LocalPlane implements PolicyPlane {
   readonly feed: PolicyFeed;
   readonly credentials: Credentials;
   readonly runs: RunStore;
+  readonly userSignIn: UserSignInPort;
   readonly storage: Storage;
   readonly audit: AuditWriter;
 
@@ -36,6 +39,7 @@ export class LocalPlane implements PolicyPlane {
     grants: OAuthGrants,
     signingKeys: SigningKeys,
     runs: RunStoreService,
+    userSignIn: UserSignIn,
     storage: LocalStorage,
     auditLog: AuditLog,
     readonly notices: NoticeBus,
@@ -46,6 +50,7 @@ export class LocalPlane implements PolicyPlane {
       accessToken: (input) => grants.accessToken(input),
       contextKeys: () => signingKeys.contextKeys(),
     });
+    this.userSignIn = withPublicErrors(internalOperations.userSignIn, userSignIn);
     this.storage = withPublicErrors(storageOperations, storage);
     this.audit = auditLog;
   }

@@ -1,4 +1,5 @@
 import {
+  baseUrlSetting,
   countSetting,
   listSetting,
   parseSettings,
@@ -6,7 +7,6 @@ import {
   portSetting,
   secondsSetting,
   SettingsError,
-  urlSetting,
   type Environment,
 } from '@toolgate/contracts';
 import { z } from 'zod';
@@ -15,15 +15,12 @@ const secretKeys = listSetting.pipe(
   z.array(z.string().regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64, as from `openssl rand -base64 32`')),
 );
 
-const baseUrl = urlSetting.regex(/^[^?#@]*$/, 'must have no user-info, query or fragment').optional();
-
 const settingsSchema = z.object({
   ...planeSettings,
   TOOLGATE_POLICY_PORT: portSetting(8081),
-  TOOLGATE_POLICY_PUBLIC_URL: baseUrl,
+  TOOLGATE_POLICY_PUBLIC_URL: baseUrlSetting,
   TOOLGATE_GATEWAY_PORT: portSetting(8080),
-  TOOLGATE_GATEWAY_URL: baseUrl,
-  TOOLGATE_GATEWAY_PUBLIC_URL: baseUrl,
+  TOOLGATE_GATEWAY_URL: baseUrlSetting,
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a postgres:// URL')

@@ -1,4 +1,5 @@
 export * from './audit-writer';
+export * from './browser';
 export * from './credentials';
 export * from './limiter';
 export * from './policy-feed';
@@ -6,3 +7,4 @@ export * from './policy-plane';
 export * from './port';
 export * from './run-store';
 export * from './storage';
+export * from './user-sign-in';

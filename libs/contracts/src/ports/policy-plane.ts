@@ -3,12 +3,14 @@ import { credentialsOperations, type Credentials } from './credentials';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
 import type { Storage } from './storage';
+import { userSignInOperations, type UserSignInPort } from './user-sign-in';
 
 /** All that a gateway needs of the policy app. */
 export interface PolicyPlane {
   feed: PolicyFeed;
   credentials: Credentials;
   runs: RunStore;
+  userSignIn: UserSignInPort;
   storage: Storage;
   audit: AuditWriter;
   notices: Notices;
@@ -23,4 +25,5 @@ export const internalOperations = {
   feed: policyFeedOperations,
   credentials: credentialsOperations,
   runs: runStoreOperations,
+  userSignIn: userSignInOperations,
 };

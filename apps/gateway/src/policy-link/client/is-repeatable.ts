@@ -33,6 +33,8 @@ const REPEATABLE: Table = {
     keepResponse: true,
     response: true,
   },
+  // An issuer takes its code once.
+  userSignIn: { callback: false },
 };
 
 /** Whether running `port/operation` twice has the effect and the answer of running it once. */

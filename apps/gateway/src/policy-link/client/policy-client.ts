@@ -9,6 +9,7 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   'feed/changes': PROBE_DEADLINE_MS,
   // The policy app may have to ask an OAuth server.
   'credentials/accessToken': 30_000,
+  'userSignIn/callback': 60_000,
 };
 
 /**
@@ -19,6 +20,7 @@ export class PolicyClient {
   readonly feed = this.port('feed', internalOperations.feed);
   readonly credentials = this.port('credentials', internalOperations.credentials);
   readonly runs = this.port('runs', internalOperations.runs);
+  readonly userSignIn = this.port('userSignIn', internalOperations.userSignIn);
   readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
   private turn = 0;

@@ -1,5 +1,5 @@
 import { parseSettings } from '@toolgate/contracts';
-import { settingsSchema } from '../../platform/settings';
+import { settingsSchema } from '../platform/settings';
 import { OriginGuard } from './origin-guard';
 
 const guard = (env: Record<string, string>) => new OriginGuard(parseSettings(settingsSchema, env));

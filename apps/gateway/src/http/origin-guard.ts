@@ -1,8 +1,11 @@
 import { localhostAllowedHostnames, validateHostHeader, validateOriginHeader } from '@modelcontextprotocol/server';
 import { ToolgateError } from '@toolgate/contracts';
-import type { Settings } from '../../platform/settings';
+import type { Settings } from '../platform/settings';
 
-type GuardSettings = Pick<Settings, 'TOOLGATE_HOST' | 'TOOLGATE_MCP_ALLOWED_HOSTS' | 'TOOLGATE_MCP_ALLOWED_ORIGINS'>;
+type GuardSettings = Pick<
+  Settings,
+  'TOOLGATE_HOST' | 'TOOLGATE_GATEWAY_PUBLIC_URL' | 'TOOLGATE_MCP_ALLOWED_HOSTS' | 'TOOLGATE_MCP_ALLOWED_ORIGINS'
+>;
 
 const LOOPBACK_ADDRESS = /^(localhost|::1|127(\.\d+){3})$/i;
 
@@ -14,7 +17,9 @@ export class OriginGuard {
 
   constructor({ TOOLGATE_HOST: address, TOOLGATE_MCP_ALLOWED_HOSTS: named, ...settings }: GuardSettings) {
     const any = named ? named.includes('*') : !LOOPBACK_ADDRESS.test(address);
-    this.hosts = any ? null : [...localhostAllowedHostnames(), address, ...(named ?? [])];
+    const url = settings.TOOLGATE_GATEWAY_PUBLIC_URL;
+    const published = url ? [new URL(url).hostname] : [];
+    this.hosts = any ? null : [...localhostAllowedHostnames(), address, ...published, ...(named ?? [])];
     this.origins = settings.TOOLGATE_MCP_ALLOWED_ORIGINS ?? [];
   }
 
