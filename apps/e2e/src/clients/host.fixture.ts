@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { ROOT } from '../harness';
 
 export const CLIENTS = join(ROOT, 'apps/clients');
-export const LOOPBACK_ONLY = ['--import', './src/loopback-only.js'];
-export const NO_TRACING = { OPENAI_AGENTS_DISABLE_TRACING: '1', LANGSMITH_TRACING: 'false' };
+export const NODE_FLAGS = [...(process.env.TEST_NODE_FLAGS?.split(' ') ?? []), '--import', './src/loopback-only.js'];
+const NO_TRACING = { OPENAI_AGENTS_DISABLE_TRACING: '1', LANGSMITH_TRACING: 'false' };
 
 /** What the app has after a turn. A field is absent where its framework does not give it. */
 export interface Reply {
@@ -36,7 +36,7 @@ export class ClientHost {
   private lastId = 0;
 
   constructor() {
-    this.child = fork('src/host.js', { cwd: CLIENTS, env: NO_TRACING, execArgv: LOOPBACK_ONLY, silent: true });
+    this.child = fork('src/host.js', { cwd: CLIENTS, env: NO_TRACING, execArgv: NODE_FLAGS, silent: true });
     let printed = '';
     this.child.stdout!.resume();
     this.child.stderr!.on('data', (text) => (printed += text));

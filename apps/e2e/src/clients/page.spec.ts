@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describeEmbedded, ROOT, runProgram } from '../harness';
 import { openScene } from '../harness/scene';
 import { answering, DEPOT_TOOLS, FOUND, telling, using } from './depot.fixture';
-import { CLIENTS, LOOPBACK_ONLY } from './host.fixture';
+import { CLIENTS, NODE_FLAGS } from './host.fixture';
 
 const page = readFileSync(join(ROOT, 'docs/clients.md'), 'utf8');
 const sections = page
@@ -25,7 +25,7 @@ describeEmbedded('docs/clients.md', (toolgate) => {
     const local = code
       .replaceAll('http://127.0.0.1:8080', toolgate.gateways[0].url)
       .replaceAll('https://desk.example.com/mcp', server.url);
-    const command = [process.execPath, ...LOOPBACK_ONLY, '--input-type=module', '--eval', local];
+    const command = [process.execPath, ...NODE_FLAGS, '--input-type=module', '--eval', local];
     const env = { TOOLGATE_KEY: tenant.key, LANGSMITH_TRACING: 'false', LANGCHAIN_TRACING_V2: 'false' };
     expect(await runProgram(command, { cwd: CLIENTS, env })).toMatchObject({
       code: 0,

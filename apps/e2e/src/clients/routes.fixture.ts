@@ -15,6 +15,8 @@ export interface Route {
 export const ROUTES = [
   'ai-sdk responses named',
   'ai-sdk responses attached',
+  'ai-sdk responses named unstored',
+  'ai-sdk responses attached unstored',
   'ai-sdk responses attached ui',
   'ai-sdk chat attached',
   'ai-sdk messages named',
@@ -24,6 +26,7 @@ export const ROUTES = [
   'agents-sdk responses named',
   'agents-sdk responses attached',
   'agents-sdk responses named by-id',
+  'agents-sdk responses named session',
   'agents-sdk chat attached',
   'agents-sdk responses endpoint',
   'langchain responses named',
