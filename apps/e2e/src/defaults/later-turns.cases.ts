@@ -1,4 +1,4 @@
-import { eventually, startMcpServer, type ModelScript } from '@toolgate/testing';
+import { startMcpServer, type ModelScript } from '@toolgate/testing';
 import type { Toolgate } from '../harness';
 import { answered, MODEL_APIS, said, type Asking } from '../harness/model-apis';
 import { calling, DEPOT, openScene, stopping, thenEcho, type SceneSetup } from '../harness/scene';
@@ -83,9 +83,7 @@ export default function (toolgate: Toolgate): void {
     it('takes no run whose reply was delivered for that of a failed turn', async () => {
       const { ask } = await chatWith(api);
       await ask([said('do depot__book')]);
-      await eventually(async () =>
-        expect((await ask([said('do depot__book'), said('tell me')])).text).toBe('Nothing.'),
-      );
+      expect((await ask([said('do depot__book'), said('tell me')])).text).toBe('Nothing.');
     });
 
     it('takes an answer of unknown origin as tainted only where an untrusted source is in reach', async () => {

@@ -242,7 +242,7 @@ export const runStoreOperations = {
     input: z.object({
       scope,
       answers: z.array(z.string()),
-      /** More answers, which count only for a run that is unfinished or whose reply was not delivered. */
+      /** More answers, which count only for a run that is unfinished or whose reply is known to have been lost. */
       unanswered: z.array(z.string()).optional(),
       run_ids: z.array(z.string()),
     }),

@@ -124,7 +124,8 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
   const orphaned = new Set(replies.flatMap(({ at }) => (waiting.has(at) ? [] : at)));
   const handed = new Map(handedIds.map((id) => [id, runs.get(id) ?? null]));
 
-  const explained = new Set([...answers.values()].flatMap(({ at, end }) => places(at, end)));
+  const explained = new Set<number>();
+  for (const { at, end } of answers.values()) for (let place = at; place < end; place++) explained.add(place);
   for (const { at } of replies) explained.add(at);
   const unanswered = gaps.flatMap((gap): Unanswered[] => {
     const [run, other] = givers.get(gap.digest) ?? [];
@@ -135,10 +136,10 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
 
 /** Nothing if the assistant turns at the gap are another run's, or are ones that the app wants the model to continue. */
 function unansweredAt(turns: readonly Turn[], { at, part }: Gap, run: PastRun, explained: Set<number>): Unanswered[] {
-  const end = spanEnd(turns, at);
-  const kept = turns.slice(at, end);
-  if (places(at, end).some((place) => explained.has(place)) || kept.some((turn) => callsOf(turn).length > 0)) return [];
-  if (end === turns.length && !wrote(run.journal)(kept[0] as Turn)) return [];
+  const kept = turns.slice(at, spanEnd(turns, at));
+  if (kept.some((turn, index) => explained.has(at + index) || callsOf(turn).length > 0)) return [];
+  const end = kept[0] && wrote(run.journal)(kept[0]) ? at + kept.length : at;
+  if (end === at && at + kept.length === turns.length) return [];
   const { role, parts } = turns[at] as Turn;
   const asked = [...turns.slice(0, at), ...(part > 0 ? [{ role, parts: parts.slice(0, part) }] : [])];
   return [{ at, part, end, run, prompt: () => lastPrompt(asked) }];
@@ -190,8 +191,4 @@ function spanEnd(turns: readonly Turn[], at: number): number {
   let end = at;
   while (turns[end]?.role === 'assistant') end++;
   return end;
-}
-
-function places(from: number, end: number): number[] {
-  return Array.from({ length: end - from }, (_, index) => from + index);
 }

@@ -95,7 +95,7 @@ function restoreUnanswered(
   let from = 0;
   for (const { part, run } of lost) {
     if (part > 0) restored.push({ role: 'user', parts: turn.parts.slice(from, part) });
-    restored.push(...unansweredTurns(run.journal, true));
+    restored.push(...unansweredTurns(run.journal, turn.role === 'user'));
     from = part;
   }
   restored.push(from === 0 ? turn : { role: 'user', parts: turn.parts.slice(from) });

@@ -54,7 +54,8 @@ export class Journals {
       SELECT place::int, run_id FROM unnest(${column('text', ids)}) WITH ORDINALITY wanted (id, place), LATERAL (
         SELECT run_id FROM run_answers JOIN runs ON runs.id = run_id
         WHERE answer = wanted.id AND expires_at > ${STATEMENT_START} AND (place > ${unanswered.length}
-          OR status NOT IN ('completed', 'round_limit') OR (fingerprint IS NOT NULL AND NOT delivered))
+          OR status NOT IN ('completed', 'round_limit') OR (fingerprint IS NOT NULL AND NOT delivered
+            AND (attended_until IS NULL OR attended_until <= ${STATEMENT_START})))
         LIMIT 2) run
       ORDER BY place`;
     const named = run_ids.map(lookupId);
