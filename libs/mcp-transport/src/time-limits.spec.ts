@@ -48,12 +48,12 @@ describe.each(WAYS)('over %s', (_, script) => {
   });
 
   it.each([
-    ['falls silent', 1, 'The server sent no answer or progress for 60 s.'],
-    ['reaches the ceiling', 11, 'The server did not answer within 600 s.'],
-  ])('cancels a call that %s', async (_title, notices, message) => {
+    ['falls silent', 1, 60_000, 'The server sent no answer or progress for 60 s.'],
+    ['reaches the ceiling', 11, 50_000, 'The server did not answer within 600 s.'],
+  ])('cancels a call that %s', async (_title, notices, silenceMs, message) => {
     const { done, running, progressAfter } = await begin(script);
     for (let step = 0; step < notices; step++) await progressAfter(50_000);
-    jest.advanceTimersByTime(60_000);
+    jest.advanceTimersByTime(silenceMs);
     jest.useRealTimers();
     expect(await failureOf(done)).toMatchObject({ kind: 'timeout', delivery: 'unknown', message });
     await eventually(() => expect(running.cancelled).toBe(true));

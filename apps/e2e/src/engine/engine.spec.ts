@@ -170,9 +170,12 @@ it.each([
 });
 
 it('repeats no call when a retry adopts a run and never hears that it did', async () => {
-  const { run, after, server, model } = await openEngine({
-    script: [calling('depot__book'), { status: 400, error: 'No.' }],
-  });
+  const { run, after, server, model } = await openEngine(
+    {
+      script: [calling('depot__book'), { status: 400, error: 'No.' }],
+    },
+    { leaseMs: 4000 },
+  );
   await expect(run()).rejects.toMatchObject({ status: 400 });
   model.setScript(BOOKING);
   after('adopt', fail);

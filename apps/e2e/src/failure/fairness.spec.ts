@@ -6,7 +6,11 @@ import { callText, postMcp, textOf } from '../mcp/mcp.fixture';
 describeWithServices('beside a tenant that floods the gateway', () => {
   let cluster: Cluster;
   beforeAll(async () => {
-    cluster = await startCluster({ gateways: 1, env: { TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: '500000' } });
+    cluster = await startCluster({
+      gateways: 1,
+      ownServices: true,
+      env: { TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: '500000', TEST_NODE_FLAGS: '' },
+    });
   }, 120_000);
   afterAll(() => cluster.stop());
 

@@ -8,9 +8,11 @@ export type Settings = Record<string, string | undefined>;
 /** Jest and the npm scripts run in the repository's root. */
 export const ROOT = process.cwd();
 export const DIST = resolve(ROOT, process.env.TOOLGATE_DIST || 'dist');
-/** Set by the tests' set-up. The benchmark and the chaos run have none. */
-const NODE_FLAGS = process.env.TEST_NODE_FLAGS?.split(' ') ?? [];
-const BUILT_COMMAND = [process.execPath, ...NODE_FLAGS, resolve(DIST, 'toolgate.js')];
+
+/** TEST_NODE_FLAGS comes from the tests' set-up. A suite that keeps its processes busy empties it in their settings. */
+function builtCommand({ TEST_NODE_FLAGS: flags = process.env.TEST_NODE_FLAGS }: Settings): string[] {
+  return [process.execPath, ...(flags ? flags.split(' ') : []), resolve(DIST, 'toolgate.js')];
+}
 
 /** This process's environment without anything that would configure Toolgate, such as a developer's own API key. */
 export function cleanEnv(settings: Settings = {}): Settings {
@@ -42,7 +44,7 @@ export function runProgram(
 
 /** Runs the built `toolgate` to its end. */
 export function runCommand(args: string[], env: Settings = {}, cwd?: string): Promise<Finished> {
-  return runProgram([...BUILT_COMMAND, ...args], { env, cwd });
+  return runProgram([...builtCommand(env), ...args], { env, cwd });
 }
 
 interface CommandProcessOptions {
@@ -57,7 +59,7 @@ interface CommandProcessOptions {
 
 /** A serving `toolgate` process, not yet started. */
 export function commandProcess(subcommand: string, options: CommandProcessOptions): ServerProcess {
-  const [file, ...args] = options.command ?? BUILT_COMMAND;
+  const [file, ...args] = options.command ?? builtCommand(options.env);
   return new ServerProcess({
     command: file!,
     args: [...args, subcommand],
