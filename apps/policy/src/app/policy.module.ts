@@ -8,6 +8,7 @@ import { AccessGuard } from '../platform/access/access.guard';
 import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
 import { SourcesModule } from '../sources/sources.module';
+import { SignInModule } from '../tenants/sign-in/sign-in.module';
 import { TenantsModule } from '../tenants/tenants.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { HealthController } from './health.controller';
@@ -21,6 +22,7 @@ import { MetricsController } from './metrics.controller';
     RunsModule,
     SourcesModule,
     TenantsModule,
+    SignInModule,
     InternalModule,
     ConsoleModule,
   ],

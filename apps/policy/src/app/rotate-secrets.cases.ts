@@ -29,6 +29,7 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
     providers: { main: { kind: 'openai', base_url: url, api_key: 'sk' } },
     webhooks: { chat: { url, secret: `whsec_${'a'.repeat(32)}`, events: ['tool.changed'] } },
   });
+  await before.admin('PUT', '/sign-in', { issuer: 'http://127.0.0.1:9', client_id: 'id', client_secret: 'secret' });
   const { key } = (await before.admin('POST', `/tenants/${tenant}/keys`, { name: 'app' })).body;
   const key_hash = createHash('sha256').update(key).digest('hex');
   const scope = { tenant, key: 'app', user: null };

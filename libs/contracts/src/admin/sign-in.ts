@@ -1,20 +1,16 @@
 import { z } from 'zod';
+import { isSecureUrl } from '../issuer-policy';
 import { httpUrlSchema } from './fields';
 import { roleGrantSchema } from './members';
 import { pageQuerySchema } from './page';
 import { warningsField } from './warnings';
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const text = (max: number): z.ZodString => z.string().trim().min(1, 'must not be empty').max(max);
 
 const issuerSchema = httpUrlSchema
   .refine((url) => !/[?@]/.test(url), 'must have no user-info or query')
   .refine((url) => !url.includes('/.well-known/'), 'must be the issuer itself, without /.well-known/…')
-  .refine(
-    (url) => !URL.canParse(url) || new URL(url).protocol === 'https:' || LOOPBACK.test(new URL(url).hostname),
-    'must use https, except on loopback',
-  );
+  .refine((url) => !URL.canParse(url) || isSecureUrl(url), 'must use https, except on loopback');
 
 const groupGrantSchema = roleGrantSchema.safeExtend({ group: text(500) });
 export type GroupGrant = z.infer<typeof groupGrantSchema>;
@@ -32,7 +28,7 @@ const signInSettingsSchema = z.strictObject({
     .nullable()
     .default(null),
   /** Where the provider's endpoints may be, besides the issuer's own host and port. */
-  egress: z.array(z.string().max(300)).max(100).default(['public']),
+  egress: z.array(z.string().trim().max(300)).max(100).default(['public']),
   session_seconds: z
     .int()
     .min(1)
@@ -78,6 +74,7 @@ export type MemberSessionQuery = z.infer<typeof memberSessionQuerySchema>;
 export const signInStatusSchema = z.object({
   /** Null while single sign-on is not set up. */
   login_url: z.string().nullable(),
+  redirect_uri: z.string(),
   /** Whether the request's cookie is that of a live session. */
   signed_in: z.boolean(),
 });

@@ -1,4 +1,5 @@
 import type { GroupGrant, RoleGrant } from '@toolgate/contracts';
+import type { JsonObject } from '@toolgate/exact-json';
 
 /** What the identity provider said of someone when they signed in. */
 export interface Person {
@@ -6,8 +7,8 @@ export interface Person {
   name: string;
   subject: string;
   groups: string[];
-  /** The claims that are short texts. Some of them are what apps call this person. */
-  claims: Record<string, string>;
+  /** Some of them are what apps call this person. */
+  claims: JsonObject;
 }
 
 export const readPerson = (row: { person: string }): Person => JSON.parse(row.person) as Person;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DynamicModule } from '@nestjs/common';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { newId, type ErrorBody } from '@toolgate/contracts';
+import { newId } from '@toolgate/contracts';
 import { createNestApp, stopAccepting } from '@toolgate/server';
 import type { Logger, Telemetry } from '@toolgate/telemetry';
 import type { FastifyInstance, FastifyReply } from 'fastify';
@@ -11,8 +11,8 @@ import type { Settings } from '../settings';
 import { InputPipe } from './input.pipe';
 import { NoQueryGuard } from './no-query.guard';
 import { observeRequests } from './observe-requests';
-import { publicError } from './public-error';
 import { readJsonBody } from './read-json-body';
+import { sendError } from './send-error';
 import { VersionedInterceptor } from './versioned';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -100,17 +100,4 @@ function drainOnClose(fastify: FastifyInstance, graceMs: number): void {
     const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS).unref();
     void closed.then(() => [sweep, cutOff].forEach(clearTimeout));
   });
-}
-
-function sendError(error: unknown, reply: FastifyReply, logger: Logger): void {
-  const err = publicError(error);
-  const { status, code, message, param, retryAfterSeconds } = err;
-  if (status >= 500) logger.error({ err, request_id: reply.request.id }, 'request failed');
-  if (reply.raw.headersSent) return void reply.raw.destroy();
-  if (retryAfterSeconds !== undefined) reply.header('retry-after', retryAfterSeconds);
-  if (status === 401) reply.header('www-authenticate', 'Bearer');
-  reply
-    .status(status)
-    .type('application/json')
-    .send({ error: { code, message, param } } satisfies ErrorBody);
 }

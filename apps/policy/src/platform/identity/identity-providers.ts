@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { isSecureUrl } from '@toolgate/contracts';
 import { Egress, type Allowance } from '@toolgate/egress';
 import { LRUCache } from 'lru-cache';
 import * as oidc from 'openid-client';
@@ -10,8 +11,6 @@ const METADATA_TTL_MS = 5 * 60_000;
 
 /** How long a failed discovery is remembered, so that strangers who open a sign-in page cannot cause a fetch each. */
 const FAILURE_TTL_MS = 2000;
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Toolgate as a client of one identity provider. */
 export interface OidcClient {
@@ -202,8 +201,8 @@ async function withUserInfo(
   return { claims: { ...userInfo, ...claims }, tokens };
 }
 
-function requireSecure({ protocol, hostname, host }: URL): void {
-  if (protocol === 'https:' || (protocol === 'http:' && LOOPBACK.test(hostname))) return;
+function requireSecure({ href, host }: URL): void {
+  if (isSecureUrl(href)) return;
   throw new IdentityProviderError(`${host} must use https, as all but loopback addresses must`);
 }
 

@@ -1,6 +1,6 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { ApprovalEvent } from '@toolgate/audit-chain';
-import { newId, ToolgateError, type ApprovalDecision } from '@toolgate/contracts';
+import { newId, ToolgateError, type ApprovalDecision, type IssuerPolicy } from '@toolgate/contracts';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
@@ -102,7 +102,10 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   private async requireAnotherPerson(tenant: string, id: string, approver: KnownMember): Promise<void> {
     const { request } = await this.reader.require(tenant, id);
     const { user } = this.contents.openRequest(id, request).call;
-    if (user === null || !isSamePerson(user, approver)) return;
+    if (user === null) return;
+    const issuers = await this.database.issuer.findMany({ where: { tenant }, select: { settings: true } });
+    const userClaims = issuers.map(({ settings }) => (settings as IssuerPolicy).user_claim);
+    if (!isSamePerson(user, approver, userClaims)) return;
     throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
   }
 

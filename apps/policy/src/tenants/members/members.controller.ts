@@ -25,7 +25,7 @@ export class MembersController {
 
   @Get('me')
   @AllowAnyMember()
-  @Returns(memberSchema, 'The member whose token this is')
+  @Returns(memberSchema, 'The member whose token or cookie this is')
   me(@CurrentMember() member: Member): Member {
     return member;
   }
