@@ -9,5 +9,5 @@ export default defineConfig({
   html: { cspNonce: 'CSP_NONCE' },
   // The content security policy admits no data: URL.
   build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 },
-  server: { proxy: { '/admin': `http://127.0.0.1:${process.env.TOOLGATE_POLICY_PORT ?? 8081}` } },
+  server: { proxy: { '^/(admin|auth)/': `http://127.0.0.1:${process.env.TOOLGATE_POLICY_PORT ?? 8081}` } },
 });

@@ -42,7 +42,7 @@ export interface IdentityProvider {
 }
 
 const LOGIN_PAGE = `<!doctype html><html lang="en"><title>Identity provider</title><link rel="icon" href="data:,">
-<form method="post"><label>User <input name="user"></label><button>Sign in</button></form></html>`;
+<form method="post"><label>User<input name="user"></label><button>Sign in</button></form></html>`;
 
 const PROFILE_CLAIMS = 'name preferred_username upn oid hd roles realm_access _claim_names hasgroups'.split(' ');
 

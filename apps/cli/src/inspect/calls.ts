@@ -6,7 +6,8 @@ import { printJson, printLines } from '../terminal/print';
 import { toolOf, toTheSecond } from './call-columns';
 import { printList, type ListOptions } from './print-list';
 
-export type CallsOptions = ListOptions & Omit<CallFilter, 'run_id'> & { runId?: string };
+export type CallsOptions = ListOptions &
+  Omit<CallFilter, 'run_id' | 'approver_id'> & { runId?: string; approverId?: string };
 
 const COLUMNS: Columns<CallRecord> = {
   TIME: ({ time }) => toTheSecond(time),
@@ -40,10 +41,16 @@ export async function calls(id: string | undefined, options: CallsOptions): Prom
   printLines([...fieldList(call), '', ...history]);
 }
 
-function filtersOf({ runId, from, to, ...rest }: CallsOptions): CallFilter {
+function filtersOf({ runId, approverId, from, to, ...rest }: CallsOptions): CallFilter {
   const instant = (time: string | undefined, ofDay: string): string | undefined =>
     time?.replace(/^\d{4}-\d\d-\d\d$/, `$&T${ofDay}Z`);
-  const filters = { ...rest, run_id: runId, from: instant(from, '00:00:00'), to: instant(to, '23:59:59.999') };
+  const filters = {
+    ...rest,
+    run_id: runId,
+    approver_id: approverId,
+    from: instant(from, '00:00:00'),
+    to: instant(to, '23:59:59.999'),
+  };
   const [issue] = callFilterSchema.safeParse(filters).error?.issues ?? [];
   if (!issue) return filters;
   const problem =

@@ -10,7 +10,7 @@ export interface ListOptions extends RemoteOptions {
 }
 
 interface Listing<Row> {
-  /** The list's path within the tenant. */
+  /** The list's path within the tenant, or from `/admin/v1` if it starts with a slash. */
   route: string;
   filters: Record<string, string | undefined>;
   columns: Columns<Row>;
@@ -25,13 +25,14 @@ export const MAX_PAGE = 1000;
 export async function printList<Row>(listing: Listing<Row>, options: ListOptions): Promise<void> {
   const { admin, path } = await connect(options);
   const { limit = DEFAULT_LIMIT } = options;
+  const route = listing.route.startsWith('/') ? listing.route : `${path}/${listing.route}`;
   const data: Row[] = [];
   let cursor = options.cursor;
   do {
     const fields = { ...listing.filters, cursor, limit: String(Math.min(limit - data.length, MAX_PAGE)) };
     const query = new URLSearchParams();
     for (const [name, value] of Object.entries(fields)) if (value !== undefined) query.set(name, value);
-    const page = await admin.send<Page<Row>>('GET', `${path}/${listing.route}?${query.toString()}`);
+    const page = await admin.send<Page<Row>>('GET', `${route}?${query.toString()}`);
     data.push(...page.data);
     cursor = page.next_cursor ?? undefined;
   } while (cursor !== undefined && data.length < limit);

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { ApplyOptions } from '../config-file/apply';
 import type { ExportOptions } from '../config-file/export-config';
 import { CLIENT_NAMES } from '../import/client-names';
@@ -7,7 +7,8 @@ import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
 import type { DownloadOptions } from '../inspect/download-audit';
 import type { ListOptions } from '../inspect/print-list';
-import { endOnClosedPipe } from '../terminal/print';
+import { addSignInCommands } from '../sign-in/add-sign-in-commands';
+import { paged, remote } from './command-options';
 import type { RemoteOptions } from './connect';
 
 /** The subcommands that call the admin API. */
@@ -16,6 +17,7 @@ export function addRemoteCommands(program: Command): void {
   addCalls(program);
   addApprovals(remote(program, 'approvals').description('list and decide held calls'));
   addSources(program.command('sources').description('work with registered MCP servers'));
+  addSignInCommands(program);
 }
 
 function addSources(sources: Command): void {
@@ -93,6 +95,7 @@ function addCalls(program: Command): void {
     .option('--run-id <id>', 'in this run')
     .option('--conversation <id>', 'in this conversation')
     .option('--approver <name>', 'decided by this member')
+    .option('--approver-id <id>', 'decided by the member with this id, under any name')
     .option('--argument <value>', 'with this whole value anywhere in the arguments')
     .option('--from <time>', 'at or after an RFC 3339 time, or a day in UTC such as 2026-01-31')
     .option('--to <time>', 'at or before such a time or day')
@@ -125,25 +128,4 @@ function addApprovals(approvals: Command): void {
         (await load()).decide(id, verb === 'approve', decision.optsWithGlobals<DecisionOptions>()),
       );
   }
-}
-
-function remote(parent: Command, name: string, tenantHelp = "default: 'default'"): Command {
-  return parent
-    .command(name)
-    .option('--url <url>', 'the policy app; default: TOOLGATE_POLICY_URL, else that of `toolgate start`')
-    .option('--token <token>', "a member's token; default: TOOLGATE_ADMIN_TOKEN, else the data folder's")
-    .option('--tenant <name>', tenantHelp)
-    .option('--json', 'print JSON')
-    .hook('preAction', endOnClosedPipe);
-}
-
-function paged(command: Command): Command {
-  return command
-    .option('--limit <count>', 'the most to list; default: 50', positiveCount)
-    .option('--cursor <cursor>', 'go on where an earlier list ended');
-}
-
-function positiveCount(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
 }

@@ -1,6 +1,6 @@
 import { FORCE_HINT, type ErrorBody } from '@toolgate/contracts';
 import { parseJson } from '@toolgate/exact-json';
-import { readToken, storeToken } from '../session/token';
+import { forgetCredentials, readToken } from '../session/token';
 
 export class ApiError extends Error {
   constructor(
@@ -32,27 +32,32 @@ interface Options {
   force?: boolean;
 }
 
-/** Calls the admin API. `path` starts after `/admin/v1`. A token that is no longer good signs the member out. */
+export function fetchAnswer(url: string, init: RequestInit): Promise<Response> {
+  return fetch(url, init).catch(() => {
+    throw new ApiError('Toolgate does not answer. Check that it is running, then try again.', 0);
+  });
+}
+
+/** Calls the admin API. `path` starts after `/admin/v1`. A token or cookie that is no longer good signs the member out. */
 export async function request(
   method: string,
   path: string,
   { body, etag, token, force }: Options = {},
 ): Promise<Response> {
   const stored = readToken();
-  const response = await fetch(`/admin/v1${path}${force ? '?force=true' : ''}`, {
+  const bearer = token ?? stored;
+  const response = await fetchAnswer(`/admin/v1${path}${force ? '?force=true' : ''}`, {
     method,
     headers: {
-      authorization: `Bearer ${token ?? stored}`,
+      ...(bearer !== null && { authorization: `Bearer ${bearer}` }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
       ...(etag && { 'if-match': etag }),
     },
     body: JSON.stringify(body),
-  }).catch(() => {
-    throw new ApiError('Toolgate does not answer. Check that it is running, then try again.', 0);
   });
   if (response.ok) return response;
   const { status } = response;
-  if (status === 401 && token === undefined && stored === readToken()) storeToken(null);
+  if (status === 401 && token === undefined && stored === readToken()) forgetCredentials();
   if (status === 412) {
     throw new ApiError('Someone else changed this after you opened it. Reload the page to see their version.', status);
   }

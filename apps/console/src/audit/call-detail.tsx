@@ -50,6 +50,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Rule: call.rule,
               Reason: call.reason !== 'rule' && call.reason,
               Approver: call.approver,
+              "Approver's id": call.approver_id,
               "Approver's reason": call.approval_reason,
               User: call.user,
               Key: call.key,

@@ -1,10 +1,15 @@
-import { Center, Paper, Stack, Text, Title } from '@mantine/core';
+import { Button, Center, Divider, Paper, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { useHref, useLocation } from 'react-router';
 import { ApiError, request } from '../api/request';
 import { TextField } from '../form/fields';
 import { Form } from '../form/form';
 import { Brand } from '../shell/brand';
+import { useSignInStatus } from './cookie-session';
 import { storeToken } from './token';
+
+/** The longest `return_to` that the server takes. */
+const MAX_RETURN_CHARS = 1000;
 
 async function signIn(typed: { token: string }): Promise<void> {
   const token = typed.token.trim();
@@ -16,6 +21,9 @@ async function signIn(typed: { token: string }): Promise<void> {
 }
 
 export function SignIn(): ReactNode {
+  const loginUrl = useSignInStatus().data?.login_url;
+  const here = useHref(useLocation());
+  const query = new URLSearchParams(here.length <= MAX_RETURN_CHARS ? { return_to: here } : {});
   return (
     <Center component="main" mih="90vh" p="md">
       <title>Sign in · Toolgate</title>
@@ -25,15 +33,25 @@ export function SignIn(): ReactNode {
           <Title order={1} mb="md">
             Sign in
           </Title>
+          {loginUrl && (
+            <>
+              <Button component="a" href={`${loginUrl}?${query}`} fullWidth>
+                Continue with single sign-on
+              </Button>
+              <Divider label="or with a token" my="lg" />
+            </>
+          )}
           <Form initial={{ token: '' }} submit="Sign in" save={signIn}>
-            <TextField name="token" label="Member token" type="password" required autoFocus />
+            <TextField name="token" label="Member token" type="password" required autoFocus={!loginUrl} />
           </Form>
         </Paper>
-        <Text c="dimmed">
-          The first start prints the admin token, and keeps it in <span className="mono">.toolgate/secrets.json</span>.
-          In a cluster it is <span className="mono">TOOLGATE_ADMIN_TOKEN</span>. Everyone else gets a token from an
-          admin.
-        </Text>
+        {!loginUrl && (
+          <Text c="dimmed">
+            The first start prints the admin token, and keeps it in <span className="mono">.toolgate/secrets.json</span>
+            . In a cluster it is <span className="mono">TOOLGATE_ADMIN_TOKEN</span>. Everyone else gets a token from an
+            admin.
+          </Text>
+        )}
       </Stack>
     </Center>
   );

@@ -3,12 +3,22 @@ import { useSyncExternalStore } from 'react';
 const NAME = 'toolgate.token';
 const changes = new EventTarget();
 
+/** Whether this page has signed out or been refused. Signing in with a cookie loads the page anew. */
+let signedOut = false;
+
 /** The member's token lasts as long as the tab. */
 export const readToken = (): string | null => sessionStorage.getItem(NAME);
 
-export function storeToken(token: string | null): void {
-  if (token === null) sessionStorage.removeItem(NAME);
-  else sessionStorage.setItem(NAME, token);
+export function storeToken(token: string): void {
+  sessionStorage.setItem(NAME, token);
+  changes.dispatchEvent(new Event('change'));
+}
+
+/** Drops the token, and stops counting on a cookie. */
+export function forgetCredentials(): void {
+  if (signedOut && readToken() === null) return;
+  signedOut = true;
+  sessionStorage.removeItem(NAME);
   changes.dispatchEvent(new Event('change'));
 }
 
@@ -17,4 +27,10 @@ export function onTokenChange(listener: () => void): () => void {
   return () => changes.removeEventListener('change', listener);
 }
 
-export const useToken = (): string | null => useSyncExternalStore(onTokenChange, readToken);
+export type Credential = 'token' | 'cookie, if any' | 'none';
+
+export function useCredential(): Credential {
+  return useSyncExternalStore(onTokenChange, () =>
+    readToken() !== null ? 'token' : signedOut ? 'none' : 'cookie, if any',
+  );
+}

@@ -4,6 +4,7 @@ import {
   FlaskConical,
   KeyRound,
   LayoutDashboard,
+  LogIn,
   Plug,
   Scale,
   ScrollText,
@@ -24,6 +25,7 @@ import { TenantsPage } from '../resources/tenants-page';
 import { WebhooksPage } from '../resources/webhooks-page';
 import { RulesPage } from '../rules/rules-page';
 import type { Ability, Session } from '../session/session';
+import { SignOnPage } from '../sign-on/sign-on-page';
 import { SourcesPage } from '../sources/sources-page';
 
 export interface Section {
@@ -46,6 +48,7 @@ export const SECTIONS: Section[] = [
   { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
   { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
+  { group: 'Administration', label: 'Sign-in', icon: LogIn, needs: 'administer', page: SignOnPage },
 ];
 
 /** A section's address. Administration belongs to no tenant, so its sections are not under `home`. */

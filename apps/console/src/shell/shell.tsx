@@ -11,14 +11,16 @@ import {
 } from '@mantine/core';
 import { useDisclosure, useDidUpdate, useMediaQuery } from '@mantine/hooks';
 import type { Member, TenantSummary } from '@toolgate/contracts';
-import { LogOut, Moon, Sun } from 'lucide-react';
+import { Moon, Sun } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration, useLocation, useParams } from 'react-router';
 import { useAll, useRead } from '../api/queries';
 import { RestoreNotice } from '../restore/restore-notice';
+import { useSignInStatus } from '../session/cookie-session';
 import { SessionContext, sessionIn } from '../session/session';
 import { SignIn } from '../session/sign-in';
-import { storeToken, useToken } from '../session/token';
+import { SignOutButton } from '../session/sign-out-button';
+import { useCredential } from '../session/token';
 import { Loaded } from '../ui/loaded';
 import { Brand } from './brand';
 import { Navigation } from './navigation';
@@ -27,7 +29,14 @@ const LAST_TENANT = 'toolgate.tenant';
 
 /** Signing in leaves the address as it is, so a link leads where it points. */
 export function Shell(): ReactNode {
-  return useToken() === null ? <SignIn /> : <SignedIn />;
+  const credential = useCredential();
+  if (credential === 'cookie, if any') return <ByCookie />;
+  return credential === 'token' ? <SignedIn /> : <SignIn />;
+}
+
+function ByCookie(): ReactNode {
+  const { data, isFetched } = useSignInStatus();
+  return isFetched && (data?.signed_in ? <SignedIn /> : <SignIn />);
 }
 
 function SignedIn(): ReactNode {
@@ -93,15 +102,7 @@ function Frame({ member, tenants }: { member: Member; tenants: string[] }): Reac
             >
               {other === 'dark' ? <Moon size={16} /> : <Sun size={16} />}
             </ActionIcon>
-            <ActionIcon
-              variant="default"
-              size="lg"
-              aria-label="Sign out"
-              title="Sign out"
-              onClick={() => storeToken(null)}
-            >
-              <LogOut size={16} />
-            </ActionIcon>
+            <SignOutButton />
           </Group>
         </AppShell.Header>
         <AppShell.Navbar p="sm" inert={!wide && !menuOpen} style={{ overflowY: 'auto' }}>

@@ -3,6 +3,7 @@ import { describeConnecting } from './connecting.cases';
 import { describeImport } from './import.cases';
 import { describeInspecting } from './inspecting.cases';
 import { Shell } from './shell.fixture';
+import { describeSignIn } from './sign-in.cases';
 
 const shell = new Shell();
 beforeAll(() => shell.open(), 120_000);
@@ -12,6 +13,7 @@ describeConnecting(shell);
 describeApply(shell);
 describeImport(shell);
 describeInspecting(shell);
+describeSignIn(shell);
 
 it('ends in a process of its own as it does in the shared one, whichever way it exits', async () => {
   const { name } = await shell.toolgate.admin.createTenant();

@@ -5,6 +5,7 @@ import { describeFirstCall } from './first-call.cases';
 import { describeMembers } from './members.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
+import { describeSignIn } from './sign-in.cases';
 
 /** Filled in before the first test. It is this file's own, since the cases change `default` and restart it. */
 const toolgate = {} as Toolgate;
@@ -16,6 +17,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('from a first start', () => describeFirstCall(rig));
   describe('configuration', () => describeConfiguration(rig));
   describe('what members see', () => describeMembers(rig));
+  describe('single sign-on', () => describeSignIn(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);
