@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { ToolgateError, type SignInSettings } from '@toolgate/contracts';
-import type { JsonObject } from '@toolgate/exact-json';
 import { ConfigChanges } from '../../changes/config-changes';
 import { authorOf } from '../../changes/current-author';
 import { IdentityProviderError } from '../../platform/identity/identity-provider-error';
@@ -50,7 +49,7 @@ export class SignInFlow {
     const { body: config } = await this.store.require();
     requireSameTerms(attempt, config);
     const { claims } = await this.exchange(config, attempt, query);
-    const person = admittedPerson(claims as JsonObject, config);
+    const person = admittedPerson(claims, config);
     const id = memberIdOf(claims.iss, claims.sub);
     return this.changes.apply(authorOf({ id, name: person.name }), async (change) => {
       // The settings may have changed while the provider was asked.
