@@ -11,6 +11,7 @@ const HEADER_FIELDS = {
     ...ENVELOPE,
     'call_id',
     'key',
+    'user_verified',
     'call_source',
     'run_id',
     'model',

@@ -35,6 +35,14 @@ export const callEventSchema = z.object({
   type: z.literal('call'),
   key: z.string(),
   user: optionalText,
+  /** Absent from the events of earlier releases, which verified no user. */
+  user_verified: z.boolean().optional(),
+  /** These three are absent unless the user is verified. This one is the token's `iss`. */
+  user_issuer: z.string().optional(),
+  /** Null if the token does not tell them. */
+  groups: z.array(z.string()).nullable().optional(),
+  /** JSON text, with credentials masked. */
+  claims: z.string().optional(),
   call_source: z.string(),
   conversation: optionalText,
   metadata: z.record(z.string(), z.string()),
@@ -87,9 +95,9 @@ const ENVELOPE_BYTES = 512;
 /** About what an event takes in a queue, found without serialising it. */
 export function eventBytes(event: GatewayEvent): number {
   if (event.type === 'outcome') return ENVELOPE_BYTES + (event.result?.excerpt.length ?? 0);
-  const { tool, user, conversation, definition, annotations, prompt } = event;
-  const texts = [event.arguments, tool, user, conversation, definition, annotations, prompt]
-    .concat(event.run.called)
+  const { tool, user, conversation, definition, annotations, prompt, claims, groups } = event;
+  const texts = [event.arguments, tool, user, conversation, definition, annotations, prompt, claims]
+    .concat(event.run.called, groups ?? [])
     .concat(Object.entries(event.metadata).flat());
   return texts.reduce((sum, text) => sum + (text?.length ?? 0), ENVELOPE_BYTES);
 }

@@ -1,5 +1,4 @@
 export * from './admin';
-export * from './admin/issuers';
 export * from './audit-event';
 export * from './errors';
 export * from './fair-share';

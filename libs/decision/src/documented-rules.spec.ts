@@ -58,6 +58,16 @@ const CASES: Record<string, { matches: Call[]; passes: Call[]; unevaluable?: Cal
     matches: [{ user: null }, { user: 'eve@example.org' }],
     passes: [{ user: 'ada@example.com' }],
   },
+  'Anyone outside a group, which includes every user who is not verified': {
+    matches: [{ user: 'ada' }, { identity: { groups: ['sales', 'Finance'], claims: {} } }],
+    passes: [{ identity: { groups: ['sales', 'finance'], claims: {} } }],
+    unevaluable: [{ identity: { groups: null, claims: {} } }],
+  },
+  "A claim of the user's token": {
+    matches: [{ user: 'ada' }, { identity: { groups: [], claims: { level: 2 } } }],
+    passes: [{ identity: { groups: [], claims: { level: 3 } } }],
+    unevaluable: [{ identity: { groups: [], claims: {} } }, { identity: { groups: [], claims: { level: '3' } } }],
+  },
   'Metadata holds strings': {
     matches: [{ metadata: { level: '2' } }],
     passes: [{ metadata: { level: '3' } }, { metadata: { level: '10' } }],

@@ -14,6 +14,8 @@ export interface RuleTarget {
 export interface Facts {
   readonly args: JsonObject;
   readonly user: string | null;
+  /** Absent unless the user is verified. `groups` is null if they are not known, and reading them then fails. */
+  readonly identity?: { readonly groups: readonly string[] | null; readonly claims: JsonObject };
   readonly call_source: string;
   readonly metadata: Readonly<Record<string, string>>;
   readonly run: RunFacts;
@@ -30,6 +32,8 @@ export interface Verdict {
 }
 
 const ALLOW: Verdict = { effect: 'allow', reason: null, rule: null, message: null };
+
+const NOT_VERIFIED = { verified: false, groups: [], claims: {} };
 
 const conditionOf = memoize((rule: Rule): Condition => {
   try {
@@ -52,6 +56,7 @@ export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTar
         tool: { source: label, name: tool.name, annotations: tool.annotations },
         key: { name: key },
         ...facts,
+        identity: identityVariable(facts),
         run: facts.run.earlier && readsRun(rules) ? withEarlierCalls(facts.run) : facts.run,
       });
       let note = '';
@@ -70,6 +75,10 @@ export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTar
   if (!first) return ALLOW;
   const held = { effect: 'hold', reason: 'rule', rule: first.name, message: first.message } as const;
   return further.length > 0 ? { ...held, further } : held;
+}
+
+function identityVariable({ identity }: Facts): object {
+  return identity ? { verified: true, groups: identity.groups ?? undefined, claims: identity.claims } : NOT_VERIFIED;
 }
 
 function withEarlierCalls({ called, earlier = [], tainted }: RunFacts): RunFacts {

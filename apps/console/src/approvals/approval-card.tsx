@@ -7,6 +7,7 @@ import { useChange } from '../api/queries';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
 import { indentJson } from '../text/indent-json';
+import { userFacts } from '../ui/acting-user';
 import { Facts } from '../ui/facts';
 import { Notice, Problem } from '../ui/notice';
 import { Block, Mono, Revealed, ToolName } from '../ui/revealed';
@@ -39,6 +40,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           <Block text={indentJson(approval.arguments_text)} />
           <Facts
             of={{
+              ...userFacts(approval),
               User: approval.user ?? 'Not given',
               Key: approval.key,
               'Call source': approval.call_source,

@@ -7,6 +7,7 @@ import { useRead } from '../api/queries';
 import { useSession } from '../session/session';
 import { duration, plural } from '../text/format';
 import { showJson } from '../text/indent-json';
+import { userFacts } from '../ui/acting-user';
 import { Disclosure } from '../ui/disclosure';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
@@ -52,7 +53,9 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Approver: call.approver,
               "Approver's id": call.approver_id,
               "Approver's reason": call.approval_reason,
-              User: call.user,
+              ...userFacts(call),
+              Groups: call.groups?.join(', '),
+              Claims: call.user_verified && call.claims && <Mono text={stringifyJson(call.claims)} />,
               Key: call.key,
               'Call source': call.call_source,
               Model: call.model,

@@ -9,7 +9,7 @@ import { DataTable, type Column } from '../ui/data-table';
 import { Loaded, ShowOlder } from '../ui/loaded';
 import { Empty } from '../ui/page';
 import { Mono, Revealed, ToolName } from '../ui/revealed';
-import { Status } from '../ui/tag';
+import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
 import { argumentsLine } from './arguments-text';
 import { CallDetail } from './call-detail';
@@ -44,7 +44,14 @@ export function Calls(): ReactNode {
         </>
       ),
     },
-    { title: 'User', cell: ({ user }) => <Revealed text={cut(user ?? '', 40)} /> },
+    {
+      title: 'User',
+      cell: ({ user, user_verified }) => (
+        <>
+          <Revealed text={cut(user ?? '', 40)} /> {user_verified && <Tag tone="good">verified</Tag>}
+        </>
+      ),
+    },
     { title: 'Key', cell: ({ key }) => key },
     { title: 'Decision', cell: ({ decision }) => <Status of={decision} /> },
     { title: 'Outcome', cell: ({ outcome }) => <Status of={outcome} /> },

@@ -4,6 +4,7 @@ import { useParams } from 'react-router';
 import { useAll } from '../api/queries';
 import { useSession } from '../session/session';
 import { plural } from '../text/format';
+import { userFacts } from '../ui/acting-user';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page, Panel } from '../ui/page';
@@ -18,13 +19,13 @@ export function RunPage(): ReactNode {
         {({ data: calls }) => {
           if (!calls[0])
             return <Empty title="No calls" intro="This run made no tool call, or belongs to another tenant." />;
-          const { user, key, call_source, model, conversation, prompt } = calls[0];
+          const { key, call_source, model, conversation, prompt } = calls[0];
           return (
             <>
               <Panel title="Request">
                 <Facts
                   of={{
-                    User: user,
+                    ...userFacts(calls[0]),
                     Key: key,
                     'Call source': call_source,
                     Model: model,

@@ -1,18 +1,16 @@
 import type { CreatedKey, Key } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { ChecksField, LimitField, TextField, TimeField } from '../form/fields';
+import { SwitchField, TextField, TimeField } from '../form/fields';
 import { More } from '../form/form';
 import { PairsField } from '../form/rows';
 import { useSession } from '../session/session';
-import { useSourceLabels } from '../sources/use-source-labels';
-import { Mono } from '../ui/revealed';
 import { Expiry, Time } from '../ui/time';
 import { NewKey } from './new-key';
+import { REACH_COLUMNS, ReachFields } from './reach';
 import { ResourcePage } from './resource-page';
 
 export function KeysPage(): ReactNode {
   const { api, may } = useSession();
-  const labels = useSourceLabels();
   const fields = (): ReactNode => (
     <>
       <TextField
@@ -23,21 +21,12 @@ export function KeysPage(): ReactNode {
         required
         data-autofocus
       />
-      <LimitField
-        name="tools"
-        all="May use every tool that policy allows"
-        label="Tools"
-        description="label/tool, with * as wildcard."
-        data={labels.map((label) => `${label}/*`)}
+      <ReachFields />
+      <SwitchField
+        name="require_user_token"
+        label="Needs a verified user"
+        description="Refused without a user's token from one of the issuers."
       />
-      {labels.length > 0 && (
-        <ChecksField
-          name="attach"
-          label="Attached sources"
-          description="Offered on its every request, so the app needs no change."
-          options={labels}
-        />
-      )}
       <TimeField name="expires_at" label="Expires" description="Leave it empty for never." />
       <More label="Fix the context, whatever the app says">
         <TextField name="context.user" label="User" />
@@ -56,11 +45,7 @@ export function KeysPage(): ReactNode {
       path={`${api}/keys`}
       mayChange={may('configure')}
       columns={[
-        {
-          title: 'Tools',
-          cell: ({ tools }) => (tools?.length ? <Mono text={tools.join(', ')} /> : tools ? 'None' : 'All'),
-        },
-        { title: 'Attached', cell: ({ attach }) => attach.join(', ') || 'None' },
+        ...REACH_COLUMNS,
         { title: 'Created', cell: ({ created_at }) => <Time of={created_at} /> },
         { title: 'Expires', cell: ({ expires_at }) => <Expiry of={expires_at} /> },
       ]}

@@ -44,13 +44,16 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
   const pathOf = (item: T): string => `${path}/${encodeURIComponent(item.id ?? item.name)}`;
 
   const create = async (body: object, force: boolean): Promise<unknown> => {
-    if (!reveal) return createNamed(path, 'name', body).then(close);
+    if (!reveal) return createNamed(path, 'name', body, force).then(close);
     const created = await send<T>('POST', path, { body, force });
     setDialog({ title: `Your new ${noun}`, created });
     return created;
   };
   const add = mayChange && (
-    <Button leftSection={<Plus size={16} />} onClick={() => setDialog({ title: `Add a ${noun}` })}>
+    <Button
+      leftSection={<Plus size={16} />}
+      onClick={() => setDialog({ title: `Add ${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun}` })}
+    >
       Add {noun}
     </Button>
   );

@@ -22,7 +22,7 @@ const fields = (isNew: boolean): ReactNode => (
     <ListField
       name="egress"
       label="Egress"
-      description="Where sources, providers and webhooks may be: public (https only), a host, host:port, *.suffix or a CIDR."
+      description="Where sources, providers, issuers and webhooks may be: public (https only), a host, host:port, *.suffix or a CIDR."
     />
     <ListField
       name="inline_egress"

@@ -17,7 +17,7 @@ export function RestoreNotice(): ReactNode {
   const review = useChange((id: string) => send('POST', `/restores/${id}/review`), 'The restore is marked as reviewed');
   if (restore?.reviewed_at !== null) return null;
 
-  const { id, time, approvals_expired, runs_closed, keys, members } = restore;
+  const { id, time, approvals_expired, runs_closed, keys, issuers, members } = restore;
   const button = (
     <Button variant="default" loading={review.isPending} onClick={() => review.mutate(id)}>
       Mark as reviewed
@@ -37,6 +37,13 @@ export function RestoreNotice(): ReactNode {
                 <List.Item key={key.id}>
                   <Link to={`/t/${key.tenant}/keys`}>
                     Key <Revealed text={key.name} /> of {key.tenant}
+                  </Link>
+                </List.Item>
+              ))}
+              {issuers.map(({ tenant, name }) => (
+                <List.Item key={`${tenant}/${name}`}>
+                  <Link to={`/t/${tenant}/issuers`}>
+                    Issuer {name} of {tenant}
                   </Link>
                 </List.Item>
               ))}

@@ -1,4 +1,5 @@
 import {
+  BadgeCheck,
   Building2,
   Cpu,
   FlaskConical,
@@ -18,6 +19,7 @@ import { ApprovalsPage } from '../approvals/approvals-page';
 import { AuditPage } from '../audit/audit-page';
 import { OverviewPage } from '../overview/overview-page';
 import { PlaygroundPage } from '../playground/playground-page';
+import { IssuersPage } from '../resources/issuers-page';
 import { KeysPage } from '../resources/keys-page';
 import { MembersPage } from '../resources/members-page';
 import { ProvidersPage } from '../resources/providers-page';
@@ -45,6 +47,7 @@ export const SECTIONS: Section[] = [
   { group: 'Configuration', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
   { group: 'Configuration', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },
   { group: 'Configuration', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
+  { group: 'Configuration', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
   { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
   { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },

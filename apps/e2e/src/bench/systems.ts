@@ -1,6 +1,6 @@
 import { equal, ok } from 'node:assert';
 import { join } from 'node:path';
-import { eventually, freePort, ServerProcess } from '@toolgate/testing';
+import { eventually, freePort, ServerProcess, startTokenIssuer } from '@toolgate/testing';
 import { startCluster, startEmbedded, type Tenant, type Toolgate } from '../harness';
 import { LABEL } from './workloads';
 
@@ -49,13 +49,28 @@ export const governedTenant = ({ admin }: Toolgate, { modelUrl, mcpUrl }: Upstre
     rules: [{ name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' }],
   });
 
+/** A token of the usual kind and size, whose issuer's keys the gateway has fetched. */
+async function userToken({ admin, gateways }: Toolgate, tenant: Tenant): Promise<string> {
+  const issuer = await startTokenIssuer();
+  try {
+    await issuer.rotate({ alg: 'RS256', withdraw: true });
+    await admin.put(`${tenant.path}/issuers/company`, issuer.settings);
+    const profile = { name: 'Ada Example', email: 'ada@example.com', groups: ['everyone', 'support', 'emea'] };
+    const token = await issuer.sign({ ...profile, scope: 'openid profile', exp: Date.now() / 1000 + 86_400 });
+    await eventually(() => tenant.openai(gateways[0], { apiKey: token }).models.list());
+    return token;
+  } finally {
+    await issuer.stop();
+  }
+}
+
 async function governed(
   toolgate: Toolgate,
   upstream: Upstream,
-  { keyed = false, services = [] as ServerProcess[] } = {},
+  { keyed = false, jwt = false, services = [] as ServerProcess[] } = {},
 ): Promise<System> {
   const tenant = await governedTenant(toolgate, upstream);
-  const authorization = `Bearer ${tenant.key}`;
+  const authorization = `Bearer ${jwt ? await userToken(toolgate, tenant) : tenant.key}`;
   const processes = [...toolgate.gateways, ...toolgate.policies].map(({ process }) => process);
   return {
     url: `${toolgate.gateways[0].url}/v1`,
@@ -75,6 +90,7 @@ export const systems = {
   'sdk-loop': (upstream) => baseline('sdk-loop', upstream),
   embedded: async (upstream) => governed(await startEmbedded(), upstream),
   keyed: async (upstream) => governed(await startEmbedded(), upstream, { keyed: true }),
+  jwt: async (upstream) => governed(await startEmbedded(), upstream, { jwt: true }),
   async clustered(upstream) {
     const cluster = await startCluster({ gateways: 1, ownServices: true });
     return governed(cluster, upstream, { services: [cluster.postgres.process!, cluster.redis.process!] });

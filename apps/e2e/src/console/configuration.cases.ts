@@ -1,6 +1,6 @@
-import { eventually, startMcpServer, startModel } from '@toolgate/testing';
+import { eventually, startMcpServer, startModel, startTokenIssuer } from '@toolgate/testing';
 import { Admin, runProgram } from '../harness';
-import { stopping } from '../harness/scene';
+import { calling, openScene, stopping } from '../harness/scene';
 import type { Rig } from './browser.fixture';
 import { startConsentServer } from './consent-server.fixture';
 
@@ -77,6 +77,39 @@ export function describeConfiguration(rig: Rig): void {
     await press('Create webhook');
     await sees('approval.requested, approval.decided');
     await inspect('webhooks');
+  }, 180_000);
+
+  it('sets up an issuer and a key that needs it, and shows an approver whose user is verified', async () => {
+    const issuer = stopping(await startTokenIssuer());
+    const rules = [{ name: 'bookings', tools: ['depot/book'], effect: 'approve' }];
+    const { tenant, ask, refusal } = await openScene(rig.toolgate, { script: [calling('depot__book')], rules });
+    const { page, go, press, fill, sees, inspect } = await rig.visit(
+      `/console/t/${tenant.name}/issuers`,
+      rig.toolgate.admin.token,
+    );
+    await press('Add issuer');
+    await fill('Name', 'company');
+    await fill('Issuer URL', issuer.url);
+    await fill('Audience', issuer.settings.audience);
+    await inspect('issuer-new');
+    await press('Create issuer');
+    await press('Edit company');
+    await press('Save');
+
+    await ask({ user: 'ada' });
+    await ask({ key: await issuer.sign({ sub: 'bob' }) });
+    await go('Approvals');
+    await sees(`by ${issuer.url}`);
+    const cards = await page.getByRole('article').allInnerTexts();
+    expect(cards.find((card) => card.includes('ada'))).toMatch(/User\s+ada\s+Identity\s+not verified/);
+    expect(cards.find((card) => card.includes('bob'))).toMatch(/User\s+bob\s+Identity\s+verified/);
+    await inspect('approvals-verified');
+
+    await go('Keys');
+    await press('Edit app');
+    await page.getByRole('switch', { name: 'Needs a verified user' }).check();
+    await press('Save');
+    await eventually(async () => expect((await refusal()).status).toBe(401));
   }, 180_000);
 
   it('adds a tenant and a member, switches tenants, and deletes one only by its typed name', async () => {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { startSupportDesk } from '@toolgate/support-desk';
-import { eventually, freePort, startMcpServer } from '@toolgate/testing';
+import { eventually, freePort, startMcpServer, startTokenIssuer } from '@toolgate/testing';
 import { printedKey } from '../command/welcome.fixture';
 import { DIST, ROOT, runProgram, startEmbedded, type Toolgate } from '../harness';
 import { openScene, stopping } from '../harness/scene';
@@ -61,6 +61,20 @@ it('runs the examples of the gateway API', async () => {
 it("runs the README's example on the demo", async () => {
   const { stdout, stderr } = await runModule(codeOf('README.md', 'js'), { TOOLGATE_KEY: printedKey(toolgate) });
   expect([stdout, stderr]).toEqual([expect.stringContaining('Ada Example'), '']);
+});
+
+it('registers an issuer and presents its token', async () => {
+  const issuer = stopping(await startTokenIssuer());
+  const { tenant } = await openScene(toolgate);
+  const script = codeOf('docs/verified-users.md', 'sh', {
+    'https://login.example.com': issuer.url,
+    'api://toolgate': issuer.settings.audience,
+  });
+  const tokens = { KEY: tenant.key, ADMIN_TOKEN: toolgate.admin.token, USER_TOKEN: await issuer.sign() };
+  const env = { TENANT: tenant.name, ...tokens, no_proxy: '127.0.0.1' };
+  const { code, stdout, stderr } = await runProgram(['sh', '-ec', script], { env });
+  expect([code, stderr]).toEqual([0, '']);
+  expect(stdout).toMatch(/"name":"company".*"object":"list".*"object":"list"/s);
 });
 
 it('walks through the refund', async () => {

@@ -9,7 +9,7 @@ import { IssuerKeys } from './issuer-keys/issuer-keys';
 import { badToken, isSignedBy, parseJwt, type ParsedJwt } from './verify-jwt';
 
 /** Of the tokens that are remembered as verified, together. */
-const MAX_REMEMBERED_CHARS = 16_000_000;
+const MAX_REMEMBERED_CHARS = 8_000_000;
 /** How long a request that is under way outlives its token. Otherwise any turn near the expiry would break off. */
 const GRACE_MS = 5 * 60_000;
 

@@ -9,7 +9,8 @@ const RUN_HEADERS = {
   'x-toolgate-run': { description: "The run's id", schema: TEXT },
   'x-toolgate-status': { description: "The run's status, unless the reply is streamed or relayed", schema: TEXT },
 };
-const SECURITY = { key: [{ key: [] }, { keyHeader: [] }], metrics: [{ metricsToken: [] }], open: [] };
+const WITH_KEY = [{ key: [] }, { keyHeader: [] }, { key: [], userToken: [] }, { keyHeader: [], userToken: [] }];
+const SECURITY = { key: WITH_KEY, metrics: [{ metricsToken: [] }], open: [] };
 
 export function gatewayDocument(): OpenAPIObject {
   const paths: Record<string, object> = {};
@@ -27,8 +28,14 @@ export function gatewayDocument(): OpenAPIObject {
     paths,
     components: {
       securitySchemes: {
-        key: { type: 'http', scheme: 'bearer', description: "A tenant's key" },
-        keyHeader: { type: 'apiKey', in: 'header', name: 'x-api-key', description: "A tenant's key" },
+        key: { type: 'http', scheme: 'bearer', description: "A tenant's key, or a user's JWT" },
+        keyHeader: { type: 'apiKey', in: 'header', name: 'x-api-key', description: "A tenant's key, or a user's JWT" },
+        userToken: {
+          type: 'apiKey',
+          in: 'header',
+          name: 'x-toolgate-user-token',
+          description: "A user's JWT, beside a key",
+        },
         metricsToken: { type: 'http', scheme: 'bearer', description: 'The metrics, admin or internal token' },
       },
     },

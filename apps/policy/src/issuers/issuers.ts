@@ -6,6 +6,7 @@ import {
   issuerInputSchema,
   issuerLookup,
   maskUrl,
+  SECRET_MASK,
   ToolgateError,
   type IssuerInput,
   type IssuerPolicy,
@@ -28,8 +29,14 @@ export const issuerKind: ResourceKind<IssuerInput, IssuerConfig> = {
   withStoredSecrets(input, previous) {
     const jwks_url = input.jwks_url && keptUrl('jwks_url', input.jwks_url, previous?.jwks_url);
     // A secret belongs to its client, and goes when that does.
-    const stored = input.client_id === null ? null : previous?.client_secret;
-    const client_secret = keptSecret('client_secret', input.client_secret, stored, input.issuer !== previous?.issuer);
+    const given =
+      input.client_id === null && (input.client_secret ?? SECRET_MASK) === SECRET_MASK ? null : input.client_secret;
+    const client_secret = keptSecret(
+      'client_secret',
+      given,
+      previous?.client_secret,
+      input.issuer !== previous?.issuer,
+    );
     if (client_secret !== null && input.client_id === null) throw invalidField('client_secret', "needs 'client_id'");
     return { ...input, jwks_url, client_secret };
   },

@@ -6,21 +6,23 @@ import { pageQuerySchema } from './page';
 const optionalText = z.string().nullable();
 
 /** The facts of the held call that an approver sees. */
-export const heldCallSchema = callEventSchema.pick({
-  run_id: true,
-  key: true,
-  user: true,
-  call_source: true,
-  conversation: true,
-  metadata: true,
-  source: true,
-  inline: true,
-  tool: true,
-  arguments: true,
-  run: true,
-  rule: true,
-  prompt: true,
-});
+export const heldCallSchema = callEventSchema
+  .pick({
+    run_id: true,
+    key: true,
+    user: true,
+    call_source: true,
+    conversation: true,
+    metadata: true,
+    source: true,
+    inline: true,
+    tool: true,
+    arguments: true,
+    run: true,
+    rule: true,
+    prompt: true,
+  })
+  .extend({ user_verified: z.boolean().default(false), user_issuer: optionalText.default(null) });
 
 export const approvalSchema = z.object({
   id: z.string(),

@@ -12,6 +12,13 @@ export const callRecordSchema = z.object({
   time: z.string(),
   key: z.string(),
   user: optionalText,
+  /** Whether an issuer's token proved the user, whom otherwise the app only asserts. */
+  user_verified: z.boolean(),
+  /** That token's `iss`. */
+  user_issuer: optionalText,
+  /** These two are empty unless the user is verified. `groups` is also null if the token did not tell them. */
+  groups: z.array(z.string()).nullable(),
+  claims: z.record(z.string(), z.unknown()).nullable(),
   call_source: z.string(),
   conversation: optionalText,
   metadata: z.record(z.string(), z.string()).nullable(),

@@ -5,6 +5,7 @@ export * from './members';
 export * from './page';
 export * from './oauth';
 export * from './approvals';
+export * from './issuers';
 export * from './keys';
 export * from './providers';
 export * from './rules';

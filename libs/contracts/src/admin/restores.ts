@@ -17,6 +17,8 @@ export const restoreSchema = z.object({
    * The keys from before the restore that still work. Any of them may have been revoked or changed after the backup.
    */
   keys: z.array(z.object({ tenant: z.string(), id: z.string(), name: z.string() })),
+  /** Every issuer, for the same reason. */
+  issuers: z.array(z.object({ tenant: z.string(), name: z.string() })),
   members: z.array(memberSchema),
 });
 export type Restore = z.infer<typeof restoreSchema>;

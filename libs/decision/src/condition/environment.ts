@@ -4,7 +4,7 @@ const declaredOnly = (): never => {
   throw new Error('The checker does not evaluate');
 };
 
-export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'call_source', 'metadata', 'run']);
+export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'identity', 'call_source', 'metadata', 'run']);
 
 const TIMESTAMP = 'google.protobuf.Timestamp';
 const DURATION = 'google.protobuf.Duration';
@@ -15,6 +15,7 @@ export const checker = new Environment({ homogeneousAggregateLiterals: false })
   .registerVariable('tool', { schema: { source: 'string', name: 'string', annotations: 'map<string, dyn>' } })
   .registerVariable('key', { schema: { name: 'string' } })
   .registerVariable('user', 'string')
+  .registerVariable('identity', { schema: { verified: 'bool', groups: 'list<string>', claims: 'map<string, dyn>' } })
   .registerVariable('call_source', 'string')
   .registerVariable('metadata', 'map<string, string>')
   .registerVariable('run', { schema: { called: 'list<string>', tainted: 'bool' } })

@@ -1,4 +1,6 @@
 import type { RunScope, RunStore } from '@toolgate/contracts';
+import type { Principal } from '@toolgate/tool-call';
+import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
 
 /** A notice may be lost, so the approvals are also read this often. */
@@ -9,6 +11,11 @@ interface Awaited {
   /** A call on `/mcp` has no run. */
   readonly runId: string | null;
   readonly ids: string[];
+}
+
+/** Milliseconds left to wait for an approver. A wait ends with the user's token, so no call is let out after that. */
+export function timeToWait({ identity }: Principal, client: Client, deadline: number): number {
+  return Math.min(client.mayWaitUntil(deadline), identity ? identity.expiresAt - Date.now() : Infinity);
 }
 
 /**

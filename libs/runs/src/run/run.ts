@@ -22,7 +22,7 @@ import { resultsTurn } from '../loop/results-turn';
 import { runLoop } from '../loop/run-loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
-import { awaitDecision } from './await-decision';
+import { awaitDecision, timeToWait } from './await-decision';
 import { callInJournal } from './call-in-journal';
 import { callerOf } from './caller-of';
 import { prepareRun, type PreparedRun } from './prepare-run';
@@ -145,7 +145,7 @@ export class Run implements LoopPorts {
   /** The lease is given up for the wait, so that a gateway that dies meanwhile holds nobody back. */
   async awaitApprovers(approvalIds: string[]): Promise<boolean> {
     const { principal, options, client, journal, request, listener } = this.parts;
-    const mayWait = (): number => client.mayWaitUntil(options.waitUntil);
+    const mayWait = (): number => timeToWait(principal, client, options.waitUntil);
     if (mayWait() <= 0) return false;
     if (request.model.stream) listener.underWay?.();
     await this.recorders.flush();

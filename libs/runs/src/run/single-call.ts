@@ -14,7 +14,7 @@ import { CallRecorders } from '../journal/call-recorders';
 import { runCalls } from '../loop/run-loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
-import { awaitDecision } from './await-decision';
+import { awaitDecision, timeToWait } from './await-decision';
 import { callerOf, reachesUntrusted } from './caller-of';
 import type { RunOptions } from './run-request';
 
@@ -59,7 +59,7 @@ export async function callTool(
   const scope = scopeOf(principal);
   const recorders = new CallRecorders(engine, client, scope, request.context.conversation);
   const toolset = await openTools(engine, principal, request, client);
-  const mayWait = (): number => client.mayWaitUntil(request.waitUntil);
+  const mayWait = (): number => timeToWait(principal, client, request.waitUntil);
   let approvalId: string | undefined;
   try {
     onListed(toolset.tools.find(({ definition }) => definition.name === call.name));

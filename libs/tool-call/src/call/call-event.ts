@@ -2,6 +2,7 @@ import { newId, type CallEvent, type Outcome, type OutcomeEvent } from '@toolgat
 import type { CatalogTool } from '@toolgate/discovery';
 import { cleanDefinition } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
+import { identityFields } from '../context/identity-fields';
 import { hintsText } from '../sources/loaded-source';
 import type { CallRequest } from './call';
 import type { CallInfo } from './check-call';
@@ -51,6 +52,7 @@ export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, 
     approval_reason: null,
     policy_revision: policy.snapshot.revision,
     prompt: policy.snapshot.record_prompts ? caller.prompt() : null,
+    ...identityFields(policy.identity),
     ...envelope(policy.snapshot, callId),
   };
 }

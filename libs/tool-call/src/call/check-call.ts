@@ -93,6 +93,7 @@ function applyRules({ context }: Caller, call: Required<CallInfo>): Permitted | 
   } = decide(call.policy.snapshot, subjectOf(call.loaded, call.tool), {
     args: call.args.value,
     user: context.user,
+    identity: call.policy.identity,
     call_source: context.callSource,
     metadata: context.metadata,
     run: call.facts,

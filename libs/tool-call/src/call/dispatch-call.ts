@@ -66,6 +66,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
           callId: intent.call_id,
           nonce: intent.nonce as string,
           approver: intent.approver,
+          userIssuer: intent.user_issuer,
           ...dispatch.caller.context,
         });
         return request.traceparent ? { ...meta, traceparent: request.traceparent } : meta;

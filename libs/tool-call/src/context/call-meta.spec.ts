@@ -60,6 +60,7 @@ describe('CallMeta', () => {
       exp: (payload.iat as number) + 60,
       jti: 'n1',
       user: 'ann',
+      user_verified: false,
       call_source: 'web-chat',
       conversation: null,
       metadata: { plan: 'pro' },

@@ -15,6 +15,8 @@ export interface MetaInput {
   readonly tool: string;
   readonly argumentsText: string;
   readonly user: string | null;
+  /** The `iss` of a verified user's token. Absent for a user whom the app asserts. */
+  readonly userIssuer?: string;
   readonly callSource: string;
   readonly conversation: string | null;
   readonly metadata: Readonly<Record<string, string>>;
@@ -92,6 +94,8 @@ export class CallMeta {
       exp: iat + ASSERTION_SECONDS,
       jti: nonce,
       user,
+      user_verified: input.userIssuer !== undefined,
+      user_issuer: input.userIssuer,
       call_source: input.callSource,
       conversation,
       metadata,

@@ -20,7 +20,6 @@ export class IssuerKeys {
   ) {}
 
   of({ tenant, egress }: Snapshot, issuer: IssuerPolicy): { set: KeySet; fetch: FetchKeys } {
-    // With `egress` in the name, keys would be lost to any edit of it. Without, an edit applies from the next fetch.
     const name = `${tenant} ${issuer.name} ${issuer.issuer} ${issuer.jwks_url}`;
     let set = this.sets.get(name);
     if (!set) this.sets.set(name, (set = new KeySet(this.reporter(tenant, issuer.name))));

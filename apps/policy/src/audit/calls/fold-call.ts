@@ -1,6 +1,6 @@
 import type { StoredEvent } from '@toolgate/audit-chain';
 import type { CallRecord } from '@toolgate/contracts';
-import { JsonError, parseArguments, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, JsonError, parseArguments, tryParseJson, type JsonObject } from '@toolgate/exact-json';
 
 type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
 
@@ -46,6 +46,10 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     time: first.time,
     key: call.key,
     user: call.user ?? null,
+    user_verified: call.user_verified ?? false,
+    user_issuer: call.user_issuer ?? null,
+    groups: call.erased || call.groups === null ? null : (call.groups ?? []),
+    claims: call.erased ? null : claimsOf(call.claims),
     call_source: call.call_source,
     conversation: call.conversation ?? null,
     metadata: call.metadata ?? null,
@@ -87,6 +91,11 @@ function ofType<T extends StoredEvent['type']>(events: readonly StoredEvent[], t
 /** The last of those with the highest rank. */
 function best<T>(events: readonly T[], rank: (event: T) => number): T | undefined {
   return events.reduce<T | undefined>((top, event) => (top && rank(top) > rank(event) ? top : event), undefined);
+}
+
+function claimsOf(text: string | undefined): JsonObject {
+  const claims = text === undefined ? undefined : tryParseJson(text);
+  return isJsonObject(claims) ? claims : {};
 }
 
 function objectOrText(text: string | undefined): { value: JsonObject | string | null; text: string } {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Period, ReplayResult, Rule } from '@toolgate/contracts';
 import { matchRules } from '@toolgate/decision';
-import { isJsonObject } from '@toolgate/exact-json';
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { CallsService } from './calls.service';
 import type { Position } from './find-calls';
@@ -46,7 +46,8 @@ function tryRules(rules: readonly Rule[], call: FoldedCall): Example | null {
   if (decision === 'denied' && call.reason !== 'rule') return null;
 
   const target = { label: source, tool: { name: tool, annotations: call.inline ? {} : annotations }, key };
-  const draft = matchRules(rules, target, { args, user, call_source, metadata, run });
+  const identity = call.user_verified ? { groups: call.groups, claims: call.claims as JsonObject } : undefined;
+  const draft = matchRules(rules, target, { args, user, identity, call_source, metadata, run });
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
   return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };

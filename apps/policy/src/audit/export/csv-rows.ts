@@ -5,7 +5,8 @@ import { maskLoggedUrls } from './mask-logged-urls';
 const COLUMNS = `seq time type call_id run_id key user call_source conversation metadata model source inline tool
   fingerprint annotations arguments run nonce decision rule reason approval_id approver approval_reason policy_revision
   outcome result flags duration_ms prompt member action kind name before after from_seq through_seq retention_days
-  problem received erased version id tenant hash approver_id member_id`.split(/\s+/);
+  problem received erased version id tenant hash approver_id member_id user_verified user_issuer groups
+  claims`.split(/\s+/);
 
 /** The byte order mark makes spreadsheets read UTF-8. */
 export const CSV_HEADER = `\uFEFF${COLUMNS.join()}\r\n`;

@@ -13,6 +13,9 @@ interface HeldRequest {
 /** Version 1 shows one rule, which is the call's. */
 type StoredRequest = { version: 1; call: HeldRequest['call']; message: string | null } | ({ version: 2 } & HeldRequest);
 
+/** What earlier releases did not store. */
+const NOT_VERIFIED = { user_verified: false, user_issuer: null };
+
 type Column = 'request' | 'result';
 
 const contextOf = (id: string | undefined, column: Column): string => `approvals/${id}/${column}`;
@@ -34,9 +37,9 @@ export class ApprovalContents {
 
   openRequest(id: string, sealed: string): HeldRequest {
     const request = JSON.parse(this.box.open(sealed, contextOf(id, 'request'))) as StoredRequest;
-    if (request.version === 2) return request;
-    const { call, message } = request;
-    return { call, rules: call.rule === null ? [] : [{ name: call.rule, message }] };
+    const call = { ...NOT_VERIFIED, ...request.call };
+    if (request.version === 2) return { call, rules: request.rules };
+    return { call, rules: call.rule === null ? [] : [{ name: call.rule, message: request.message }] };
   }
 
   sealResult(id: string, result: string): string {

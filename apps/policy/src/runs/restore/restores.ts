@@ -125,6 +125,10 @@ export class Restores {
       select: { tenant: true, id: true, name: true },
       orderBy: [{ tenant: 'asc' }, { name: 'asc' }],
     });
+    const issuers = await this.database.issuer.findMany({
+      select: { tenant: true, name: true },
+      orderBy: [{ tenant: 'asc' }, { name: 'asc' }],
+    });
     const members = await this.database.member.findMany({ where, orderBy: { name: 'asc' } });
     return {
       ...row,
@@ -132,6 +136,7 @@ export class Restores {
       time: row.time.toISOString(),
       reviewed_at: row.reviewed_at?.toISOString() ?? null,
       keys,
+      issuers,
       members: members.map(memberView),
     };
   }
