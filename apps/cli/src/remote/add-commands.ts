@@ -6,6 +6,7 @@ import type { ImportOptions } from '../import/import-servers';
 import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
 import type { DownloadOptions } from '../inspect/download-audit';
+import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
 import { addSignInCommands } from '../sign-in/add-sign-in-commands';
 import { paged, remote } from './command-options';
@@ -16,8 +17,25 @@ export function addRemoteCommands(program: Command): void {
   addConfiguration(program);
   addCalls(program);
   addApprovals(remote(program, 'approvals').description('list and decide held calls'));
+  addClients(program.command('clients').description("list and revoke users' sign-ins with MCP clients"));
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSignInCommands(program);
+}
+
+function addClients(clients: Command): void {
+  const load = (): Promise<typeof import('../inspect/mcp-sign-ins')> => import('../inspect/mcp-sign-ins');
+  paged(remote(clients, 'list'))
+    .description('list sign-ins, newest first')
+    .option('--user <user>', "only this user's")
+    .action(async (options: SignInsOptions) => (await load()).listSignIns(options));
+  remote(clients, 'revoke')
+    .description('revoke one sign-in')
+    .argument('<id>', "the sign-in's id")
+    .action(async (id: string, options: RemoteOptions) => (await load()).revokeSignIn(id, options));
+  remote(clients, 'sign-out')
+    .description("revoke all of a user's sign-ins")
+    .argument('<user>', 'as the log names them')
+    .action(async (user: string, options: RemoteOptions) => (await load()).signOutUser(user, options));
 }
 
 function addSources(sources: Command): void {

@@ -6,6 +6,7 @@ import {
   KeyRound,
   LayoutDashboard,
   LogIn,
+  MonitorSmartphone,
   Plug,
   Scale,
   ScrollText,
@@ -17,6 +18,7 @@ import {
 import type { ComponentType } from 'react';
 import { ApprovalsPage } from '../approvals/approvals-page';
 import { AuditPage } from '../audit/audit-page';
+import { ClientsPage } from '../clients/clients-page';
 import { OverviewPage } from '../overview/overview-page';
 import { PlaygroundPage } from '../playground/playground-page';
 import { IssuersPage } from '../resources/issuers-page';
@@ -43,6 +45,7 @@ export const SECTIONS: Section[] = [
   { group: 'Activity', label: 'Approvals', icon: UserCheck, needs: 'see approvals', page: ApprovalsPage },
   { group: 'Activity', label: 'Audit', icon: ScrollText, needs: 'read', page: AuditPage },
   { group: 'Activity', label: 'Playground', icon: FlaskConical, needs: 'configure', page: PlaygroundPage },
+  { group: 'Activity', label: 'Clients', icon: MonitorSmartphone, needs: 'read', page: ClientsPage },
   { group: 'Configuration', label: 'Sources', icon: Plug, needs: 'read', page: SourcesPage },
   { group: 'Configuration', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
   { group: 'Configuration', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },

@@ -1,5 +1,6 @@
 import { startEmbedded, type Toolgate } from '../harness';
 import { describeInBrowser } from './browser.fixture';
+import { describeClients } from './clients.cases';
 import { describeConfiguration } from './configuration.cases';
 import { describeFirstCall } from './first-call.cases';
 import { describeMembers } from './members.cases';
@@ -18,6 +19,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('configuration', () => describeConfiguration(rig));
   describe('what members see', () => describeMembers(rig));
   describe('single sign-on', () => describeSignIn(rig));
+  describe('MCP clients', () => describeClients(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);

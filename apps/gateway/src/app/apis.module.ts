@@ -8,6 +8,7 @@ import { EmbeddingsController } from '../apis/embeddings/embeddings.controller';
 import { EmbeddingsService } from '../apis/embeddings/embeddings.service';
 import { McpController } from '../apis/mcp/mcp.controller';
 import { McpService } from '../apis/mcp/mcp.service';
+import { TenantMcpController } from '../apis/mcp/tenant-mcp.controller';
 import { MessagesController } from '../apis/messages/messages.controller';
 import { MessagesService } from '../apis/messages/messages.service';
 import { TokenCountService } from '../apis/messages/token-count.service';
@@ -18,22 +19,29 @@ import { ResponsesService } from '../apis/responses/responses.service';
 import { StoredResponsesService } from '../apis/responses/stored/stored-responses.service';
 import { RunsController } from '../apis/runs/runs.controller';
 import { EngineModule } from '../apis/shared/engine.module';
+import { AccessTokens } from '../apis/sign-in/access-tokens';
+import { AuthorizationController } from '../apis/sign-in/authorization.controller';
 import { CallbackController } from '../apis/sign-in/callback.controller';
+import { MetadataController } from '../apis/sign-in/metadata.controller';
 
 /** The routes that apps and their users call. */
 @Module({
   imports: [PolicyLinkModule, AuthModule, HttpModule, EngineModule],
   controllers: [
+    AuthorizationController,
     CallbackController,
     ChatController,
     EmbeddingsController,
     McpController,
     MessagesController,
+    MetadataController,
     ModelsController,
     ResponsesController,
     RunsController,
+    TenantMcpController,
   ],
   providers: [
+    AccessTokens,
     ChatService,
     EmbeddingsService,
     McpService,

@@ -1,6 +1,7 @@
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { createNestApp } from '@toolgate/server';
 import { Admission } from '../http/admission';
+import { allowAnyOrigin } from '../http/any-origin';
 import { HttpExchange } from '../http/http-exchange';
 import { limitOpenBodies } from '../http/limit-open-bodies';
 import { mendContentType } from '../http/mend-content-type';
@@ -29,6 +30,7 @@ export async function createHttpApp(platform: Platform): Promise<NestFastifyAppl
   });
   adapter.getInstance().addHook('onRoute', limitOpenBodies);
   adapter.getInstance().addHook('onRequest', mendContentType);
+  allowAnyOrigin(adapter.getInstance());
   app.get(Admission).addHooks(adapter.getInstance());
   serveGatewayDocs(app);
   return app;

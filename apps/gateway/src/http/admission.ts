@@ -10,6 +10,7 @@ import { TenantLimits } from '../policy-link/limits/tenant-limits';
 import { countChunks } from './count-chunks';
 import { clientLeft, HttpExchange } from './http-exchange';
 import { OpenRequests } from './open-requests';
+import { SignInChallenge } from './sign-in-challenge';
 import { StartQueue } from './start-queue';
 import { TenantShares } from './tenant-shares';
 
@@ -24,6 +25,7 @@ export class Admission {
     private readonly authenticator: Authenticator,
     private readonly requests: OpenRequests,
     private readonly limits: TenantLimits,
+    private readonly challenge: SignInChallenge,
     storeBacklog: StoreBacklog,
   ) {
     this.shares = new TenantShares({
@@ -39,7 +41,9 @@ export class Admission {
     fastify.addHook('onRequest', async (request, reply) => {
       const exchange = HttpExchange.of(reply);
       this.requests.add(exchange);
-      if (request.routeOptions.config.open || request.is404) return;
+      const { open, signsIn } = request.routeOptions.config;
+      if (open || request.is404) return;
+      if (signsIn && this.challenge.prepare(exchange)) return reply;
       exchange.policyIfAny = await this.authenticator.authenticate(exchange);
       this.takeShare(exchange);
     });

@@ -46,6 +46,11 @@ export class HttpExchange implements Client {
   stream: ResponseStream | undefined;
   /** The key and its tenant's snapshot when the request arrived. Undefined until then, and on an open route. */
   policyIfAny: Policy | undefined;
+  /** On a route for clients that sign in: the tenant that it names, and its `mcpResourcePath`. */
+  tenant: string | undefined;
+  resource: string | undefined;
+  /** The `WWW-Authenticate` header of a 401. */
+  challenge = 'Bearer';
   span: Span | undefined;
   /** The request's part of its tenant's share. Undefined before the key is known, and once the reply has closed. */
   share: Share | undefined;
@@ -172,7 +177,7 @@ export class HttpExchange implements Client {
 
     this.runStatus ??= STATUS_BY_CODE[error.code];
     const headers: Record<string, string> = {};
-    if (error.code === 'invalid_api_key') headers['www-authenticate'] = 'Bearer';
+    if (error.code === 'invalid_api_key') headers['www-authenticate'] = this.challenge;
     if (error.retryAfterSeconds !== undefined) headers['retry-after'] = String(Math.ceil(error.retryAfterSeconds));
     if (this.dispatched || FINAL_CODES.has(error.code)) {
       headers['x-should-retry'] = 'false';

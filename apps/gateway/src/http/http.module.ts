@@ -8,10 +8,11 @@ import { PublicUrl } from './browser/public-url';
 import { OpenRequests } from './open-requests';
 import { Relay } from './relay';
 import { RequestObserver } from './request-observer';
+import { SignInChallenge } from './sign-in-challenge';
 
 @Module({
   imports: [PolicyLinkModule, AuthModule],
-  providers: [Admission, BrowserPages, KeylessWork, OpenRequests, PublicUrl, Relay, RequestObserver],
+  providers: [Admission, BrowserPages, KeylessWork, OpenRequests, PublicUrl, Relay, RequestObserver, SignInChallenge],
   exports: [Admission, BrowserPages, KeylessWork, OpenRequests, PublicUrl, Relay],
 })
 export class HttpModule {}

@@ -12,6 +12,10 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** The route takes no key. Every other route needs a tenant's. */
     open?: boolean;
+    /** An open route that any web page may call. */
+    anyOrigin?: boolean;
+    /** Its path names a tenant, and its 401 says where to sign in. */
+    signsIn?: boolean;
     /** Default: OpenAI's. */
     errors?: ErrorFormat;
   }

@@ -89,3 +89,19 @@ export const anthropicError = z.looseObject({
   type: z.literal('error'),
   error: z.looseObject({ type: z.string(), message: z.string() }),
 });
+
+export const resourceMetadata = z.looseObject({ resource: z.string(), authorization_servers: z.array(z.string()) });
+export const serverMetadata = z.looseObject({
+  issuer: z.string(),
+  authorization_endpoint: z.string(),
+  token_endpoint: z.string(),
+});
+export const registration = z.looseObject({ client_id: z.string(), client_secret: z.string().optional() });
+export const tokens = z.object({
+  access_token: z.string(),
+  token_type: z.literal('Bearer'),
+  expires_in: z.int(),
+  refresh_token: z.string(),
+});
+export const empty = z.object({});
+export const oauthError = z.object({ error: z.string(), error_description: z.string() });

@@ -49,6 +49,7 @@ const mcp = {
   error: replies.rpcError,
 } as const;
 
+const oauth = { access: 'open', error: replies.oauthError } as const;
 const page = { access: 'open', reply: 'page' } as const;
 
 export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = {
@@ -106,6 +107,36 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
   'delete /v1/runs/{id}': { summary: 'Withdraw a run', byUser: true, reply: replies.run },
   'post /mcp': { summary: 'MCP: the tools of all the sources that the key reaches', ...mcp },
   'post /mcp/{label}': { summary: 'MCP: the tools of one source, under their own names', ...mcp },
+  'post /t/{tenant}/mcp': { summary: 'MCP for clients that sign in: all sources', ...mcp },
+  'post /t/{tenant}/mcp/{label}': { summary: 'MCP for clients that sign in: one source', ...mcp },
+  'get /.well-known/oauth-protected-resource/{path}': {
+    summary: 'Where to sign in for the MCP endpoint at `path`',
+    reply: replies.resourceMetadata,
+    ...oauth,
+  },
+  'get /.well-known/oauth-authorization-server/{path}': {
+    summary: "The metadata of a tenant's authorization server, whose `path` is t/TENANT",
+    reply: replies.serverMetadata,
+    ...oauth,
+  },
+  'get /t/{tenant}/.well-known/oauth-authorization-server': {
+    summary: 'The same, for clients that append the path',
+    reply: replies.serverMetadata,
+    ...oauth,
+  },
+  'post /t/{tenant}/oauth/register': {
+    summary: 'Register an MCP client (RFC 7591)',
+    reply: replies.registration,
+    ...oauth,
+  },
+  'get /t/{tenant}/oauth/authorize': { summary: 'Ask a user to allow an MCP client', ...page },
+  'post /t/{tenant}/oauth/authorize': { summary: "Take the user's answer, and send them to the issuer", ...page },
+  'post /t/{tenant}/oauth/token': {
+    summary: 'Exchange a code or a refresh token, sent as a form',
+    reply: replies.tokens,
+    ...oauth,
+  },
+  'post /t/{tenant}/oauth/revoke': { summary: 'End the sign-in of a token (RFC 7009)', reply: replies.empty, ...oauth },
   'get /auth/v1/callback': { summary: "Where a tenant's issuer sends a browser back to", ...page },
   'get /.well-known/jwks.json': {
     summary: 'The keys that sign call assertions',

@@ -48,6 +48,7 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       credentials: client.credentials,
       runs: client.runs,
       userSignIn: client.userSignIn,
+      mcpSignIn: client.mcpSignIn,
       storage: client.storage,
       audit,
       notices,

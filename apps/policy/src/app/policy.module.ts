@@ -4,6 +4,7 @@ import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { ConsoleModule } from '../console/console.module';
 import { InternalModule } from '../internal/internal.module';
+import { McpSignInsModule } from '../mcp-sign-ins/mcp-sign-ins.module';
 import { AccessGuard } from '../platform/access/access.guard';
 import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
@@ -23,6 +24,7 @@ import { MetricsController } from './metrics.controller';
     SourcesModule,
     TenantsModule,
     SignInModule,
+    McpSignInsModule,
     InternalModule,
     ConsoleModule,
   ],

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module';
 import { IssuersModule } from '../issuers/issuers.module';
+import { McpSignInsModule } from '../mcp-sign-ins/mcp-sign-ins.module';
 import { RunsModule } from '../runs/runs.module';
 import { SourcesModule } from '../sources/sources.module';
 import { TenantsModule } from '../tenants/tenants.module';
@@ -11,7 +12,7 @@ import { LocalPlane } from './local-plane';
 import { LocalStorage } from './local-storage';
 
 @Module({
-  imports: [AuditModule, IssuersModule, RunsModule, SourcesModule, TenantsModule, UserSignInModule],
+  imports: [AuditModule, IssuersModule, McpSignInsModule, RunsModule, SourcesModule, TenantsModule, UserSignInModule],
   controllers: [InternalController],
   providers: [Feed, LocalPlane, LocalStorage],
 })

@@ -4,6 +4,7 @@ import {
   storageOperations,
   type AuditWriter,
   type Credentials,
+  type McpSignInPort,
   type Operations,
   type PolicyFeed,
   type PolicyPlane,
@@ -13,6 +14,7 @@ import {
   type UserSignInPort,
 } from '@toolgate/contracts';
 import { AuditLog } from '../audit/log/audit-log';
+import { AuthorizationServer } from '../mcp-sign-ins/authorization-server';
 import { publicError } from '../platform/http/public-error';
 import { NoticeBus } from '../platform/notice-bus';
 import { SigningKeys } from '../platform/secrets/signing-keys';
@@ -31,6 +33,7 @@ export class LocalPlane implements PolicyPlane {
   readonly credentials: Credentials;
   readonly runs: RunStore;
   readonly userSignIn: UserSignInPort;
+  readonly mcpSignIn: McpSignInPort;
   readonly storage: Storage;
   readonly audit: AuditWriter;
 
@@ -40,6 +43,7 @@ export class LocalPlane implements PolicyPlane {
     signingKeys: SigningKeys,
     runs: RunStoreService,
     userSignIn: UserSignIn,
+    authorizationServer: AuthorizationServer,
     storage: LocalStorage,
     auditLog: AuditLog,
     readonly notices: NoticeBus,
@@ -51,6 +55,7 @@ export class LocalPlane implements PolicyPlane {
       contextKeys: () => signingKeys.contextKeys(),
     });
     this.userSignIn = withPublicErrors(internalOperations.userSignIn, userSignIn);
+    this.mcpSignIn = withPublicErrors(internalOperations.mcpSignIn, authorizationServer);
     this.storage = withPublicErrors(storageOperations, storage);
     this.audit = auditLog;
   }

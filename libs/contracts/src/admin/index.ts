@@ -18,3 +18,4 @@ export * from './console';
 export * from './warnings';
 export * from './restores';
 export * from './sign-in';
+export * from './mcp-sign-ins';

@@ -2,6 +2,7 @@ export * from './audit-writer';
 export * from './browser';
 export * from './credentials';
 export * from './limiter';
+export * from './mcp-sign-in';
 export * from './policy-feed';
 export * from './policy-plane';
 export * from './port';

@@ -1,5 +1,6 @@
 import type { AuditWriter } from './audit-writer';
 import { credentialsOperations, type Credentials } from './credentials';
+import { mcpSignInOperations, type McpSignInPort } from './mcp-sign-in';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
 import type { Storage } from './storage';
@@ -11,6 +12,7 @@ export interface PolicyPlane {
   credentials: Credentials;
   runs: RunStore;
   userSignIn: UserSignInPort;
+  mcpSignIn: McpSignInPort;
   storage: Storage;
   audit: AuditWriter;
   notices: Notices;
@@ -26,4 +28,5 @@ export const internalOperations = {
   credentials: credentialsOperations,
   runs: runStoreOperations,
   userSignIn: userSignInOperations,
+  mcpSignIn: mcpSignInOperations,
 };

@@ -35,6 +35,16 @@ const REPEATABLE: Table = {
   },
   // An issuer takes its code once.
   userSignIn: { callback: false },
+  mcpSignIn: {
+    servers: true,
+    register: true,
+    authorize: true,
+    consent: true,
+    // A repeat would look like a stolen code or refresh token, and end the sign-in.
+    token: false,
+    revoke: true,
+    readToken: true,
+  },
 };
 
 /** Whether running `port/operation` twice has the effect and the answer of running it once. */

@@ -10,6 +10,9 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   // The policy app may have to ask an OAuth server.
   'credentials/accessToken': 30_000,
   'userSignIn/callback': 60_000,
+  'mcpSignIn/authorize': 15_000,
+  'mcpSignIn/consent': 30_000,
+  'mcpSignIn/token': 60_000,
 };
 
 /**
@@ -21,6 +24,7 @@ export class PolicyClient {
   readonly credentials = this.port('credentials', internalOperations.credentials);
   readonly runs = this.port('runs', internalOperations.runs);
   readonly userSignIn = this.port('userSignIn', internalOperations.userSignIn);
+  readonly mcpSignIn = this.port('mcpSignIn', internalOperations.mcpSignIn);
   readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
   private turn = 0;

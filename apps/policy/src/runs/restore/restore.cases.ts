@@ -117,6 +117,16 @@ export default function (): void {
       expect(await latest(policy)).toMatchObject({ reviewed_by: 'admin', reviewed_at: expect.any(String) });
     });
 
+    test('a restore ends the sign-ins of MCP clients', async () => {
+      const tenant = await policy.tenant();
+      await policy.database.issuer.create({ data: { tenant, name: 'corp', settings: {}, secrets: '', revision: 1 } });
+      const client = { client_hash: '', client_name: 'Editor', redirect_uri: '' };
+      const signIn = { id: 'sin_1', tenant, issuer: 'corp', binding: '', user: 'ann', sealed: '' };
+      await policy.database.mcpSignIn.create({ data: { ...signIn, ...client, expires_at: new Date('2999-01-01') } });
+      await policy.admin('POST', '/restores');
+      expect(await policy.database.mcpSignIn.count()).toBe(0);
+    });
+
     test('a Redis that has seen a later state shows a restore before the app serves', async () => {
       const before = await policy.database.restore.count();
       await stopAndGoBack();

@@ -98,6 +98,8 @@ export class Restores {
       SELECT tenant, count(*)::int FROM expired GROUP BY tenant`;
     // A session that was revoked after the backup would work again.
     await tx.memberSession.deleteMany();
+    // The backup holds sign-ins that have been revoked since, and takes refresh tokens that have been used.
+    await tx.mcpSignIn.deleteMany();
     const countsIn = (tenant: string): Pick<RestoreRow, 'approvals_expired' | 'runs_closed'> => ({
       approvals_expired: countIn(approvals, tenant),
       runs_closed: countIn(runs, tenant),
