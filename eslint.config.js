@@ -33,7 +33,7 @@ const trees = {
 const apis = {
   tree: 'apps/gateway/src/apis',
   order: ['shared'],
-  apart: 'chat responses messages mcp embeddings models runs sign-in'.split(' '),
+  apart: 'chat responses messages mcp embeddings models runs connections sign-in'.split(' '),
 };
 
 const planePackages = ['@nestjs/*', 'fastify', '@fastify/*', '@prisma/*', 'pg', 'ioredis', 'bullmq'];

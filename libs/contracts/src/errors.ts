@@ -43,6 +43,8 @@ export interface ErrorDetails {
   /** The field at fault, such as `tools[0].server_url`. */
   param?: string;
   retryAfterSeconds?: number;
+  /** Where the user connects the source, after which the same request works. */
+  connectUrl?: string;
   /** For the log only. */
   cause?: unknown;
 }
@@ -53,6 +55,7 @@ export class ToolgateError extends Error {
   readonly status: number;
   readonly param: string | null;
   readonly retryAfterSeconds: number | undefined;
+  readonly connectUrl: string | undefined;
 
   constructor(
     readonly code: ErrorCode,
@@ -63,6 +66,7 @@ export class ToolgateError extends Error {
     this.status = STATUS_BY_CODE[code];
     this.param = details.param ?? null;
     this.retryAfterSeconds = details.retryAfterSeconds;
+    this.connectUrl = details.connectUrl;
   }
 }
 

@@ -37,6 +37,8 @@ export const sourcePolicySchema = z.object({
   headers: pairs,
   /** Whether a bearer token must be fetched through `Credentials`. */
   oauth: z.boolean(),
+  /** Set if that token is each user's own: from an account that they connected, or in exchange for their token. */
+  user_credential: z.enum(['connection', 'exchange']).optional(),
   /** Tool names with `*`; null: all. */
   allowed_tools: strings.nullable(),
   denied_tools: strings,

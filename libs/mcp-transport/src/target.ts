@@ -15,8 +15,8 @@ export interface HttpTarget {
   allow: Allowance;
   transport: TransportChoice;
   sseMessagePath: string | null;
-  /** `generation` differs for each OAuth grant of the source, so that two grants share no token or session. */
-  oauth?: { label: string; generation?: number; token: TokenSource };
+  /** `generation` and `holder` tell the source's grants apart, so that two of them share no token or session. */
+  oauth?: { label: string; generation?: number; holder?: string; token: TokenSource };
 }
 
 export interface StdioTarget {
@@ -34,7 +34,7 @@ export function sourceTarget(
   tenant: string,
   source: SourcePolicy,
   egressEntries: readonly string[],
-  extra: { headers?: Readonly<Record<string, string>>; token?: TokenSource } = {},
+  extra: { headers?: Readonly<Record<string, string>>; token?: TokenSource; holder?: string } = {},
 ): Target {
   if (source.url === null) return { tenant, kind: 'stdio', command: source.command ?? '' };
   return {
@@ -48,7 +48,7 @@ export function sourceTarget(
     sseMessagePath: source.sse_message_path,
     oauth:
       source.oauth && extra.token
-        ? { label: source.label, generation: source.generation, token: extra.token }
+        ? { label: source.label, generation: source.generation, holder: extra.holder, token: extra.token }
         : undefined,
   };
 }

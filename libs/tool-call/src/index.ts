@@ -16,6 +16,7 @@ export { holdsFence } from './content/results';
 export { instructionsText, type SourceInstructions } from './toolset/instructions';
 export type { OfferedTool } from './toolset/model-tools';
 export { openToolset, type Toolset, type ToolsetOptions } from './toolset/open-toolset';
+export { voucherOf } from './sources/credentials/credential-for';
 export { reportCommand } from './sources/report-command';
 export { RunMemory, sumFacts, TAINT } from './context/run-memory';
 export { readSharedResult, writeSharedResult } from './call/shared-result';

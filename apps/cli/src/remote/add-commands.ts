@@ -5,6 +5,7 @@ import { CLIENT_NAMES } from '../import/client-names';
 import type { ImportOptions } from '../import/import-servers';
 import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
+import type { ConnectionsOptions } from '../inspect/connections';
 import type { DownloadOptions } from '../inspect/download-audit';
 import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
@@ -18,6 +19,7 @@ export function addRemoteCommands(program: Command): void {
   addCalls(program);
   addApprovals(remote(program, 'approvals').description('list and decide held calls'));
   addClients(program.command('clients').description("list and revoke users' sign-ins with MCP clients"));
+  addConnections(remote(program, 'connections').description("list and revoke users' connections to sources"));
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSignInCommands(program);
 }
@@ -36,6 +38,21 @@ function addClients(clients: Command): void {
     .description("revoke all of a user's sign-ins")
     .argument('<user>', 'as the log names them')
     .action(async (user: string, options: RemoteOptions) => (await load()).signOutUser(user, options));
+}
+
+function addConnections(connections: Command): void {
+  const load = (): Promise<typeof import('../inspect/connections')> => import('../inspect/connections');
+  connections.configureHelp({ showGlobalOptions: true });
+  paged(connections.command('list', { isDefault: true }))
+    .description('list connections (the default); takes --source, --user, --limit and --cursor')
+    .option('--source <label>', 'to this source')
+    .option('--user <user>', 'of this user')
+    .action(async (_, list: Command) => (await load()).listConnections(list.optsWithGlobals<ConnectionsOptions>()));
+  connections
+    .command('revoke')
+    .description("destroy a connection's tokens")
+    .argument('<id>', "the connection's id")
+    .action(async (id: string) => (await load()).revokeConnection(id, connections.opts<RemoteOptions>()));
 }
 
 function addSources(sources: Command): void {

@@ -8,7 +8,8 @@ import { PairsField } from '../form/rows';
 
 export function OAuthFields(): ReactNode {
   const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
-  const machine = oauth?.grant_type === 'client_credentials';
+  const byConsent = oauth?.grant_type === 'authorization_code';
+  const byExchange = oauth?.grant_type === 'token_exchange' || oauth?.grant_type === 'id_jag';
   const emptyHint = 'Empty keeps what is stored.';
   const noMetadata = 'Only for a server that publishes no metadata.';
   return (
@@ -27,12 +28,21 @@ export function OAuthFields(): ReactNode {
             data={[
               { value: 'authorization_code', label: 'A person consents in the browser' },
               { value: 'client_credentials', label: 'Client credentials' },
+              { value: 'token_exchange', label: "Exchange each user's token" },
+              { value: 'id_jag', label: 'Enterprise-managed authorization (ID-JAG)' },
             ]}
           />
+          {(byConsent || (oauth.per_user && !byExchange)) && <PerUserField />}
+          {oauth.grant_type === 'token_exchange' && (
+            <ServerFields issuerHint="Where users' tokens are exchanged" endpointHint="In place of the issuer." />
+          )}
+          {(byExchange || oauth.audience) && (
+            <TextField name="oauth.audience" label="Audience" placeholder="Optional" />
+          )}
           <TextField
             name="oauth.client_id"
             label="Client ID"
-            placeholder={machine ? '' : 'Toolgate registers itself'}
+            placeholder={byConsent ? 'Toolgate registers itself' : ''}
           />
           <TextField
             name="oauth.client_secret"
@@ -43,18 +53,14 @@ export function OAuthFields(): ReactNode {
           />
           <More label="More OAuth settings">
             <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
-            <TextField
-              name="oauth.issuer"
-              label="Issuer"
-              description="To change it, give the secret again."
-              placeholder="The first that the server names"
-            />
-            {(!machine || oauth.authorization_endpoint) && (
+            {oauth.grant_type !== 'token_exchange' && (
+              <ServerFields issuerHint="The first that the server names" endpointHint={noMetadata} />
+            )}
+            {(byConsent || oauth.authorization_endpoint) && (
               <TextField name="oauth.authorization_endpoint" label="Authorization endpoint" description={noMetadata} />
             )}
-            <TextField name="oauth.token_endpoint" label="Token endpoint" description={noMetadata} />
             <ResourceField />
-            {(!machine || oauth.authorization_params) && (
+            {(byConsent || oauth.authorization_params) && (
               <PairsField
                 name="oauth.authorization_params"
                 label="Extra authorization parameters"
@@ -79,6 +85,33 @@ export function OAuthFields(): ReactNode {
           </More>
         </>
       )}
+    </>
+  );
+}
+
+function PerUserField(): ReactNode {
+  const { value, set, error } = useField<boolean>('oauth.per_user');
+  return (
+    <Switch
+      label="Each user connects their own account"
+      description="Otherwise every caller acts as the one account that an operator connects."
+      checked={value ?? false}
+      error={error}
+      onChange={(event) => set(event.target.checked || undefined)}
+    />
+  );
+}
+
+function ServerFields({ issuerHint, endpointHint }: { issuerHint: string; endpointHint: string }): ReactNode {
+  return (
+    <>
+      <TextField
+        name="oauth.issuer"
+        label="Issuer"
+        description="To change it, give the secret again."
+        placeholder={issuerHint}
+      />
+      <TextField name="oauth.token_endpoint" label="Token endpoint" description={endpointHint} />
     </>
   );
 }

@@ -13,6 +13,8 @@ import { Notice, Problem } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Tag } from '../ui/tag';
 
+const OWN_ACCOUNT = 'Each user connects their own account. Connect yours to list the tools here; no call uses it.';
+
 /**
  * Leaves for the consent page in this tab, which is the one that is signed in. The source's authorization server chose
  * the address, so only a web page is opened.
@@ -28,7 +30,7 @@ async function askConsent(path: string): Promise<void> {
  * Asks the member to confirm a consent. It is never automatic, since anyone who has consented could send a member a
  * link that holds their own confirmation.
  */
-function ConfirmConsent({ path }: { path: string }): ReactNode {
+function ConfirmConsent({ path, perUser }: { path: string; perUser: boolean }): ReactNode {
   const confirmation = new URLSearchParams(useLocation().hash.slice(1)).get('confirmation');
   const navigate = useNavigate();
   const dismiss = async (): Promise<void> => navigate({ hash: '' }, { replace: true });
@@ -50,7 +52,8 @@ function ConfirmConsent({ path }: { path: string }): ReactNode {
   return (
     <>
       <Notice tone="wait" action={actions}>
-        Confirm only if you gave consent yourself just now. Every call to this source will use that account.
+        Confirm only if you gave consent yourself just now.{' '}
+        {perUser ? 'That account only lists the tools for you.' : 'Every call to this source will use that account.'}
       </Notice>
       <Problem error={confirm.error} />
     </>
@@ -65,7 +68,8 @@ export function OAuthPanel({ path, children }: { path: string; children: ReactNo
 
   return (
     <Loaded query={grant}>
-      {({ status, grant_type, issuer, bound_issuer, scope, missing_scope, redirect_uri }) => {
+      {({ status, grant_type, per_user, issuer, bound_issuer, scope, missing_scope, ...uris }) => {
+        if (per_user && grant_type !== 'authorization_code') return children;
         const connected = status === 'connected';
         const byConsent = grant_type === 'authorization_code';
         const actions = mayChange && byConsent && (
@@ -81,7 +85,11 @@ export function OAuthPanel({ path, children }: { path: string; children: ReactNo
               <Confirm
                 verb="Disconnect"
                 name="OAuth"
-                consequence="The tokens are destroyed. Calls fail until someone connects again."
+                consequence={
+                  per_user
+                    ? 'Your own tokens are destroyed. Users stay connected.'
+                    : 'The tokens are destroyed. Calls fail until someone connects again.'
+                }
                 act={() => send('DELETE', `${path}/oauth`)}
               />
             )}
@@ -90,10 +98,10 @@ export function OAuthPanel({ path, children }: { path: string; children: ReactNo
         const waits = byConsent && !connected;
         return (
           <>
-            {mayChange && <ConfirmConsent path={path} />}
+            {mayChange && <ConfirmConsent path={path} perUser={per_user} />}
             <Panel
               title="OAuth"
-              intro={waits && 'Its tools can be listed once an operator has connected it.'}
+              intro={per_user ? OWN_ACCOUNT : waits && 'Its tools can be listed once an operator has connected it.'}
               actions={actions}
             >
               <Facts
@@ -103,7 +111,8 @@ export function OAuthPanel({ path, children }: { path: string; children: ReactNo
                   'Secret bound to': bound_issuer,
                   Scope: scope,
                   'Connect again for': missing_scope,
-                  'Redirect URI': redirect_uri,
+                  'Redirect URI': uris.redirect_uri,
+                  'Redirect URI for users': uris.user_redirect_uri,
                 }}
               />
               <Problem error={connect.error} />

@@ -17,6 +17,7 @@ import { UrlTabs } from '../ui/url-tabs';
 import { OAuthPanel } from './oauth-panel';
 import { SourceFields } from './source-fields';
 import { SourceTools } from './source-tools';
+import { UserConnections } from './user-connections';
 
 export function SourcePage(): ReactNode {
   const { api, home, may } = useSession();
@@ -76,14 +77,17 @@ export function SourcePage(): ReactNode {
               </Editor>
             </Paper>
           );
+          const { oauth } = stored.value;
+          const connections = { id: 'connections', label: 'Connections', content: <UserConnections label={label} /> };
           return (
             <UrlTabs
               tabs={[
                 {
                   id: 'tools',
                   label: 'Tools',
-                  content: stored.value.oauth ? <OAuthPanel path={path}>{tools}</OAuthPanel> : tools,
+                  content: oauth ? <OAuthPanel path={path}>{tools}</OAuthPanel> : tools,
                 },
+                ...(oauth?.per_user && oauth.grant_type === 'authorization_code' ? [connections] : []),
                 { id: 'settings', label: 'Settings', content: settings },
               ]}
             />

@@ -26,6 +26,8 @@ const HIDDEN_BECAUSE: Record<string, string> = {
   unpinned: 'awaits review',
 };
 
+const isByExchange = ({ oauth }: Source): boolean => ['token_exchange', 'id_jag'].includes(oauth?.grant_type ?? '');
+
 interface Props {
   path: string;
   source: Versioned<Source>;
@@ -52,7 +54,11 @@ export function SourceTools({ path, source }: Props): ReactNode {
             {tools.length === 0 ? (
               <Empty
                 title="No tools"
-                intro="The server answers, but lists no tools. Check the URL and the credentials under Settings."
+                intro={
+                  isByExchange(source.value)
+                    ? 'They appear here once a user has been shown them.'
+                    : 'The server answers, but lists no tools. Check the URL and the credentials under Settings.'
+                }
               />
             ) : (
               <AllowlistEditor

@@ -1,5 +1,6 @@
 import { describeApply } from './apply.cases';
 import { describeConnecting } from './connecting.cases';
+import { describeConnections } from './connections.cases';
 import { describeImport } from './import.cases';
 import { describeInspecting } from './inspecting.cases';
 import { Shell } from './shell.fixture';
@@ -14,6 +15,7 @@ describeApply(shell);
 describeImport(shell);
 describeInspecting(shell);
 describeSignIn(shell);
+describeConnections(shell);
 
 it('ends in a process of its own as it does in the shared one, whichever way it exits', async () => {
   const { name } = await shell.toolgate.admin.createTenant();

@@ -4,6 +4,8 @@ import { type Allowance, Egress } from '@toolgate/egress';
 import { type JsonObject, parseArguments } from '@toolgate/exact-json';
 import { Connections, type Target, type TokenSource } from '@toolgate/mcp-transport';
 import { checkArguments } from '../../../../libs/tool-call/src/content/arguments';
+import { IdentityProviders } from '../../../policy/src/platform/identity/identity-providers';
+import { exchangeIdToken } from '../../../policy/src/sources/oauth/protocol/exchange-token';
 import type { OAuthGrant } from '../../../policy/src/sources/oauth/protocol/oauth-grant';
 import { OAuthClient } from '../../../policy/src/sources/oauth/protocol/oauth-client';
 
@@ -14,6 +16,9 @@ export interface Scenario {
   client_id?: string;
   client_secret?: string;
   private_key_pem?: string;
+  idp_issuer?: string;
+  idp_client_id?: string;
+  idp_id_token?: string;
   toolCalls?: { name: string; arguments: JsonObject }[];
 }
 
@@ -25,7 +30,8 @@ export async function playScenario(scenario: Scenario): Promise<void> {
   const { name, url } = scenario;
   const egress = new Egress();
   const connections = new Connections({ egress, maxResultBytes: 2 ** 20, connectTimeoutMs: timeoutMs });
-  const oauth = name.startsWith('auth/') ? { label: 'suite', token: tokenSource(egress, scenario) } : undefined;
+  const tokens = scenario.idp_id_token ? exchangedTokens : tokenSource;
+  const oauth = name.startsWith('auth/') ? { label: 'suite', token: tokens(egress, scenario) } : undefined;
   const target: Target = {
     tenant: 't',
     kind: 'http',
@@ -74,6 +80,20 @@ function sampleArguments(tool: CatalogTool, tools: readonly CatalogTool[]): Json
   const properties = (tool.inputSchema.properties ?? {}) as Record<string, { type: string }>;
   if (properties.schema) return { schema: tools.find((other) => other !== tool)!.inputSchema };
   return Object.fromEntries(Object.entries(properties).map(([name, { type }]) => [name, samples[type] ?? null]));
+}
+
+/** Stands in for a gateway whose user has signed in at the scenario's identity provider. */
+function exchangedTokens(egress: Egress, { url, client_id, client_secret, ...idp }: Scenario): TokenSource {
+  const given = sourceOAuthSchema.parse({ grant_type: 'id_jag', client_id, client_secret });
+  const source = { label: 'suite', url, headers: {}, allow, oauth: withStoredOAuthSecrets(given, null, false) };
+  const client = { issuer: idp.idp_issuer!, clientId: idp.idp_client_id!, allow };
+  const exchange = async () =>
+    exchangeIdToken(egress, source, await new OAuthClient(egress, source).exchangeTerms(), {
+      idToken: idp.idp_id_token!,
+      askProvider: (...request) => new IdentityProviders(egress).grant(client, ...request),
+    });
+  let issued: ReturnType<typeof exchange> | undefined;
+  return async () => (await (issued ??= exchange())).tokens.access;
 }
 
 /** Stands in for the policy app's table of grants, and for an operator who connects the source whenever asked to. */

@@ -5,8 +5,7 @@ client:
   - sep-2322-client-request-state:sep-2322-client-jsonrpc-id-different
   - sep-2322-client-request-state:sep-2322-client-no-state-omitted
 
-  # Extensions that are not built. Tokens are bearer tokens, held by the gateway for a whole source.
+  # Extensions that are not built. Tokens are bearer tokens.
   - auth/dpop # Sender-constrained tokens.
   - auth/dpop-nonce # The same, with server nonces.
-  - auth/enterprise-managed-authorization # Exchanges an end user's ID token, which the gateway never has.
   - auth/wif-jwt-bearer # Needs a workload identity token from the host platform.

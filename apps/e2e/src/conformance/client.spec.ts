@@ -56,7 +56,12 @@ it.each(['2025-11-25', '2026-07-28'])(
       [...summary.matchAll(new RegExp(`^${mark} (\\S+): \\d+ passed`, 'gm'))].map(([, name]) => name!);
     expect(new Set(marked('✗'))).toEqual(excused);
     expect(marked('✓')).toEqual(
-      expect.arrayContaining(['tools_call', 'auth/client-credentials-basic', 'auth/client-credentials-jwt']),
+      expect.arrayContaining([
+        'tools_call',
+        'auth/client-credentials-basic',
+        'auth/client-credentials-jwt',
+        'auth/enterprise-managed-authorization',
+      ]),
     );
     expect(
       marked('✓')

@@ -2,6 +2,7 @@ import { startEmbedded, type Toolgate } from '../harness';
 import { describeInBrowser } from './browser.fixture';
 import { describeClients } from './clients.cases';
 import { describeConfiguration } from './configuration.cases';
+import { describeConnections } from './connections.cases';
 import { describeFirstCall } from './first-call.cases';
 import { describeMembers } from './members.cases';
 import { describeRestore } from './restore.cases';
@@ -20,6 +21,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('what members see', () => describeMembers(rig));
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
+  describe("users' connections", () => describeConnections(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);

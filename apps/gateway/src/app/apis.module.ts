@@ -4,6 +4,8 @@ import { HttpModule } from '../http/http.module';
 import { PolicyLinkModule } from '../policy-link/policy-link.module';
 import { ChatController } from '../apis/chat/chat.controller';
 import { ChatService } from '../apis/chat/chat.service';
+import { ConnectPagesController } from '../apis/connections/connect-pages.controller';
+import { ConnectionsController } from '../apis/connections/connections.controller';
 import { EmbeddingsController } from '../apis/embeddings/embeddings.controller';
 import { EmbeddingsService } from '../apis/embeddings/embeddings.service';
 import { McpController } from '../apis/mcp/mcp.controller';
@@ -31,6 +33,8 @@ import { MetadataController } from '../apis/sign-in/metadata.controller';
     AuthorizationController,
     CallbackController,
     ChatController,
+    ConnectionsController,
+    ConnectPagesController,
     EmbeddingsController,
     McpController,
     MessagesController,

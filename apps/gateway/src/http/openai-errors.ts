@@ -16,6 +16,7 @@ export function openAiError(error: ToolgateError): { message: string; type: unkn
     param: error.param,
     // The code that OpenAI gives when it cannot list a server's tools.
     code: error.code === 'discovery_failed' ? 'http_error' : error.code,
+    ...(error.connectUrl && { connect_url: error.connectUrl }),
   };
   return { message: error.message, ...own, ...(error instanceof ProviderError && error.body) };
 }

@@ -61,6 +61,8 @@ export const deleted = z.looseObject({ id: z.string(), deleted: z.literal(true) 
 export const model = z.object({ id: z.string(), object: z.literal('model'), created: z.int(), owned_by: z.string() });
 export const models = z.object({ object: z.literal('list'), data: z.array(model) });
 export const run = runViewSchema.extend({ id: z.string() });
+export const connectLink = z.object({ connect_url: z.string(), expires_at: z.string() });
+export const clientDocument = z.looseObject({ client_id: z.string() });
 export const health = z.object({ status: z.literal('ok') });
 export const keySet = z.object({ keys: z.array(z.record(z.string(), z.string())) });
 
@@ -80,6 +82,7 @@ export const openAiError = z.object({
     type: z.string(),
     code: z.string().nullable(),
     param: z.string().nullable(),
+    connect_url: z.string().optional(),
   }),
 });
 
@@ -87,7 +90,7 @@ export const messageTokens = z.looseObject({ input_tokens: z.int() });
 
 export const anthropicError = z.looseObject({
   type: z.literal('error'),
-  error: z.looseObject({ type: z.string(), message: z.string() }),
+  error: z.looseObject({ type: z.string(), message: z.string(), connect_url: z.string().optional() }),
 });
 
 export const resourceMetadata = z.looseObject({ resource: z.string(), authorization_servers: z.array(z.string()) });

@@ -1,4 +1,6 @@
+import { connectionPageSchema, connectionQuerySchema, connectionSchema } from '@toolgate/contracts';
 import type { z } from 'zod';
+import { confirmInputSchema, linkInputSchema } from '../apis/connections/connection-input';
 import { pageSchema } from '../apis/responses/stored/input-items';
 import * as replies from './reply-bodies';
 import {
@@ -105,6 +107,32 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
   'get /v1/models/{model}': { summary: 'Read a model', reply: replies.model },
   'get /v1/runs/{id}': { summary: 'Read a run', byUser: true, reply: replies.run },
   'delete /v1/runs/{id}': { summary: 'Withdraw a run', byUser: true, reply: replies.run },
+  'get /v1/connections': {
+    summary: "List users' connections to sources",
+    query: connectionQuerySchema,
+    reply: connectionPageSchema,
+  },
+  'post /v1/connections': {
+    summary: 'Make a link with which a user connects a source',
+    body: linkInputSchema,
+    reply: replies.connectLink,
+  },
+  'post /v1/connections/confirm': {
+    summary: "Confirm a user's consent",
+    body: confirmInputSchema,
+    reply: connectionSchema,
+  },
+  'delete /v1/connections/{id}': { summary: 'Revoke a connection', byUser: true, reply: replies.deleted },
+  'get /connect/v1': { summary: 'What a link to connect a source opens', ...page },
+  'get /connect/v1/{tenant}/{label}/callback': {
+    summary: "Where a source's authorization server sends a user back to",
+    ...page,
+  },
+  'get /connect/v1/{tenant}/{label}/client.json': {
+    summary: "The client ID metadata document for a source's users",
+    access: 'open',
+    reply: replies.clientDocument,
+  },
   'post /mcp': { summary: 'MCP: the tools of all the sources that the key reaches', ...mcp },
   'post /mcp/{label}': { summary: 'MCP: the tools of one source, under their own names', ...mcp },
   'post /t/{tenant}/mcp': { summary: 'MCP for clients that sign in: all sources', ...mcp },

@@ -49,6 +49,7 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       runs: client.runs,
       userSignIn: client.userSignIn,
       mcpSignIn: client.mcpSignIn,
+      userConnections: client.userConnections,
       storage: client.storage,
       audit,
       notices,

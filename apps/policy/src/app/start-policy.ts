@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import type { PolicyPlane } from '@toolgate/contracts';
 import { httpUrl } from '@toolgate/server';
-import { GatewayAddress } from '../console/gateway-address';
+import { GatewayAddress } from '../platform/gateway-address';
 import { LocalPlane } from '../internal/local-plane';
 import { serveAdminOpenApi } from '../platform/http/serve-openapi';
 import { openPolicy, type OpenPolicy, type PolicyOptions } from './open-policy';

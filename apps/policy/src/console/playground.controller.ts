@@ -11,7 +11,7 @@ import {
 import type { FastifyReply } from 'fastify';
 import { Allow, AllowAnyMember } from '../platform/access/access';
 import { Returns } from '../platform/http/returns';
-import { GatewayAddress } from './gateway-address';
+import { GatewayAddress } from '../platform/gateway-address';
 import { Playground } from './playground';
 
 @ApiTags('console')

@@ -10,7 +10,7 @@ import { Egress, EgressError } from '@toolgate/egress';
 import { z } from 'zod';
 import { hashToken } from '../platform/access/bearer-token';
 import { Database } from '../platform/database/database';
-import { GatewayAddress } from './gateway-address';
+import { GatewayAddress } from '../platform/gateway-address';
 
 const TIMEOUT_MS = 600_000;
 const MAX_ANSWER_BYTES = 8 * 2 ** 20;

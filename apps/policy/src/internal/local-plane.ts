@@ -11,6 +11,7 @@ import {
   type Port,
   type RunStore,
   type Storage,
+  type UserConnectionsPort,
   type UserSignInPort,
 } from '@toolgate/contracts';
 import { AuditLog } from '../audit/log/audit-log';
@@ -20,6 +21,9 @@ import { NoticeBus } from '../platform/notice-bus';
 import { SigningKeys } from '../platform/secrets/signing-keys';
 import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';
+import { ConnectionsPort } from '../sources/oauth/users/connections-port';
+import { TokenExchanges } from '../sources/oauth/users/token-exchanges';
+import { UserTokens } from '../sources/oauth/users/user-tokens';
 import { UserSignIn } from '../user-sign-in/user-sign-in';
 import { Feed } from './feed';
 import { LocalStorage } from './local-storage';
@@ -34,12 +38,16 @@ export class LocalPlane implements PolicyPlane {
   readonly runs: RunStore;
   readonly userSignIn: UserSignInPort;
   readonly mcpSignIn: McpSignInPort;
+  readonly userConnections: UserConnectionsPort;
   readonly storage: Storage;
   readonly audit: AuditWriter;
 
   constructor(
     feed: Feed,
     grants: OAuthGrants,
+    userTokens: UserTokens,
+    exchanges: TokenExchanges,
+    connections: ConnectionsPort,
     signingKeys: SigningKeys,
     runs: RunStoreService,
     userSignIn: UserSignIn,
@@ -52,10 +60,13 @@ export class LocalPlane implements PolicyPlane {
     this.runs = withPublicErrors(internalOperations.runs, runs);
     this.credentials = withPublicErrors(internalOperations.credentials, {
       accessToken: (input) => grants.accessToken(input),
+      userToken: (input) => userTokens.userToken(input),
+      exchangeToken: (input) => exchanges.exchange(input),
       contextKeys: () => signingKeys.contextKeys(),
     });
     this.userSignIn = withPublicErrors(internalOperations.userSignIn, userSignIn);
     this.mcpSignIn = withPublicErrors(internalOperations.mcpSignIn, authorizationServer);
+    this.userConnections = withPublicErrors(internalOperations.userConnections, connections);
     this.storage = withPublicErrors(storageOperations, storage);
     this.audit = auditLog;
   }

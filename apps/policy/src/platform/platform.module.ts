@@ -7,6 +7,7 @@ import { BrowserCookies } from './access/browser-cookies';
 import { Memberships } from './access/memberships';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
+import { GatewayAddress } from './gateway-address';
 import { IdentityProviders } from './identity/identity-providers';
 import { NoticeBus } from './notice-bus';
 import { KeyedHash } from './secrets/keyed-hash';
@@ -42,6 +43,7 @@ export class PlatformModule {
       { provide: SecretBox, useValue: platform.secretBox },
       { provide: Egress, useValue: platform.egress },
       BrowserCookies,
+      GatewayAddress,
       IdentityProviders,
       KeyedHash,
       Memberships,

@@ -1,4 +1,4 @@
-import type { SourceInput, SourceOAuth, SourcePolicy } from '@toolgate/contracts';
+import { userCredentialOf, type SourceInput, type SourceOAuth, type SourcePolicy } from '@toolgate/contracts';
 import { openConfig, type ResourceRow } from '../changes/resources/resource-row';
 import type { Source as SourceRow } from '../generated/client';
 import type { SecretBox } from '../platform/secrets/secret-box';
@@ -21,6 +21,7 @@ export function sourcePolicy(box: SecretBox, row: SourceRow & { pins: PinRow[] }
     ...config,
     label: row.name,
     oauth: config.oauth !== null,
+    user_credential: userCredentialOf(config.oauth),
     generation: row.generation,
     ...toolMemory(row),
   };

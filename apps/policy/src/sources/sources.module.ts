@@ -2,10 +2,12 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { RunsModule } from '../runs/runs.module';
+import { UserSignInModule } from '../user-sign-in/user-sign-in.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { CatalogController } from './catalog/catalog.controller';
 import { Catalogs } from './catalog/catalogs';
 import { DefinitionReviews } from './catalog/definition-reviews';
+import { ListingTokens } from './catalog/listing-tokens';
 import { Listings } from './catalog/listings';
 import { SourceLister } from './catalog/source-lister';
 import { StdioReports } from './catalog/stdio-reports';
@@ -16,15 +18,32 @@ import { OAuthGrants } from './oauth/oauth-grants';
 import { OAuthIssuers } from './oauth/oauth-issuers';
 import { OAuthStore } from './oauth/oauth-store';
 import { OAuthController } from './oauth/oauth.controller';
+import { ConnectAttempts } from './oauth/users/connect-attempts';
+import { ConnectFlow } from './oauth/users/connect-flow';
+import { ConnectLinks } from './oauth/users/connect-links';
+import { ConnectionStore } from './oauth/users/connection-store';
+import { ConnectionsPort } from './oauth/users/connections-port';
+import { ConnectionsController } from './oauth/users/connections.controller';
+import { KnownTerms } from './oauth/users/known-terms';
+import { TokenExchanges } from './oauth/users/token-exchanges';
+import { UserConnections } from './oauth/users/user-connections';
+import { UserTokens } from './oauth/users/user-tokens';
 import { Sources } from './sources';
 import { SourcesController } from './sources.controller';
 import { ToolNames } from './tool-names/tool-names';
 
 @Module({
-  imports: [AuditModule, ChangesModule, WebhooksModule, RunsModule],
-  controllers: [SourcesController, CatalogController, OAuthController, OAuthCallbackController],
+  imports: [AuditModule, ChangesModule, WebhooksModule, RunsModule, UserSignInModule],
+  controllers: [SourcesController, CatalogController, OAuthController, OAuthCallbackController, ConnectionsController],
   providers: [
     Catalogs,
+    ConnectAttempts,
+    ConnectFlow,
+    ConnectLinks,
+    ConnectionStore,
+    ConnectionsPort,
+    KnownTerms,
+    ListingTokens,
     Listings,
     OAuthAttempts,
     OAuthConsent,
@@ -35,8 +54,11 @@ import { ToolNames } from './tool-names/tool-names';
     SourceLister,
     Sources,
     StdioReports,
+    TokenExchanges,
     ToolNames,
+    UserConnections,
+    UserTokens,
   ],
-  exports: [Catalogs, OAuthGrants, Sources, ToolNames],
+  exports: [Catalogs, ConnectionsPort, OAuthGrants, Sources, TokenExchanges, ToolNames, UserTokens],
 })
 export class SourcesModule {}

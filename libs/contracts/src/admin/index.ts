@@ -4,6 +4,7 @@ export * from './fields';
 export * from './members';
 export * from './page';
 export * from './oauth';
+export * from './connections';
 export * from './approvals';
 export * from './issuers';
 export * from './keys';

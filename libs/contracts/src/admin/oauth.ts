@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { invalidField } from '../errors';
+import type { SourcePolicy } from '../source-policy';
 import { httpUrlSchema, SECRET_MASK } from './fields';
 
 const printable = z
@@ -34,10 +35,14 @@ const parameters = z.record(z.string(), z.string().max(2048)).superRefine((given
   }
 });
 
-const grantType = z.enum(['authorization_code', 'client_credentials']);
+const grantType = z.enum(['authorization_code', 'client_credentials', 'token_exchange', 'id_jag']);
 
 const visibleFields = {
   grant_type: grantType.default('authorization_code'),
+  /** Each user connects an account of their own. The two exchanges are always for one user. */
+  per_user: z.boolean().optional(),
+  /** What an exchange asks a token for. */
+  audience: printable.optional(),
   /** Absent: the gateway introduces itself by a metadata document or by dynamic registration. */
   client_id: printable.optional(),
   /** The `kid` of assertions signed with `private_key`. */
@@ -46,7 +51,7 @@ const visibleFields = {
   scope: printable.optional(),
   /** The one authorization server to use. Absent: the first that the source names, to which a secret is then bound. */
   issuer: endpoint.optional(),
-  /** In place of discovery. Consent needs both, and client credentials only the second. */
+  /** In place of discovery. Consent needs both, and other grants only the second. */
   authorization_endpoint: endpoint.optional(),
   token_endpoint: endpoint.optional(),
   /** The RFC 8707 resource indicator, or false to send none. Absent: the source's own name. */
@@ -83,6 +88,12 @@ export function sourceOAuthView({ token_params, ...oauth }: SourceOAuth): z.infe
 export const hasOAuthSecret = (oauth: SourceOAuth): boolean =>
   Boolean(oauth.client_secret ?? oauth.private_key ?? oauth.token_params);
 
+/** Where a user's own credential comes from. Undefined if all of the tenant's callers share one. */
+export function userCredentialOf(oauth: SourceOAuth | null): SourcePolicy['user_credential'] {
+  if (oauth?.grant_type === 'token_exchange' || oauth?.grant_type === 'id_jag') return 'exchange';
+  return oauth?.per_user ? 'connection' : undefined;
+}
+
 /**
  * What to store. An omitted secret is kept from `previous`, unless it would then go to another address; null removes
  * it. Throws a 400 for fields that do not fit together.
@@ -108,21 +119,43 @@ export function withStoredOAuthSecrets(
   if (Object.keys(tokenParams).length > 0) merged.token_params = tokenParams;
   if (Object.keys(authorization_params).length > 0) merged.authorization_params = authorization_params;
   const secret = merged.client_secret ?? merged.private_key;
-  const machine = merged.grant_type === 'client_credentials';
+  const { grant_type: grant } = merged;
+  const machine = grant === 'client_credentials';
+  const byConsent = grant === 'authorization_code';
+  const byExchange = userCredentialOf(merged) === 'exchange';
   const problems: [unknown, string, string][] = [
     [client_secret && private_key, 'private_key', 'give either it or client_secret'],
     [(machine || secret) && !merged.client_id, 'client_id', 'is required with a secret or client_credentials'],
     [machine && !secret, 'client_secret', 'client_credentials needs it or private_key'],
     [merged.key_id && !merged.private_key, 'key_id', 'needs private_key'],
-    [machine && merged.authorization_endpoint, 'authorization_endpoint', 'is not for client_credentials'],
-    [machine && merged.authorization_params, 'authorization_params', 'is not for client_credentials; use token_params'],
+    [machine && merged.per_user, 'per_user', 'is not for client_credentials, which name no user'],
+    [byExchange && merged.per_user === false, 'per_user', `cannot be false, since ${grant} is always for one user`],
+    [!byExchange && merged.audience, 'audience', 'is for an exchange; use authorization_params or token_params'],
+    [
+      grant === 'token_exchange' && !merged.token_endpoint && !merged.issuer,
+      'token_endpoint',
+      "token_exchange needs it or issuer, so that the source cannot choose where a user's token goes",
+    ],
+    [grant === 'id_jag' && !merged.client_id, 'client_id', 'is required with id_jag'],
+    [
+      grant === 'id_jag' && merged.token_endpoint && !merged.issuer && !merged.audience,
+      'issuer',
+      'is required with id_jag and token_endpoint, as the audience of the assertion',
+    ],
+    [
+      grant === 'id_jag' && merged.audience && !merged.issuer && !merged.token_endpoint,
+      'audience',
+      'needs issuer or token_endpoint, so that the source cannot collect an assertion that is meant for another server',
+    ],
+    [!byConsent && merged.authorization_endpoint, 'authorization_endpoint', `is not for ${grant}`],
+    [!byConsent && merged.authorization_params, 'authorization_params', `is not for ${grant}; use token_params`],
     [merged.authorization_endpoint && !merged.token_endpoint, 'authorization_endpoint', 'needs token_endpoint'],
     [
-      merged.token_endpoint && !machine && !merged.authorization_endpoint,
+      merged.token_endpoint && byConsent && !merged.authorization_endpoint,
       'token_endpoint',
       'needs authorization_endpoint or client_credentials; or set issuer instead',
     ],
-    [merged.token_endpoint && !merged.client_id, 'client_id', 'is required with token_endpoint'],
+    [merged.token_endpoint && !byExchange && !merged.client_id, 'client_id', 'is required with token_endpoint'],
   ];
   for (const [found, field, problem] of problems) if (found) throw invalidField(`oauth.${field}`, problem);
   return merged;
@@ -146,7 +179,9 @@ function withStoredParameters(
 
 export const oauthStatusSchema = z.object({
   grant_type: grantType,
-  /** Client credentials are `not_connected` until a token is first needed. */
+  /** Whether each user has a credential of their own. The other fields are then about the asking member's. */
+  per_user: z.boolean(),
+  /** Client credentials are `not_connected` until a token is first needed, and an exchange always is. */
   status: z.enum(['not_connected', 'connected', 'expired']),
   issuer: z.string().nullable(),
   /** The only server that the client secret or private key may go to. Null if there is none, or it is unused. */
@@ -157,8 +192,10 @@ export const oauthStatusSchema = z.object({
   /** When the access token expires. */
   expires_at: z.string().nullable(),
   refreshable: z.boolean(),
-  /** What a pre-registered client must list. Null for client credentials. */
+  /** What a pre-registered client must list. Null for a grant that needs no browser. */
   redirect_uri: z.string().nullable(),
+  /** What it must also list if users connect. */
+  user_redirect_uri: z.string().nullable(),
 });
 export type OAuthStatus = z.infer<typeof oauthStatusSchema>;
 

@@ -42,7 +42,7 @@ const unacceptedToolSchema = sourceToolSchema
     /** A source's instructions have an empty `name`, and the definition `{ instructions }`. */
     kind: z.enum(['tool', 'instructions']),
     pin: z.enum(['changed', 'new']),
-    /** Whether only requests with their own headers have been shown it. */
+    /** Whether only users with their own credentials have been shown it. */
     personal: z.boolean(),
     seen_at: z.string(),
   });

@@ -8,4 +8,5 @@ export * from './policy-plane';
 export * from './port';
 export * from './run-store';
 export * from './storage';
+export * from './user-connections';
 export * from './user-sign-in';

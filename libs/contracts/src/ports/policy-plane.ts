@@ -4,6 +4,7 @@ import { mcpSignInOperations, type McpSignInPort } from './mcp-sign-in';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
 import type { Storage } from './storage';
+import { userConnectionsOperations, type UserConnectionsPort } from './user-connections';
 import { userSignInOperations, type UserSignInPort } from './user-sign-in';
 
 /** All that a gateway needs of the policy app. */
@@ -13,6 +14,7 @@ export interface PolicyPlane {
   runs: RunStore;
   userSignIn: UserSignInPort;
   mcpSignIn: McpSignInPort;
+  userConnections: UserConnectionsPort;
   storage: Storage;
   audit: AuditWriter;
   notices: Notices;
@@ -29,4 +31,5 @@ export const internalOperations = {
   runs: runStoreOperations,
   userSignIn: userSignInOperations,
   mcpSignIn: mcpSignInOperations,
+  userConnections: userConnectionsOperations,
 };

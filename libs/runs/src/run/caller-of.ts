@@ -12,6 +12,7 @@ export function callerOf(
   return {
     memory: new RunMemory(conversation === null ? null : (taint) => store.conversation({ scope, conversation, taint })),
     policy: () => principal.policy(),
+    gatewayUrl: principal.gatewayUrl,
     ...run,
   };
 }

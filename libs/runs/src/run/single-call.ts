@@ -31,10 +31,10 @@ export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'on
   /** A span, or a `traceparent`. */
   readonly parent: Span | string | undefined;
   /** Called before the call is judged, with its tool if that is on offer. What it throws passes through. */
-  readonly onListed: (tool: OfferedTool | undefined) => void;
+  readonly onListed: (tool: OfferedTool | undefined, listing: ToolListing) => void;
 }
 
-export type ToolListing = Pick<Toolset, 'tools' | 'instructions' | 'labels' | 'warnings'>;
+export type ToolListing = Pick<Toolset, 'tools' | 'instructions' | 'labels' | 'warnings' | 'unconnected'>;
 
 export async function openTools(
   engine: EngineParts,
@@ -62,7 +62,8 @@ export async function callTool(
   const mayWait = (): number => timeToWait(principal, client, request.waitUntil);
   let approvalId: string | undefined;
   try {
-    onListed(toolset.tools.find(({ definition }) => definition.name === call.name));
+    const tool = toolset.tools.find(({ definition }) => definition.name === call.name);
+    onListed(tool, toolset);
     const part = { type: 'tool-call', id: '', name: call.name, arguments: call.arguments } as const;
     const [state] = await runCalls(
       [{ step: 0, index: 0, part }],

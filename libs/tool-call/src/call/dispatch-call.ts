@@ -5,6 +5,7 @@ import { McpFailure } from '@toolgate/mcp-transport';
 import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
+import { NotConnected } from '../sources/credentials/not-connected';
 import { isUntrusted, type LoadedSource } from '../sources/loaded-source';
 import type { CallRecorder, CallRequest } from './call';
 import { callTimeLimits } from './call-time-limits';
@@ -81,6 +82,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
   } catch (error) {
     if (error instanceof McpFailure) return { ...failed(outcomeOf(error), error.message), failure: error };
     if (error instanceof RefusedByNewPolicy) return failed('not_run', error.message);
+    if (error instanceof NotConnected) return failed('failed', error.withLink(dispatch.caller).message);
     if (error instanceof ToolgateError && error.status === 424) return failed('failed', error.message);
     return { ...failed(sent ? 'unknown' : 'not_run', 'the run was interrupted'), fatal: { error } };
   }

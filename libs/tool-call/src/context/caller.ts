@@ -10,7 +10,7 @@ export interface CallContext {
 }
 
 /** On whose behalf the calls of one run are made. */
-export interface Caller extends Pick<Principal, 'policy'> {
+export interface Caller extends Pick<Principal, 'policy' | 'gatewayUrl'> {
   readonly runId: string;
   readonly model: string | null;
   readonly context: CallContext;

@@ -40,6 +40,8 @@ export interface Principal {
   readonly identity: Identity | null;
   /** The policy as of now. Throws if the key is revoked or the policy cannot be confirmed. */
   policy(): Policy | Promise<Policy>;
+  /** Where their browser reaches the gateway, for a link. Absent: a link is only a path. */
+  readonly gatewayUrl?: () => string;
 }
 
 /** What the principal's runs, approvals and conversations are kept under. */

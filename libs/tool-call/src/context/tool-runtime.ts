@@ -21,7 +21,7 @@ export interface ToolRuntime {
   readonly discovery: Discovery;
   readonly callMeta: CallMeta;
   readonly feed: Pick<PolicyFeed, 'reportCatalog'>;
-  readonly credentials: Pick<Credentials, 'accessToken'>;
+  readonly credentials: Pick<Credentials, 'accessToken' | 'userToken' | 'exchangeToken'>;
   readonly limiter: Limiter;
   readonly limits: CallLimits;
 }

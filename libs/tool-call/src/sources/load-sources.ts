@@ -1,22 +1,40 @@
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import type { Catalog } from '@toolgate/discovery';
-import { McpFailure } from '@toolgate/mcp-transport';
+import { McpFailure, type Target } from '@toolgate/mcp-transport';
+import type { Caller } from '../context/caller';
 import type { Policy } from '../context/principal';
 import type { ToolRuntime } from '../context/tool-runtime';
 import { checkNamedTools } from './check-named-tools';
+import { credentialFor } from './credentials/credential-for';
+import { NotConnected } from './credentials/not-connected';
 import type { LoadedSource } from './loaded-source';
+import { lostHeaders } from './lost-headers';
 import { withToolMemory } from './report-catalog';
 import { resolveSource } from './resolve-source';
 import { fieldOf, type SourceRequest } from './source-request';
 import { targetOf } from './target-of';
 
+/** An optional source that was left out, since the user has to connect it first. */
+export interface UnconnectedSource {
+  readonly label: string;
+  /** With its `connectUrl`. */
+  readonly error: ToolgateError;
+}
+
+/** What a request is told beside its tools. */
+export interface Remarks {
+  readonly warnings: string[];
+  readonly unconnected: UnconnectedSource[];
+}
+
 /** Resolves every source before any is contacted, then lists them in parallel. The order is the request's. */
 export async function loadSources(
   runtime: ToolRuntime,
+  caller: Caller,
   policy: Policy,
   requests: readonly SourceRequest[],
   attached: readonly string[],
-  warnings: string[],
+  { warnings, unconnected }: Remarks,
 ): Promise<LoadedSource[]> {
   const resolved = new Map<string, [SourceRequest, SourcePolicy | null]>();
   for (const request of requests) {
@@ -37,31 +55,37 @@ export async function loadSources(
 
   const results = await Promise.all(
     Array.from(resolved.values(), ([request, source]) =>
-      loadSource(runtime, policy, request, source).catch((error: unknown) => {
+      loadSource(runtime, caller, policy, request, source).catch((error: unknown) => {
         if (!(error instanceof ToolgateError)) throw error;
-        if (request.optional && error.status === 424) return error.message;
-        if (request.skipIfDenied && error.code === 'egress_denied') return error.message;
+        if (request.optional && error.status === 424) return { label: request.label, error };
+        if (request.skipIfDenied && error.code === 'egress_denied') return { label: request.label, error };
         throw error;
       }),
     ),
   );
-  warnings.push(...results.filter((result) => typeof result === 'string'));
-  const listed = results.filter((result) => typeof result !== 'string');
-  warnings.push(...listed.flatMap(checkNamedTools));
+  const skipped = results.filter((result) => 'error' in result);
+  warnings.push(...skipped.map(({ error }) => error.message));
+  unconnected.push(...skipped.filter(({ error }) => error.connectUrl !== undefined));
+  const listed = results.filter((result) => 'catalog' in result);
+  warnings.push(...listed.flatMap(checkNamedTools), ...listed.flatMap(lostHeaders));
   return listed;
 }
 
 /** Lists one source's tools, from the cache if it can, and joins them with what the policy app remembers of them. */
 export async function loadSource(
   runtime: ToolRuntime,
+  caller: Caller,
   policy: Policy,
   request: SourceRequest,
   source: SourcePolicy | null,
 ): Promise<LoadedSource> {
-  const target = targetOf(runtime, policy.snapshot, source, request);
+  let target: Target;
   let catalog: Catalog;
   let fresh: boolean;
   try {
+    const principal = { policy, user: caller.context.user };
+    const credential = source?.oauth ? await credentialFor(runtime, source, principal) : undefined;
+    target = targetOf(policy.snapshot, source, request, credential);
     const listed = runtime.discovery.list(target, {
       generation: source?.generation ?? 0,
       ttlSeconds: source?.discovery_ttl_seconds ?? null,
@@ -70,9 +94,9 @@ export async function loadSource(
     fresh = listed instanceof Promise;
     catalog = await listed;
   } catch (error) {
-    throw listingError(request, error);
+    throw error instanceof NotConnected ? error.withLink(caller) : listingError(request, error);
   }
-  const personal = request.headers !== undefined;
+  const personal = request.headers !== undefined || source?.user_credential !== undefined;
   return {
     request,
     policy,

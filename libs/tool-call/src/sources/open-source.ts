@@ -1,4 +1,4 @@
-import { ToolgateError } from '@toolgate/contracts';
+import { issuerScope, ToolgateError } from '@toolgate/contracts';
 import { targetKey, type Connection } from '@toolgate/mcp-transport';
 import type { Caller } from '../context/caller';
 import type { Policy } from '../context/principal';
@@ -35,12 +35,12 @@ export class OpenSource {
       if (source?.label !== before?.label || source?.url !== before?.url || source?.command !== before?.command) {
         return { reason: 'source_changed', message: 'its source was removed or changed during this run' };
       }
-      return (this.loaded = await loadSource(this.runtime, policy, request, source));
+      return (this.loaded = await loadSource(this.runtime, this.caller, policy, request, source));
     } catch (error) {
       if (!(error instanceof ToolgateError) || error.status >= 500) throw error;
       // Leave out an untrusted server's listing error. It may quote the server, and a refusal reaches the model with no
       // fence.
-      const cause = isUntrusted(this.loaded) && error.status === 424 ? '' : ` (${error.message})`;
+      const cause = isUntrusted(this.loaded) && error.status === 424 && !error.connectUrl ? '' : ` (${error.message})`;
       return { reason: 'source_changed', message: `its source is not available${cause}` };
     }
   }
@@ -51,7 +51,8 @@ export class OpenSource {
     const known = this.connections.get(setup);
     if (known) return known;
 
-    const connection = this.runtime.connections.open(target, sessionKey(source, policy.key.name, this.caller.context));
+    const app = { key: policy.key.name, issuer: policy.identity && issuerScope(policy.identity.issuer) };
+    const connection = this.runtime.connections.open(target, sessionKey(source, app, this.caller.context));
     this.connections.set(setup, connection);
     return connection;
   }

@@ -11,7 +11,7 @@ const RETRY_MS = 1000;
 export interface Listing {
   readonly target: Target;
   readonly catalog: Catalog;
-  /** Whether it was made with a request's own headers. */
+  /** Whether it was made with a request's own headers, or a user's own credential. */
   readonly personal: boolean;
 }
 

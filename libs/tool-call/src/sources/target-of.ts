@@ -1,8 +1,7 @@
 import { memoize, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { RegisteredOrigin } from '@toolgate/egress';
 import { sourceTarget, type Target } from '@toolgate/mcp-transport';
-import type { ToolRuntime } from '../context/tool-runtime';
-import { accessTokens } from './access-tokens';
+import type { Credential } from './credentials/credential';
 import type { SourceRequest } from './source-request';
 
 const plainTargets = new WeakMap<SourcePolicy, Target>();
@@ -29,10 +28,10 @@ const originsByPort = memoize(({ sources }: Snapshot) => {
 
 /** Where and as whom to connect. An inline source gets no stored credential. */
 export function targetOf(
-  runtime: ToolRuntime,
   snapshot: Snapshot,
   source: SourcePolicy | null,
   { url = '', headers }: Pick<SourceRequest, 'url' | 'headers'>,
+  credential: Credential | undefined,
 ): Target {
   const { tenant } = snapshot;
   if (!source) {
@@ -40,11 +39,11 @@ export function targetOf(
     const allow = { entries: snapshot.inline_egress, setting: 'inline_egress', registered } as const;
     return { tenant, kind: 'http', url, headers: headers ?? {}, allow, transport: 'auto', sseMessagePath: null };
   }
-  const known = headers ? undefined : plainTargets.get(source);
+  const isPlain = !headers && credential?.holder === undefined;
+  const known = isPlain && plainTargets.get(source);
   if (known) return known;
 
-  const token = source.oauth ? accessTokens(runtime.credentials, tenant, source) : undefined;
-  const target = sourceTarget(tenant, source, snapshot.egress, { headers, token });
-  if (!headers) plainTargets.set(source, target);
+  const target = sourceTarget(tenant, source, snapshot.egress, { headers, ...credential });
+  if (isPlain) plainTargets.set(source, target);
   return target;
 }

@@ -5,7 +5,7 @@ import { GuardedCalls } from '../call/guarded-calls';
 import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
-import { loadSources } from '../sources/load-sources';
+import { loadSources, type UnconnectedSource } from '../sources/load-sources';
 import { isUntrusted, subjectOf } from '../sources/loaded-source';
 import { OpenSource } from '../sources/open-source';
 import type { SourceRequest } from '../sources/source-request';
@@ -18,6 +18,7 @@ export interface Toolset {
   /** The labels of the sources that answered. */
   readonly labels: readonly string[];
   readonly warnings: readonly string[];
+  readonly unconnected: readonly UnconnectedSource[];
   /** Whether any of its sources is inline or marked `untrusted`. */
   readonly untrusted: boolean;
   /** A call that fails or is denied is a result. It throws only when the run cannot go on. */
@@ -42,7 +43,9 @@ export async function openToolset(
 ): Promise<Toolset> {
   const policy = await caller.policy();
   const warnings: string[] = [];
-  const sources = (await loadSources(runtime, policy, requests, attach ? policy.key.attach : [], warnings)).map(
+  const unconnected: UnconnectedSource[] = [];
+  const attached = attach ? policy.key.attach : [];
+  const sources = (await loadSources(runtime, caller, policy, requests, attached, { warnings, unconnected })).map(
     (loaded) => new OpenSource(runtime, caller, loaded),
   );
 
@@ -74,6 +77,7 @@ export async function openToolset(
     instructions: sources.flatMap(({ loaded }) => offeredInstructions(loaded, tools)),
     labels: listings.map(({ label }) => label),
     warnings,
+    unconnected,
     untrusted: sources.some(({ loaded }) => isUntrusted(loaded)),
     call: (request, recorder) => calls.call(request, recorder),
     close: () => sources.forEach((source) => source.close()),

@@ -3,13 +3,13 @@ import { Inject, Injectable } from '@nestjs/common';
 import { newId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject } from '@toolgate/exact-json';
 import { RunEngine } from '@toolgate/runs';
-import { Authenticator } from '../../auth/authenticator';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
 import { OriginGuard } from '../../http/origin-guard';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
 import { TenantLimits } from '../../policy-link/limits/tenant-limits';
+import { Principals } from '../shared/principals';
 import { askProtocol, type Answer } from './ask-protocol';
 import { readAccepted, readBodyText, type Accepted } from './media-types';
 import { readMessages, type Message } from './read-message';
@@ -42,7 +42,7 @@ export class McpService {
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
-    private readonly authenticator: Authenticator,
+    private readonly principals: Principals,
     private readonly admission: Admission,
     private readonly limits: TenantLimits,
     private readonly engine: RunEngine,
@@ -99,7 +99,7 @@ export class McpService {
     if (!isJsonObject(empty) || !(isHandshake || method === 'tools/list' || method === 'tools/call')) return answer;
 
     if (!inBatch) exchange.errors = rpcErrors(id as RequestId);
-    const request = new ToolRequest(this.engine, this.authenticator, this.settings, exchange, label);
+    const request = new ToolRequest(this.engine, this.principals, this.settings, exchange, label);
     let result: ToolResult = {};
     const work = async (): Promise<void> => {
       const call = (): Promise<ToolResult> => request.call(message, legacy, accepted.stream);

@@ -9,6 +9,7 @@ export class RpcError extends ToolgateError {
     readonly rpcCode: number,
     message: string,
     override readonly status = 400,
+    readonly data: object = {},
   ) {
     super('invalid_request', message);
   }
@@ -23,9 +24,13 @@ export function rpcErrors(id: RequestId | null): ErrorFormat {
   const body = (error: ToolgateError): object => ({
     jsonrpc: '2.0',
     id,
-    error: { code: rpcCodeOf(error), message: error.message, data: { code: error.code, param: error.param } },
+    error: { code: rpcCodeOf(error), message: error.message, data: dataOf(error) },
   });
   return { body, event: (error) => rpcEvent(body(error)) };
+}
+
+function dataOf(error: ToolgateError): object {
+  return { code: error.code, param: error.param, ...(error instanceof RpcError && error.data) };
 }
 
 function rpcCodeOf(error: ToolgateError): number {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { INVALID_PARAMS } from '@modelcontextprotocol/server';
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import { keyReaches } from '@toolgate/decision';
@@ -11,11 +12,12 @@ import {
   type SourceInstructions,
   type SourceRequest,
 } from '@toolgate/tool-call';
-import type { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
+import type { Principals } from '../shared/principals';
 import { readRunHeaders } from '../shared/run-headers';
+import { askToConnect, connectedResult, connectTool, connectToolName, elicitedAction } from './ask-to-connect';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
 import { listedTool } from './listed-tool';
@@ -29,8 +31,13 @@ const RUN_HEADERS = ['Idempotency-Key', 'x-toolgate-run', 'x-toolgate-include'];
 const MAX_USER_LENGTH = 512;
 /** Clients give a handshake as little as 10 s. A listing that takes longer goes on, for their `tools/list`. */
 const INSTRUCTIONS_WAIT_MS = 5000;
+/** How long a call waits for a user who has agreed to open a link. Clients give a call a minute. */
+const CONNECT_WAIT_MS = 45_000;
+const CONNECT_POLL_MS = 1000;
 
 export type ToolResult = JsonObject & { _meta?: JsonObject };
+
+const hasLink = (error: unknown): error is ToolgateError => error instanceof ToolgateError && !!error.connectUrl;
 
 export function reachedSources({ policy: { snapshot, key } }: HttpExchange): SourcePolicy[] {
   return snapshot.sources.filter(({ label }) => keyReaches(key, label));
@@ -43,7 +50,7 @@ export class ToolRequest {
 
   constructor(
     private readonly engine: RunEngine,
-    authenticator: Authenticator,
+    principals: Principals,
     private readonly settings: Settings,
     private readonly exchange: HttpExchange,
     private readonly label: string | null,
@@ -56,7 +63,7 @@ export class ToolRequest {
     }
     const { waitUntil } = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
     this.options = { context: callContext(exchange, 'mcp', { user }), waitUntil };
-    this.principal = authenticator.principal(exchange.policy, this.options.context.user);
+    this.principal = principals.of(exchange, this.options.context.user);
   }
 
   /** A source that is slow or down gives none. Its failure is told when the client lists tools. */
@@ -81,13 +88,58 @@ export class ToolRequest {
 
   async list(): Promise<ToolResult> {
     const request = this.over(() => true);
-    const listing = await this.engine.listTools(this.principal, request, this.exchange);
+    const listing = await this.engine.listTools(this.principal, request, this.exchange).catch((error: unknown) => {
+      if (this.label === null || !hasLink(error)) throw error;
+      return { tools: [], warnings: [error.message], unconnected: [{ label: this.label }] };
+    });
     const warnings = [...listing.warnings];
     const tools = listing.tools.map(listedTool) as JsonObject[];
+    for (const { label } of listing.unconnected) tools.push(connectTool(label, request.unprefixed));
     return warnings.length === 0 ? { tools } : { tools, _meta: { 'toolgate/warnings': warnings } };
   }
 
-  async call({ params, argumentsText }: Message, legacy: boolean, stream: Accepted['stream']): Promise<ToolResult> {
+  /** A call to a source that the user has to connect is answered with a link, before anything is judged or sent. */
+  async call(message: Message, legacy: boolean, stream: Accepted['stream']): Promise<ToolResult> {
+    const { exchange } = this;
+    const { params } = message;
+    const until = elicitedAction(params) === 'accept' ? performance.now() + CONNECT_WAIT_MS : 0;
+    for (;;) {
+      try {
+        const standsFor = this.standsFor(params.name as string);
+        return await (standsFor ? this.checkConnected(standsFor) : this.callTool(message, legacy, stream));
+      } catch (error) {
+        if (!hasLink(error)) throw error;
+        const revision = exchange.header('mcp-protocol-version');
+        if (exchange.mayWaitUntil(until) <= 0) return askToConnect(error, params, { legacy, revision });
+        await sleep(CONNECT_POLL_MS);
+      }
+    }
+  }
+
+  /** The source whose tools `name` stands in for until the user connects it, if it is such a name. */
+  private standsFor(name: string): string | undefined {
+    const { label: only, exchange } = this;
+    const { snapshot, key } = exchange.policy;
+    return snapshot.sources.find(
+      ({ label, user_credential }) =>
+        user_credential === 'connection' &&
+        (only ?? label) === label &&
+        name === connectToolName(label, only !== null) &&
+        keyReaches(key, label),
+    )?.label;
+  }
+
+  private async checkConnected(label: string): Promise<ToolResult> {
+    const request = { ...this.options, sources: [{ label, param: 'source' }], unprefixed: true };
+    await this.engine.listTools(this.principal, request, this.exchange);
+    return connectedResult(label);
+  }
+
+  private async callTool(
+    { params, argumentsText }: Message,
+    legacy: boolean,
+    stream: Accepted['stream'],
+  ): Promise<ToolResult> {
     const { exchange } = this;
     const name = params.name as string;
     const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
@@ -98,7 +150,8 @@ export class ToolRequest {
       arguments: argumentsText,
       onProgress: token === undefined || stream === 'no' ? undefined : progressSender(exchange, token),
       parent: typeof traceparent === 'string' ? traceparent : exchange.span,
-      onListed: (tool: OfferedTool | undefined): void => {
+      onListed: (tool: OfferedTool | undefined, { unconnected: [missing] }: ToolListing): void => {
+        if (!tool && missing) throw missing.error;
         offered = tool;
         if (tool && !legacy) checkMirroredHeaders(exchange, tool.definition.parameters, argumentsText);
         if (stream !== 'named') return;

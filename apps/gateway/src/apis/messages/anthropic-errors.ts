@@ -30,6 +30,7 @@ function anthropicError(error: ToolgateError): object {
     message: upstream ? inAnthropicWords(upstream) : error.message,
     code,
     param,
+    connect_url: error.connectUrl,
     details: detailsOf(error),
   };
 }

@@ -8,12 +8,14 @@ import { RunEngine } from '@toolgate/runs';
 import { Metrics, type Logger } from '@toolgate/telemetry';
 import { CallMeta, type ToolRuntime } from '@toolgate/tool-call';
 import { AuthModule } from '../../auth/auth.module';
+import { HttpModule } from '../../http/http.module';
 import { RunObserver } from '../../platform/run-observer';
 import type { Settings } from '../../platform/settings';
 import { HOST, LOGGER, SETTINGS, type Host } from '../../platform/tokens';
 import { BatchedAudit } from '../../policy-link/audit/batched-audit';
 import { POLICY_LINK, RUN_STORE, type PolicyLink } from '../../policy-link/policy-link';
 import { PolicyLinkModule } from '../../policy-link/policy-link.module';
+import { Principals } from './principals';
 import { Runner } from './runner';
 
 /** Injects `ToolRuntime`. */
@@ -21,7 +23,7 @@ export const TOOL_RUNTIME = Symbol('tool runtime');
 
 /** The run engine that all APIs share, and the MCP connections under it. */
 @Module({
-  imports: [PolicyLinkModule, AuthModule],
+  imports: [PolicyLinkModule, AuthModule, HttpModule],
   providers: [
     { provide: Connections, inject: [SETTINGS, LOGGER, HOST, Egress], useFactory: createConnections },
     { provide: CallMeta, inject: [POLICY_LINK], useFactory: createCallMeta },
@@ -35,9 +37,10 @@ export const TOOL_RUNTIME = Symbol('tool runtime');
       inject: [SETTINGS, LOGGER, POLICY_LINK, RUN_STORE, BatchedAudit, TOOL_RUNTIME, Providers, RunObserver],
       useFactory: createRunEngine,
     },
+    Principals,
     Runner,
   ],
-  exports: [Connections, CallMeta, TOOL_RUNTIME, RunEngine, Runner],
+  exports: [Connections, CallMeta, TOOL_RUNTIME, Principals, RunEngine, Runner],
 })
 export class EngineModule {}
 

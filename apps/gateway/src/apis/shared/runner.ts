@@ -2,11 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import { invalidField } from '@toolgate/contracts';
 import { RunEngine, type RunListener, type RunOptions, type RunOutcome, type RunRequest } from '@toolgate/runs';
 import type { OfferedTool, Principal } from '@toolgate/tool-call';
-import { Authenticator } from '../../auth/authenticator';
 import { callContext, type Assertions } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
+import { Principals } from './principals';
 import { readRunHeaders } from './run-headers';
 
 /** A request of any model API, with what its body says about who acts. */
@@ -19,7 +19,7 @@ export interface ApiRequest extends RunRequest {
 export class Runner {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
-    private readonly authenticator: Authenticator,
+    private readonly principals: Principals,
     private readonly engine: RunEngine,
   ) {}
 
@@ -44,6 +44,6 @@ export class Runner {
     }
     const context = callContext(exchange, request.api, request.asserted);
     const options = { context, ...readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS) };
-    return { principal: this.authenticator.principal(exchange.policy, context.user), options };
+    return { principal: this.principals.of(exchange, context.user), options };
   }
 }

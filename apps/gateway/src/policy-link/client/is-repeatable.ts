@@ -11,7 +11,7 @@ type Table = {
 
 const REPEATABLE: Table = {
   feed: { changes: true, snapshot: true, reportCatalog: true },
-  credentials: { accessToken: true, contextKeys: true },
+  credentials: { accessToken: true, userToken: true, exchangeToken: true, contextKeys: true },
   runs: {
     // A repeat would take the run that the first try adopted for that of a client which is still connected.
     adopt: false,
@@ -44,6 +44,16 @@ const REPEATABLE: Table = {
     token: false,
     revoke: true,
     readToken: true,
+  },
+  userConnections: {
+    link: true,
+    open: true,
+    clientDocument: true,
+    list: true,
+    // A repeat of any of these would find its state, confirmation or connection gone.
+    callback: false,
+    confirm: false,
+    revoke: false,
   },
 };
 

@@ -9,6 +9,11 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   'feed/changes': PROBE_DEADLINE_MS,
   // The policy app may have to ask an OAuth server.
   'credentials/accessToken': 30_000,
+  'credentials/userToken': 30_000,
+  'credentials/exchangeToken': 60_000,
+  'userConnections/open': 60_000,
+  'userConnections/callback': 30_000,
+  'userConnections/revoke': 10_000,
   'userSignIn/callback': 60_000,
   'mcpSignIn/authorize': 15_000,
   'mcpSignIn/consent': 30_000,
@@ -25,6 +30,7 @@ export class PolicyClient {
   readonly runs = this.port('runs', internalOperations.runs);
   readonly userSignIn = this.port('userSignIn', internalOperations.userSignIn);
   readonly mcpSignIn = this.port('mcpSignIn', internalOperations.mcpSignIn);
+  readonly userConnections = this.port('userConnections', internalOperations.userConnections);
   readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
   private turn = 0;

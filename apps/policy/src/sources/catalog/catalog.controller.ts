@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, createParamDecorator, type ExecutionContext, Get, Param, Post, Query } from '@nestjs/common';
 import {
   acceptedPinsSchema,
   acceptInputSchema,
@@ -15,14 +15,20 @@ import {
 } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import { CurrentAuthor, type RequestAuthor } from '../../changes/current-author';
-import { Allow } from '../../platform/access/access';
+import { Allow, type MemberRequest } from '../../platform/access/access';
 import { JsonText, Returns } from '../../platform/http/returns';
 import { Sources } from '../sources';
 import { Catalogs } from './catalogs';
 import { DefinitionReviews } from './definition-reviews';
+import type { Asker } from './listing-tokens';
 
 /** Every page lists the source afresh, so pages are as large as they may be. */
 const toolsQuerySchema = pageQuerySchema.extend({ limit: pageQuerySchema.shape.limit.unwrap().default(1000) });
+
+const CurrentAsker = createParamDecorator((_data: unknown, context: ExecutionContext): Asker => {
+  const { member, headers } = context.switchToHttp().getRequest<MemberRequest>();
+  return { member, userToken: headers['x-toolgate-user-token']?.toString().replace(/^bearer\s+/i, '') };
+});
 
 @Controller('admin/v1/tenants/:tenant/sources/:label')
 export class CatalogController {
@@ -41,8 +47,9 @@ export class CatalogController {
     @Param('tenant') tenant: string,
     @Param('label') label: string,
     @Query({ schema: toolsQuerySchema }) query: PageQuery,
+    @CurrentAsker() asker: Asker,
   ): Promise<string> {
-    return stringifyJson(await this.catalogs.tools(tenant, label, query));
+    return stringifyJson(await this.catalogs.tools(tenant, label, query, asker));
   }
 
   @Get('changes')
@@ -60,8 +67,12 @@ export class CatalogController {
   @Post('check')
   @Allow('operator', 'auditor')
   @Returns(sourceCheckSchema, 'Connect to a source and say which step fails')
-  check(@Param('tenant') tenant: string, @Param('label') label: string): Promise<SourceCheck> {
-    return this.catalogs.check(tenant, label);
+  check(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @CurrentAsker() asker: Asker,
+  ): Promise<SourceCheck> {
+    return this.catalogs.check(tenant, label, asker);
   }
 
   @Post('refresh')

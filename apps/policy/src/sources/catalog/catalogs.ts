@@ -18,8 +18,9 @@ import { isToolRow, nameOf, NO_MEMORY, PIN_ROWS } from '../tool-memory';
 import { describeInstructions, describeTool } from './describe-tool';
 import { knownTool, type KnownTool } from './known-tool';
 import { isTool, type CatalogReport } from './listed-tool';
+import type { Asker } from './listing-tokens';
 import { Listings } from './listings';
-import { SourceLister, type Listing } from './source-lister';
+import { SourceLister, type Listing, type ListingOptions } from './source-lister';
 import { StdioReports } from './stdio-reports';
 
 /** How long a save waits for a source that has never been listed. */
@@ -44,9 +45,11 @@ export class Catalogs {
     return memory;
   }
 
-  async tools(tenant: string, label: string, query: PageQuery): Promise<SourceTools> {
+  async tools(tenant: string, label: string, query: PageQuery, asker?: Asker): Promise<SourceTools> {
     const offset = Number(cursorPosition(query, /^\d{1,9}$/) ?? 0);
-    const { listing, source, rules } = await this.discover(tenant, label);
+    const { source, rules, ...found } = await this.discover(tenant, label, { asker });
+    const hasNoToken = source.user_credential === 'exchange' && !asker?.userToken;
+    const listing = hasNoToken ? await this.asUsersSawIt(tenant, label) : found.listing;
     if (!listing.ok) {
       const message = `Error retrieving tool list from MCP server: '${label}'. Reason: ${listing.message}`;
       throw new ToolgateError(listing.code, message);
@@ -65,9 +68,9 @@ export class Catalogs {
     return { ...page, instructions, warnings: listing.warnings };
   }
 
-  async check(tenant: string, label: string): Promise<SourceCheck> {
+  async check(tenant: string, label: string, asker?: Asker): Promise<SourceCheck> {
     const started = performance.now();
-    const { listing } = await this.discover(tenant, label);
+    const { listing } = await this.discover(tenant, label, { asker });
     const duration_ms = Math.round(performance.now() - started);
     if (!listing.ok) {
       return { ok: false, step: listing.step, message: listing.message, tools: null, warnings: [], duration_ms };
@@ -86,7 +89,7 @@ export class Catalogs {
     const row = await this.database.source.findFirst({ where: { tenant, name: label } });
     if (!row) return null;
     const asks = afresh || row.listing === null;
-    const answered = asks && (await this.discover(tenant, label, BRIEF_LISTING_MS)).listing.ok;
+    const answered = asks && (await this.discover(tenant, label, { timeoutMs: BRIEF_LISTING_MS })).listing.ok;
     const where = { tenant, source: label, OR: [{ listed: true }, { personal: true }] };
     const pins = await this.database.pin.findMany({ where, orderBy: { tool: 'asc' } });
     if (pins.length === 0 && !answered && row.listing === null) return null;
@@ -107,15 +110,25 @@ export class Catalogs {
     // A grant and a gateway's report both belong to a stored source.
     if (draft.oauth || draft.command !== null) return null;
     const source = { ...draft, label, oauth: false, generation: 0, ...NO_MEMORY };
-    const listing = await this.lister.list(tenant, source, egress, BRIEF_LISTING_MS);
+    const listing = await this.lister.list(tenant, source, egress, { timeoutMs: BRIEF_LISTING_MS });
     return listing.ok ? listing.tools.filter(isTool).map(knownTool) : null;
+  }
+
+  /** The newest definition of each tool that a user was shown. */
+  private async asUsersSawIt(tenant: string, label: string): Promise<Listing> {
+    const where = { tenant, source: label, personal: true };
+    const pins = await this.database.pin.findMany({ where, orderBy: [{ tool: 'asc' }, { seen_at: 'asc' }] });
+    const newest = new Map(pins.map((pin) => [pin.tool, { ...pin, name: nameOf(pin) }]));
+    const warning =
+      "These are the tools that users have been shown so far. To list them live, send your own token in 'x-toolgate-user-token'.";
+    return { ok: true, tools: [...newest.values()], warnings: [warning] };
   }
 
   /** Counts as a discovery: the first is remembered, and a later one's changes are announced. */
   private async discover(
     tenant: string,
     label: string,
-    timeoutMs?: number,
+    options: ListingOptions,
   ): Promise<{ listing: Listing; source: SourcePolicy; rules: Rule[] }> {
     const row = await this.database.source.findFirst({
       where: { tenant, name: label },
@@ -123,12 +136,13 @@ export class Catalogs {
     });
     if (!row) throw notFound('source', label);
     const source = sourcePolicy(this.secretBox, row);
-    const listing = await this.lister.list(tenant, source, row.owner.egress, timeoutMs);
+    const listing = await this.lister.list(tenant, source, row.owner.egress, options);
     const rules = ruleListSchema.parse(row.owner.rules);
     if (!listing.ok) return { listing, source, rules };
     const memory = await this.listings.observe(tenant, label, {
       tools: listing.tools,
-      by: 'operator',
+      // One account's list does not tell what the source offers to others.
+      by: source.user_credential ? 'user' : 'operator',
       generation: row.generation,
     });
     return { listing, source: { ...source, ...memory }, rules };

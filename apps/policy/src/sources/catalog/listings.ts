@@ -31,7 +31,7 @@ const HOUR_MS = 3_600_000;
 
 export interface SeenListing {
   tools: readonly ListedTool[];
-  /** `user`: a gateway, with a request's own headers. */
+  /** `user`: with a request's own headers, or one person's own credential. */
   by: keyof typeof HOURLY_LIMITS;
   /** The source's generation when the listing began. One from an earlier generation is out of date. */
   generation?: number;

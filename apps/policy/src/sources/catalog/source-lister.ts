@@ -6,14 +6,19 @@ import { Connections, McpFailure, sourceTarget } from '@toolgate/mcp-transport';
 import { SETTINGS } from '@toolgate/server';
 import { reportedDefinitions } from '@toolgate/tool-call';
 import type { Settings } from '../../platform/settings';
-import { OAuthGrants } from '../oauth/oauth-grants';
 import type { ListedTool } from './listed-tool';
+import { ListingTokens, type Asker } from './listing-tokens';
 import { StdioReports } from './stdio-reports';
 
 /** `tools` includes the source's instructions. */
 export type Listing =
   | { ok: true; tools: ListedTool[]; warnings: string[] }
   | { ok: false; step: CheckStep; message: string; code: ErrorCode };
+
+export interface ListingOptions {
+  timeoutMs?: number;
+  asker?: Asker;
+}
 
 const failed = (step: CheckStep, message: string, code: ErrorCode = 'discovery_failed'): Listing => ({
   ok: false,
@@ -27,7 +32,7 @@ const failed = (step: CheckStep, message: string, code: ErrorCode = 'discovery_f
 export class SourceLister {
   constructor(
     private readonly egress: Egress,
-    private readonly grants: OAuthGrants,
+    private readonly tokens: ListingTokens,
     private readonly stdioReports: StdioReports,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
@@ -36,10 +41,10 @@ export class SourceLister {
     tenant: string,
     source: SourcePolicy,
     egressEntries: string[],
-    timeoutMs = this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000,
+    { timeoutMs = this.settings.TOOLGATE_DISCOVERY_TIMEOUT_SECONDS * 1000, asker }: ListingOptions = {},
   ): Promise<Listing> {
     return source.command === null
-      ? this.listOverHttp(tenant, source, egressEntries, timeoutMs)
+      ? this.listOverHttp(tenant, source, egressEntries, timeoutMs, asker)
       : this.listThroughGateway(tenant, source.label, source.command, timeoutMs);
   }
 
@@ -48,10 +53,9 @@ export class SourceLister {
     source: SourcePolicy,
     egressEntries: string[],
     timeoutMs: number,
+    asker: Asker | undefined,
   ): Promise<Listing> {
-    const target = sourceTarget(tenant, source, egressEntries, {
-      token: async (rejected) => (await this.grants.accessToken({ tenant, label: source.label, rejected })).token,
-    });
+    const target = sourceTarget(tenant, source, egressEntries, { token: this.tokens.of(tenant, source, asker) });
     const { TOOLGATE_MAX_RESULT_BYTES: maxResultBytes, TOOLGATE_MAX_TOOLS_PER_SOURCE: maxTools } = this.settings;
     const connections = new Connections({ egress: this.egress, maxResultBytes, connectTimeoutMs: timeoutMs });
     try {

@@ -4,44 +4,59 @@ import {
   invalidField,
   newId,
   ToolgateError,
+  userCredentialOf,
   type Member,
   type OAuthConnection,
   type OAuthStatus,
 } from '@toolgate/contracts';
 import { SETTINGS } from '@toolgate/server';
-import { type Author, type Change, ConfigChanges } from '../../changes/config-changes';
-import { FIRST_ADMIN, memberView } from '../../platform/access/member-view';
-import { Database, type Transaction } from '../../platform/database/database';
+import { type Change, ConfigChanges } from '../../changes/config-changes';
+import { authorOf } from '../../changes/current-author';
+import { Memberships } from '../../platform/access/memberships';
+import { GatewayAddress } from '../../platform/gateway-address';
 import { notFound } from '../../platform/http/not-found';
 import type { Settings } from '../../platform/settings';
 import { OAuthAttempts, type ReturnedAttempt } from './oauth-attempts';
 import { OAuthGrants } from './oauth-grants';
 import { boundIssuerOf } from './oauth-issuers';
+import type { StoredSource } from './oauth-sealing';
 import { OAuthStore } from './oauth-store';
-import { clientMetadata, type ClientUrls } from './protocol/identify-client';
+import { clientDocument, type ClientUrls } from './protocol/identify-client';
 import type { AuthorizationResponse } from './protocol/oauth-client';
-import { isPast } from './protocol/oauth-grant';
+import { isPast, type OAuthGrant } from './protocol/oauth-grant';
+import { userClientUrls } from './users/connect-links';
+import { ConnectionStore } from './users/connection-store';
+import { memberOwner } from './users/owner';
+import { UserConnections } from './users/user-connections';
 
-/** What an operator does to a source's grant. `origin` is where they reached this app. */
+/**
+ * What an operator does to a source's grant or, where each user connects, to a connection of their own. `origin` is
+ * where they reached this app.
+ */
 @Injectable()
 export class OAuthConsent {
   constructor(
     private readonly store: OAuthStore,
     private readonly attempts: OAuthAttempts,
     private readonly grants: OAuthGrants,
+    private readonly connections: UserConnections,
+    private readonly connectionStore: ConnectionStore,
+    private readonly gateway: GatewayAddress,
     private readonly changes: ConfigChanges,
-    private readonly database: Database,
+    private readonly memberships: Memberships,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
-  async status(tenant: string, label: string, origin: string): Promise<OAuthStatus> {
+  async status(tenant: string, label: string, origin: string, member: Member): Promise<OAuthStatus> {
     const source = await this.store.source(tenant, label);
     const { grant_type } = source.oauth;
-    const grant = await this.store.grant(source);
+    const credential = userCredentialOf(source.oauth);
+    const grant = await this.grantFor(source, member);
     const tokens = grant?.tokens;
     const refreshable = grant_type === 'client_credentials' || Boolean(tokens?.refresh);
     return {
       grant_type,
+      per_user: credential !== undefined,
       status: !grant ? 'not_connected' : tokens && (refreshable || !isPast(tokens.expiresAt)) ? 'connected' : 'expired',
       issuer: grant?.server.issuer ?? null,
       bound_issuer: boundIssuerOf(source, grant),
@@ -50,6 +65,8 @@ export class OAuthConsent {
       expires_at: tokens?.expiresAt ? new Date(tokens.expiresAt).toISOString() : null,
       refreshable,
       redirect_uri: grant_type === 'authorization_code' ? this.urls(tenant, label, origin).redirectUri : null,
+      user_redirect_uri:
+        credential === 'connection' ? userClientUrls(this.gateway.publicUrl, tenant, label).redirectUri : null,
     };
   }
 
@@ -60,13 +77,15 @@ export class OAuthConsent {
     { member, origin, returnUrl }: { member: Member; origin: string; returnUrl: string | undefined },
   ): Promise<OAuthConnection> {
     const source = await this.store.source(tenant, label);
-    if (source.oauth.grant_type === 'client_credentials') {
-      throw new ToolgateError('conflict', `Source '${label}' uses client credentials, which need no browser.`);
+    const { grant_type } = source.oauth;
+    if (grant_type !== 'authorization_code') {
+      const way = grant_type === 'client_credentials' ? 'client credentials, which need' : 'an exchange, which needs';
+      throw new ToolgateError('conflict', `Source '${label}' uses ${way} no browser.`);
     }
     const state = newId('state');
     const client = this.grants.client(source);
     const { url, attempt } = await client.begin(
-      await this.store.grant(source),
+      await this.grantFor(source, member),
       this.urls(tenant, label, origin),
       state,
     );
@@ -85,7 +104,7 @@ export class OAuthConsent {
   ): Promise<Pick<ReturnedAttempt, 'confirmation' | 'returnUrl'>> {
     const returned = await this.attempts.takeState(tenant, label, response.state);
     if (!returned) throw invalidField('state', 'it is unknown, used or expired. Connect the source again.');
-    if (!(await isOperator(this.database, returned.memberId, tenant))) {
+    if (!(await this.isOperator(returned.memberId, tenant))) {
       throw invalidField('state', 'the member who began this connection is not an operator. Connect the source again.');
     }
     const grant = await this.grants.client(returned.source).finish(returned.attempt, response);
@@ -94,7 +113,7 @@ export class OAuthConsent {
   }
 
   confirm(tenant: string, label: string, member: Member, confirmation: string): Promise<void> {
-    return this.changes.apply({ tenant, member: member.name }, async (change) => {
+    return this.changes.apply(authorOf(member, tenant), async (change) => {
       const source = await this.store.source(tenant, label, change.tx);
       const confirmed = await this.attempts.takeConfirmation(change.tx, source, confirmation);
       if (!confirmed) throw invalidField('confirmation', 'it is unknown, used or expired. Connect the source again.');
@@ -102,24 +121,42 @@ export class OAuthConsent {
         throw new ToolgateError('forbidden', 'Only the member who began this connection may confirm it.');
       }
       const { grant } = confirmed;
+      if (source.oauth.per_user) return void (await this.connections.add(change, source, memberOwner(member), grant));
       await this.store.putGrant(change.tx, source, grant);
       await recordNewIdentity(change, label, 'connect', { issuer: grant.server.issuer, scope: grant.scope ?? null });
     });
   }
 
-  disconnect(author: Author, label: string): Promise<void> {
-    return this.changes.apply(author, async (change) => {
-      await this.store.source(author.tenant, label, change.tx);
-      await this.grants.drop(change.tx, author.tenant, label);
+  async disconnect(tenant: string, label: string, member: Member): Promise<void> {
+    const author = authorOf(member, tenant);
+    const perUser = await this.changes.apply(author, async (change) => {
+      const source = await this.store.source(tenant, label, change.tx);
+      if (userCredentialOf(source.oauth) === 'connection') return source;
+      await this.grants.drop(change.tx, tenant, label);
       await recordNewIdentity(change, label, 'disconnect', null);
+      return null;
     });
+    const own = perUser && (await this.connectionStore.find(perUser, memberOwner(member)));
+    if (own) await this.connections.revoke(author, own.id);
   }
 
   /** Answers alike for any name, so that this public route does not reveal which tenants and sources exist. */
   clientDocument(tenant: string, label: string): object {
-    const { redirectUri, metadataUrl } = this.urls(tenant, label, '');
-    if (!metadataUrl) throw notFound('client metadata document', label);
-    return { client_id: metadataUrl, ...clientMetadata(redirectUri), token_endpoint_auth_method: 'none' };
+    const document = clientDocument(this.urls(tenant, label, ''));
+    if (!document) throw notFound('client metadata document', label);
+    return document;
+  }
+
+  /** Whether a member still exists, has not expired, and may configure the tenant. */
+  private async isOperator(id: string, tenant: string): Promise<boolean> {
+    return (await this.memberships.grantsOf(id)).some(
+      (grant) => ['admin', 'operator'].includes(grant.role) && [ALL_TENANTS, tenant].includes(grant.tenant),
+    );
+  }
+
+  private async grantFor(source: StoredSource, member: Member): Promise<OAuthGrant | null> {
+    if (!source.oauth.per_user) return this.store.grant(source);
+    return (await this.connectionStore.find(source, memberOwner(member)))?.grant ?? null;
   }
 
   /** Each source has its own redirect URI, so one server cannot collect a code that was meant for another. */
@@ -137,14 +174,4 @@ export class OAuthConsent {
 async function recordNewIdentity(change: Change, name: string, action: string, after: object | null): Promise<void> {
   await change.tx.source.updateMany({ where: { tenant: change.tenant, name }, data: { generation: change.revision } });
   change.record({ action, kind: 'oauth', name, after });
-}
-
-/** Whether a member still exists, has not expired, and may configure the tenant. */
-async function isOperator(tx: Transaction, id: string, tenant: string): Promise<boolean> {
-  if (id === FIRST_ADMIN.id) return true;
-  const row = await tx.member.findUnique({ where: { id } });
-  if (!row || (row.expires_at && row.expires_at <= new Date())) return false;
-  return memberView(row).grants.some(
-    (grant) => ['admin', 'operator'].includes(grant.role) && [ALL_TENANTS, tenant].includes(grant.tenant),
-  );
 }

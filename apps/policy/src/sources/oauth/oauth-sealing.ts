@@ -1,10 +1,25 @@
+import { hash } from 'node:crypto';
+import { hasOAuthSecret, userCredentialOf } from '@toolgate/contracts';
+import { canonicalJson, type Json } from '@toolgate/exact-json';
 import type { SealedColumn, SecretBox } from '../../platform/secrets/secret-box';
+import type { SourceConfig } from '../open-source';
 import type { OAuthSource } from './protocol/oauth-grant';
 
 export interface StoredSource extends OAuthSource {
   tenant: string;
   /** A digest of the URL and OAuth settings. What was obtained under other ones is never used. */
   binding: string;
+  /** Changes when an operator has the source's tools listed afresh. */
+  generation: number;
+}
+
+const CLIENT_SECRETS = { client_secret: undefined, private_key: undefined, key_id: undefined, token_params: undefined };
+
+/** Users' connections outlast a new secret for the same client, which some servers demand every few months. */
+export function bindingOf({ url, oauth }: Pick<SourceConfig, 'url' | 'oauth'>): string {
+  const hasUsers = oauth !== null && userCredentialOf(oauth) === 'connection';
+  const settings = hasUsers ? { ...oauth, ...CLIENT_SECRETS, confidential: hasOAuthSecret(oauth) } : oauth;
+  return hash('sha256', canonicalJson([url, JSON.parse(JSON.stringify(settings)) as Json]));
 }
 
 type Table = 'oauth_grants' | 'oauth_attempts';

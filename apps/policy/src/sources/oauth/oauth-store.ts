@@ -1,16 +1,12 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { hasOAuthSecret, newId, ToolgateError } from '@toolgate/contracts';
-import { canonicalJson, type Json } from '@toolgate/exact-json';
+import { hasOAuthSecret, newId, ToolgateError, userCredentialOf, type SourcePolicy } from '@toolgate/contracts';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { openSource } from '../open-source';
-import { keyOf, SealedRows, type StoredSource } from './oauth-sealing';
+import { LEASE_SECONDS } from './current-grant';
+import { bindingOf, keyOf, SealedRows, type StoredSource } from './oauth-sealing';
 import type { OAuthGrant } from './protocol/oauth-grant';
-
-/** Longer than a refresh may take, so that no second replica spends the same refresh token. */
-export const LEASE_SECONDS = 20;
 
 /** Sources and their grants, sealed. No method keeps a transaction open. */
 @Injectable()
@@ -41,9 +37,22 @@ export class OAuthStore {
       oauth,
       headers,
       allow,
+      generation: row.generation,
       boundIssuer: hasOAuthSecret(oauth) ? bound?.issuer : undefined,
-      binding: hash('sha256', canonicalJson([url, JSON.parse(JSON.stringify(oauth)) as Json])),
+      binding: bindingOf({ url, oauth }),
     };
+  }
+
+  /** The asker's snapshot may be a moment old, and a token must reach only the URL and the users that it is for. */
+  async sourceAsAsked(
+    { tenant, label, url }: { tenant: string; label: string; url?: string },
+    credential: SourcePolicy['user_credential'],
+  ): Promise<StoredSource> {
+    const source = await this.source(tenant, label);
+    const isMoved = url !== undefined && url !== source.url;
+    if (!isMoved && userCredentialOf(source.oauth) === credential) return source;
+    const change = isMoved ? 'another URL' : 'another kind of credential';
+    throw new ToolgateError('oauth_failed', `Source '${label}' has just been given ${change}. Try again`);
   }
 
   async grant(source: StoredSource): Promise<OAuthGrant | null> {

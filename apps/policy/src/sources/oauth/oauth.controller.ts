@@ -20,8 +20,6 @@ import {
   type OAuthStatus,
 } from '@toolgate/contracts';
 import type { FastifyRequest } from 'fastify';
-import type { Author } from '../../changes/config-changes';
-import { CurrentAuthor } from '../../changes/current-author';
 import { Allow, CurrentMember } from '../../platform/access/access';
 import { Returns } from '../../platform/http/returns';
 import { OAuthConsent } from './oauth-consent';
@@ -41,9 +39,10 @@ export class OAuthController {
   status(
     @Param('tenant') tenant: string,
     @Param('label') label: string,
+    @CurrentMember() member: Member,
     @Origin() origin: string,
   ): Promise<OAuthStatus> {
-    return this.consent.status(tenant, label, origin);
+    return this.consent.status(tenant, label, origin, member);
   }
 
   @Post('connect')
@@ -70,13 +69,17 @@ export class OAuthController {
     @Body({ schema: oauthConfirmInputSchema }) { confirmation }: OAuthConfirmInput,
   ): Promise<OAuthStatus> {
     await this.consent.confirm(tenant, label, member, confirmation);
-    return this.consent.status(tenant, label, origin);
+    return this.consent.status(tenant, label, origin, member);
   }
 
   @Delete()
   @Allow('operator')
   @Returns(null, "Destroy a source's OAuth tokens")
-  disconnect(@CurrentAuthor() author: Author, @Param('label') label: string): Promise<void> {
-    return this.consent.disconnect(author, label);
+  disconnect(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @CurrentMember() member: Member,
+  ): Promise<void> {
+    return this.consent.disconnect(tenant, label, member);
   }
 }

@@ -25,7 +25,11 @@ export async function discoverServer(egress: Egress, source: OAuthSource, earlie
     return { server, resource: resourceToSend(oauth, server, canonicalUrl(url)), scope: undefined };
   }
   const read = metadataReader(egress, source.allow);
-  const { resource, issuers, scope } = await describeResource(egress, read, source);
+  // A user's token goes to the server that the operator named, whatever the source says of itself.
+  const { resource, issuers, scope } =
+    oauth.grant_type === 'token_exchange'
+      ? { resource: canonicalUrl(url), issuers: [], scope: undefined }
+      : await describeResource(egress, read, source);
   const chosen = chooseIssuer(oauth, issuers, earlier);
   const server = chosen
     ? await readServerMetadata(read, chosen)

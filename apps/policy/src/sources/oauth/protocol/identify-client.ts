@@ -22,7 +22,7 @@ const registeredSchema = z.object({
 
 export const isLoopback = (url: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
 
-export function clientMetadata(redirectUri: string): OAuthClientMetadata {
+function clientMetadata(redirectUri: string): OAuthClientMetadata {
   return {
     client_name: 'Toolgate',
     application_type: isLoopback(new URL(redirectUri)) ? 'native' : 'web',
@@ -30,6 +30,12 @@ export function clientMetadata(redirectUri: string): OAuthClientMetadata {
     grant_types: GRANT_TYPES,
     response_types: ['code'],
   };
+}
+
+/** The client ID metadata document, or null where it has no https URL. */
+export function clientDocument({ redirectUri, metadataUrl }: ClientUrls): Record<string, unknown> | null {
+  if (!metadataUrl) return null;
+  return { client_id: metadataUrl, ...clientMetadata(redirectUri), token_endpoint_auth_method: 'none' };
 }
 
 /** For a source with no `client_id`: the metadata document if the server takes one, or else a new registration. */

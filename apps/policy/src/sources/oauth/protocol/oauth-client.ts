@@ -13,6 +13,7 @@ import { type ClientUrls, identifyClient } from './identify-client';
 import { OAUTH_LIMITS } from './metadata-reader';
 import { oauthFailure, oauthProblem, refusalProblem } from './oauth-failure';
 import {
+  type GrantTerms,
   isPast,
   type OAuthAttempt,
   type OAuthGrant,
@@ -30,8 +31,13 @@ export interface AuthorizationResponse {
   error_description?: string;
 }
 
+interface Begun {
+  url: string;
+  attempt: OAuthAttempt;
+}
+
 const MAX_SCOPE_LENGTH = 4096;
-/** Errors from a refresh that end the grant. An operator must connect the source again. */
+/** Errors from a refresh that end the grant. The source must be connected again. */
 const FINAL_ERRORS = new Set(['invalid_grant', 'invalid_client', 'unauthorized_client']);
 
 /** The OAuth flows of one source. It stores nothing: each step takes a grant and gives the next. */
@@ -47,8 +53,19 @@ export class OAuthClient {
     this.usesClientCredentials = source.oauth.grant_type === 'client_credentials';
   }
 
-  /** The URL for the operator's browser, and what `finish` will need. */
-  begin(previous: OAuthGrant | null, urls: ClientUrls, state: string): Promise<{ url: string; attempt: OAuthAttempt }> {
+  /** The URL for the browser, and what `finish` will need. */
+  async begin(previous: OAuthGrant | null, urls: ClientUrls, state: string): Promise<Begun> {
+    return this.beginWith(await this.consentTerms(previous, urls), urls, state);
+  }
+
+  /** As `begin`, with terms that may serve many users. It sends nothing. */
+  beginWith(terms: GrantTerms, { redirectUri }: ClientUrls, state: string): Begun {
+    const { url, codeVerifier } = authorizationRequest(terms, this.source.oauth, redirectUri, state);
+    return { url, attempt: { version: 1, ...terms, codeVerifier, redirectUri } };
+  }
+
+  /** Finds the authorization server and what to ask it for, and registers there if need be. */
+  consentTerms(previous: OAuthGrant | null, urls: ClientUrls): Promise<GrantTerms> {
     return this.withSafeErrors(async () => {
       const found = await this.discover(previous);
       const { server, resource } = found;
@@ -61,10 +78,16 @@ export class OAuthClient {
       const client = oauth.client_id
         ? { client_id: oauth.client_id }
         : await identifyClient(this.egress.fetchFor(allow, OAUTH_LIMITS), server, urls, scope);
-      const terms = { server, client, resource, scope };
-      const { redirectUri } = urls;
-      const { url, codeVerifier } = authorizationRequest(terms, oauth, redirectUri, state);
-      return { url, attempt: { version: 1, ...terms, codeVerifier, redirectUri } };
+      return { server, client, resource, scope };
+    });
+  }
+
+  /** Where users' tokens are exchanged, and for what. */
+  exchangeTerms(): Promise<GrantTerms> {
+    return this.withSafeErrors(async () => {
+      const found = await this.discover(null);
+      const { client_id = '', scope = found.scope } = this.source.oauth;
+      return { ...found, scope, client: { client_id } };
     });
   }
 
@@ -113,13 +136,8 @@ export class OAuthClient {
 
   /** Throws `oauth_required` when only an operator can help. */
   tokenOf(grant: OAuthGrant | null, rejected: RejectedToken | null): Tokens {
-    const lacking = lackingScope(grant, rejected);
-    if (grant?.tokens && lacking === null) return grant.tokens;
-    const state = !grant
-      ? 'is not connected'
-      : lacking === null
-        ? 'has an expired OAuth grant'
-        : 'needs a wider OAuth scope';
+    const state = tokensOrProblem(grant, rejected);
+    if (typeof state !== 'string') return state;
     const remedy = this.usesClientCredentials
       ? 'An operator must allow the scope in oauth.scope and at the authorization server'
       : `An operator must connect it: POST /admin/v1/tenants/{tenant}/sources/${this.source.label}/oauth/connect`;
@@ -143,8 +161,11 @@ export class OAuthClient {
         tokens: { ...tokens, refresh: tokens.refresh ?? refresh, scope: tokens.scope ?? granted },
       };
     } catch (error) {
-      if (error instanceof OAuthError && FINAL_ERRORS.has(error.code)) return { ...grant, tokens: null };
-      throw error;
+      if (!(error instanceof OAuthError) || !FINAL_ERRORS.has(error.code)) throw error;
+      // A client secret that has run out must not cost every user their connection. The operator can replace it.
+      const { per_user, client_id } = this.source.oauth;
+      if (per_user && client_id && error.code !== 'invalid_grant') throw error;
+      return { ...grant, tokens: null };
     }
   }
 
@@ -173,6 +194,13 @@ export class OAuthClient {
       throw oauthFailure(this.source.label, error);
     }
   }
+}
+
+/** The grant's tokens, or the words that follow the source's name to say why it has none to use. */
+export function tokensOrProblem(grant: OAuthGrant | null, rejected: RejectedToken | null): Tokens | string {
+  if (!grant) return 'is not connected';
+  if (lackingScope(grant, rejected) !== null) return 'needs a wider OAuth scope';
+  return grant.tokens ?? 'has an expired OAuth grant';
 }
 
 /** The scope that the source has just demanded of the grant's current token, or null if that is not why it refused. */

@@ -22,6 +22,7 @@ export interface ServerMetadata {
   token_endpoint: string;
   authorization_endpoint?: string;
   registration_endpoint?: string;
+  revocation_endpoint?: string;
   scopes_supported?: string[];
   grant_types_supported?: string[];
   token_endpoint_auth_methods_supported?: string[];
@@ -87,5 +88,9 @@ export interface RejectedToken {
   token: string;
   challenge: string | null;
 }
+
+/** Whether the grant has a token that works, or can get one with nobody's help. */
+export const isUsable = ({ tokens }: OAuthGrant): boolean =>
+  !!tokens && (!!tokens.refresh || !isPast(tokens.expiresAt));
 
 export const isPast = (time: number | null): boolean => time !== null && time <= Date.now();

@@ -1,7 +1,7 @@
 import { assertSecureTokenEndpoint, OAuthError } from '@modelcontextprotocol/client';
 import type { Egress } from '@toolgate/egress';
-import { clientAssertion } from './client-assertion';
-import { clientCredentials, nextSecretStyle, secretStyles } from './client-secret';
+import { authenticateClient, clientOf } from './authenticate-client';
+import { nextSecretStyle, secretStyles } from './client-secret';
 import { OAUTH_LIMITS } from './metadata-reader';
 import type { GrantTerms, OAuthSource, RequestStyle, SecretStyle, Tokens } from './oauth-grant';
 import { type Issued, readTokenAnswer, type Refusal } from './token-answer';
@@ -10,7 +10,8 @@ import { vendorProfile } from './vendor-profile';
 export type TokenForm =
   | { grant_type: 'authorization_code'; code: string; code_verifier: string; redirect_uri: string }
   | { grant_type: 'refresh_token'; refresh_token: string; scope: string | undefined }
-  | { grant_type: 'client_credentials'; scope: string | undefined };
+  | { grant_type: 'client_credentials'; scope: string | undefined }
+  | ({ grant_type: `urn:ietf:params:oauth:grant-type:${string}` } & Record<string, string | undefined>);
 
 /**
  * Asks the token endpoint, and gives the style of request that it took. Where it plainly refuses a request for its
@@ -26,14 +27,10 @@ export async function requestTokens(
   const { server } = terms;
   const url = assertSecureTokenEndpoint(server.token_endpoint);
   const profile = vendorProfile(url.href);
-  const client = oauth.client_secret ? { ...terms.client, client_secret: oauth.client_secret } : terms.client;
-  const audience = profile.assertionForEndpoint ? server.token_endpoint : (server.stated_issuer ?? server.issuer);
   const deadline = performance.now() + OAUTH_LIMITS.timeoutMs;
 
   async function send(style: RequestStyle): Promise<Issued | Refusal> {
-    const credentials = oauth.private_key
-      ? { headers: {}, form: await clientAssertion(oauth, audience) }
-      : clientCredentials(client, style.secret);
+    const credentials = await authenticateClient(oauth, terms, style.secret);
     const fields: Record<string, string | undefined> = { ...oauth.token_params, ...form, resource: terms.resource };
     if (form.grant_type === 'refresh_token') {
       if (!style.scopeOnRefresh) delete fields.scope;
@@ -54,7 +51,7 @@ export async function requestTokens(
   }
 
   // Once a way of sending the secret has worked, a refusal is about the secret itself.
-  const styles = terms.style?.secret ? [] : secretStyles(client, server);
+  const styles = terms.style?.secret ? [] : secretStyles(clientOf(oauth, terms), server);
   const style: RequestStyle = { secret: styles[0], scopeOnRefresh: profile.scopeOnRefresh, ...terms.style };
   const refusedSecrets: SecretStyle[] = [];
   const changed = new Set<RefreshField>();

@@ -10,6 +10,7 @@ const documentSchema = z.object({
   authorization_endpoint: text,
   token_endpoint: text,
   registration_endpoint: text,
+  revocation_endpoint: text,
   scopes_supported: words,
   grant_types_supported: words,
   token_endpoint_auth_methods_supported: words,
@@ -61,6 +62,7 @@ function toMetadata(document: Record<string, unknown>, named: string): ServerMet
     token_endpoint,
     authorization_endpoint: absolute(fields.authorization_endpoint),
     registration_endpoint: absolute(fields.registration_endpoint),
+    revocation_endpoint: absolute(fields.revocation_endpoint),
   };
 }
 

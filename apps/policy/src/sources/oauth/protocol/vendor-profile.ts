@@ -8,6 +8,8 @@ export interface VendorProfile {
   noConsentPrompt?: true;
   /** A client assertion's audience is the token endpoint, and not the issuer. */
   assertionForEndpoint?: true;
+  /** It exchanges a user's token by its own on-behalf-of grant, and not by RFC 8693. */
+  onBehalfOf?: true;
   /** What it takes to be given a refresh token. */
   authorizationParams?: Record<string, string>;
 }
@@ -20,7 +22,7 @@ const OKTA = /\.(okta|oktapreview|okta-emea|okta-gov)\.com$/;
 export function vendorProfile(url: string): VendorProfile {
   const { hostname, pathname } = new URL(url);
   if (ENTRA.test(hostname)) {
-    const entra = { noConsentPrompt: true, assertionForEndpoint: true } as const;
+    const entra = { noConsentPrompt: true, assertionForEndpoint: true, onBehalfOf: true } as const;
     // Version 1 of its endpoints takes a resource in place of scopes.
     return /\/v2\.0(\/|$)/.test(pathname) ? { ...entra, scopeNamesResource: true, scopeOnRefresh: true } : entra;
   }

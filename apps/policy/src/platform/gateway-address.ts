@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { SETTINGS } from '@toolgate/server';
-import type { Settings } from '../platform/settings';
+import type { Settings } from './settings';
 
 /** Where the gateway is. Neither URL ends in a slash. */
 @Injectable()
