@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { describeWithServices, startPostgres, startRedis } from '@toolgate/testing';
 import { dumpTables } from '../platform/database/dump-tables.fixture';
 import { SecretBox } from '../platform/secrets/secret-box';
+import { connectUser } from '../sources/oauth/users/connections.fixture';
 import { judgingEgress } from './judging-egress.fixture';
 import { newDataDir, newSecretKey, startTestPolicy } from './policy.fixture';
 import { rotateSecrets } from './rotate-secrets';
@@ -46,6 +47,7 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
     calls: [],
     release: 'completed',
   });
+  const connected = await connectUser(before);
   const read = ({ plane }: typeof before) =>
     Promise.all([
       plane.feed.snapshot({ key_hash }),
@@ -63,6 +65,7 @@ async function rotates(place: { dataDir?: string; env?: Record<string, string> }
   const after = await startTestPolicy(withKeys(newer));
   try {
     expect(await read(after)).toEqual(stored);
+    expect(await after.plane.credentials.userToken(connected)).toMatchObject({ token: 'CANARY-access-1' });
     expect(await dumpTables(after.database)).not.toContain(new SecretBox([older]).prefix);
   } finally {
     await after.close();
