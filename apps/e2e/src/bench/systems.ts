@@ -57,7 +57,8 @@ async function userToken({ admin, gateways }: Toolgate, tenant: Tenant): Promise
     await admin.put(`${tenant.path}/issuers/company`, issuer.settings);
     const profile = { name: 'Ada Example', email: 'ada@example.com', groups: ['everyone', 'support', 'emea'] };
     const token = await issuer.sign({ ...profile, scope: 'openid profile', exp: Date.now() / 1000 + 86_400 });
-    await eventually(() => tenant.openai(gateways[0], { apiKey: token }).models.list());
+    const lookUp = () => fetch(`${gateways[0].url}/v1/runs/none`, { headers: { 'x-api-key': token } });
+    await eventually(async () => equal((await lookUp()).status, 404));
     return token;
   } finally {
     await issuer.stop();

@@ -50,7 +50,7 @@ export default function (toolgate: Toolgate): void {
     expect(csv).toContain(',user_verified,user_issuer,');
     expect(csv.split(`,true,"${issuer.url}",`)).toHaveLength(3);
 
-    const everywhere = JSON.stringify([model.requests, server.calls, csv, toolgate.logs()]);
+    const everywhere = JSON.stringify([model.requests, server.calls, csv]);
     for (const secret of [...token.split('.').slice(1), 'CANARY-of']) expect(everywhere).not.toContain(secret);
   });
 

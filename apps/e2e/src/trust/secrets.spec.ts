@@ -1,5 +1,6 @@
 import { describeWithServices, eventually, startMcpServer } from '@toolgate/testing';
 import pg from 'pg';
+import { addIssuer } from '../defaults/issuer.fixture';
 import { startCluster, type Cluster } from '../harness';
 import { calling, DEPOT, openScene, stopping, thenEcho } from '../harness/scene';
 
@@ -102,5 +103,18 @@ describeWithServices('a secret in headers, a URL and a provider key', () => {
     expect(dump).toContain('strict');
     for (const text of [JSON.stringify(seen), cluster.logs(), dump])
       expect(text.match(/.{0,80}CANARY.{0,40}/)).toBeNull();
+  });
+
+  it("and a user's token, good or bad, is in no log line or table", async () => {
+    const rules = [{ name: 'bookings', tools: ['depot/book'], effect: 'approve' }];
+    const script = thenEcho(calling('depot__peek'), calling('depot__book'));
+    const { tenant, ask, refusal, logged } = await openScene(cluster, { script, rules });
+    const issuer = await addIssuer(cluster, tenant);
+    const [good, early] = [await issuer.sign(), await issuer.sign({ nbf: Date.now() / 1000 + 600 })];
+    await ask({ headers: { 'x-toolgate-user-token': good } });
+    expect((await refusal({ key: early })).status).toBe(401);
+    await logged([{ outcome: 'ok' }, { decision: 'pending', user_verified: true }]);
+    const kept = cluster.logs() + (await dumpDatabase(cluster.postgres.url));
+    for (const part of [good, early].flatMap((token) => token.split('.').slice(1))) expect(kept).not.toContain(part);
   });
 });
