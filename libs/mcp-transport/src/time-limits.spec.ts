@@ -54,8 +54,9 @@ describe.each(WAYS)('over %s', (_, script) => {
     const { done, running, progressAfter } = await begin(script);
     for (let step = 0; step < notices; step++) await progressAfter(50_000);
     jest.advanceTimersByTime(silenceMs);
-    jest.useRealTimers();
+    // The message depends on the clock, so that stays fake until the call has failed.
     expect(await failureOf(done)).toMatchObject({ kind: 'timeout', delivery: 'unknown', message });
+    jest.useRealTimers();
     await eventually(() => expect(running.cancelled).toBe(true));
   });
 });

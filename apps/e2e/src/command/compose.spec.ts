@@ -25,9 +25,9 @@ interface ComposeService {
 /** The compose file's services, with its variables filled in and each container's address moved to loopback. */
 function readServices(variables: Record<string, string>, ports: Record<string, number | string>) {
   const text = readFileSync(join(ROOT, 'docker-compose.yml'), 'utf8')
-    .replace(/\$\{(\w+):([-?])[^}]*\}/g, (_, name, kind) => {
+    .replace(/\$\{(\w+):([-?])([^}]*)\}/g, (_, name, kind, fallback) => {
       ok(kind === '-' || variables[name], `${name} is required`);
-      return variables[name] ?? '';
+      return variables[name] ?? (fallback || "''");
     })
     .replace(/\b(postgres|redis|policy|gateway-1):(\d{4})\b/g, '127.0.0.1:$2')
     .replace(/\b(5432|6379|8080|8081)\b/g, (port) => String(ports[port]));

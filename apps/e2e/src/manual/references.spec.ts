@@ -12,14 +12,17 @@ const anchorsOf = (path: string) =>
       .replaceAll(' ', '-'),
   );
 
-it.each(['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)])('%s links only to what exists', (page) => {
-  const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g));
-  const broken = links.filter(([, file, anchor]) => {
-    const target = file ? join(dirname(page), file) : page;
-    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
-});
+it.each(['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)])(
+  '%s links only to what exists',
+  (page) => {
+    const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g));
+    const broken = links.filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  },
+);
 
 it('lists every page in the README', () => {
   expect(docs.filter((name) => !read('README.md').includes(`(docs/${name})`))).toEqual([]);
