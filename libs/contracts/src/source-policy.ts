@@ -56,6 +56,8 @@ export const sourcePolicySchema = z.object({
   pin: z.boolean(),
   ...toolMemorySchema.shape,
   untrusted: z.boolean(),
+  /** Tool names with `*`, whose results are untrusted even if the source is not. */
+  untrusted_tools: strings.default([]),
   /** RE2 patterns to mask in results. */
   redact: strings,
   /** By the name of a header or query parameter: whether its value is masked in results, in place of the guess. */

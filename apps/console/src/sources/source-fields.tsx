@@ -109,6 +109,11 @@ export function SourceFields(): ReactNode {
         <MaskField />
         {pin}
         {untrusted}
+        <ListField
+          name="untrusted_tools"
+          label="Tools with untrusted results"
+          description="If only some are: those that read tickets, mail or web pages. Names, with * as wildcard."
+        />
         <SwitchField
           name="sign_context"
           label="Sign the context"

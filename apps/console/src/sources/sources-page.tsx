@@ -33,12 +33,13 @@ const columns: Column<Source>[] = [
   },
   {
     title: 'Settings',
-    cell: ({ oauth, pin, untrusted, sign_context }) => (
+    cell: ({ oauth, pin, untrusted, untrusted_tools, sign_context }) => (
       <Group gap={4}>
         {oauth && <Tag>OAuth</Tag>}
         {pin && <Tag>pinned</Tag>}
         {sign_context && <Tag>signed context</Tag>}
         {untrusted && <Tag tone="wait">untrusted</Tag>}
+        {!untrusted && untrusted_tools.length > 0 && <Tag tone="wait">untrusted tools</Tag>}
       </Group>
     ),
   },

@@ -36,6 +36,7 @@ export const sourceInputSchema = z.strictObject({
   timeout_seconds: z.number().positive().max(86_400).nullable().default(null),
   pin: z.boolean().default(false),
   untrusted: z.boolean().default(false),
+  untrusted_tools: toolNames.default([]),
   redact: z.array(z.string().min(1).max(1000)).max(100).default([]),
   mask: z.record(z.string().min(1).max(256), z.boolean()).default({}),
   sign_context: z.boolean().default(false),

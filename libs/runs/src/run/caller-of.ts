@@ -17,7 +17,9 @@ export function callerOf(
   };
 }
 
-/** Whether the key could have been used to read a source that is marked `untrusted`. */
+/** Whether the key could have been used to read a result that is marked as untrusted. */
 export function reachesUntrusted({ snapshot, key }: Policy): boolean {
-  return snapshot.sources.some(({ label, untrusted }) => untrusted && keyReaches(key, label));
+  return snapshot.sources.some(
+    ({ label, untrusted, untrusted_tools }) => (untrusted || untrusted_tools.length > 0) && keyReaches(key, label),
+  );
 }

@@ -6,7 +6,7 @@ import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
 import { NotConnected } from '../sources/credentials/not-connected';
-import { isUntrusted, type LoadedSource } from '../sources/loaded-source';
+import { isUntrustedTool } from '../sources/loaded-source';
 import type { CallRecorder, CallRequest } from './call';
 import { callTimeLimits } from './call-time-limits';
 import { covers } from './check-approval';
@@ -53,7 +53,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       onProgress:
         request.onProgress &&
         ((params) => {
-          const notice = cleanProgress(params, call.loaded);
+          const notice = cleanProgress(params, call);
           if (notice) request.onProgress?.(notice);
         }),
       ...callTimeLimits(runtime.limits, call.loaded.source),
@@ -125,10 +125,10 @@ function failed(outcome: Outcome, why: string): Answer {
 }
 
 /** A progress notice as it may leave the gateway. Text that would need a fence or redaction is left out. */
-function cleanProgress(notice: JsonObject, loaded: LoadedSource): JsonObject | undefined {
+function cleanProgress(notice: JsonObject, { loaded, toolName }: Permitted): JsonObject | undefined {
   const { progress, total, message } = roundDecimals(notice, 1);
   if (typeof progress !== 'number') return undefined;
-  const plain = !isUntrusted(loaded) && loaded.source?.redact.length === 0;
+  const plain = !isUntrustedTool(loaded, toolName) && loaded.source?.redact.length === 0;
   const short = typeof message === 'string' && message.length <= MAX_MESSAGE_CHARS;
   return {
     progress,

@@ -4,7 +4,7 @@ import { textOf } from '@toolgate/conversation';
 import type { Caller } from '../context/caller';
 import { TAINT } from '../context/run-memory';
 import type { ToolRuntime } from '../context/tool-runtime';
-import { isUntrusted } from '../sources/loaded-source';
+import { isUntrustedTool } from '../sources/loaded-source';
 import { admitCall, factsOf, type PendingCall } from './admit-call';
 import type { CallRecorder, CallRequest, CallResult, CallState } from './call';
 import { envelope, outcomeEvent } from './call-event';
@@ -100,7 +100,7 @@ export class GuardedCalls {
     durationMs: number,
   ): Promise<CallState> {
     const { failure } = answer;
-    const untrusted = isUntrusted(call.loaded) && quotesServer(answer);
+    const untrusted = isUntrustedTool(call.loaded, call.toolName) && quotesServer(answer);
     const clean = await this.results.clean(call, answer.result, untrusted);
 
     const outcome = answer.outcome ?? (clean.isError ? 'tool_error' : 'ok');

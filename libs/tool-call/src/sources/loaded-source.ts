@@ -1,5 +1,5 @@
 import type { SourcePolicy } from '@toolgate/contracts';
-import { formerNames, hintsFor, type Subject } from '@toolgate/decision';
+import { formerNames, hintsFor, matchesAnyPattern, type Subject } from '@toolgate/decision';
 import type { Catalog, CatalogTool } from '@toolgate/discovery';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { Target } from '@toolgate/mcp-transport';
@@ -53,6 +53,15 @@ function withAcceptedHints(source: SourcePolicy | null, tool: CatalogTool): Subj
   return annotations === tool.annotations ? tool : { name: tool.name, fingerprint: tool.fingerprint, annotations };
 }
 
+/** Whether all that the server says is untrusted. */
 export function isUntrusted({ source }: LoadedSource): boolean {
   return source?.untrusted ?? true;
+}
+
+/** Whether a tool's results are untrusted. The server cannot avoid that by renaming the tool. */
+export function isUntrustedTool({ source, catalog }: LoadedSource, tool: string): boolean {
+  if (!source || source.untrusted) return true;
+  if (source.untrusted_tools.length === 0) return false;
+  const names = [tool, ...formerNames(source, catalog.tools, tool)];
+  return names.some((name) => matchesAnyPattern(source.untrusted_tools, name));
 }

@@ -185,6 +185,7 @@ function deskAt(url: string): SourcePolicy {
     known_tools: [],
     listing: null,
     untrusted: false,
+    untrusted_tools: [],
     redact: [],
     mask: {},
     sign_context: false,

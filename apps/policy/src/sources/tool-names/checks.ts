@@ -9,7 +9,7 @@ export interface Check extends Entry {
   run(known: KnownSources): Problem | null;
 }
 
-const SOURCE_LISTS = ['allowed_tools', 'denied_tools', 'retry_safe_tools'] as const;
+const SOURCE_LISTS = ['allowed_tools', 'denied_tools', 'retry_safe_tools', 'untrusted_tools'] as const;
 type SourceLists = Pick<SourceInput, (typeof SOURCE_LISTS)[number]>;
 export type KeyLists = Pick<KeyInput, 'tools' | 'attach'>;
 
