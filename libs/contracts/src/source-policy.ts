@@ -43,6 +43,8 @@ export const sourcePolicySchema = z.object({
   allowed_tools: strings.nullable(),
   denied_tools: strings,
   retry_safe_tools: strings,
+  /** Whether a model is offered its tools only once a search has found them. */
+  defer_loading: z.boolean().optional(),
   transport: transportSchema,
   /** For HTTP+SSE behind a path prefix: the path to post to, in place of the one that the server announces. */
   sse_message_path: z.string().nullable(),

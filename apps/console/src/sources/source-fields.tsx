@@ -107,6 +107,11 @@ export function SourceFields(): ReactNode {
         />
         <ListField name="redact" label="Redact from results" description="RE2 patterns." />
         <MaskField />
+        <SwitchField
+          name="defer_loading"
+          label="Find tools by search"
+          description="A model is offered a search in place of these tools, and then those that it finds."
+        />
         {pin}
         {untrusted}
         <ListField

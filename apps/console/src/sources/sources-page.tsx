@@ -33,10 +33,11 @@ const columns: Column<Source>[] = [
   },
   {
     title: 'Settings',
-    cell: ({ oauth, pin, untrusted, untrusted_tools, sign_context }) => (
+    cell: ({ oauth, pin, untrusted, untrusted_tools, sign_context, defer_loading }) => (
       <Group gap={4}>
         {oauth && <Tag>OAuth</Tag>}
         {pin && <Tag>pinned</Tag>}
+        {defer_loading && <Tag>found by search</Tag>}
         {sign_context && <Tag>signed context</Tag>}
         {untrusted && <Tag tone="wait">untrusted</Tag>}
         {!untrusted && untrusted_tools.length > 0 && <Tag tone="wait">untrusted tools</Tag>}

@@ -24,6 +24,7 @@ export const sourceInputSchema = z.strictObject({
   allowed_tools: toolNames.nullable().default(null),
   denied_tools: toolNames.default([]),
   retry_safe_tools: toolNames.default([]),
+  defer_loading: z.boolean().default(false),
   transport: transportSchema.default('auto'),
   sse_message_path: z
     .string()
