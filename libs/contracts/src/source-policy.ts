@@ -33,6 +33,8 @@ export const sourcePolicySchema = z.object({
   /** Exactly one of `url` and `command` is set. */
   url: z.string().nullable(),
   command: z.string().nullable(),
+  /** Set if `url` is the base of a REST API. Its OpenAPI document stays with the policy app. */
+  openapi: z.boolean().optional(),
   description: z.string().nullable(),
   headers: pairs,
   /** Whether a bearer token must be fetched through `Credentials`. */

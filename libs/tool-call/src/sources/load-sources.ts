@@ -11,6 +11,7 @@ import type { LoadedSource } from './loaded-source';
 import { lostHeaders } from './lost-headers';
 import { withToolMemory } from './report-catalog';
 import { resolveSource } from './resolve-source';
+import { driverOf } from './source-driver';
 import { fieldOf, type SourceRequest } from './source-request';
 import { targetOf } from './target-of';
 
@@ -86,7 +87,7 @@ export async function loadSource(
     const principal = { policy, user: caller.context.user };
     const credential = source?.oauth ? await credentialFor(runtime, source, principal) : undefined;
     target = targetOf(policy.snapshot, source, request, credential);
-    const listed = runtime.discovery.list(target, {
+    const listed = driverOf(runtime, source).list(target, {
       generation: source?.generation ?? 0,
       ttlSeconds: source?.discovery_ttl_seconds ?? null,
       maxAgeSeconds: request.maxAgeSeconds,

@@ -7,6 +7,7 @@ import { loadSource } from './load-sources';
 import { isUntrusted, type LoadedSource } from './loaded-source';
 import { resolveSource } from './resolve-source';
 import { sessionKey } from './session-key';
+import { driverOf } from './source-driver';
 
 /** Why a run can no longer call a source that it started with. */
 interface SourceChanged {
@@ -52,7 +53,7 @@ export class OpenSource {
     if (known) return known;
 
     const app = { key: policy.key.name, issuer: policy.identity && issuerScope(policy.identity.issuer) };
-    const connection = this.runtime.connections.open(target, sessionKey(source, app, this.caller.context));
+    const connection = driverOf(this.runtime, source).open(target, sessionKey(source, app, this.caller.context));
     this.connections.set(setup, connection);
     return connection;
   }
