@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { limitTotalSchema } from './rule';
 
 export const decisionSchema = z.enum(['allowed', 'denied', 'pending', 'approved', 'rejected', 'expired']);
 export type Decision = z.infer<typeof decisionSchema>;
@@ -65,6 +66,10 @@ export const callEventSchema = z.object({
   rule: optionalText,
   /** Why it was not allowed outright, as a stable code: `rule`, `not_allowed`, `invalid_arguments` and the like. */
   reason: optionalText,
+  /** The names of the rules in monitor mode that applied. Absent if none did. */
+  monitored: z.array(z.string()).optional(),
+  /** The limits that count the call. Absent if none does. */
+  totals: z.array(limitTotalSchema).optional(),
   approval_id: optionalText,
   approver: optionalText,
   approval_reason: optionalText,

@@ -6,6 +6,7 @@ export * from './ids';
 export * from './issuer-policy';
 export * from './ports';
 export * from './memoize';
+export * from './rule';
 export * from './secrets';
 export * from './settings';
 export * from './snapshot';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { issuerPolicySchema } from './issuer-policy';
+import { ruleSchema } from './rule';
 import { sourcePolicySchema } from './source-policy';
 
 const strings = z.array(z.string());
@@ -68,16 +69,6 @@ const providerPolicySchema = z.object({
   options: providerOptionsSchema,
 });
 export type ProviderPolicy = z.infer<typeof providerPolicySchema>;
-
-const ruleSchema = z.object({
-  name: z.string(),
-  /** `label/tool` patterns. */
-  tools: strings,
-  when: z.string().nullable(),
-  effect: z.enum(['deny', 'approve']),
-  message: z.string().nullable(),
-});
-export type Rule = z.infer<typeof ruleSchema>;
 
 /** All that a gateway knows of a tenant, secrets included. It lives only in memory and is never changed. */
 export const snapshotSchema = z.object({

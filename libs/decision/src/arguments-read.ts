@@ -1,18 +1,11 @@
-import { memoize, type Rule } from '@toolgate/contracts';
-import { compileCondition } from './condition/compile-condition';
+import type { Rule } from '@toolgate/contracts';
 import type { ValuePath } from './condition/names-in-condition';
 import { coversTool } from './patterns';
+import { enforced, programOf } from './rule-program';
 
-const pathsOf = memoize(({ when }: Rule): readonly ValuePath[] => {
-  try {
-    return when === null ? [] : compileCondition(when).argumentPaths;
-  } catch {
-    // A rule that does not compile matches every call, so it reads no argument.
-    return [];
-  }
-});
-
-/** The paths under `args` that the rules which cover a tool spell out. */
+/** The paths under `args` that the enforced rules which cover a tool spell out. */
 export function argumentsRead(rules: readonly Rule[], label: string, tool: string): ValuePath[] {
-  return rules.flatMap((rule) => (coversTool(rule.tools, label, tool) ? pathsOf(rule) : []));
+  return enforced(rules)
+    .filter((rule) => coversTool(rule.tools, label, tool))
+    .flatMap((rule) => Object.values(programOf(rule)).flatMap(({ argumentPaths }) => argumentPaths));
 }

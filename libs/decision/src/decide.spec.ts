@@ -101,7 +101,12 @@ describe('rules', () => {
   const hold = { ...rule('big', 'approve', 'desk/refund', 'args.n > 1'), message: 'Needs a lead.' };
 
   it('holds a call, and keeps its tool visible', () => {
-    expect(verdict({ rules: [hold] })).toEqual({ effect: 'hold', reason: 'rule', rule: 'big', message: hold.message });
+    expect(verdict({ rules: [hold] })).toMatchObject({
+      effect: 'hold',
+      reason: 'rule',
+      rule: 'big',
+      message: hold.message,
+    });
     expect(shown({ rules: [hold, rule('no', 'deny', '*/*', 'true')] })).toBe(true);
   });
 

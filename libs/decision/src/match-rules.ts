@@ -1,93 +1,95 @@
-import { memoize, type HoldingRule, type Rule, type RunFacts } from '@toolgate/contracts';
-import type { JsonObject } from '@toolgate/exact-json';
-import { compileCondition, type Condition } from './condition/compile-condition';
-import { describeFailure, Evaluation } from './condition/evaluation';
+import type { Charge, HoldingRule, LimitTotal, Rule } from '@toolgate/contracts';
+import { describeFailure, type Evaluation } from './condition/evaluation';
+import { asBoolean } from './condition/macros';
+import { evaluationOf, type Facts, type RuleTarget } from './facts';
+import { chargeOf, hasLimit, totalOf } from './limit';
 import { coversTool } from './patterns';
-
-export interface RuleTarget {
-  readonly label: string;
-  readonly tool: { readonly name: string; readonly annotations: JsonObject };
-  /** The key's name. */
-  readonly key: string;
-}
-
-export interface Facts {
-  readonly args: JsonObject;
-  readonly user: string | null;
-  /** Absent unless the user is verified. `groups` is null if they are not known, and reading them then fails. */
-  readonly identity?: { readonly groups: readonly string[] | null; readonly claims: JsonObject };
-  readonly call_source: string;
-  readonly metadata: Readonly<Record<string, string>>;
-  readonly run: RunFacts;
-}
+import { programOf } from './rule-program';
 
 export interface Verdict {
   readonly effect: 'allow' | 'deny' | 'hold';
-  /** A stable code. Null, like the rest, when the call is allowed. */
+  /** A stable code. Null, like `rule` and `message`, when the call is allowed. */
   readonly reason: string | null;
   readonly rule: string | null;
   readonly message: string | null;
-  /** Of a held call, the other rules that hold it too, if there are any. */
-  readonly further?: HoldingRule[];
+  /** Of a held call, every rule that holds it, beginning with `rule`. */
+  readonly holding: HoldingRule[];
+  /** The names of the rules in monitor mode that apply. */
+  readonly monitored: string[];
+  /** What the call adds to each limit if it is sent. */
+  readonly charges: Charge[];
+  /** Where each of those limits stands, in the order of `charges`. */
+  readonly totals: LimitTotal[];
 }
 
-const ALLOW: Verdict = { effect: 'allow', reason: null, rule: null, message: null };
+/** What one rule makes of a call that it covers. */
+export interface Finding {
+  readonly applies: boolean;
+  /** Why the rule applies, if that is because it could not be evaluated. */
+  readonly failure?: string;
+  readonly charge?: Charge;
+  readonly total?: LimitTotal;
+}
 
-const NOT_VERIFIED = { verified: false, groups: [], claims: {} };
+/** The first deny that applies, or else every approve that does. A rule that fails to evaluate applies. */
+export function matchRules(rules: readonly Rule[], target: RuleTarget, facts: Facts): Verdict {
+  const covering = rules.filter((rule) => coversTool(rule.tools, target.label, target.tool.name));
+  const charges: Charge[] = [];
+  const totals: LimitTotal[] = [];
+  // Monitored rules have a budget of their own, so that they cannot make an enforced rule fail.
+  const evaluations: Partial<Record<'enforce' | 'monitor', Evaluation>> = {};
 
-const conditionOf = memoize((rule: Rule): Condition => {
-  try {
-    return compileCondition(rule.when ?? 'true');
-  } catch (error) {
-    const holds = (): never => {
-      throw error;
-    };
-    return { holds, readsRun: false };
-  }
-});
-
-/** The first deny that matches, or else every approve that does. A rule that fails to evaluate counts as matched. */
-export function matchRules(rules: readonly Rule[], { label, tool, key }: RuleTarget, facts: Facts): Verdict {
-  let evaluation: Evaluation | undefined;
-  function* matching(effect: Rule['effect']): Generator<HoldingRule, undefined> {
-    for (const rule of rules) {
-      if (rule.effect !== effect || !coversTool(rule.tools, label, tool.name)) continue;
-      evaluation ??= new Evaluation({
-        tool: { source: label, name: tool.name, annotations: tool.annotations },
-        key: { name: key },
-        ...facts,
-        identity: identityVariable(facts),
-        run: facts.run.earlier && readsRun(rules) ? withEarlierCalls(facts.run) : facts.run,
-      });
-      let note = '';
-      try {
-        if (!conditionOf(rule).holds(evaluation)) continue;
-      } catch (error) {
-        note = ` (The rule applies because its condition could not be evaluated: ${describeFailure(error)}.)`;
+  function* applying(kind: Rule['effect'] | 'monitor'): Generator<HoldingRule, undefined> {
+    for (const rule of covering) {
+      if ((rule.mode === 'monitor' ? rule.mode : rule.effect) !== kind) continue;
+      const evaluation = (evaluations[rule.mode ?? 'enforce'] ??= evaluationOf(rules, target, facts));
+      const { applies, failure, charge, total } = judge(rule, evaluation, facts.used);
+      if (charge && total) {
+        charges.push(charge);
+        totals.push(total);
       }
-      yield { name: rule.name, message: ruleMessage(rule) + note };
+      if (!applies) continue;
+      const note = failure ? ` (The rule applies because ${failure}.)` : '';
+      yield {
+        name: rule.name,
+        message: ruleMessage(rule) + note,
+        ...(rule.approvers && { approvers: rule.approvers }),
+      };
     }
   }
 
-  const [denying] = matching('deny');
-  if (denying) return { effect: 'deny', reason: 'rule', rule: denying.name, message: denying.message };
-  const [first, ...further] = matching('approve');
-  if (!first) return ALLOW;
-  const held = { effect: 'hold', reason: 'rule', rule: first.name, message: first.message } as const;
-  return further.length > 0 ? { ...held, further } : held;
+  const [denying] = applying('deny');
+  const holding = denying ? [] : [...applying('approve')];
+  const monitored = [...applying('monitor')].map(({ name }) => name);
+  const first = denying ?? holding[0];
+  const effect = denying ? 'deny' : first ? 'hold' : 'allow';
+  const [reason, rule, message] = first ? ['rule', first.name, first.message] : [null, null, null];
+  return { effect, reason, rule, message, holding, monitored, charges, totals };
 }
 
-function identityVariable({ identity }: Facts): object {
-  return identity ? { verified: true, groups: identity.groups ?? undefined, claims: identity.claims } : NOT_VERIFIED;
+/** A call whose condition fails is still charged, since an approver may let it through. */
+export function judge(rule: Rule, evaluation: Evaluation, used?: Facts['used']): Finding {
+  const { when } = programOf(rule);
+  let failure: string | undefined;
+  try {
+    if (when && !asBoolean(when.evaluate(evaluation))) return { applies: false };
+  } catch (error) {
+    failure = `its condition could not be evaluated: ${describeFailure(error)}`;
+  }
+  if (!hasLimit(rule)) return { applies: true, failure };
+
+  let charge: Charge;
+  try {
+    charge = chargeOf(rule, evaluation);
+  } catch (error) {
+    return { applies: true, failure: failure ?? `its limit could not be evaluated: ${describeFailure(error)}` };
+  }
+  const total = totalOf(rule, charge, used?.(charge) ?? '0');
+  return { applies: total.exceeded || failure !== undefined, failure, charge, total };
 }
 
-function withEarlierCalls({ called, earlier = [], tainted }: RunFacts): RunFacts {
-  return { called: earlier.flatMap(({ tool, count }) => Array<string>(count).fill(tool)).concat(called), tainted };
-}
-
-/** Whether any condition reads `run`. A decision may then depend on the calls just before it. */
-export const readsRun = memoize((rules: readonly Rule[]) => rules.some((rule) => conditionOf(rule).readsRun));
-
-export function ruleMessage({ name, effect, message }: Rule): string {
-  return message ?? `The rule '${name}' ${effect === 'deny' ? 'denies this call' : 'requires an approval'}.`;
+export function ruleMessage({ name, effect, message, limit }: Rule): string {
+  if (message !== null) return message;
+  if (limit) return `This call would pass the limit of the rule '${name}'.`;
+  return `The rule '${name}' ${effect === 'deny' ? 'denies this call' : 'requires an approval'}.`;
 }

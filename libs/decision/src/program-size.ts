@@ -2,6 +2,7 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Rule } from '@toolgate/contracts';
 import { childrenOf, parseCondition, textOf } from './condition/syntax';
 import { patternSize } from './pattern-size';
+import { expressionsOf } from './rule-program';
 
 /** Every gateway compiles a tenant's conditions and patterns on the thread that all tenants share. */
 const MAX_CONDITION_CHARACTERS = 1_000_000;
@@ -11,19 +12,21 @@ const tooLarge = (patterns: string): string =>
   `${patterns} have a size of more than ${MAX_PATTERNS_SIZE} in all; use fewer patterns or smaller repeat counts`;
 
 /** The rule with which a tenant's rules become too large to save, and why. Nothing is compiled to find out. */
-export function rulesSizeProblem(rules: readonly Pick<Rule, 'when'>[]): { index: number; message: string } | null {
+export function rulesSizeProblem(
+  rules: readonly Pick<Rule, 'when' | 'limit'>[],
+): { index: number; message: string } | null {
   let characters = 0;
   let size = 0;
-  for (const [index, { when }] of rules.entries()) {
-    if (when === null) continue;
-    characters += when.length;
+  for (const [index, rule] of rules.entries()) {
+    const texts = expressionsOf(rule).map(([, text]) => text);
+    for (const text of texts) characters += text.length;
     if (characters > MAX_CONDITION_CHARACTERS) {
       return {
         index,
         message: `the tenant's conditions are longer than ${MAX_CONDITION_CHARACTERS} characters in all`,
       };
     }
-    for (const pattern of patternsIn(when)) size += patternSize(pattern);
+    for (const pattern of texts.flatMap(patternsIn)) size += patternSize(pattern);
     if (size > MAX_PATTERNS_SIZE) return { index, message: tooLarge("the patterns in the tenant's rules") };
   }
   return null;

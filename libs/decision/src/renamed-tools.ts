@@ -3,30 +3,33 @@ import { acceptedHintsOf } from './accepted-hints';
 import { checkRule } from './condition/compile-condition';
 import { namesInCondition } from './condition/names-in-condition';
 import { coversTool, matchesAnyPattern } from './patterns';
+import { enforced, expressionsOf } from './rule-program';
 
 /** The tools of one listing. The same listing must be the same object. */
 export type Listed = readonly { readonly name: string }[];
 
-/** What a rule's condition reads to tell tools apart: their names or their hints. */
+/** What a rule's expressions read to tell tools apart: their names or their hints. */
 const readBy = memoize((rule: Rule) => {
-  const when = rule.when ?? '';
-  const names = when && !checkRule(when) ? namesInCondition(when) : null;
+  const expressions = expressionsOf(rule);
+  const text = expressions.map(([, each]) => each).join('\n');
+  const names = expressions.flatMap(([role, each]) => (checkRule(each, role) ? [] : [namesInCondition(each)]));
+  const tools = new Set(names.flatMap((each) => each.tools));
   return {
-    tools: new Set(names?.tools),
-    called: names?.called ?? [],
+    tools,
+    called: names.flatMap((each) => each.called),
     /** Such as `tool.name.startsWith("delete")`, which may mean any tool. */
-    anyName: !names?.tools.length && /\btool\s*(\.\s*name\b|\[\s*.name)/.test(when),
-    hints: /\bannotations\b/.test(when),
+    anyName: tools.size === 0 && /\btool\s*(\.\s*name\b|\[\s*.name)/.test(text),
+    hints: /\bannotations\b/.test(text),
   };
 });
 
 /** Whether a rule that covers the tool reads its hints. */
 export function hintsMatter(rules: readonly Rule[], label: string, tool: string): boolean {
-  return rules.some((rule) => readBy(rule).hints && coversTool(rule.tools, label, tool));
+  return enforced(rules).some((rule) => readBy(rule).hints && coversTool(rule.tools, label, tool));
 }
 
 const suspects = memoize((source: SourcePolicy) =>
-  memoize((rules: readonly Rule[]) => memoize((listed: Listed) => findSuspects(source, rules, listed))),
+  memoize((rules: readonly Rule[]) => memoize((listed: Listed) => findSuspects(source, enforced(rules), listed))),
 );
 
 /** Whether a tool with no accepted definition may be, under another name, one that a rule or `denied_tools` holds. */

@@ -4,6 +4,7 @@ import { pinsOf } from './accepted-hints';
 import { ruleMessage } from './match-rules';
 import { coversLabel, coversTool, matchesAnyPattern } from './patterns';
 import { mayBeRenamed, type Listed } from './renamed-tools';
+import { enforced } from './rule-program';
 
 /** One tool, as one caller asks for it. */
 export interface Subject {
@@ -51,8 +52,8 @@ export function visibility(snapshot: Pick<Snapshot, 'rules'>, subject: Subject):
   }
   // The app chooses an inline server's label, so that label can satisfy no pattern of a key.
   if (key.tools && !(source && coversTool(key.tools, label, tool.name))) return KEY_SCOPE;
-  for (const rule of snapshot.rules) {
-    if (rule.effect === 'deny' && rule.when === null && coversTool(rule.tools, label, tool.name)) {
+  for (const rule of enforced(snapshot.rules)) {
+    if (rule.effect === 'deny' && rule.when === null && !rule.limit && coversTool(rule.tools, label, tool.name)) {
       return { visible: false, reason: 'rule', rule: rule.name, message: ruleMessage(rule) };
     }
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { callEventSchema, decisionSchema, gatewayEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
+import { approversSchema } from '../rule';
 import type { Port } from './port';
 
 /** Whose run it is. Under any other scope it does not exist. */
@@ -52,7 +53,12 @@ export const approvalStatusSchema = z.enum(['pending', 'approved', 'rejected', '
 /** `app`: the app's own `require_approval`. Approvers never see these, and they stay `pending` until spent. */
 const audience = z.enum(['approver', 'app']);
 
-export const holdingRuleSchema = z.object({ name: z.string(), message: z.string().nullable() });
+export const holdingRuleSchema = z.object({
+  name: z.string(),
+  message: z.string().nullable(),
+  /** Absent if any one approver will do. */
+  approvers: approversSchema.optional(),
+});
 export type HoldingRule = z.infer<typeof holdingRuleSchema>;
 
 const approvalStateSchema = z.object({

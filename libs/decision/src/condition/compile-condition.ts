@@ -2,8 +2,7 @@ import { ParseError, TypeError as CheckError } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
 import { patternSize } from '../pattern-size';
 import { compileNode } from './compile-node';
-import type { Evaluation } from './evaluation';
-import { asBoolean } from './macros';
+import type { Step } from './macros';
 import { namesInTree, type ValuePath } from './names-in-condition';
 import { parseCondition } from './syntax';
 
@@ -11,14 +10,24 @@ import { parseCondition } from './syntax';
 const CACHE_SIZE = 2_000_000;
 const ENTRY_SIZE = 20;
 
-export interface Condition {
-  /** Throws when the condition has no answer. */
-  readonly holds: (evaluation: Evaluation) => boolean;
-  readonly readsRun: boolean;
+/** The field of a rule that an expression stands in. */
+export type Role = 'when' | 'sum' | 'per';
+
+/** The types that an expression may have, beside `dyn`. */
+const RESULTS: Record<Role, { readonly types: RegExp; readonly demand: string }> = {
+  when: { types: /^bool$/, demand: 'The condition must give true or false' },
+  sum: { types: /^(u?int|double)$/, demand: 'The amount must be a number' },
+  per: { types: /^(string|u?int|double|bool|list|map)\b/, demand: 'It must give a string, a number or a list' },
+};
+
+export interface Expression {
+  /** Throws when the expression has no value. */
+  readonly evaluate: Step;
+  readonly reads: ReadonlySet<string>;
+  readonly argumentPaths: readonly ValuePath[];
 }
 
-interface Compiled extends Condition {
-  readonly argumentPaths: readonly ValuePath[];
+interface Compiled extends Expression {
   readonly size: number;
 }
 
@@ -28,38 +37,34 @@ export interface RuleProblem {
   readonly position: number;
 }
 
-/** Every edit to a tenant gives gateways new rule objects, so conditions are kept by their text. */
-const compiled = new LRUCache<string, Compiled>({
+/** Every edit to a tenant gives gateways new rule objects, so expressions are kept by their role and text. */
+const compiled = new LRUCache<string, Compiled, [string, Role]>({
   maxSize: CACHE_SIZE,
   sizeCalculation: ({ size }) => size,
-  memoMethod: (when) => compile(when),
+  memoMethod: (_key, _stale, { context }) => compile(...context),
 });
 
-export function compileCondition(when: string): Compiled {
-  return compiled.memo(when);
+export function compileExpression(text: string, role: Role): Expression {
+  return compiled.memo(`${role} ${text}`, { context: [text, role] });
 }
 
-function compile(when: string): Compiled {
-  const parsed = parseCondition(when);
+function compile(text: string, role: Role): Compiled {
+  const parsed = parseCondition(text);
   const { type, error } = parsed.check();
   if (error) throw error;
-  if (type !== 'bool' && type !== 'dyn') throw new ParseError(`The condition must give true or false, not ${type}`);
+  const { types, demand } = RESULTS[role];
+  if (type !== 'dyn' && !types.test(String(type))) throw new ParseError(`${demand}, not ${type}`);
   const reads = new Set<string>();
   const patterns: string[] = [];
-  const step = compileNode(parsed.ast, { locals: [], reads, patterns });
-  const size = patterns.reduce((sum, pattern) => sum + patternSize(pattern), ENTRY_SIZE + when.length);
-  return {
-    holds: (evaluation) => asBoolean(step(evaluation)),
-    readsRun: reads.has('run'),
-    argumentPaths: namesInTree(parsed.ast).args,
-    size,
-  };
+  const evaluate = compileNode(parsed.ast, { locals: [], reads, patterns, decimal: role === 'sum' });
+  const size = patterns.reduce((sum, pattern) => sum + patternSize(pattern), ENTRY_SIZE + text.length);
+  return { evaluate, reads, argumentPaths: namesInTree(parsed.ast).args, size };
 }
 
-/** Why a rule's `when` cannot be saved, if it cannot. */
-export function checkRule(when: string): RuleProblem | null {
+/** Why one of a rule's expressions cannot be saved, if it cannot. */
+export function checkRule(text: string, role: Role = 'when'): RuleProblem | null {
   try {
-    compileCondition(when);
+    compileExpression(text, role);
     return null;
   } catch (error) {
     if (error instanceof ParseError || error instanceof CheckError) {

@@ -3,12 +3,14 @@ import type { RE2JS } from 're2js';
 import { cachedRegex } from '../regex';
 import { equals, isMember, mapKey } from './compare';
 import { ConditionFailure } from './condition-failure';
+import { inDecimal } from './decimal-arithmetic';
 import { VARIABLES } from './environment';
 import { CHARACTERS_PER_STEP } from './evaluation';
 import { readDouble } from './inexact';
 import { asBoolean, itemsOf, MACROS, shortCircuit, type Step } from './macros';
 import { standardCall } from './standard-call';
 import { parseCondition } from './syntax';
+import { toJson } from './to-json';
 import { constant } from './values';
 
 const NOT_ASCII = /\P{ASCII}+/gu;
@@ -16,10 +18,12 @@ const NOT_ASCII = /\P{ASCII}+/gu;
 export interface Scope {
   /** The names that enclosing macros bind, outermost first. */
   readonly locals: readonly string[];
-  /** Collects the variables that the condition reads. */
+  /** Collects the variables that the condition reads, and `trusted` if it calls that. */
   readonly reads: Set<string>;
   /** Collects the patterns that it matches with. */
   readonly patterns: string[];
+  /** Whether arithmetic is decimal. */
+  readonly decimal: boolean;
 }
 
 /**
@@ -130,6 +134,7 @@ function compileFunction(node: ASTNode, name: string, operands: ASTNode[], scope
     };
   }
   if (name === 'matches' && second) return compileMatches(first, second, scope);
+  if (name === 'trusted') return compileTrusted(first, scope);
   if (name === 'json') throw new CheckError('json() is not supported', node);
 
   const macro = MACROS.get(name);
@@ -169,8 +174,19 @@ function compileMatches(subject: ASTNode, pattern: ASTNode, scope: Scope): Step 
   };
 }
 
+function compileTrusted(subject: ASTNode, scope: Scope): Step {
+  scope.reads.add('trusted');
+  const valueOf = compileNode(subject, scope);
+  return (evaluation) => {
+    const answer = evaluation.trusted?.(toJson(valueOf(evaluation), evaluation));
+    if (answer === undefined) throw new ConditionFailure('it is not known where a value came from');
+    return answer;
+  };
+}
+
 function compileStandardCall(name: string, nodes: ASTNode[], scope: Scope): Step {
-  const call = standardCall(name, nodes.length);
+  const standard = standardCall(name, nodes.length);
+  const call = scope.decimal ? inDecimal(name, standard) : standard;
   const steps = nodes.map((node) => compileNode(node, scope));
   return (evaluation) => {
     const operands = steps.map((step) => step(evaluation));

@@ -1,8 +1,9 @@
 import { Environment } from '@marcbachmann/cel-js';
 import fc from 'fast-check';
-import { compileCondition } from './compile-condition';
+import { compileExpression } from './compile-condition';
 import { ConditionFailure } from './condition-failure';
 import { Evaluation } from './evaluation';
+import { asBoolean } from './macros';
 
 type Answer = boolean | 'fails';
 
@@ -18,9 +19,9 @@ function theirs(when: string, args: object): Answer {
 
 /** A condition that does not compile, or an error that is not a `ConditionFailure`, fails the test. */
 function ours(when: string, args: object): Answer {
-  const { holds } = compileCondition(when);
+  const { evaluate } = compileExpression(when, 'when');
   try {
-    return holds(new Evaluation({ args }));
+    return asBoolean(evaluate(new Evaluation({ args })));
   } catch (error) {
     if (error instanceof ConditionFailure) return 'fails';
     throw error;

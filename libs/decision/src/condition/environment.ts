@@ -4,7 +4,7 @@ const declaredOnly = (): never => {
   throw new Error('The checker does not evaluate');
 };
 
-export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'identity', 'call_source', 'metadata', 'run']);
+export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'identity', 'call_source', 'metadata', 'run', 'now']);
 
 const TIMESTAMP = 'google.protobuf.Timestamp';
 const DURATION = 'google.protobuf.Duration';
@@ -19,6 +19,8 @@ export const checker = new Environment({ homogeneousAggregateLiterals: false })
   .registerVariable('call_source', 'string')
   .registerVariable('metadata', 'map<string, string>')
   .registerVariable('run', { schema: { called: 'list<string>', tainted: 'bool' } })
+  .registerVariable('now', TIMESTAMP)
+  .registerFunction('trusted(dyn): bool', declaredOnly)
   .registerOperator('string == null', declaredOnly)
   .registerOperator('int == double', declaredOnly)
   .registerOperator('double in list<int>', declaredOnly)

@@ -1,3 +1,4 @@
+import type { Json } from '@toolgate/exact-json';
 import { ConditionFailure } from './condition-failure';
 import { fromJson } from './values';
 
@@ -14,7 +15,10 @@ export class Evaluation {
   private readonly converted = new Map<string, unknown>();
   private steps = 0;
 
-  constructor(private readonly variables: Readonly<Record<string, unknown>>) {}
+  constructor(
+    private readonly variables: Readonly<Record<string, unknown>>,
+    readonly trusted?: (value: Json) => boolean | undefined,
+  ) {}
 
   get exhausted(): boolean {
     return this.steps > MAX_STEPS;

@@ -11,7 +11,14 @@ export class Inexact {
   private constructor(
     readonly low: number,
     readonly high: number,
+    /** The digits, if the number was written out and not computed. */
+    readonly text?: string,
   ) {}
+
+  static written(text: string): Inexact {
+    const { low, high } = Inexact.around(Number(text));
+    return new Inexact(low, high, text.length <= MAX_EXACT_LENGTH ? text : undefined);
+  }
 
   /** Bounds that reach at least one double past the given ones on each side. */
   static around(...doubles: number[]): Inexact {
@@ -39,6 +46,6 @@ export function readDouble(text: string): Double | undefined {
   const [matched, sign = '', whole, fraction, exponent = ''] = DECIMAL.exec(text) ?? [];
   const double = Number(text);
   if (matched === undefined || !Number.isFinite(double)) return undefined;
-  const fits = text.length <= MAX_EXACT_LENGTH && fitsDouble(`${sign}${whole || 0}.${fraction || 0}${exponent}`);
-  return fits ? double : Inexact.around(double);
+  const literal = `${sign}${whole || 0}.${fraction || 0}${exponent}`;
+  return text.length <= MAX_EXACT_LENGTH && fitsDouble(literal) ? double : Inexact.written(literal);
 }

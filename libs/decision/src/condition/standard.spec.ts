@@ -107,7 +107,7 @@ describe("CEL's standard functions", () => {
   )('%s has no value', (expression) => expect(answer(`size([${expression}]) == 0`)).toBe('fails'));
 
   it('are all there for a rule that passes the checker', () => {
-    const special = ['has', 'bind', 'matches', 'json', ...MACROS.keys()];
+    const special = ['has', 'bind', 'matches', 'json', 'trusted', ...MACROS.keys()];
     // The checker lists the functions of optional values, though a condition has no way to make one.
     special.push('hasValue', 'value', 'none', 'of', 'or', 'orValue');
     const declared = checker.getDefinitions().functions.filter(({ name }) => !special.includes(name));

@@ -59,8 +59,8 @@ export function constant(name: string): unknown {
 /** An object becomes a `Map`, in which `constructor` and `__proto__` are keys like any other. */
 export function fromJson(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(fromJson);
-  if (value instanceof Decimal) return Inexact.around(Number(value));
-  if (!isJsonObject(value)) return value;
+  if (value instanceof Decimal) return Inexact.written(value.text);
+  if (!isJsonObject(value) || value instanceof Timestamp) return value;
   const map = new Map<string, unknown>();
   for (const key of Object.keys(value)) if (value[key] !== undefined) map.set(key, fromJson(value[key]));
   return map;

@@ -84,21 +84,16 @@ export async function checkCall(
 }
 
 function applyRules({ context }: Caller, call: Required<CallInfo>): Permitted | Refused {
-  const {
-    effect,
-    reason,
-    rule,
-    message,
-    further = [],
-  } = decide(call.policy.snapshot, subjectOf(call.loaded, call.tool), {
+  const { effect, reason, rule, message, holding } = decide(call.policy.snapshot, subjectOf(call.loaded, call.tool), {
     args: call.args.value,
     user: context.user,
     identity: call.policy.identity,
     call_source: context.callSource,
     metadata: context.metadata,
     run: call.facts,
+    time: Date.now(),
   });
-  if (effect !== 'deny') return { ...call, heldBy: rule === null ? [] : [{ name: rule, message }, ...further] };
+  if (effect !== 'deny') return { ...call, heldBy: holding };
   return { ...call, refusal: { reason: reason ?? 'rule', rule, message: message ?? `the rule '${rule}' denies it` } };
 }
 

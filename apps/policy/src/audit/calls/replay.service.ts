@@ -47,7 +47,15 @@ function tryRules(rules: readonly Rule[], call: FoldedCall): Example | null {
 
   const target = { label: source, tool: { name: tool, annotations: call.inline ? {} : annotations }, key };
   const identity = call.user_verified ? { groups: call.groups, claims: call.claims as JsonObject } : undefined;
-  const draft = matchRules(rules, target, { args, user, identity, call_source, metadata, run });
+  const draft = matchRules(rules, target, {
+    args,
+    user,
+    identity,
+    call_source,
+    metadata,
+    run,
+    time: Date.parse(call.time),
+  });
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
   return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };
