@@ -11,6 +11,7 @@ const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
  * loads only what it runs.
  */
 export async function bundle(entryPoints, outdir) {
+  const workers = new Map();
   await build({
     entryPoints,
     outdir,
@@ -22,8 +23,9 @@ export async function bundle(entryPoints, outdir) {
     target: 'node20',
     tsconfig: 'tsconfig.base.json',
     logLevel: 'warning',
-    plugins: [compileWithSwc(outdir)],
+    plugins: [compileWithSwc(outdir, workers)],
   });
+  if (workers.size > 0) await bundle(Object.fromEntries(workers), outdir);
 }
 
 export async function writeDeclarations(source, target) {
@@ -34,14 +36,15 @@ export async function writeDeclarations(source, target) {
 
 /**
  * esbuild alone drops the decorator metadata that NestJS needs. A worker or folder that the code names with a literal
- * `new URL('./path', import.meta.url)` is copied next to the chunks.
+ * `new URL('./path', import.meta.url)` is copied next to the chunks, or added to `workers` if it is TypeScript.
  */
-function compileWithSwc(outdir) {
+function compileWithSwc(outdir, workers) {
   const copied = new Map();
   const relocate = (expression, source) => {
     if (!existsSync(source)) return expression;
-    const name = basename(source);
-    if (!copied.has(name)) cpSync(source, join(outdir, name), { recursive: true });
+    const name = basename(source).replace(/\.ts$/, '.js');
+    if (source.endsWith('.ts')) workers.set(basename(name, '.js'), source);
+    else if (!copied.has(name)) cpSync(source, join(outdir, name), { recursive: true });
     else if (copied.get(name) !== source) throw new Error(`${source} and ${copied.get(name)} share a name`);
     copied.set(name, source);
     return expression.replace(/'.*?(\/?)'/, `'./${name}$1'`);
