@@ -1,6 +1,6 @@
 export type { Client, ClientState } from './ports/client';
 export type { EngineObserver } from './ports/engine-parts';
-export { writtenBy } from './history/find-origins';
+export { writtenBy } from './history/named-runs';
 export { HANDED_PREFIX, handedId, writeHandedId } from './history/handed-calls';
 export { JournalState } from './journal/journal-state';
 export { runNotFound } from './journal/run-lease';

@@ -1,7 +1,8 @@
 import type { RunFacts } from '@toolgate/contracts';
 import { textOf, type Turn } from '@toolgate/conversation';
 import { holdsFence, sumFacts, TAINT } from '@toolgate/tool-call';
-import { handedRunOf, type Origins } from './find-origins';
+import { handedRunOf } from './named-runs';
+import type { PastRuns } from './past-runs';
 import { wrote } from './wrote';
 
 interface Trust {
@@ -12,20 +13,20 @@ interface Trust {
 }
 
 /** What a history adds to `run`. Calls count only from journals, since an app can write any message. */
-export function historyFacts(turns: readonly Turn[], origins: Origins, trust: Trust): RunFacts {
+export function historyFacts(turns: readonly Turn[], past: PastRuns, trust: Trust): RunFacts {
   const facts = new Map<string | number, RunFacts>();
-  const isReplaced = (place: number): boolean => origins.unanswered.some(({ at, end }) => at <= place && place < end);
+  const isReplaced = (place: number): boolean => past.unanswered.some(({ at, end }) => at <= place && place < end);
   let isFrom: ((turn: Turn) => boolean)[] = [];
   let tainted = false;
   turns.forEach((turn, at) => {
     tainted ||= isFenced(turn);
     if (turn.role === 'user') isFrom = [];
-    for (const lost of origins.unanswered) if (lost.at === at) facts.set(lost.run.id, lost.run.journal.facts());
+    for (const lost of past.unanswered) if (lost.at === at) facts.set(lost.run.id, lost.run.journal.facts());
     if (turn.role !== 'assistant' || at < trust.vouched || isReplaced(at)) return;
 
-    const answer = origins.answers.get(at);
-    const handed = origins.handed.get(handedRunOf(turn) ?? '');
-    const waiting = origins.waiting.get(at)?.run;
+    const answer = past.answers.get(at);
+    const handed = past.handed.get(handedRunOf(turn) ?? '');
+    const waiting = past.waiting.get(at)?.run;
     if (answer ?? waiting) isFrom = (waiting ? [waiting] : (answer?.runs ?? [])).map(({ journal }) => wrote(journal));
     if (answer?.commonFacts) facts.set(at, answer.commonFacts);
     const run = handed ?? waiting ?? (answer?.commonFacts ? undefined : answer?.runs[0]);
@@ -41,7 +42,7 @@ export function historyFacts(turns: readonly Turn[], origins: Origins, trust: Tr
  * What the held calls of earlier turns have added to `run` since. An API's own records of those turns lack it, and a
  * taint counts even for a run whose `historyFacts` were stored before it.
  */
-export function lateFacts({ waiting }: Origins, vouched: number): RunFacts {
+export function lateFacts({ waiting }: PastRuns, vouched: number): RunFacts {
   const runs = new Map([...waiting.values()].map(({ at, run }) => [run.id, { at, ...run.journal.lateFacts() }]));
   return sumFacts(
     [...runs.values()].map(({ at, called, tainted }) => ({ called: at < vouched ? called : [], tainted })),

@@ -1,9 +1,10 @@
 import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import type { JournalState } from '../journal/journal-state';
-import { handedRunOf, type Answer, type Origins, type Unanswered } from './find-origins';
 import { readHandedId } from './handed-calls';
 import { withoutSpace } from './history-digest';
 import { callingRounds, withResults } from './journal-turns';
+import { handedRunOf } from './named-runs';
+import type { Answer, PastRuns, Unanswered } from './past-runs';
 import { ORPHANED_REPLY, replaceWaitingReply } from './replace-waiting-reply';
 import { unansweredTurns } from './unanswered-turns';
 
@@ -24,25 +25,25 @@ export interface Restored {
  * Puts the MCP rounds back that a history lacks: in front of a text answer or of a function call that was handed out,
  * in place of a reply that said that its run waits, and where a reply never arrived.
  */
-export function restoreRounds(turns: readonly Turn[], origins: Origins): Restored {
-  const lacking = [...origins.answers.values()].filter(
+export function restoreRounds(turns: readonly Turn[], past: PastRuns): Restored {
+  const lacking = [...past.answers.values()].filter(
     ({ at, end, runs }) =>
-      turns.slice(at, end).every((turn, index) => callsOf(turn).length === 0 && !origins.waiting.has(at + index)) &&
+      turns.slice(at, end).every((turn, index) => callsOf(turn).length === 0 && !past.waiting.has(at + index)) &&
       runs.some(({ journal }) => journal.calls.size > 0),
   );
-  for (const { at, run } of origins.waiting.values()) lacking.push({ at, end: at + 1, runs: [run] });
+  for (const { at, run } of past.waiting.values()) lacking.push({ at, end: at + 1, runs: [run] });
   const certain = lacking.filter(({ runs }) => runs.length === 1);
   const chosen = withinBudget(certain);
-  const unused = new Map(origins.handed);
+  const unused = new Map(past.handed);
   const originalIds = new Map<string, string>();
   const replaced = new Set<JournalState>();
   const restored: Turn[] = [];
   let previous: Turn | undefined;
   for (let at = 0; at < turns.length; at++) {
     const turn = turns[at] as Turn;
-    const lost = origins.unanswered.filter((each) => each.at === at);
+    const lost = past.unanswered.filter((each) => each.at === at);
     if (lost.length > 0) {
-      at = restoreUnanswered(restored, turns, lost, origins.unanswered) - 1;
+      at = restoreUnanswered(restored, turns, lost, past.unanswered) - 1;
       continue;
     }
     const answer = chosen.get(at);
@@ -50,13 +51,13 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
     const journal = unused.get(runId)?.journal;
     // A run is restored once, however often a request names it.
     unused.delete(runId);
-    if (answer && origins.waiting.has(at)) {
+    if (answer && past.waiting.has(at)) {
       if (!replaced.has(answer.journal)) replaceWaitingReply(restored, answer.journal, turns, at);
       replaced.add(answer.journal);
     } else if (answer) {
       restored.push(...beforeText(answer.journal, turns.slice(at, answer.end)));
       at = answer.end - 1;
-    } else if (origins.orphaned.has(at)) {
+    } else if (past.orphaned.has(at)) {
       restored.push(ORPHANED_REPLY);
     } else if (journal && !isSpeltOut(journal, previous)) {
       restored.push(...beforeHandedCalls(journal, turn, originalIds));
@@ -67,8 +68,8 @@ export function restoreRounds(turns: readonly Turn[], origins: Origins): Restore
   }
 
   const missing: [number, string][] = [
-    [[...origins.handed.values()].filter((run) => !run).length, 'function call(s) have expired or were not found'],
-    [origins.orphaned.size, 'waiting reply(s) were withdrawn, have expired or were not found'],
+    [[...past.handed.values()].filter((run) => !run).length, 'function call(s) have expired or were not found'],
+    [past.orphaned.size, 'waiting reply(s) were withdrawn, have expired or were not found'],
     [lacking.length - certain.length, 'answer(s) could be those of several runs'],
     [certain.length - chosen.size, `answer(s) are past the latest ${MAX_RESTORED_CHARS} characters of results`],
   ];

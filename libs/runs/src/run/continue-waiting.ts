@@ -1,7 +1,7 @@
 import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contracts';
 import type { ToolCallPart } from '@toolgate/conversation';
 import { openToolset, scopeOf, sumFacts, type CallState, type Principal } from '@toolgate/tool-call';
-import type { WaitingReply } from '../history/find-origins';
+import type { WaitingReply } from '../history/past-runs';
 import { CallRecorders } from '../journal/call-recorders';
 import type { Journal } from '../journal/journal';
 import { approverOf, type JournalState, type StartEntry } from '../journal/journal-state';

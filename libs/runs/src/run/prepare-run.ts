@@ -2,7 +2,7 @@ import { invalidField, type RunFacts } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import { readsRun } from '@toolgate/decision';
 import { instructionsText, scopeOf, sumFacts, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
-import { findOrigins } from '../history/find-origins';
+import { findPastRuns } from '../history/find-past-runs';
 import { HistoryDigest } from '../history/history-digest';
 import { historyFacts, lateFacts } from '../history/history-facts';
 import { restoreRounds } from '../history/restore-rounds';
@@ -28,7 +28,7 @@ export interface PreparedRun {
   /** Of the history as the app sent it. Null if the request involves no MCP server. */
   readonly digest: HistoryDigest | null;
   /** Whether a later turn would count this one as tainted, and a rule would see that, unless the run is kept. */
-  readonly needsOrigin: boolean;
+  readonly mustBeKept: boolean;
 }
 
 interface Preparing {
@@ -70,16 +70,16 @@ export async function prepareRun(
   const { vouched = 0 } = prompt;
   const digest = involvesMcp ? new HistoryDigest(caller.context, request.sources) : null;
   const { context } = caller;
-  const origins = await findOrigins(prompt.turns, { store, scope: scopeOf(principal), digest, context, vouched });
+  const past = await findPastRuns(prompt.turns, { store, scope: scopeOf(principal), digest, context, vouched });
   const untrustedInReach = involvesMcp && (toolset.untrusted || reachesUntrusted(policy));
-  const ofHistory = (): RunFacts => historyFacts(prompt.turns, origins, { vouched, untrustedInReach });
+  const ofHistory = (): RunFacts => historyFacts(prompt.turns, past, { vouched, untrustedInReach });
   const allFacts = (inherited: RunFacts): RunFacts =>
-    sumFacts([request.facts ?? [], inherited, lateFacts(origins, vouched)].flat());
+    sumFacts([request.facts ?? [], inherited, lateFacts(past, vouched)].flat());
 
   const later = { principal, request, client, journal, labels: toolset.labels, facts: () => allFacts(ofHistory()) };
-  const open = [...origins.waiting.values(), ...origins.unanswered].sort((a, b) => a.at - b.at);
+  const open = [...past.waiting.values(), ...past.unanswered].sort((a, b) => a.at - b.at);
   const { ended, pending } = await continueWaiting(engine, later, open);
-  const { turns, warnings } = restoreRounds(prompt.turns, origins);
+  const { turns, warnings } = restoreRounds(prompt.turns, past);
   const inherited = frozen?.inherited ?? ofHistory();
 
   const start: StartEntry = {
@@ -96,7 +96,7 @@ export async function prepareRun(
     maxCallsPerRound: limits.maxCallsPerRound,
     ...frozen,
   };
-  const needsOrigin = untrustedInReach && readsRun(policy.snapshot.rules);
+  const mustBeKept = untrustedInReach && readsRun(policy.snapshot.rules);
   const [facts, refusalOf] = [allFacts(inherited), refuseRepeats(pending)];
   return {
     start,
@@ -105,7 +105,7 @@ export async function prepareRun(
     facts,
     refusalOf,
     digest,
-    needsOrigin,
+    mustBeKept,
   };
 }
 

@@ -178,7 +178,7 @@ export class Run implements LoopPorts {
   private async conclude(result: LoopResult, restorable: boolean): Promise<string[]> {
     const { journal } = this.parts;
     await this.recorders.flush();
-    const wanted = journal.isNew && (restorable || this.prepared?.needsOrigin === true);
+    const wanted = journal.isNew && (restorable || this.prepared?.mustBeKept === true);
     if (!journal.isHeld && !wanted) return [];
     try {
       await journal.release(result.status, this.answers(result));

@@ -24,24 +24,24 @@ const extrasSchema = z.object({
 });
 export type CallExtras = z.infer<typeof extrasSchema>;
 
-const originSchema = z
+const carriedCallSchema = z
   .tuple([z.string(), z.int().min(0), z.string().min(1), extrasSchema.optional()])
   .transform(([round, position, id, extras]) => ({ round, position, id, extras }));
 
 /** Where a call came from: its round, its place among the parts of that turn, and the provider's id for it. */
-export type CallOrigin = z.infer<typeof originSchema>;
+export type CarriedCall = z.infer<typeof carriedCallSchema>;
 
 export function carriesState(value: unknown): boolean {
   return typeof value === 'string' && MARK.test(value);
 }
 
-export function writeCallId(prefix: 'toolu' | 'mcptoolu', { round, position, id, extras }: CallOrigin): string {
+export function writeCallId(prefix: 'toolu' | 'mcptoolu', { round, position, id, extras }: CarriedCall): string {
   return pack(prefix, extras ? [round, position, id, extras] : [round, position, id]);
 }
 
 /** Undefined for an id that is not the gateway's. */
-export function readCallId(id: string, param: string): CallOrigin | undefined {
-  return unpack(originSchema, id, param);
+export function readCallId(id: string, param: string): CarriedCall | undefined {
+  return unpack(carriedCallSchema, id, param);
 }
 
 /** Wraps provider state as a thinking block's signature. Anthropic's own signature is left as it is. */

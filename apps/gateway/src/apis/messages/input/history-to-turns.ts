@@ -22,7 +22,7 @@ export function historyToTurns({ entries }: History, tools: readonly OfferedTool
 function roundTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {
   const placed = calls.map((call, index) => ({
     part: callPart(call, nameOf),
-    position: call.origin?.position ?? said.length + index,
+    position: call.carried?.position ?? said.length + index,
   }));
   const waiting = withoutItemIds(said).reverse();
   const parts: Part[] = [];
@@ -32,15 +32,15 @@ function roundTurn({ said, calls }: PastRound, nameOf: ToolNamer): Turn {
   }
   const turn: Turn = { role: 'assistant', parts: [...parts, ...waiting.reverse()] };
 
-  const chat = calls.find(({ origin }) => origin?.extras?.chat)?.origin?.extras?.chat;
+  const chat = calls.find(({ carried }) => carried?.extras?.chat)?.carried?.extras?.chat;
   if (!chat) return turn;
   const [{ reasoning_content: reasoning = '', ...message } = {}] = turnsToChatMessages([turn]);
   const value = { ...chat.fields, ...(chat.reasoning && { [chat.reasoning]: reasoning }), ...message };
   return { ...turn, native: { dialect: 'openai', value } };
 }
 
-function callPart({ block, origin, id }: PastCall, nameOf: ToolNamer): ToolCallPart {
-  const { name, signature: thoughtSignature } = origin?.extras ?? {};
+function callPart({ block, carried, id }: PastCall, nameOf: ToolNamer): ToolCallPart {
+  const { name, signature: thoughtSignature } = carried?.extras ?? {};
   return {
     type: 'tool-call',
     id,

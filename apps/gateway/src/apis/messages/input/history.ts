@@ -1,7 +1,7 @@
 import { invalidField, parseInput } from '@toolgate/contracts';
 import type { Dialect, Part, ToolResultPart, Turn } from '@toolgate/conversation';
 import type { Json, JsonObject } from '@toolgate/exact-json';
-import { NOTICE_SIGNATURE, readCallId, readSignature, type CallOrigin } from '../carried-state';
+import { NOTICE_SIGNATURE, readCallId, readSignature, type CarriedCall } from '../carried-state';
 import { cacheMark, contentParts, isPdf, nativeBlock, resultParts } from './content-blocks';
 import {
   messageSchema,
@@ -19,7 +19,7 @@ export interface PastCall {
   readonly block: CallBlock;
   readonly param: string;
   /** Known if the gateway made the block. */
-  readonly origin: CallOrigin | undefined;
+  readonly carried: CarriedCall | undefined;
   /** The id that the provider is to see, or one from which the engine restores the rounds before the call. */
   readonly id: string;
   result?: Omit<ToolResultPart, 'type' | 'callId'>;
@@ -129,11 +129,11 @@ class HistoryReader implements History {
       if (!parts) this.hints.add(block.type);
       return void this.roundFor(undefined).said.push(...(parts ?? [nativeBlock(block, '')]));
     }
-    const origin = readCallId(block.id, `${param}.id`);
+    const carried = readCallId(block.id, `${param}.id`);
     this.keepsMcpBlocks ||= block.type === 'mcp_tool_use';
-    const handed = this.keepsMcpBlocks ? undefined : origin?.extras?.handed;
-    const call = { block, param, origin, id: handed ?? origin?.id ?? block.id };
-    this.roundFor(call.origin).calls.push(call);
+    const handed = this.keepsMcpBlocks ? undefined : carried?.extras?.handed;
+    const call = { block, param, carried, id: handed ?? carried?.id ?? block.id };
+    this.roundFor(call.carried).calls.push(call);
     if (this.unanswered.has(block.id)) throw invalidField(`${param}.id`, 'another call of this turn has the same id');
     this.unanswered.set(block.id, call);
     this.hasAppCall ||= block.type === 'tool_use';
@@ -153,9 +153,9 @@ class HistoryReader implements History {
   }
 
   /** A call to the app's own tool is answered in the next message, so nothing in this one comes after its round. */
-  private roundFor(origin: CallOrigin | undefined): PastRound {
+  private roundFor(carried: CarriedCall | undefined): PastRound {
     const { round } = this;
-    const sibling = origin !== undefined && origin.round === round?.calls[0]?.origin?.round;
+    const sibling = carried !== undefined && carried.round === round?.calls[0]?.carried?.round;
     if (round && (!this.answered || this.hasAppCall || sibling)) return round;
     this.unanswered.clear();
     this.answered = this.hasAppCall = false;

@@ -19,7 +19,7 @@ export interface PastRound {
   readonly said: ItemOf<'message' | 'reasoning' | 'hosted' | 'recalled'>[];
   readonly calls: PastCall[];
   /** The run and step that the round came from, if one of its items' ids says. */
-  origin?: Pick<ItemPlace, 'runId' | 'step'>;
+  writer?: Pick<ItemPlace, 'runId' | 'step'>;
 }
 
 export interface History {
@@ -49,16 +49,16 @@ export function groupRounds(items: readonly Item[]): History {
     const last = entries.at(-1);
     let round = last?.role === 'round' ? last : undefined;
     const speaks = item.type === 'message' || item.type === 'reasoning';
-    const origin = placeOf(item) ?? (speaks && round && !appReplied ? stepAfterDroppedCalls(round) : undefined);
+    const writer = placeOf(item) ?? (speaks && round && !appReplied ? stepAfterDroppedCalls(round) : undefined);
     const follows =
-      origin && round?.origin
-        ? origin.runId === round.origin.runId && origin.step === round.origin.step
+      writer && round?.writer
+        ? writer.runId === round.writer.runId && writer.step === round.writer.step
         : !appReplied && item.type !== 'recalled' && !(speaks && round?.calls.length);
     if (!round || !follows) {
       entries.push((round = { role: 'round', said: [], calls: [] }));
       due.clear();
     }
-    round.origin ??= origin;
+    round.writer ??= writer;
     appReplied = false;
     return round;
   }
@@ -104,10 +104,10 @@ export function groupRounds(items: readonly Item[]): History {
 }
 
 /** The run's next step, if the round shows that it ended in calls and the client has dropped them. */
-function stepAfterDroppedCalls({ said, calls, origin }: PastRound): PastRound['origin'] {
+function stepAfterDroppedCalls({ said, calls, writer }: PastRound): PastRound['writer'] {
   const last = calls.length === 0 ? said.at(-1) : undefined;
-  const ended = origin && last?.type === 'reasoning' && precedesCalls(last.encrypted_content ?? '');
-  return ended ? { runId: origin.runId, step: origin.step + 1 } : undefined;
+  const ended = writer && last?.type === 'reasoning' && precedesCalls(last.encrypted_content ?? '');
+  return ended ? { runId: writer.runId, step: writer.step + 1 } : undefined;
 }
 
 function requestFor(answer: ItemOf<'mcp_approval_response'>, requests: ReadonlyMap<string, PastCall>): PastCall {

@@ -61,18 +61,18 @@ export function historyToPrompt(
 
 /** Whether this is only what was said in front of MCP calls that the client dropped. The engine puts all of it back. */
 function hasLostItsCalls(
-  { calls, origin }: PastRound,
+  { calls, writer }: PastRound,
   next: History['entries'][number] | undefined,
   spelledOut: History['spelledOut'],
 ): boolean {
-  if (calls.length > 0 || !origin || spelledOut.has(origin.runId)) return false;
-  return next?.role === 'round' && next.origin?.runId === origin.runId;
+  if (calls.length > 0 || !writer || spelledOut.has(writer.runId)) return false;
+  return next?.role === 'round' && next.writer?.runId === writer.runId;
 }
 
 /** If the client dropped the MCP calls of the round's run, gives the turn what leads the engine back to that run. */
-function withLeads(turn: Turn, { calls, origin }: PastRound, spelledOut: History['spelledOut']): Turn {
-  if (!origin || spelledOut.has(origin.runId)) return turn;
-  if (calls.length === 0) return origin.step > 1 ? writtenBy(origin.runId, turn) : turn;
+function withLeads(turn: Turn, { calls, writer }: PastRound, spelledOut: History['spelledOut']): Turn {
+  if (!writer || spelledOut.has(writer.runId)) return turn;
+  if (calls.length === 0) return writer.step > 1 ? writtenBy(writer.runId, turn) : turn;
   const places = calls.map(({ item }) => (item.type === 'app_call' ? readItemId(item.callId) : undefined));
   if (!places[0]) return turn;
   let at = 0;

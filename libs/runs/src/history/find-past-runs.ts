@@ -1,72 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { RunFacts, RunScope, RunStore } from '@toolgate/contracts';
+import type { RunScope, RunStore } from '@toolgate/contracts';
 import { callsOf, type Turn } from '@toolgate/conversation';
 import type { CallContext } from '@toolgate/tool-call';
 import { JournalState } from '../journal/journal-state';
-import { readHandedId } from './handed-calls';
+import { placesOf, spanEnd, waitingReplies } from './answer-places';
 import { taintedAnswer, type HistoryDigest } from './history-digest';
 import { lastPrompt } from './last-prompt';
-import { gapsOf, type Gap } from './unanswered-turns';
-import { readWaitingReply, WaitingDigest } from './waiting-reply';
+import { handedRunOf, namedWriter } from './named-runs';
+import type { Answer, PastRun, PastRuns, Unanswered, WaitingReply } from './past-runs';
+import type { Gap } from './unanswered-turns';
 import { wrote } from './wrote';
 
 /** Of a history, the newest that are looked up. */
 const MAX_ANSWERS = 2048;
 const MAX_HANDED_RUNS = 256;
-const MAX_WAITING_REPLIES = 64;
-const MAX_GAPS = 64;
 
-const NO_ORIGINS: Origins = {
+const NO_RUNS: PastRuns = {
   answers: new Map(),
   waiting: new Map(),
   orphaned: new Set(),
   unanswered: [],
   handed: new Map(),
 };
-
-export interface PastRun {
-  readonly id: string;
-  /** Replaced if the request takes the run up. */
-  journal: JournalState;
-}
-
-/** An assistant turn that says that its run waits for an approver. */
-export interface WaitingReply {
-  readonly at: number;
-  readonly run: PastRun;
-  /** The user's message that the run was answering. */
-  readonly prompt: () => string | null;
-}
-
-/** A run whose reply the app never had whole. The assistant turns from `at` up to `end` are what it has of it. */
-export interface Unanswered extends WaitingReply, Pick<Gap, 'part'> {
-  readonly end: number;
-}
-
-/** Consecutive assistant turns, from `at` up to `end`, that are the start of a run's answer. */
-export interface Answer {
-  readonly at: number;
-  readonly end: number;
-  /** The run that gave it, or two of the several that did. */
-  readonly runs: readonly PastRun[];
-  /** Where several runs fit, what holds whichever of them it was. */
-  readonly commonFacts?: RunFacts;
-}
-
-type Span = Pick<Answer, 'at' | 'end'> & { readonly digest: string };
-
-export interface Origins {
-  /** By the place of their first turn. */
-  readonly answers: ReadonlyMap<number, Answer>;
-  /** By their place, oldest first. */
-  readonly waiting: ReadonlyMap<number, WaitingReply>;
-  /** The places of the waiting replies whose run was not found. */
-  readonly orphaned: ReadonlySet<number>;
-  /** Oldest first. */
-  readonly unanswered: readonly Unanswered[];
-  /** By id, the runs that the ids of function calls lead to. Null for one that was not found. */
-  readonly handed: ReadonlyMap<string, PastRun | null>;
-}
 
 export interface Search {
   readonly store: RunStore;
@@ -79,7 +34,7 @@ export interface Search {
 }
 
 /** Finds the runs that wrote a history's assistant turns. A history of one message costs no read. */
-export async function findOrigins(turns: readonly Turn[], search: Search): Promise<Origins> {
+export async function findPastRuns(turns: readonly Turn[], search: Search): Promise<PastRuns> {
   const { store, scope, digest, context, vouched } = search;
   const replies = digest ? waitingReplies(turns, context) : [];
   const { spans, gaps } = digest ? placesOf(turns, digest, vouched) : { spans: [], gaps: [] };
@@ -87,7 +42,7 @@ export async function findOrigins(turns: readonly Turn[], search: Search): Promi
   const handedIds = [...new Set(turns.flatMap((turn) => handedRunOf(turn) ?? []))].reverse();
   const writerOf = ({ end }: { end: number }): string | undefined => namedWriter(turns[end - 1] as Turn);
   const writers = wanted.flatMap((span) => writerOf(span) ?? []);
-  if (wanted.length + handedIds.length + replies.length + gaps.length === 0) return NO_ORIGINS;
+  if (wanted.length + handedIds.length + replies.length + gaps.length === 0) return NO_RUNS;
 
   const found = await store.recall({
     scope,
@@ -143,52 +98,4 @@ function unansweredAt(turns: readonly Turn[], { at, part }: Gap, run: PastRun, e
   const { role, parts } = turns[at] as Turn;
   const asked = [...turns.slice(0, at), ...(part > 0 ? [{ role, parts: parts.slice(0, part) }] : [])];
   return [{ at, part, end, run, prompt: () => lastPrompt(asked) }];
-}
-
-/** An answer that names its run, on an API whose answers have ids. It is found even if the history before it changed. */
-export function writtenBy(runId: string, turn: Turn): Turn {
-  return { ...turn, options: { ...turn.options, toolgate: { runId } } };
-}
-
-/** A run that is asked for by its id is given only once it has finished, so one that waits must not be named. */
-function namedWriter(turn: Turn): string | undefined {
-  const runId = turn.options?.toolgate?.runId;
-  return typeof runId === 'string' && !readWaitingReply(turn) ? runId : undefined;
-}
-
-/** The run that handed out the turn's function calls after hidden rounds, if one did. */
-export function handedRunOf(turn: Turn): string | undefined {
-  const [first] = turn.role === 'assistant' ? callsOf(turn) : [];
-  return first && readHandedId(first.id)?.runId;
-}
-
-function waitingReplies(turns: readonly Turn[], context: CallContext): { at: number; digest: string }[] {
-  const runIds = turns.map((turn) => readWaitingReply(turn)?.runId);
-  const digest = new WaitingDigest(context);
-  const replies = turns.slice(0, runIds.findLastIndex(Boolean) + 1).flatMap((turn, at) => {
-    digest.add(turn);
-    const runId = runIds[at];
-    return runId ? { at, digest: digest.of(runId) } : [];
-  });
-  return replies.slice(-MAX_WAITING_REPLIES);
-}
-
-/** Advances the digest over the turns, and gives the places after the vouched ones where a run's answer may stand. */
-function placesOf(turns: readonly Turn[], digest: HistoryDigest, vouched: number): { spans: Span[]; gaps: Gap[] } {
-  const spans: Span[] = [];
-  const gaps = turns.flatMap((turn, at) => {
-    const end = at < vouched || turns[at - 1]?.role === 'assistant' ? at : spanEnd(turns, at);
-    if (end > at) spans.push({ at, end, digest: digest.ofTurns(turns.slice(at, end)) });
-    if (at >= Math.max(vouched, turns.length - MAX_GAPS) && turn.parts.length <= MAX_GAPS)
-      return gapsOf(turns, at, digest);
-    digest.add(turn);
-    return [];
-  });
-  return { spans, gaps: gaps.slice(-MAX_GAPS) };
-}
-
-function spanEnd(turns: readonly Turn[], at: number): number {
-  let end = at;
-  while (turns[end]?.role === 'assistant') end++;
-  return end;
 }
