@@ -4,6 +4,7 @@ export * from './errors';
 export * from './fair-share';
 export * from './ids';
 export * from './issuer-policy';
+export * from './origin';
 export * from './ports';
 export * from './memoize';
 export * from './rule';
