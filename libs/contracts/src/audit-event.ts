@@ -54,6 +54,8 @@ export const callEventSchema = z.object({
   source: optionalText,
   inline: z.boolean(),
   tool: z.string(),
+  /** The MCP method, if `tool` names a resource or a prompt. */
+  method: z.string().optional(),
   fingerprint: optionalText,
   /** JSON text of the definition behind `fingerprint`. A gateway sends it until one such event is stored. */
   definition: z.string().optional(),

@@ -45,6 +45,9 @@ export const sourcePolicySchema = z.object({
   allowed_tools: strings.nullable(),
   denied_tools: strings,
   retry_safe_tools: strings,
+  /** URIs and prompts' names, with `*`. Null: all, unless the source's tools are restricted. */
+  allowed_resources: strings.nullable().default([]),
+  allowed_prompts: strings.nullable().default([]),
   /** Whether a model is offered its tools only once a search has found them. */
   defer_loading: z.boolean().optional(),
   transport: transportSchema,

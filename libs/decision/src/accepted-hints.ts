@@ -29,9 +29,16 @@ export const acceptedHintsOf = memoize(
  */
 export function hintsFor(
   source: SourcePolicy | null,
-  tool: { readonly name: string; readonly fingerprint: string; readonly annotations: JsonObject },
+  tool: {
+    readonly name: string;
+    readonly fingerprint: string;
+    readonly annotations: JsonObject;
+    readonly request?: object;
+  },
 ): JsonObject {
   if (!source) return NO_HINTS;
+  // The hints of a resource or a prompt are the gateway's own.
+  if (tool.request) return tool.annotations;
   if (source.pins === null) return WORST_HINTS;
   if (pinsOf(source).has(tool.fingerprint)) return tool.annotations;
 

@@ -10,6 +10,16 @@ export { matchesAnyPattern, matchesPattern } from './patterns';
 export { patternSize } from './pattern-size';
 export { redactSizeProblem, rulesSizeProblem } from './program-size';
 export { cachingCompiler, compileRegex, redactPatternProblem } from './regex';
-export { keyReaches, visibility, type HiddenReason, type Subject, type Visibility } from './visibility';
+export {
+  exposesItems,
+  itemVisibility,
+  keyReaches,
+  visibility,
+  type HiddenReason,
+  type Subject,
+  type Visibility,
+} from './visibility';
 export { hintsFor } from './accepted-hints';
 export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';
+export { itemKindOf, itemName, type ItemKind } from './item-names';
+export { allowedItems } from './items';

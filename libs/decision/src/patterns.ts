@@ -1,4 +1,5 @@
 import { memoize } from '@toolgate/contracts';
+import { foldResourceName, itemKindOf } from './item-names';
 
 type Matcher = (text: string) => boolean;
 
@@ -14,8 +15,22 @@ export function matchesAnyPattern(patterns: readonly string[], text: string): bo
 
 /** For `label/tool` patterns. Each half is matched alone, so a `/` in a tool's name cannot pose as the separator. */
 export function coversTool(patterns: readonly string[], label: string, tool: string): boolean {
-  return compileToolList(patterns).some((entry) => entry.label(label) && matchesAnyPattern(entry.tools, tool));
+  return compileToolList(patterns).some((entry) => entry.label(label) && coversName(entry.tools, tool));
 }
+
+/** For a list that restricts. It covers a resource under any spelling of its URI, with or without a query. */
+function coversName(patterns: readonly string[], name: string): boolean {
+  if (matchesAnyPattern(patterns, name)) return true;
+  if (itemKindOf(name) !== 'resource') return false;
+  const readings = [name, name.replace(/#.*/s, ''), name.replace(/[?#].*/s, '')].map(foldResourceName);
+  const folded = resourcePatterns(patterns);
+  return readings.some((reading) => matchesAnyPattern(folded, reading) || matchesAnyPattern(folded, `${reading}/`));
+}
+
+/** A template's `{variable}` stands for any characters. */
+const resourcePatterns = memoize((patterns: readonly string[]) =>
+  patterns.map((pattern) => foldResourceName(pattern.replace(/\{[^{}]*\}/g, '*'))),
+);
 
 export function coversLabel(patterns: readonly string[], label: string): boolean {
   return compileToolList(patterns).some((entry) => entry.label(label));

@@ -1,4 +1,5 @@
 import type { JsonObject } from '@toolgate/exact-json';
+import type { ItemRequest } from '@toolgate/mcp-transport';
 
 export interface CatalogTool {
   name: string;
@@ -11,6 +12,8 @@ export interface CatalogTool {
   definition: JsonObject;
   /** SHA-256, in hex, of the canonical name, title, description, both schemas and annotations. */
   fingerprint: string;
+  /** Set on what stands for a resource or a prompt in a guarded call. No catalog holds one. */
+  request?: ItemRequest;
 }
 
 /** What a server says about the use of its tools. */

@@ -1,10 +1,11 @@
-import { targetKey, type Connections, type Lister, type Target } from '@toolgate/mcp-transport';
+import { targetKey, type Connections, type ItemListMethod, type Lister, type Target } from '@toolgate/mcp-transport';
 import { LRUCache } from 'lru-cache';
 import { buildCatalog } from './build-catalog';
 import type { Catalog } from './catalog';
-import { readPages } from './read-pages';
+import { readPages, type Pages } from './read-pages';
 
 const DEFAULT_TTL_MS = 600_000;
+const MAX_ITEMS = 20_000;
 const MAX_HINT_MS = 24 * 3_600_000;
 /** How long a server without sessions is taken to have no instructions, before a listing asks again. */
 const NO_INSTRUCTIONS_MS = 60_000;
@@ -82,6 +83,14 @@ export class Discovery {
     catalog.then(tell('ok'), tell('error'));
     this.underWay.set(key, { startedAt: now, catalog });
     return catalog;
+  }
+
+  /** A list of resources, templates or prompts. It is never cached. Null if the server has no such list. */
+  listItems(target: Target, sessionKey: string | null, method: ItemListMethod): Promise<Pages | null> {
+    const { connections, timeoutMs } = this.options;
+    return connections.listItems(target, sessionKey, { method, timeoutMs }, (lister) =>
+      readPages(lister, MAX_ITEMS, method),
+    );
   }
 
   private async read(lister: Lister, key: string, startedAt: number, watch: boolean): Promise<Catalog> {

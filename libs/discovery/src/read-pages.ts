@@ -16,8 +16,21 @@ export interface Pages {
   textDigest: string;
 }
 
-/** Reads a whole tool list, or fails: part of one is never passed off as all of it. */
-export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTools: number): Promise<Pages> {
+/** By each list's method: the field of a page that holds it, and what messages call an entry. */
+const LISTS = {
+  'tools/list': ['tools', 'tool'],
+  'prompts/list': ['prompts', 'prompt'],
+  'resources/list': ['resources', 'resource'],
+  'resources/templates/list': ['resourceTemplates', 'template'],
+} as const;
+
+/** Reads a whole list, or fails: part of one is never passed off as all of it. */
+export async function readPages(
+  lister: Pick<Lister, 'page' | 'modern'>,
+  maxEntries: number,
+  method: keyof typeof LISTS = 'tools/list',
+): Promise<Pages> {
+  const [field, noun] = LISTS[method];
   const pages: Pages = { entries: [], bytes: 0, hintMs: null, warnings: [], textDigest: '' };
   const cursors = new Set<string>();
   // A server that ignores the cursor sends its page again. The repeats count for nothing.
@@ -33,16 +46,17 @@ export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTool
     if (!page) return pages;
     const { nextCursor = null, ttlMs } = page;
     // Go writes an empty list as null.
-    const tools = page['tools'] === null ? [] : page['tools'];
-    if (!Array.isArray(tools)) throw failure('protocol', "The server's answer to tools/list has no list of tools.");
+    const listed = page[field] === null ? [] : page[field];
+    if (!Array.isArray(listed)) throw failure('protocol', `The server's answer to ${method} has no list of ${noun}s.`);
     const texts: string[] = [];
-    for (const tool of tools) {
-      const text = stringifyJson(tool);
+    for (const entry of listed) {
+      const text = stringifyJson(entry);
       texts.push(text);
       pages.bytes += text.length;
-      if (!earlier.has(text)) pages.entries.push(tool);
-      if (pages.entries.length > maxTools) {
-        throw failure('too_large', `The server lists more than ${maxTools} tools (TOOLGATE_MAX_TOOLS_PER_SOURCE).`);
+      if (!earlier.has(text)) pages.entries.push(entry);
+      if (pages.entries.length > maxEntries) {
+        const setting = noun === 'tool' ? ' (TOOLGATE_MAX_TOOLS_PER_SOURCE)' : '';
+        throw failure('too_large', `The server lists more than ${maxEntries} ${noun}s${setting}.`);
       }
     }
     for (const text of texts) earlier.add(text);
@@ -52,15 +66,15 @@ export async function readPages(lister: Pick<Lister, 'page' | 'modern'>, maxTool
       throw failure('protocol', "The server's nextCursor is not a string.");
     }
     pages.bytes += nextCursor?.length ?? 0;
-    if (pages.bytes > MAX_LIST_BYTES) throw failure('too_large', `The tool list is over ${MAX_LIST_BYTES} bytes.`);
+    if (pages.bytes > MAX_LIST_BYTES) throw failure('too_large', `The ${noun} list is over ${MAX_LIST_BYTES} bytes.`);
     if (nextCursor === null) return pages;
     if (cursors.has(nextCursor)) {
       if (!cursors.has(''))
-        pages.warnings.push('The server repeated a page cursor, so its tool list may be incomplete.');
+        pages.warnings.push(`The server repeated a page cursor, so its ${noun} list may be incomplete.`);
       return pages;
     }
     if (cursors.size >= pages.entries.length + SPARE_PAGES) {
-      throw failure('too_large', `The tool list had not ended after ${cursors.size + 1} pages.`);
+      throw failure('too_large', `The ${noun} list had not ended after ${cursors.size + 1} pages.`);
     }
     cursors.add((cursor = nextCursor));
   }

@@ -1,7 +1,17 @@
 import type { JsonObject } from '@toolgate/exact-json';
 
+/** A request about a resource or a prompt. It is sent as a tool call is, in place of `tools/call`. */
+export interface ItemRequest {
+  readonly method: 'resources/read' | 'resources/subscribe' | 'prompts/get' | 'completion/complete';
+  /** The members of `params`, as JSON text without the braces. A prompt's arguments are added from the call. */
+  readonly members: string;
+  /** The resource's URI or the prompt's name, if it is fetched. Otherwise nothing of it is read. */
+  readonly name?: string;
+}
+
 export interface ToolCall {
   name: string;
+  request?: ItemRequest;
   /** One line of JSON, sent as it is. */
   argumentsText: string;
   /** Asked each time the call is about to leave, after any handshake. */

@@ -2,9 +2,11 @@ import type { Egress } from '@toolgate/egress';
 import type { JsonObject } from '@toolgate/exact-json';
 import type { Logger } from '@toolgate/telemetry';
 import { LRUCache } from 'lru-cache';
+import { AnnouncementWatch, type AnnouncementListener } from './announcements';
 import type { Connection } from './connection';
 import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
+import type { ListKind } from './offers';
 import { OpenSessions } from './open-sessions';
 import { Peer, type PeerContext } from './peer';
 import { PeerConnection } from './peer-connection';
@@ -58,6 +60,9 @@ export interface Lister {
   watch(forMs: number): Promise<void>;
 }
 
+/** What a server lists beside its tools. */
+export type ItemListMethod = 'resources/list' | 'resources/templates/list' | 'prompts/list';
+
 /** The way to every MCP server, whatever its transport and revision. */
 export class Connections {
   private readonly context: PeerContext;
@@ -70,6 +75,7 @@ export class Connections {
   private readonly processes: Processes;
   private readonly pool: LRUCache<string, SessionSlot>;
   private readonly watches = new ToolWatches();
+  private readonly announcements = new Map<string, AnnouncementWatch>();
 
   constructor(options: ConnectionsOptions) {
     const { commands = new Commands(), breakerPauseMs = 5000, maxSessions = 1000, sessionIdleMs = 600_000 } = options;
@@ -104,7 +110,7 @@ export class Connections {
     read: (lister: Lister) => Promise<T>,
     notBefore?: number,
   ): Promise<T> {
-    const { peer, slot } = this.find(target, target.kind === 'stdio' ? SHARED_PROCESS : null, notBefore);
+    const { peer, slot } = this.find(target, sharedSession(target), notBefore);
     const connection = new PeerConnection(peer, slot);
     const deadline = new Deadline('listing', timeoutMs);
     try {
@@ -114,6 +120,57 @@ export class Connections {
     } finally {
       connection.close();
     }
+  }
+
+  /** Runs `read` on one of those lists, in the session `sessionKey` if that is given. Null if the server has none. */
+  async listItems<T>(
+    target: Target,
+    sessionKey: string | null,
+    { method, timeoutMs }: { method: ItemListMethod; timeoutMs: number },
+    read: (lister: Pick<Lister, 'page' | 'modern'>) => Promise<T>,
+  ): Promise<T | null> {
+    const { peer, slot } = this.find(target, sessionKey ?? sharedSession(target));
+    const connection = new PeerConnection(peer, slot);
+    const deadline = new Deadline('listing', timeoutMs);
+    const inSession = async (session: Session): Promise<T | null> => {
+      if (!session.offers.lists.includes(method.split('/')[0] as ListKind)) return null;
+      const page: Lister['page'] = (cursor) => session.request(method, { members: cursorMember(cursor), deadline });
+      return read({ modern: session.modern, page }).catch((error: unknown) => {
+        if (error instanceof McpFailure && error.code === METHOD_NOT_FOUND) return null;
+        throw error;
+      });
+    };
+    return peer
+      .breakerOf(method, 'listing')
+      .run(() => connection.inSession(deadline, inSession))
+      .finally(() => connection.close());
+  }
+
+  /**
+   * Tells `listener` what the server announces of its lists and of `uris`, until `stop`. Listeners that want the same
+   * share a stream. `sessionKey` counts only with `uris`, so that an idle client keeps no process of its own.
+   */
+  watch(
+    target: Target,
+    sessionKey: string | null,
+    uris: readonly string[],
+    listener: AnnouncementListener,
+  ): { opened: Promise<void>; stop(): void } {
+    const session = (uris.length > 0 ? sessionKey : null) ?? sharedSession(target);
+    const key = JSON.stringify([targetKey(target), session, uris.toSorted()]);
+    const start = (): AnnouncementWatch => {
+      const { peer, slot } = this.find(target, session);
+      return new AnnouncementWatch(peer, new PeerConnection(peer, slot), uris);
+    };
+    const watch = this.announcements.get(key) ?? start();
+    this.announcements.set(key, watch);
+    watch.listeners.add(listener);
+    const stop = (): void => {
+      if (!watch.listeners.delete(listener) || watch.listeners.size > 0) return;
+      this.announcements.delete(key);
+      watch.stop();
+    };
+    return { opened: watch.opened, stop };
   }
 
   /**
@@ -128,6 +185,7 @@ export class Connections {
   /** Ends every session and stops every process. Call it before closing the egress. */
   async close(): Promise<void> {
     this.watches.close();
+    for (const watch of this.announcements.values()) watch.stop();
     this.pool.clear();
     await this.context.sessions.close();
   }
@@ -140,16 +198,16 @@ export class Connections {
       quote: (text, maxLength) => peer.secrets.quote(text, maxLength),
       changed: changedSinceNow(peer),
       page: async (cursor) => {
-        const members = cursor === undefined ? '' : `"cursor":${JSON.stringify(cursor)}`;
-        return session.request('tools/list', { members, deadline }).catch((error: unknown) => {
-          if (!session.offersTools && error instanceof McpFailure && error.code === METHOD_NOT_FOUND)
+        return session.request('tools/list', { members: cursorMember(cursor), deadline }).catch((error: unknown) => {
+          if (!session.offers.lists.includes('tools') && error instanceof McpFailure && error.code === METHOD_NOT_FOUND)
             return { tools: [] };
           throw error;
         });
       },
       watch: async (forMs) => {
         // An older stdio server's notices arrive unasked.
-        if (!session.announcesChanges || peer.refusesListening || !(session.overHttp || session.modern)) return;
+        const announces = session.offers.announces.includes('tools');
+        if (!announces || peer.refusesListening || !(session.overHttp || session.modern)) return;
         await this.watches.start(peer, session, new PeerConnection(peer, slot), forMs);
       },
     };
@@ -169,6 +227,15 @@ export class Connections {
     if (!slot) this.pool.set(key + sessionKey, (slot = new SessionSlot(peer).hold()));
     return { peer, slot };
   }
+}
+
+/** The session for work that is nobody's own: a command's one shared process, or else a new session. */
+function sharedSession({ kind }: Target): string | null {
+  return kind === 'stdio' ? SHARED_PROCESS : null;
+}
+
+function cursorMember(cursor: string | undefined): string {
+  return cursor === undefined ? '' : `"cursor":${JSON.stringify(cursor)}`;
 }
 
 /**

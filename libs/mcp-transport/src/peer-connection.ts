@@ -113,19 +113,27 @@ export class PeerConnection implements Connection {
   }
 
   private async send(session: Session, call: ToolCall, deadline: CallDeadline, extra: string): Promise<JsonObject> {
-    const { name, argumentsText, inputSchema, beforeSend } = call;
+    const { argumentsText, inputSchema, beforeSend } = call;
+    const { method, name, members: own } = call.request ?? toolRequest(call.name);
+    // In revision 2026-07-28, the stream that listens names its resources.
+    if (method === 'resources/subscribe' && session.modern) return {};
     const onProgress = (params: JsonObject): void => {
       deadline.progressed();
       call.onProgress?.(params);
     };
     const headers =
       session.modern && session.overHttp
-        ? Object.assign(mirroredHeaders(inputSchema, argumentsText), { 'mcp-name': headerValue(name) })
+        ? Object.assign(mirroredHeaders(inputSchema, argumentsText), name && { 'mcp-name': headerValue(name) })
         : undefined;
-    const members = `"name":${JSON.stringify(name)},"arguments":${argumentsText}${extra}`;
+    const args = method === 'tools/call' || method === 'prompts/get' ? `,"arguments":${argumentsText}` : '';
+    const members = own + args + extra;
     const meta = await call.meta();
-    return session.request('tools/call', { members, meta, deadline, headers, beforeSend, onProgress });
+    return session.request(method, { members, meta, deadline, headers, beforeSend, onProgress });
   }
+}
+
+function toolRequest(name: string): { method: 'tools/call'; name: string; members: string } {
+  return { method: 'tools/call', name, members: `"name":${JSON.stringify(name)}` };
 }
 
 /** Listing has no effect, so any sign of a lost session but a bare code is reason enough to start again. */

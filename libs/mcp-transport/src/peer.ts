@@ -4,6 +4,7 @@ import { Breaker } from './breaker';
 import type { Deadline } from './deadline';
 import { HttpLink } from './http/http-link';
 import { negotiateStdio, Negotiator } from './negotiate';
+import type { Offers } from './offers';
 import type { OpenSessions } from './open-sessions';
 import { httpSecrets, Secrets } from './secrets';
 import type { Session, SessionOwner } from './session';
@@ -38,6 +39,7 @@ export class Peer implements SessionOwner {
   changes = 0;
   refusesListening = false;
   revision: string | undefined;
+  offers: Offers | undefined;
   private negotiator: Negotiator | undefined;
   private readonly toolBreakers = new Map<string, Breaker>();
 
@@ -53,11 +55,11 @@ export class Peer implements SessionOwner {
     );
   }
 
-  breakerOf(tool: string): Breaker {
+  breakerOf(tool: string, subject: 'tool' | 'listing' = 'tool'): Breaker {
     let breaker = this.toolBreakers.get(tool);
     if (breaker) return breaker;
     if (this.toolBreakers.size >= MAX_TOOL_BREAKERS) this.toolBreakers.clear();
-    this.toolBreakers.set(tool, (breaker = new Breaker('tool', this.context.breakerPauseMs)));
+    this.toolBreakers.set(tool, (breaker = new Breaker(subject, this.context.breakerPauseMs)));
     return breaker;
   }
 

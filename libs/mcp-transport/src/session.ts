@@ -5,6 +5,7 @@ import { ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { Deadline } from './deadline';
 import { McpFailure } from './mcp-failure';
+import { readOffers, type Offers } from './offers';
 import { resultOf } from './result-of';
 import { offerRevisions, revisionIn } from './revisions';
 import { readRpcError, rpcFailure } from './rpc-failure';
@@ -52,15 +53,17 @@ export interface SessionOwner {
   readonly secrets: Secrets;
   /** The revision that the server last took in `initialize`. */
   revision?: string;
+  /** What its latest handshake offered. */
+  offers?: Offers;
   toolsChanged(): void;
 }
 
 /** A wire on which the revision has been agreed. Requests are written as text, so that arguments and results stay exact. */
 export class Session {
   modern = false;
-  /** Whether the server says that it announces changes to its tools. */
-  announcesChanges = false;
-  offersTools = true;
+  offers = readOffers({});
+  /** Told of each notice that belongs to no request. */
+  readonly listeners = new Set<(method: string, params: JsonObject) => void>();
   /** What the server says about the use of its tools, as it came. */
   instructions: string | null = null;
   /** When the handshake began, by `performance.now`. */
@@ -72,7 +75,7 @@ export class Session {
   private used = false;
   private openRequests = 0;
   private answeredAt = this.openedAt;
-  private onAcknowledged: (() => void) | undefined;
+  private readonly unacknowledged = new Set<() => void>();
   private readonly progress = new Map<unknown, (params: JsonObject) => void>();
   private readonly cancellations = new Set<Promise<void>>();
 
@@ -170,12 +173,22 @@ export class Session {
     }
   }
 
-  /** Listens for changes to the tools until the signal fires or the server stops. It never reconnects. */
-  async listen(signal: AbortSignal, onOpen: () => void): Promise<void> {
+  /**
+   * Listens for notices until the signal fires or the server stops. It never reconnects. `filter` names those that are
+   * wanted, in revision 2026-07-28.
+   */
+  async listen(
+    signal: AbortSignal,
+    onOpen: () => void,
+    filter: JsonObject = { toolsListChanged: true },
+  ): Promise<void> {
     const deadline = new Deadline('listing', Infinity, signal);
     if (this.modern) {
-      this.onAcknowledged = onOpen;
-      await this.request('subscriptions/listen', { members: '"notifications":{"toolsListChanged":true}', deadline });
+      this.unacknowledged.add(onOpen);
+      const members = `"notifications":${stringifyJson(filter)}`;
+      await this.request('subscriptions/listen', { members, deadline }).finally(() =>
+        this.unacknowledged.delete(onOpen),
+      );
     } else if (this.wire.listen) {
       await this.wire.listen(deadline, onOpen);
     } else {
@@ -220,9 +233,7 @@ export class Session {
       // A slice would keep the whole answer in memory.
       this.instructions = Buffer.from(instructions.slice(0, MAX_INSTRUCTIONS_LENGTH)).toString();
     }
-    const tools = isJsonObject(capabilities) ? capabilities['tools'] : undefined;
-    this.offersTools = tools !== undefined;
-    this.announcesChanges = isJsonObject(tools) && tools['listChanged'] === true;
+    this.owner.offers = this.offers = readOffers(capabilities);
   }
 
   private receive(message: JsonObject, inReply: boolean): void {
@@ -233,11 +244,13 @@ export class Session {
       const { progressToken, ...progress } = params;
       // Some servers give a number back as a string.
       this.progress.get(typeof progressToken === 'string' ? Number(progressToken) : progressToken)?.(progress);
-    } else if (method === 'notifications/tools/list_changed') {
-      // Some servers announce their tools to each new session, which is no change.
-      if (this.used || inReply) this.owner.toolsChanged();
     } else if (method === 'notifications/subscriptions/acknowledged') {
-      this.onAcknowledged?.();
+      for (const onOpen of this.unacknowledged) onOpen();
+      this.unacknowledged.clear();
+    } else if (typeof method === 'string') {
+      // Some servers announce their tools to each new session, which is no change.
+      if (method === 'notifications/tools/list_changed' && (this.used || inReply)) this.owner.toolsChanged();
+      for (const listener of this.listeners) listener(method, isJsonObject(params) ? params : {});
     }
   }
 }

@@ -43,6 +43,6 @@ export class ToolWatches {
   }
 }
 
-function isRefusal(error: unknown): boolean {
+export function isRefusal(error: unknown): boolean {
   return error instanceof McpFailure && (error.kind === 'rpc' || (error.kind === 'http' && (error.code ?? 0) < 500));
 }

@@ -8,6 +8,8 @@ export interface SourceConfig extends SourceInput {
   headers: Record<string, string>;
   oauth: SourceOAuth | null;
   hook_key: string | null;
+  allowed_resources: string[] | null;
+  allowed_prompts: string[] | null;
 }
 
 export function openSource(box: SecretBox, row: ResourceRow): SourceConfig {

@@ -19,10 +19,17 @@ export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConf
     headers: headersWithStoredSecrets(input.headers, previous?.headers ?? {}, moved),
     oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
+    allowed_resources: keptIfClosed(input.allowed_resources, previous?.allowed_resources),
+    allowed_prompts: keptIfClosed(input.allowed_prompts, previous?.allowed_prompts),
   };
   requireCoherent(config);
   requireKnownMaskNames(config);
   return config;
+}
+
+/** An empty allowlist stays unless it is replaced, so that a file which does not know the field opens nothing. */
+function keptIfClosed(given: string[] | null | undefined, stored: string[] | null | undefined): string[] | null {
+  return given === undefined && stored?.length === 0 ? stored : (given ?? null);
 }
 
 function headersWithStoredSecrets(

@@ -9,7 +9,16 @@ export const sourceKind: ResourceKind<SourceInput, SourceConfig> = {
   nameField: 'label',
   schema: sourceInputSchema,
   sealedFields: ['url', 'headers', 'oauth', 'hook_key'],
-  keptFields: ['headers', 'hook_key', 'oauth', 'oauth.client_secret', 'oauth.private_key', 'oauth.token_params'],
+  keptFields: [
+    'headers',
+    'hook_key',
+    'oauth',
+    'oauth.client_secret',
+    'oauth.private_key',
+    'oauth.token_params',
+    'allowed_resources',
+    'allowed_prompts',
+  ],
   table: (tx) => tx.source,
   withStoredSecrets: sourceWithStoredSecrets,
   view: ({ url, headers, oauth, hook_key, ...settings }) => ({

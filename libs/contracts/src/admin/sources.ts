@@ -24,6 +24,8 @@ export const sourceInputSchema = z.strictObject({
   allowed_tools: toolNames.nullable().default(null),
   denied_tools: toolNames.default([]),
   retry_safe_tools: toolNames.default([]),
+  allowed_resources: z.array(z.string().min(1).max(2048)).max(5000).nullish(),
+  allowed_prompts: toolNames.nullish(),
   defer_loading: z.boolean().default(false),
   transport: transportSchema.default('auto'),
   sse_message_path: z
@@ -59,5 +61,7 @@ export const sourceSchema = sourceInputSchema.extend({
   headers: z.record(z.string(), z.string()),
   oauth: sourceOAuthViewSchema.nullable(),
   hook_key: z.string().nullable(),
+  allowed_resources: z.array(z.string()).nullable(),
+  allowed_prompts: z.array(z.string()).nullable(),
 });
 export type Source = z.infer<typeof sourceSchema>;

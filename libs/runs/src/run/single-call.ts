@@ -9,6 +9,7 @@ import {
   type Principal,
   type SourceRequest,
   type Toolset,
+  type ToolsetOptions,
 } from '@toolgate/tool-call';
 import { CallRecorders } from '../journal/call-recorders';
 import { runCalls } from '../loop/run-loop';
@@ -19,7 +20,7 @@ import { callerOf, reachesUntrusted } from './caller-of';
 import type { RunOptions } from './run-request';
 
 /** A request of a client that runs its own loop. */
-export interface ToolsRequest extends Pick<RunOptions, 'context' | 'waitUntil'> {
+export interface ToolsRequest extends Pick<RunOptions, 'context' | 'waitUntil'>, Pick<ToolsetOptions, 'item'> {
   readonly sources: readonly SourceRequest[];
   /** Use the server's own names. For a single source. */
   readonly unprefixed: boolean;
@@ -39,13 +40,13 @@ export type ToolListing = Pick<Toolset, 'tools' | 'instructions' | 'labels' | 'w
 export async function openTools(
   engine: EngineParts,
   principal: Principal,
-  { context, sources, unprefixed, attach = false }: ToolsRequest,
+  { context, sources, unprefixed, attach = false, item }: ToolsRequest,
   { runId }: Client,
 ): Promise<Toolset> {
   const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null });
   // Without a conversation, nothing tells what the client has already read.
   if (context.conversation === null && reachesUntrusted(await principal.policy())) caller.memory.add(TAINT);
-  return openToolset(engine.tools, caller, sources, { unprefixed, attach });
+  return openToolset(engine.tools, caller, sources, { unprefixed, attach, item });
 }
 
 /** Makes one call outside any run. It waits for an approver as long as the request allows. */

@@ -8,7 +8,7 @@ import type { CallDecision, CallRecorder, CallRequest, Refusal } from './call';
 import { callEvent, markDefinitionLogged, outcomeEvent } from './call-event';
 import { lostResult } from './call-result';
 import { checkApproval, decidedBy, type Admission } from './check-approval';
-import { checkCall, type Permitted, type Route } from './check-call';
+import { checkCall, onlyAsksAbout, type Permitted, type Route } from './check-call';
 
 /** One call on its way through the checks. */
 export interface PendingCall {
@@ -48,7 +48,8 @@ export async function admitCall(pending: PendingCall, letNextIn: () => void): Pr
       memory.add(added);
       letNextIn();
     }
-    const counts = { tool: nameOf(call), revision: rulesReadRun ? revision : undefined };
+    const counts =
+      added.called[0] === undefined ? undefined : { tool: nameOf(call), revision: rulesReadRun ? revision : undefined };
     const written = await recordIntent(recorder, { event, spend, ifLost: lostResult(event, added), counts });
     // Another request of the conversation made a call after this one was checked, so check it again.
     if (written === 'stale') continue;
@@ -61,7 +62,7 @@ export async function admitCall(pending: PendingCall, letNextIn: () => void): Pr
 
 /** What sending the call adds to `run`. */
 export function factsOf(call: Permitted): RunFacts {
-  return { called: [nameOf(call)], tainted: false };
+  return { called: onlyAsksAbout(call.tool) ? [] : [nameOf(call)], tainted: false };
 }
 
 async function checkCallAndApproval(pending: PendingCall, facts: RunFacts): Promise<Admission> {

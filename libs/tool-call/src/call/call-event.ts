@@ -25,7 +25,8 @@ export function markDefinitionLogged({ tool }: CallInfo): void {
 export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, callId: string): CallEvent {
   const { policy, loaded, tool } = info;
   const { context } = caller;
-  const cleaned = tool && loaded && cleanDefinition(tool, loaded.target);
+  const defined = tool?.request ? undefined : tool;
+  const cleaned = defined && loaded && cleanDefinition(defined, loaded.target);
   return {
     type: 'call',
     key: policy.key.name,
@@ -39,7 +40,8 @@ export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, 
     source: loaded?.label ?? null,
     inline: loaded?.source === null,
     tool: info.toolName.slice(0, MAX_NAME_CHARS),
-    fingerprint: tool?.fingerprint ?? null,
+    method: tool?.request?.method,
+    fingerprint: defined?.fingerprint ?? null,
     definition: tool && logged.has(tool) ? undefined : cleaned?.definitionText,
     annotations: loaded && tool ? hintsText(loaded, tool) : '{}',
     arguments: info.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),

@@ -15,6 +15,8 @@ import type { CallRequest, Refusal } from './call';
 export interface Route {
   readonly source: OpenSource;
   readonly tool: string;
+  /** What stands for a resource or a prompt, which no catalog holds. */
+  readonly item?: CatalogTool;
 }
 
 /** What the checks have found out about a call. A refused call has only the fields found before its refusal. */
@@ -55,7 +57,7 @@ export async function checkCall(
   const loaded = await route.source.loadedUnder(policy);
   const toolName = route.tool;
   if ('reason' in loaded) return { policy, facts, toolName, loaded: route.source.loaded, refusal: loaded };
-  const tool = loaded.catalog.tools.find(({ name }) => name === toolName);
+  const tool = route.item ?? loaded.catalog.tools.find(({ name }) => name === toolName);
   if (!tool || request.refusal) return { policy, facts, toolName, loaded, tool, refusal: unknown };
 
   const info = { policy, facts, toolName, loaded, tool };
@@ -93,8 +95,19 @@ function applyRules({ context }: Caller, call: Required<CallInfo>): Permitted | 
     run: call.facts,
     time: Date.now(),
   });
+  if (effect === 'hold' && onlyAsksAbout(call.tool)) {
+    return {
+      ...call,
+      refusal: { reason: 'rule', rule, message: `the rule '${rule}' demands an approval for each read` },
+    };
+  }
   if (effect !== 'deny') return { ...call, heldBy: holding };
   return { ...call, refusal: { reason: reason ?? 'rule', rule, message: message ?? `the rule '${rule}' denies it` } };
+}
+
+/** Whether it completes an argument or subscribes. That is never held for an approval, and is not in `run.called`. */
+export function onlyAsksAbout({ request }: CatalogTool): boolean {
+  return request !== undefined && request.name === undefined;
 }
 
 function readArguments(written: string, maxBytes: number): Arguments | Refusal {

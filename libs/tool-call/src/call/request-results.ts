@@ -1,7 +1,8 @@
 import { textOf } from '@toolgate/conversation';
+import type { CatalogTool } from '@toolgate/discovery';
 import type { JsonObject } from '@toolgate/exact-json';
 import { secretsOf } from '@toolgate/mcp-transport';
-import { cleanResult, type CleanResult } from '../content/results';
+import { appOf, cleanAppMeta, cleanItem, cleanResult, type CleanOptions, type CleanResult } from '../content/results';
 import { throttleCpu } from '../content/throttle-cpu';
 import type { CallLimits } from '../context/tool-runtime';
 import type { Permitted } from './check-call';
@@ -23,7 +24,7 @@ export class RequestResults {
     const { resultChars, requestResultChars, requestFileBytes } = this.limits;
     // The allowances are read and spent in one job, since the results of a round arrive together.
     return throttleCpu(policy.snapshot.tenant, () => {
-      const clean = cleanResult(result, {
+      const clean = cleanAnswer(tool, result, {
         secrets: secretsOf(loaded.target),
         redact: loaded.source?.redact ?? NO_PATTERNS,
         maxChars: Math.min(resultChars, Math.max(requestResultChars - this.charsGiven, MIN_RESULT_CHARS)),
@@ -37,4 +38,11 @@ export class RequestResults {
       return clean;
     });
   }
+}
+
+function cleanAnswer({ request, definition }: CatalogTool, result: JsonObject, options: CleanOptions): CleanResult {
+  if (request) return cleanItem(request, result, options);
+  const clean = cleanResult(result, options);
+  if (result._meta === undefined || !appOf(definition).page) return clean;
+  return { ...clean, toMcp: () => ({ ...clean.toMcp(), _meta: cleanAppMeta(result._meta, options) }) };
 }

@@ -1,8 +1,10 @@
 import { visibility } from '@toolgate/decision';
+import type { CatalogTool } from '@toolgate/discovery';
 import type { CallRecorder, CallRequest, CallState } from '../call/call';
 import type { Route } from '../call/check-call';
 import { GuardedCalls } from '../call/guarded-calls';
 import { cleanServerText } from '../content/clean-definition';
+import { isAppOnly } from '../content/results';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
 import { loadSources, type UnconnectedSource } from '../sources/load-sources';
@@ -29,17 +31,19 @@ export interface Toolset {
 export interface ToolsetOptions {
   /** The tools that an earlier part of the run was given, whose names must keep their meaning. */
   readonly frozen?: readonly OfferedTool[];
-  /** Use the server's own names. For a single source. */
+  /** Use the server's own names, and offer the tools that only its MCP Apps call. For a single source. */
   readonly unprefixed?: boolean;
   /** False leaves out the sources that the key attaches. */
   readonly attach?: boolean;
+  /** The resource or prompt, of the one source, that is called in place of any tool. */
+  readonly item?: CatalogTool;
 }
 
 export async function openToolset(
   runtime: ToolRuntime,
   caller: Caller,
   requests: readonly SourceRequest[],
-  { frozen, unprefixed = false, attach = true }: ToolsetOptions = {},
+  { frozen, unprefixed = false, attach = true, item }: ToolsetOptions = {},
 ): Promise<Toolset> {
   const policy = await caller.policy();
   const warnings: string[] = [];
@@ -54,12 +58,15 @@ export async function openToolset(
   const tools: OfferedTool[] = [];
   table.forEach(({ at, entry }, name) => {
     const { loaded } = sources[at] as OpenSource;
+    if (!unprefixed && isAppOnly(entry.definition)) return;
     if (visibility(policy.snapshot, subjectOf(loaded, entry)).visible) tools.push(offeredTool(loaded, entry, name));
   });
 
   const kept = frozen && new Map(frozen.map((tool) => [tool.definition.name, tool]));
   const routeOf = (name: string): Route | undefined => {
+    if (item) return sources[0] && { source: sources[0], tool: item.name, item };
     const [earlier, row] = [kept?.get(name), table.get(name)];
+    if (!unprefixed && row && isAppOnly(row.entry.definition)) return undefined;
     const source = sources[earlier ? listings.findIndex(({ label }) => label === earlier.label) : (row?.at ?? -1)];
     const tool = earlier?.tool ?? row?.entry.name;
     return source && tool !== undefined ? { source, tool } : undefined;
