@@ -9,16 +9,21 @@ export interface Envelope {
   time: string;
 }
 
-/** A held call was decided, or its approval ran out. */
+/** A member voted on a held call, or its approval ran out. */
 export interface ApprovalEvent extends Envelope {
   type: 'approval';
   call_id: string;
   approval_id: string;
-  decision: 'approved' | 'rejected' | 'expired';
+  /** The approval's status afterwards. `pending`: the member approved, and it needs more votes. */
+  decision: 'pending' | 'approved' | 'rejected' | 'expired';
   approver: string | null;
   /** The member's id. Events of release 0.1.0 lack it. */
   approver_id?: string | null;
   approval_reason: string | null;
+  /** Those of the member's groups that the approval asks for. Absent if there are none. */
+  groups?: string[];
+  /** The Slack user who pressed the button, for a vote from Slack. */
+  slack_user?: string;
 }
 
 /** A change to the configuration. It is kept for ever, and holds no secret. */

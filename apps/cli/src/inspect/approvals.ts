@@ -1,4 +1,4 @@
-import type { Approval } from '@toolgate/contracts';
+import { describeMissing, type Approval } from '@toolgate/contracts';
 import { connect, pathName, type RemoteOptions } from '../remote/connect';
 import { fieldList, type Columns } from '../terminal/layout';
 import { printJson, printLines } from '../terminal/print';
@@ -15,6 +15,7 @@ const COLUMNS: Columns<Approval> = {
   TOOL: toolOf,
   USER: ({ user }) => user,
   RULE: ({ rule }) => rule,
+  NEEDS: needsOf,
   ARGUMENTS: ({ arguments_text }) => arguments_text,
 };
 
@@ -29,7 +30,7 @@ export async function showApproval(id: string, options: RemoteOptions): Promise<
   const approval = await admin.send<Approval>('GET', path + routeOf(id));
   if (options.json) return printJson(approval);
   const { arguments_text, ...fields } = approval;
-  printLines(fieldList({ ...fields, arguments: arguments_text }));
+  printLines(fieldList({ ...fields, needs: needsOf(approval), arguments: arguments_text }));
 }
 
 export async function decide(id: string, approve: boolean, options: DecisionOptions): Promise<void> {
@@ -37,7 +38,15 @@ export async function decide(id: string, approve: boolean, options: DecisionOpti
   const body = { approve, reason: options.reason };
   const approval = await admin.send<Approval>('POST', `${path}${routeOf(id)}/decision`, body);
   if (options.json) return printJson(approval);
-  printLines([`${approval.id} is ${approval.status}: ${toolOf(approval)} ${approval.arguments_text}`]);
+  const needs = needsOf(approval);
+  printLines([
+    `${approval.id} is ${approval.status}: ${toolOf(approval)} ${approval.arguments_text}`,
+    ...(needs ? [`Your vote is in. The call needs ${needs}.`] : []),
+  ]);
+}
+
+function needsOf({ status, required }: Approval): string | null {
+  return status === 'pending' ? describeMissing(required) : null;
 }
 
 function routeOf(id: string): string {

@@ -1,5 +1,5 @@
 import { Anchor, Button, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
-import type { Approval } from '@toolgate/contracts';
+import { describeMissing, PLAYGROUND_SENDER, voteCounts, type Approval } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import { useState, type MouseEvent, type ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -13,10 +13,11 @@ import { Notice, Problem } from '../ui/notice';
 import { Block, Mono, Revealed, ToolName } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
+import { areWorthListing, Requirements, Votes } from './votes';
 
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { home, may } = useSession();
-  const { status, run, metadata } = approval;
+  const { status, run, metadata, required, votes } = approval;
   const otherRules = approval.rules.slice(1);
   const pending = status === 'pending';
   return (
@@ -53,6 +54,8 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
                     <Revealed text={message ? `${name}: ${message}` : name} />
                   </div>
                 )),
+              Needs: required.some(({ group, count }) => group !== null || count > 1) && <Requirements of={required} />,
+              Votes: areWorthListing(votes, approval.approver) && <Votes of={votes} />,
               Prompt: approval.prompt,
               Metadata: Object.keys(metadata).length > 0 && <Mono text={stringifyJson(metadata)} />,
               'Earlier calls': run.called.length > 0 ? <Mono text={earlierCalls(run)} /> : 'None',
@@ -72,7 +75,11 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           />
         </div>
         {pending &&
-          (may('decide') ? <Decide id={approval.id} /> : <Text c="dimmed">It waits for an approver or an admin.</Text>)}
+          (may('decide') ? (
+            <Decide approval={approval} />
+          ) : (
+            <Text c="dimmed">It waits for an approver or an admin.</Text>
+          ))}
       </Stack>
     </Paper>
   );
@@ -83,36 +90,65 @@ function earlierCalls({ called, earlier = [] }: Approval['run']): string {
   return [...(counted ? [counted] : []), ...called].join(' → ');
 }
 
+/** Why the API would refuse this member's approval, as far as the console can tell, and whether they may reject. */
+function useObstacle({ required, votes, metadata }: Approval): { text?: string; mayReject: boolean } {
+  const { member, may } = useSession();
+  if (metadata[PLAYGROUND_SENDER.id] === member.id) {
+    const advice = may('administer') ? ' Add one under Members, and sign in with their token in another tab.' : '';
+    return { text: `You sent this call, so another approver has to approve it.${advice}`, mayReject: true };
+  }
+  const needs = `It needs ${describeMissing(required)}.`;
+  if (votes.some(({ approver_id }) => approver_id === member.id)) {
+    return { text: `You have approved this call. ${needs}`, mayReject: true };
+  }
+  if (required.some((requirement) => voteCounts(requirement, member.groups))) return { mayReject: true };
+  return { text: `You are in no group that decides this call. ${needs}`, mayReject: may('administer') };
+}
+
+function describeVote({ status, required }: Approval): string {
+  if (status === 'pending') return `Your vote is in. The call needs ${describeMissing(required)}.`;
+  return status === 'approved' ? 'Approved. The call is sent when its run resumes.' : 'Rejected.';
+}
+
 /** The reason and the two buttons. It is not a form, so pressing Enter in the reason decides nothing. */
-function Decide({ id }: { id: string }): ReactNode {
-  const path = `${useSession().api}/approvals/${encodeURIComponent(id)}/decision`;
+function Decide({ approval }: { approval: Approval }): ReactNode {
+  const path = `${useSession().api}/approvals/${encodeURIComponent(approval.id)}/decision`;
+  const obstacle = useObstacle(approval);
   const [reason, setReason] = useState('');
   const decide = useChange(
     (approve: boolean) => send<Approval>('POST', path, { body: { approve, reason: reason.trim() || null } }),
-    ({ status }) => (status === 'approved' ? 'Approved. The call is sent when its run resumes.' : 'Rejected.'),
+    describeVote,
   );
   // The second click of a double click could land on the next call's button.
   const onClick = (approve: boolean) => (event: MouseEvent) => event.detail < 2 && decide.mutate(approve);
-  const busy = decide.isPending || decide.isSuccess;
+  // After a vote that leaves the call waiting, the buttons come back once the card shows that vote.
+  const busy = decide.isPending || (decide.isSuccess && approval.votes.length < decide.data.votes.length);
   return (
     <>
       <Problem error={decide.error} />
-      <Group gap="xs" align="flex-end">
-        <TextInput
-          label="Reason"
-          placeholder="Kept in the log"
-          flex="100 1 16rem"
-          maxLength={2000}
-          value={reason}
-          onChange={(event) => setReason(event.target.value)}
-        />
-        <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={onClick(false)}>
-          Reject
-        </Button>
-        <Button flex="1 0 auto" disabled={busy} onClick={onClick(true)}>
-          Approve
-        </Button>
-      </Group>
+      {obstacle.text && (
+        <Text c="dimmed">
+          <Revealed text={obstacle.text} />
+        </Text>
+      )}
+      {obstacle.mayReject && (
+        <Group gap="xs" align="flex-end">
+          <TextInput
+            label="Reason"
+            placeholder="Kept in the log"
+            flex="100 1 16rem"
+            maxLength={2000}
+            value={reason}
+            onChange={(event) => setReason(event.target.value)}
+          />
+          <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={onClick(false)}>
+            Reject
+          </Button>
+          <Button flex="1 0 auto" disabled={busy || obstacle.text !== undefined} onClick={onClick(true)}>
+            Approve
+          </Button>
+        </Group>
+      )}
     </>
   );
 }

@@ -4,6 +4,7 @@ import { stringifyJson } from '@toolgate/exact-json';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useRead } from '../api/queries';
+import { areWorthListing, Votes } from '../approvals/votes';
 import { useSession } from '../session/session';
 import { duration, plural } from '../text/format';
 import { showJson } from '../text/indent-json';
@@ -53,6 +54,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Approver: call.approver,
               "Approver's id": call.approver_id,
               "Approver's reason": call.approval_reason,
+              Votes: areWorthListing(call.votes, call.approver) && <Votes of={call.votes} />,
               ...userFacts(call),
               Groups: call.groups?.join(', '),
               Claims: call.user_verified && call.claims && <Mono text={stringifyJson(call.claims)} />,

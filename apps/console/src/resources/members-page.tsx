@@ -2,7 +2,7 @@ import { Stack } from '@mantine/core';
 import type { CreatedMember, Member } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Changes } from '../audit/changes';
-import { TextField, TimeField } from '../form/fields';
+import { ListField, TextField, TimeField } from '../form/fields';
 import { Copyable } from '../ui/copyable';
 import { Disclosure } from '../ui/disclosure';
 import { Notice } from '../ui/notice';
@@ -23,6 +23,7 @@ export function MembersPage(): ReactNode {
       mayChange
       columns={[
         { title: 'Roles', cell: ({ grants }) => <RoleTags grants={grants} /> },
+        { title: 'Groups', cell: ({ groups }) => groups.join(', ') },
         { title: 'Expires', cell: ({ expires_at }) => <Expiry of={expires_at} /> },
       ]}
       blank={() => ({ grants: [blank] })}
@@ -30,6 +31,7 @@ export function MembersPage(): ReactNode {
         <>
           <TextField name="name" label="Name" required data-autofocus />
           <GrantsField />
+          <ListField name="groups" label="Groups" description="A rule can ask for approvers from one of these." />
           <TimeField name="expires_at" label="Expires" description="Leave it empty for never." />
         </>
       )}

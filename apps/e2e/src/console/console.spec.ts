@@ -5,6 +5,7 @@ import { describeConfiguration } from './configuration.cases';
 import { describeConnections } from './connections.cases';
 import { describeFirstCall } from './first-call.cases';
 import { describeMembers } from './members.cases';
+import { describeQuorum } from './quorum.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
 import { describeSignIn } from './sign-in.cases';
@@ -19,6 +20,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('from a first start', () => describeFirstCall(rig));
   describe('configuration', () => describeConfiguration(rig));
   describe('what members see', () => describeMembers(rig));
+  describe('several approvers', () => describeQuorum(rig));
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));

@@ -107,6 +107,44 @@ export default function (toolgate: Toolgate): void {
   });
 
   it.each([
+    ['more people', { group: 'finance', count: 2 }, 'awaiting_approval'],
+    ['another group', { group: 'legal' }, 'awaiting_approval'],
+    ['any approver', { count: 1 }, 'completed'],
+  ])('checks the votes again when the rule has come to ask for %s', async (_, approvers, status) => {
+    const { ask, tenant, server } = await openScene(toolgate, {
+      rules: [{ ...HOLD, approvers: { group: 'finance' } }],
+      script: thenEcho(BOOK),
+    });
+    const dana = await toolgate.admin.createMember('dana', tenant.name, 'approver', ['finance']);
+    const held = await ask();
+    expect((await approve(tenant, approvalOf(held), dana)).body.status).toBe('approved');
+
+    await toolgate.admin.put(`${tenant.path}/rules`, { rules: [{ ...HOLD, approvers }] });
+    const again = await ask({ key: await keyAfterEdits(tenant), headers: resuming(held) });
+    expect([again.toolgate.status, server.calls.length]).toEqual([status, status === 'completed' ? 1 : 0]);
+    const { data } = await toolgate.admin.get(`${tenant.path}/approvals?status=pending`);
+    expect(data).toMatchObject(status === 'completed' ? [] : [{ required: [approvers], votes: [] }]);
+  });
+
+  it('lets no member approve a call that they sent from the playground, whoever its user is', async () => {
+    const { tenant, model } = await openScene(toolgate, { rules: [HOLD], script: thenEcho(BOOK) });
+    const { admin } = toolgate;
+    const send = (key: string, fields: object) =>
+      admin.request('POST', `${tenant.path}/playground`, { key, model: 'scripted', prompt: 'Book.', ...fields });
+    const newKey = async (fields: object) => (await admin.post(`${tenant.path}/keys`, { name: 'k', ...fields })).key;
+    const attaching = await newKey({ attach: ['depot'], context: { user: 'ada', call_source: 'app' } });
+    const dana = await admin.createMember('dana', tenant.name, 'approver');
+    for (const { body } of [await send(tenant.key, { sources: ['depot'], user: 'bob' }), await send(attaching, {})]) {
+      expect((await approve(tenant, body.approvals[0].id)).status).toBe(403);
+      expect((await approve(tenant, body.approvals[0].id, dana)).body.metadata.playground_member).toBe('admin');
+    }
+    const disguising = await newKey({ context: { metadata: { playground_member_id: 'nobody' } } });
+    expect((await send(disguising, { sources: ['depot'] })).body.error.param).toBe('key');
+    await send(tenant.key, {});
+    expect(JSON.stringify(model.requests)).not.toContain('playground_member');
+  });
+
+  it.each([
     ['is deleted', 'model_not_found'],
     ['leaves the egress list', 'egress_denied'],
   ])('sends no further round to a provider that %s while the request waits', async (_, code) => {

@@ -63,8 +63,8 @@ export class Admin {
   }
 
   /** A new member with one role. */
-  async createMember(name: string, tenant: string, role: string): Promise<Admin> {
-    return new Admin(this.url, (await this.post('/members', { name, grants: [{ tenant, role }] })).token);
+  async createMember(name: string, tenant: string, role: string, groups?: string[]): Promise<Admin> {
+    return new Admin(this.url, (await this.post('/members', { name, grants: [{ tenant, role }], groups })).token);
   }
 
   /** The key comes last, so a gateway that knows the key knows the rest. */

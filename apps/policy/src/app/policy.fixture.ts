@@ -34,7 +34,7 @@ export interface TestPolicy extends RunningPolicy {
   /** A new tenant that may reach loopback. Returns its name. */
   tenant(settings?: object): Promise<string>;
   /** A new member with one grant. */
-  member(tenant: string, role: Role, name?: string): Promise<AdminFetch>;
+  member(tenant: string, role: Role, name?: string, groups?: string[]): Promise<AdminFetch>;
 }
 
 export interface TestPolicyOptions {
@@ -134,8 +134,8 @@ function adminClient(url: string, adminToken: string): Pick<TestPolicy, 'admin' 
       await must('PUT', `/tenants/${name}`, { egress: ['127.0.0.0/8'], ...settings });
       return name;
     },
-    async member(tenant, role, name = `${role}-${randomBytes(3).toString('hex')}`) {
-      return withToken((await must('POST', '/members', { name, grants: [{ tenant, role }] })).body.token);
+    async member(tenant, role, name = `${role}-${randomBytes(3).toString('hex')}`, groups) {
+      return withToken((await must('POST', '/members', { name, grants: [{ tenant, role }], groups })).body.token);
     },
   };
 }

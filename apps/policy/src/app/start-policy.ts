@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import type { PolicyPlane } from '@toolgate/contracts';
 import { httpUrl } from '@toolgate/server';
+import { ConsoleAddress } from '../platform/console-address';
 import { GatewayAddress } from '../platform/gateway-address';
 import { LocalPlane } from '../internal/local-plane';
 import { serveAdminOpenApi } from '../platform/http/serve-openapi';
@@ -29,6 +30,7 @@ export async function listen({ app, settings, close }: OpenPolicy): Promise<Runn
     throw error;
   }
   const { port } = app.getHttpServer().address() as AddressInfo;
+  app.get(ConsoleAddress).port = port;
   const useGateway = (url: string): void => void (app.get(GatewayAddress).local = url);
   return { url: httpUrl(host, port), plane: app.get(LocalPlane), useGateway, close };
 }

@@ -5,11 +5,12 @@ import {
   playgroundAnswerSchema,
   playgroundInputSchema,
   type ConsoleSettings,
+  type Member,
   type PlaygroundAnswer,
   type PlaygroundInput,
 } from '@toolgate/contracts';
 import type { FastifyReply } from 'fastify';
-import { Allow, AllowAnyMember } from '../platform/access/access';
+import { Allow, AllowAnyMember, CurrentMember } from '../platform/access/access';
 import { Returns } from '../platform/http/returns';
 import { GatewayAddress } from '../platform/gateway-address';
 import { Playground } from './playground';
@@ -35,10 +36,11 @@ export class PlaygroundController {
   send(
     @Param('tenant') tenant: string,
     @Body({ schema: playgroundInputSchema }) input: PlaygroundInput,
+    @CurrentMember() member: Member,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<PlaygroundAnswer> {
     const left = new AbortController();
     reply.raw.once('close', () => left.abort());
-    return this.playground.send(tenant, input, left.signal);
+    return this.playground.send(tenant, member, input, left.signal);
   }
 }

@@ -1,8 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import {
   invalidField,
+  PLAYGROUND_SENDER,
   playgroundAnswerSchema,
   ToolgateError,
+  type KeyPolicy,
+  type Member,
   type PlaygroundAnswer,
   type PlaygroundInput,
 } from '@toolgate/contracts';
@@ -14,6 +17,8 @@ import { GatewayAddress } from '../platform/gateway-address';
 
 const TIMEOUT_MS = 600_000;
 const MAX_ANSWER_BYTES = 8 * 2 ** 20;
+
+type KeySettings = Pick<KeyPolicy, 'attach' | 'context'>;
 
 const answerSchema = z.union([
   z.object({ error: z.object({ message: z.string() }) }),
@@ -35,11 +40,11 @@ export class Playground {
     private readonly gateway: GatewayAddress,
   ) {}
 
-  async send(tenant: string, input: PlaygroundInput, signal: AbortSignal): Promise<PlaygroundAnswer> {
-    if ((await this.database.key.count({ where: { tenant, hash: hashToken(input.key) } })) === 0) {
-      throw invalidField('key', `is not a key of the tenant '${tenant}'`);
-    }
-    const { status, runId, text } = await this.post(input, signal).catch((cause: unknown) => {
+  async send(tenant: string, member: Member, input: PlaygroundInput, signal: AbortSignal): Promise<PlaygroundAnswer> {
+    const key = await this.database.key.findFirst({ where: { tenant, hash: hashToken(input.key) } });
+    if (!key) throw invalidField('key', `is not a key of the tenant '${tenant}'`);
+    const metadata = senderMetadata(member, key.settings as KeySettings, input);
+    const { status, runId, text } = await this.post(input, metadata, signal).catch((cause: unknown) => {
       if (!(cause instanceof EgressError)) throw cause;
       throw this.noGateway(cause.message);
     });
@@ -54,6 +59,7 @@ export class Playground {
 
   private async post(
     { key, model, prompt, sources, user, conversation, run_id }: PlaygroundInput,
+    metadata: object | undefined,
     signal: AbortSignal,
   ): Promise<{ status: number; runId: string; text: string }> {
     const tools = sources.length > 0 ? sources.map((server_label) => ({ type: 'mcp', server_label })) : undefined;
@@ -69,7 +75,7 @@ export class Playground {
           ...(conversation && { 'x-toolgate-conversation': conversation }),
           ...(run_id && { 'x-toolgate-run': run_id }),
         },
-        body: JSON.stringify({ model, messages: [{ role: 'user', content: prompt }], tools, user }),
+        body: JSON.stringify({ model, messages: [{ role: 'user', content: prompt }], tools, user, metadata }),
         signal,
         timeoutMs: TIMEOUT_MS,
         maxBytes: MAX_ANSWER_BYTES,
@@ -85,6 +91,17 @@ export class Playground {
       `No answer from a gateway at ${this.gateway.url} (${reason}). ${advice}`,
     );
   }
+}
+
+/**
+ * Names the member on each call, so that they cannot approve it. A request with no source makes no call, and its
+ * metadata would be relayed to the provider.
+ */
+function senderMetadata({ id, name }: Member, key: KeySettings, { sources }: PlaygroundInput): object | undefined {
+  const fixed = Object.values(PLAYGROUND_SENDER).find((field) => key.context.metadata?.[field] !== undefined);
+  if (fixed) throw invalidField('key', `fixes the metadata '${fixed}', in which the playground names you`);
+  if (sources.length + key.attach.length === 0) return undefined;
+  return { [PLAYGROUND_SENDER.name]: name, [PLAYGROUND_SENDER.id]: id };
 }
 
 function readAnswer(text: string): z.infer<typeof answerSchema> | null {

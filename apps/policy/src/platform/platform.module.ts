@@ -5,6 +5,7 @@ import { Metrics, type Logger } from '@toolgate/telemetry';
 import type { Redis } from 'ioredis';
 import { BrowserCookies } from './access/browser-cookies';
 import { Memberships } from './access/memberships';
+import { ConsoleAddress } from './console-address';
 import { Database } from './database/database';
 import { DiskSpace } from './database/disk-space';
 import { GatewayAddress } from './gateway-address';
@@ -43,6 +44,7 @@ export class PlatformModule {
       { provide: SecretBox, useValue: platform.secretBox },
       { provide: Egress, useValue: platform.egress },
       BrowserCookies,
+      ConsoleAddress,
       GatewayAddress,
       IdentityProviders,
       KeyedHash,

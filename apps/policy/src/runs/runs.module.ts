@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { ApprovalContents } from './approvals/approval-contents';
+import { ApprovalNotices } from './approvals/approval-notices';
 import { ApprovalReader } from './approvals/approval-reader';
 import { Approvals } from './approvals/approvals';
 import { ApprovalsController } from './approvals/approvals.controller';
@@ -26,6 +27,7 @@ import { StoredResponses } from './stored-responses';
   controllers: [ApprovalsController, RestoresController],
   providers: [
     ApprovalContents,
+    ApprovalNotices,
     ApprovalReader,
     Approvals,
     Conversations,
@@ -42,6 +44,6 @@ import { StoredResponses } from './stored-responses';
     StoredResponses,
     ToolLists,
   ],
-  exports: [Approvals, RestoreWatch, RunStoreService],
+  exports: [ApprovalContents, ApprovalNotices, ApprovalReader, Approvals, RestoreWatch, RunStoreService],
 })
 export class RunsModule {}

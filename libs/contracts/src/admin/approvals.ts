@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { callEventSchema } from '../audit-event';
 import { approvalStatusSchema, holdingRuleSchema } from '../ports/run-store';
+import { limitTotalSchema } from '../rule';
 import { pageQuerySchema } from './page';
+import { requirementSchema, voteSchema } from './votes';
 
 const optionalText = z.string().nullable();
 
-/** The facts of the held call that an approver sees. */
+/** The facts of the held call that an approver sees. One that earlier releases did not store needs a default. */
 export const heldCallSchema = callEventSchema
   .pick({
     run_id: true,
@@ -22,7 +24,15 @@ export const heldCallSchema = callEventSchema
     rule: true,
     prompt: true,
   })
-  .extend({ user_verified: z.boolean().default(false), user_issuer: optionalText.default(null) });
+  .extend({
+    user_verified: z.boolean().default(false),
+    user_issuer: optionalText.default(null),
+    /** Where each limit that counts the call stood when it was held. */
+    totals: z.array(limitTotalSchema).default([]),
+  });
+
+/** The `metadata` of a call from the playground, which names the member who sent it. */
+export const PLAYGROUND_SENDER = { name: 'playground_member', id: 'playground_member_id' } as const;
 
 export const approvalSchema = z.object({
   id: z.string(),
@@ -37,6 +47,11 @@ export const approvalSchema = z.object({
   message: optionalText,
   /** Every rule that holds the call, beginning with `rule`. The approval satisfies these and no other. */
   rules: z.array(holdingRuleSchema),
+  /** Whose approvals each of those rules needs. */
+  required: z.array(requirementSchema),
+  /** Oldest first. */
+  votes: z.array(voteSchema),
+  /** The member whose vote decided it. */
   approver: optionalText,
   /** The member's id, which stays when the name changes. */
   approver_id: optionalText,
@@ -47,6 +62,8 @@ export const approvalSchema = z.object({
   created_at: z.string(),
   decided_at: optionalText,
   expires_at: z.string(),
+  /** Its page in the console. */
+  console_url: z.string(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 

@@ -3,6 +3,7 @@ import { decisionSchema, outcomeEventSchema, outcomeSchema, runFactsSchema } fro
 import { loggedEventSchema } from './audit';
 import { pageQuerySchema } from './page';
 import { ruleListSchema } from './rules';
+import { voteSchema } from './votes';
 
 const optionalText = z.string().nullable();
 
@@ -40,6 +41,8 @@ export const callRecordSchema = z.object({
   approver: optionalText,
   approver_id: optionalText,
   approval_reason: optionalText,
+  /** Every vote on its approval, oldest first. `approver` cast the one that decided. */
+  votes: z.array(voteSchema),
   policy_revision: z.number(),
   outcome: outcomeSchema,
   result: outcomeEventSchema.shape.result,

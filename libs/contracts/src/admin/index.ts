@@ -6,6 +6,7 @@ export * from './page';
 export * from './oauth';
 export * from './connections';
 export * from './approvals';
+export * from './votes';
 export * from './issuers';
 export * from './keys';
 export * from './providers';

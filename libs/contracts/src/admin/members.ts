@@ -18,6 +18,8 @@ export type RoleGrant = z.infer<typeof roleGrantSchema>;
 export const memberInputSchema = z.strictObject({
   name: titleSchema,
   grants: z.array(roleGrantSchema).max(1000),
+  /** What a rule's `approvers` can ask for. They give no role. */
+  groups: z.array(z.string().trim().min(1, 'must not be empty').max(1000)).max(1000).default([]),
   expires_at: expirySchema,
 });
 export type MemberInput = z.infer<typeof memberInputSchema>;
@@ -26,6 +28,8 @@ export const memberSchema = z.object({
   id: z.string(),
   name: z.string(),
   grants: z.array(roleGrantSchema),
+  /** For a member who signed in, those that the identity provider sent. */
+  groups: z.array(z.string()),
   expires_at: z.string().nullable(),
 });
 export type Member = z.infer<typeof memberSchema>;

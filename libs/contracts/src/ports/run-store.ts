@@ -68,8 +68,8 @@ const approvalStateSchema = z.object({
   call_id: z.string(),
   /** Binds the source, the tool and the exact arguments. */
   digest: z.string(),
-  /** The names of the rules that the approver is shown. */
-  rules: z.array(z.string()),
+  /** The rules that approvers are shown, and whom each asked for then. */
+  rules: z.array(holdingRuleSchema),
   status: approvalStatusSchema,
   approver: z.string().nullable(),
   reason: z.string().nullable(),
@@ -225,9 +225,9 @@ export const runStoreOperations = {
   },
   /**
    * Finds the approval that this call of this run already waits on; or else an unspent one, pending or approved, with
-   * the same scope, conversation, idempotency key, audience, digest and terms; or else creates one and logs `event` in
-   * the same transaction. No two calls of one run share an approval. A call outside any run has no other way to hear
-   * of a rejection, so it is given a rejected approval too, once.
+   * the same scope, conversation, idempotency key, audience, digest, terms and rules; or else creates one and logs
+   * `event` in the same transaction. No two calls of one run share an approval. A call outside any run has no other way
+   * to hear of a rejection, so it is given a rejected approval too, once.
    */
   hold: {
     input: z.object({

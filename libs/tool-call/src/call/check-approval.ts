@@ -1,5 +1,12 @@
 import { hash } from 'node:crypto';
-import { invalidField, newId, type ApprovalState, type CallEvent } from '@toolgate/contracts';
+import {
+  approversOf,
+  invalidField,
+  newId,
+  type ApprovalState,
+  type CallEvent,
+  type HoldingRule,
+} from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
 import { requestedApproval } from '../sources/loaded-source';
 import type { CallRecorder, CallRequest, CallResult, CallState } from './call';
@@ -22,8 +29,8 @@ export interface Sending {
   readonly call: Permitted;
   readonly event: CallEvent;
   readonly spend: readonly string[];
-  /** The names of the rules that its approval satisfies. */
-  readonly approvedUnder: readonly string[];
+  /** The rules that its approval satisfies. */
+  readonly approvedUnder: readonly HoldingRule[];
 }
 
 /**
@@ -83,9 +90,13 @@ export async function checkApproval(
   return { action: 'hold', state: notRun({ ...event, decision: 'expired' }, why) };
 }
 
-/** An approval satisfies only the rules that its approver was shown. */
-export function covers(shown: readonly string[], { heldBy }: Permitted): boolean {
-  return heldBy.every(({ name }) => shown.includes(name));
+/** An approval satisfies only the rules that it showed, and only while none asks for more people or another group. */
+export function covers(shown: readonly HoldingRule[], { heldBy }: Permitted): boolean {
+  const asked = new Map(shown.map((rule) => [rule.name, approversOf(rule)]));
+  return heldBy.every((rule) => {
+    const [then, { group, count }] = [asked.get(rule.name), approversOf(rule)];
+    return then !== undefined && then.count >= count && (group === null || group === then.group);
+  });
 }
 
 /** The result of a call whose decision is `rejected` or `expired`. */
@@ -95,7 +106,7 @@ export function unapproved(event: CallEvent, reason: string | null): CallResult 
 }
 
 export function decidedBy(event: CallEvent, approval: ApprovalState): CallEvent {
-  const [rule = null] = approval.rules;
+  const rule = approval.rules[0]?.name ?? null;
   return {
     ...event,
     call_id: approval.call_id,

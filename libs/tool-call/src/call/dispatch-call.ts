@@ -1,4 +1,4 @@
-import { ToolgateError, type CallEvent, type Outcome } from '@toolgate/contracts';
+import { ToolgateError, type CallEvent, type HoldingRule, type Outcome } from '@toolgate/contracts';
 import { matchesAnyPattern } from '@toolgate/decision';
 import { roundDecimals, type JsonObject } from '@toolgate/exact-json';
 import { McpFailure } from '@toolgate/mcp-transport';
@@ -32,8 +32,8 @@ export interface Dispatch {
   readonly call: Permitted;
   readonly request: CallRequest;
   readonly recorder: CallRecorder;
-  /** The names of the rules that its approval satisfies. */
-  readonly approvedUnder: readonly string[];
+  /** The rules that its approval satisfies. */
+  readonly approvedUnder: readonly HoldingRule[];
 }
 
 /** Stops a call whose intent is recorded but which the policy, changed since, no longer lets through. */

@@ -98,7 +98,7 @@ describe('a call that needs an approver', () => {
   it('is held for as long as its approval is pending', async () => {
     const { state, approval, resume, recorder, server } = await held();
     expect(state).toMatchObject({ state: 'held', approval: { id: approval.id, audience: 'approver' } });
-    expect(approval.rules).toEqual(['large']);
+    expect(approval.rules).toMatchObject([{ name: 'large' }]);
     expect(await resume()).toEqual(state);
     expect(recorder.log).toEqual(['hold']);
     expect(server.calls).toEqual([]);

@@ -50,7 +50,7 @@ export class RecordingRecorder implements CallRecorder {
       audience,
       call_id: event.call_id,
       digest,
-      rules: rules.map(({ name }) => name),
+      rules,
       status: 'pending',
       approver: null,
       reason: null,

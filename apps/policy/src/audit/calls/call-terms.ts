@@ -29,7 +29,7 @@ function term(tenant: string, text: string): number {
 /** The term of a call whose argument values are not in the index. */
 export const unindexedTerm = (tenant: string): number => term(tenant, 'unindexed');
 
-function fieldTerms(tenant: string, values: CallRecord | CallFilter): number[] {
+function fieldTerms(tenant: string, values: Partial<Record<(typeof FIELDS)[number], string | null>>): number[] {
   return FIELDS.flatMap((field) => {
     const value = values[field];
     return typeof value === 'string' ? term(tenant, `${field} ${value}`) : [];
@@ -54,7 +54,8 @@ export function callTerms(tenant: string, call: CallRecord): number[] {
   const texts = new Set<string>();
   const tooMany = someValue(call.arguments, (text) => texts.add(text).size > MAX_INDEXED_VALUES);
   const values = tooMany ? [unindexedTerm(tenant)] : [...texts].map((text) => term(tenant, text));
-  return [...fieldTerms(tenant, call), ...values];
+  const voters = call.votes.flatMap(({ approver, approver_id }) => fieldTerms(tenant, { approver, approver_id }));
+  return [...new Set([...fieldTerms(tenant, call), ...voters]), ...values];
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { StoredEvent } from '@toolgate/audit-chain';
-import type { CallRecord } from '@toolgate/contracts';
+import type { CallRecord, Vote } from '@toolgate/contracts';
 import { isJsonObject, JsonError, parseArguments, tryParseJson, type JsonObject } from '@toolgate/exact-json';
 
 type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
@@ -20,9 +20,10 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
   const approvals = ofType(events, 'approval').filter(
     ({ approval_id }) => call.approval_id === null || approval_id === call.approval_id,
   );
+  const endings = approvals.filter(({ decision }) => decision !== 'pending');
   // An approval that was granted can still expire unspent; the reverse cannot happen.
-  const verdict = best(approvals, ({ decision }) => (decision === 'approved' ? 0 : 1));
-  const decided = approvals.findLast(({ approver }) => approver !== null) ?? verdict;
+  const verdict = best(endings, ({ decision }) => (decision === 'approved' ? 0 : 1));
+  const decided = endings.findLast(({ approver }) => approver !== null) ?? verdict;
   const decision = call.decision === 'pending' && verdict ? verdict.decision : call.decision;
 
   // Each `not_run` outcome cancels one earlier intent. If an intent is left over, the call may have been sent.
@@ -71,6 +72,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     approver: call.approver ?? decided?.approver ?? null,
     approver_id: decided?.approver_id ?? null,
     approval_reason: call.approval_reason ?? decided?.approval_reason ?? null,
+    votes: approvals.flatMap(voteOf),
     policy_revision: call.policy_revision,
     outcome: ending?.outcome ?? (maybeSent ? 'unknown' : 'not_run'),
     result: ending?.result ?? null,
@@ -79,6 +81,12 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     prompt: call.prompt ?? first.prompt ?? null,
     erased: call.erased,
   };
+}
+
+function voteOf(event: Of<'approval'>): Vote[] {
+  const { approver, approver_id = null, approval_reason: reason = null, groups = [], slack_user = null, time } = event;
+  if (approver === null) return [];
+  return [{ approver, approver_id, approve: event.decision !== 'rejected', reason, groups, slack_user, time }];
 }
 
 /** Oldest first. */

@@ -6,9 +6,10 @@ export const FIRST_ADMIN: Member = {
   id: 'admin',
   name: 'admin',
   grants: [{ tenant: ALL_TENANTS, role: 'admin' }],
+  groups: [],
   expires_at: null,
 };
 
-export function memberView({ id, name, grants, expires_at }: MemberRow): Member {
-  return { id, name, grants: grants as RoleGrant[], expires_at: expires_at?.toISOString() ?? null };
+export function memberView({ id, name, grants, groups, expires_at }: MemberRow): Member {
+  return { id, name, grants: grants as RoleGrant[], groups, expires_at: expires_at?.toISOString() ?? null };
 }

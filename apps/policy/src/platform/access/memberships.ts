@@ -3,6 +3,7 @@ import { ToolgateError, type Member, type RoleGrant, type SignInSettings } from 
 import { SETTINGS } from '@toolgate/server';
 import { Database } from '../database/database';
 import type { Settings } from '../settings';
+import type { KnownMember } from './access';
 import { hashToken, isOneOf } from './bearer-token';
 import { FIRST_ADMIN, memberView } from './member-view';
 import { grantsOfGroups, readPerson, type Person } from './person';
@@ -29,12 +30,17 @@ export class Memberships {
     return this.signedIn({ hash: hashToken(cookie) });
   }
 
-  /** The roles that a member has now: none for one who is removed, has expired or is signed in nowhere. */
-  async grantsOf(id: string): Promise<RoleGrant[]> {
-    if (id === FIRST_ADMIN.id) return FIRST_ADMIN.grants;
+  /** A member as they are now. Null for one who is removed, has expired or is signed in nowhere. */
+  async withId(id: string): Promise<KnownMember | null> {
+    if (id === FIRST_ADMIN.id) return { ...FIRST_ADMIN, claims: {} };
     const row = await this.database.member.findUnique({ where: { id } });
-    if (!row) return (await this.signedIn({ member_id: id }))?.member.grants ?? [];
-    return row.expires_at && row.expires_at <= new Date() ? [] : memberView(row).grants;
+    if (row) return row.expires_at && row.expires_at <= new Date() ? null : { ...memberView(row), claims: {} };
+    const signedIn = await this.signedIn({ member_id: id });
+    return signedIn && { ...signedIn.member, claims: signedIn.person.claims };
+  }
+
+  async grantsOf(id: string): Promise<RoleGrant[]> {
+    return (await this.withId(id))?.grants ?? [];
   }
 
   private async signedIn(
@@ -50,9 +56,7 @@ export class Memberships {
     const person = readPerson(row);
     const grants = grantsOfGroups(person.groups, (signIn.settings as SignInSettings).grants);
     if (grants.length === 0) return null;
-    return {
-      member: { id: row.member_id, name: person.name, grants, expires_at: row.expires_at.toISOString() },
-      person,
-    };
+    const { name, groups } = person;
+    return { member: { id: row.member_id, name, grants, groups, expires_at: row.expires_at.toISOString() }, person };
   }
 }

@@ -1,45 +1,68 @@
 import { Injectable } from '@nestjs/common';
-import { heldCallSchema, type Approval, type CallEvent, type HoldingRule } from '@toolgate/contracts';
+import { heldCallSchema, type Approval, type CallEvent, type HoldingRule, type Vote } from '@toolgate/contracts';
 import { parseArguments } from '@toolgate/exact-json';
 import type { z } from 'zod';
+import { ConsoleAddress } from '../../platform/console-address';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import { reasonOf, type ApprovalRow } from './approval-row';
+import { requirementsOf, type StoredVote } from './quorum';
+import { namesOfAsker, type Names } from './same-person';
+
+export type ApprovalView = Omit<Approval, 'arguments'>;
 
 interface HeldRequest {
   call: z.infer<typeof heldCallSchema>;
   rules: HoldingRule[];
+  asker: Names;
 }
 
-/** Version 1 shows one rule, which is the call's. */
-type StoredRequest = { version: 1; call: HeldRequest['call']; message: string | null } | ({ version: 2 } & HeldRequest);
+/** Version 1 shows one rule, which is the call's. Earlier releases stored no `asker`. */
+type StoredRequest = { call: unknown; asker?: Names } & (
+  { version: 1; message: string | null } | { version: 2; rules: HoldingRule[] }
+);
 
-/** What earlier releases did not store. */
-const NOT_VERIFIED = { user_verified: false, user_issuer: null };
+interface StoredVotes {
+  version: 1;
+  votes: StoredVote[];
+}
 
-type Column = 'request' | 'result';
+const COLUMNS = ['request', 'votes', 'result'] as const;
+type Column = (typeof COLUMNS)[number];
 
 const contextOf = (id: string | undefined, column: Column): string => `approvals/${id}/${column}`;
 
-/** The encrypted parts of an approval: the held call, and the result of its dispatch. */
+/** The encrypted parts of an approval: the held call, the votes, and the result of its dispatch. */
 @Injectable()
 export class ApprovalContents {
-  constructor(private readonly box: SecretBox) {
-    for (const column of ['request', 'result'] as const) {
+  constructor(
+    private readonly box: SecretBox,
+    private readonly console: ConsoleAddress,
+  ) {
+    for (const column of COLUMNS) {
       box.register({ table: 'approvals', column, key: ['id'], context: (row) => contextOf(row.id, column) });
     }
   }
 
   sealRequest(id: string, event: CallEvent, rules: HoldingRule[]): string {
     const call = { ...heldCallSchema.parse(event), arguments: parseArguments(event.arguments).text };
-    const request: StoredRequest = { version: 2, call, rules };
+    const request: StoredRequest = { version: 2, call, rules, asker: namesOfAsker(event) };
     return this.box.seal(JSON.stringify(request), contextOf(id, 'request'));
   }
 
   openRequest(id: string, sealed: string): HeldRequest {
     const request = JSON.parse(this.box.open(sealed, contextOf(id, 'request'))) as StoredRequest;
-    const call = { ...NOT_VERIFIED, ...request.call };
-    if (request.version === 2) return { call, rules: request.rules };
-    return { call, rules: call.rule === null ? [] : [{ name: call.rule, message: request.message }] };
+    const call = heldCallSchema.parse(request.call);
+    const asker = request.asker ?? namesOfAsker(call);
+    if (request.version === 2) return { call, asker, rules: request.rules };
+    return { call, asker, rules: call.rule === null ? [] : [{ name: call.rule, message: request.message }] };
+  }
+
+  sealVotes(id: string, votes: StoredVote[]): string {
+    return this.box.seal(JSON.stringify({ version: 1, votes } satisfies StoredVotes), contextOf(id, 'votes'));
+  }
+
+  openVotes({ id, votes }: ApprovalRow): StoredVote[] {
+    return votes === null ? [] : (JSON.parse(this.box.open(votes, contextOf(id, 'votes'))) as StoredVotes).votes;
   }
 
   sealResult(id: string, result: string): string {
@@ -52,9 +75,15 @@ export class ApprovalContents {
 
   /** The `Approval` that members and webhooks see. Its arguments are spliced in as text, so no number is rounded. */
   json(row: ApprovalRow, sealedRequest: string): string {
+    const approval = this.view(row, sealedRequest);
+    return `${JSON.stringify(approval).slice(0, -1)},"arguments":${approval.arguments_text}}`;
+  }
+
+  view(row: ApprovalRow, sealedRequest: string): ApprovalView {
     const { call, rules } = this.openRequest(row.id, sealedRequest);
     const { arguments: text, ...facts } = call;
-    const approval: Omit<Approval, 'arguments'> = {
+    const votes = row.votes === null ? soleVote(row) : this.openVotes(row).map(({ names, ...vote }) => vote);
+    return {
       id: row.id,
       status: row.status,
       call_id: row.call_id,
@@ -62,6 +91,8 @@ export class ApprovalContents {
       arguments_text: text,
       message: rules[0]?.message ?? null,
       rules,
+      required: requirementsOf(rules, votes),
+      votes,
       approver: row.approver,
       approver_id: row.approver_id,
       reason: reasonOf(row),
@@ -69,7 +100,14 @@ export class ApprovalContents {
       created_at: row.created_at.toISOString(),
       decided_at: row.decided_at?.toISOString() ?? null,
       expires_at: row.expires_at.toISOString(),
+      console_url: this.console.ofApproval(row.tenant, row.id),
     };
-    return `${JSON.stringify(approval).slice(0, -1)},"arguments":${text}}`;
   }
+}
+
+/** Earlier releases stored only the decision. */
+function soleVote({ approver, approver_id, status, reason, decided_at }: ApprovalRow): Vote[] {
+  if (approver === null || decided_at === null) return [];
+  const time = decided_at.toISOString();
+  return [{ approver, approver_id, approve: status !== 'rejected', reason, groups: [], slack_user: null, time }];
 }

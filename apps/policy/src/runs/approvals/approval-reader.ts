@@ -1,17 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { ApprovalQuery, Page } from '@toolgate/contracts';
-import { Database, Prisma } from '../../platform/database/database';
+import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { lookupId } from '../../platform/database/lookup-id';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { ApprovalContents } from './approval-contents';
-import { APPROVAL_COLUMNS, type ApprovalRow } from './approval-row';
+import { APPROVAL_COLUMNS, type VisibleRow } from './approval-row';
 import { APPROVAL_STATUS } from './approval-states';
 
 /** A page of large arguments ends early, with a cursor. */
 const MAX_PAGE_BYTES = 16 * 2 ** 20;
-
-type Row = ApprovalRow & { request: string };
 
 /** Approvals as members see them, each as JSON text. Those that wait for the app itself are left out. */
 @Injectable()
@@ -26,9 +24,11 @@ export class ApprovalReader {
     return this.contents.json(row, row.request);
   }
 
-  async require(tenant: string, id: string): Promise<Row> {
-    const [row] = await this.database.$queryRaw<Row[]>`
-      SELECT ${APPROVAL_COLUMNS}, request FROM approvals WHERE id = ${lookupId(id)} AND ${visibleIn(tenant)}`;
+  /** With `lockIn`, nothing else changes the approval until that transaction ends. */
+  async require(tenant: string, id: string, lockIn?: Transaction): Promise<VisibleRow> {
+    const [row] = await (lockIn ?? this.database).$queryRaw<VisibleRow[]>`
+      SELECT ${APPROVAL_COLUMNS}, request FROM approvals WHERE id = ${lookupId(id)} AND ${visibleIn(tenant)}
+      ${lockIn ? Prisma.sql`FOR UPDATE` : Prisma.empty}`;
     if (!row) throw notFound('approval', id);
     return row;
   }
@@ -36,7 +36,7 @@ export class ApprovalReader {
   /** Newest first. */
   async list(tenant: string, query: ApprovalQuery): Promise<Page<string>> {
     const before = cursorPosition(query, /^\d{1,18}$/);
-    const rows = await this.database.$queryRaw<Row[]>`
+    const rows = await this.database.$queryRaw<VisibleRow[]>`
       SELECT ${APPROVAL_COLUMNS},
         CASE WHEN sum(octet_length(request)) OVER newer - octet_length(request) < ${MAX_PAGE_BYTES}
           THEN request ELSE '' END AS request

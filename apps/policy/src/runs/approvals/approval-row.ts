@@ -4,11 +4,13 @@ import { APPROVAL_STATUS } from './approval-states';
 
 /** Selects an `ApprovalRow`. */
 export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,
-  spent, approver, approver_id, reason, expiry_reason, created_at, decided_at, expires_at`;
+  spent, votes, approver, approver_id, reason, expiry_reason, created_at, decided_at, expires_at`;
 
 export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
   seq: bigint;
   tenant: string;
+  /** Sealed. */
+  votes: string | null;
   approver_id: string | null;
   expiry_reason: string | null;
   created_at: Date;
@@ -19,6 +21,9 @@ export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
 export interface RowWithRequest extends ApprovalRow {
   request: string | null;
 }
+
+/** The approval of a tenant that exists. */
+export type VisibleRow = ApprovalRow & { request: string };
 
 /** The approver's reason, or why the approval expired. */
 export function reasonOf({ status, reason, expiry_reason, approver }: ApprovalRow): string | null {

@@ -1,4 +1,4 @@
-import type { Member } from '@toolgate/contracts';
+import type { Vote } from '@toolgate/contracts';
 import { Prisma } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 
@@ -6,9 +6,10 @@ import { NOW } from '../../platform/database/database-clock';
  * An approval's states, and the columns that store each one.
  *
  * ```
- * pending ─ approve → approved ─ spend → spent
- *    ├───── spend, if it waits for the app ↗
- *    └───── reject → rejected ─ reportRejection → rejectionReported
+ * pending ─ vote, the last that was missing → approved ─ spend → spent
+ *    ├───── spend, if it waits for the app ─────────────────────↗
+ *    ├───── vote, while others are missing → pending
+ *    └───── vote, against → rejected ─ reportRejection → rejectionReported
  *
  * pending, approved ─ cancel, or recordExpiry once overdue → expired
  * ```
@@ -44,20 +45,23 @@ const OVERDUE = Prisma.sql`expires_at <= ${NOW}`;
 /** Selects a row's status as callers see it. */
 export const APPROVAL_STATUS = Prisma.sql`CASE WHEN open AND ${OVERDUE} THEN 'expired' ELSE status END`;
 
-type Approver = Pick<Member, 'id' | 'name'>;
-
-const decision = (to: State, { id, name }: Approver, reason: string | null): Transition => ({
-  from: ['pending'],
-  to,
-  when: Prisma.sql`${LIVE} AND audience = 'approver'`,
-  set: Prisma.sql`approver = ${name}, approver_id = ${id}, reason = ${reason}, decided_at = ${NOW}`,
-});
-
 /** Every event that can change an approval. */
 export const transitions = {
-  approve: (approver: Approver, reason: string | null): Transition => decision('approved', approver, reason),
-
-  reject: (approver: Approver, reason: string | null): Transition => decision('rejected', approver, reason),
+  /** `sealedVotes` end with this vote, and `to` is their tally. Lock the row before reading the earlier ones. */
+  vote: (
+    to: 'pending' | 'approved' | 'rejected',
+    { approver, approver_id, reason }: Vote,
+    sealedVotes: string,
+  ): Transition => ({
+    from: ['pending'],
+    to,
+    when: Prisma.sql`${LIVE} AND audience = 'approver'`,
+    set:
+      to === 'pending'
+        ? Prisma.sql`votes = ${sealedVotes}`
+        : Prisma.sql`votes = ${sealedVotes}, approver = ${approver}, approver_id = ${approver_id}, reason = ${reason},
+            decided_at = ${NOW}`,
+  }),
 
   /** The call is about to be sent. An approval that waits for the app needs no decision, since resuming is its consent. */
   spend: (): Transition => ({
@@ -88,10 +92,11 @@ export const transitions = {
 
   recordExpiry: (): Transition => ({ from: OPEN, to: 'expired', when: OVERDUE }),
 
-  /** Destroys the encrypted call and result. An open approval also becomes overdue. */
+  /** Destroys the encrypted call, votes and result. An open approval also becomes overdue. */
   erase: (reason: string): Transition => ({
     from: 'any',
-    set: Prisma.sql`request = NULL, result = NULL, expires_at = LEAST(expires_at, ${NOW}), expiry_reason = ${reason}`,
+    set: Prisma.sql`request = NULL, votes = NULL, result = NULL, expires_at = LEAST(expires_at, ${NOW}),
+      expiry_reason = ${reason}`,
   }),
 };
 

@@ -1,6 +1,6 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { ApprovalEvent } from '@toolgate/audit-chain';
-import { newId, ToolgateError, type ApprovalDecision, type IssuerPolicy } from '@toolgate/contracts';
+import { newId, ToolgateError, type ApprovalDecision, type IssuerPolicy, type Vote } from '@toolgate/contracts';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { AuditLog } from '../../audit/log/audit-log';
@@ -10,18 +10,19 @@ import { STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { NoticeBus } from '../../platform/notice-bus';
 import { RepeatingTask } from '../../platform/repeating-task';
-import { Webhooks } from '../../webhooks/webhooks';
 import { ApprovalContents } from './approval-contents';
+import { ApprovalNotices } from './approval-notices';
 import { ApprovalReader } from './approval-reader';
 import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { transitions, updateApprovals, type Transition } from './approval-states';
-import { isSamePerson } from './same-person';
+import { castVote, tally } from './quorum';
+import { namesOfMember } from './same-person';
 
 const EXPIRE_EVERY_MS = 1000;
 /** Approvals in one transaction. Few, since each may hold a mebibyte of arguments. */
 const EXPIRE_BATCH = 50;
 
-/** Decides and expires approvals. The audit event and the webhooks are written in the same transaction. */
+/** Counts votes and expires approvals. The audit event and the notices to approvers are written in the same transaction. */
 @Injectable()
 export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly expiry: RepeatingTask;
@@ -30,7 +31,7 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly database: Database,
     private readonly reader: ApprovalReader,
     private readonly contents: ApprovalContents,
-    private readonly webhooks: Webhooks,
+    private readonly approvers: ApprovalNotices,
     private readonly log: AuditLog,
     private readonly notices: NoticeBus,
     @Inject(LOGGER) logger: Logger,
@@ -46,21 +47,28 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     return this.expiry.stop();
   }
 
+  /** Records one vote of a member who has the approver's role, and resolves to the approval as JSON text. */
   async decide(
     tenant: string,
     id: string,
-    { approve, reason }: ApprovalDecision,
-    approver: KnownMember,
+    decision: ApprovalDecision,
+    member: KnownMember,
+    slack_user: string | null = null,
   ): Promise<string> {
-    if (approve) await this.requireAnotherPerson(tenant, id, approver);
-    const decision = transitions[approve ? 'approve' : 'reject'](approver, reason);
-    const chosen = Prisma.sql`id = ${lookupId(id)} AND tenant = ${tenant}`;
-    const decided = await this.database.$transaction((tx) => this.apply(tx, decision, chosen));
-    this.announce(decided);
-    const [row] = decided;
-    if (row?.request) return this.contents.json(row, row.request);
-    const { status } = await this.reader.require(tenant, id);
-    throw new ToolgateError('conflict', `The approval is already ${status}, and cannot be decided again.`);
+    const voter = { ...member, slack_user, names: namesOfMember(member, await this.userClaims(tenant)) };
+    const voted = await this.database.$transaction(async (tx) => {
+      const row = await this.reader.require(tenant, id, tx);
+      if (row.status !== 'pending') throw alreadyDecided(row.status);
+      const poll = { ...this.contents.openRequest(id, row.request), votes: this.contents.openVotes(row) };
+      const vote = castVote(poll, voter, decision);
+      const votes = [...poll.votes, vote];
+      const transition = transitions.vote(tally(poll.rules, votes), vote, this.contents.sealVotes(id, votes));
+      const [after] = await this.apply(tx, transition, Prisma.sql`id = ${id}`, vote);
+      if (!after) throw alreadyDecided('expired');
+      return { ...after, request: row.request };
+    });
+    this.announce([voted]);
+    return this.contents.json(voted, voted.request);
   }
 
   /** Expires the open approvals of a withdrawn run that no other run waits on. Announce them after the commit. */
@@ -96,17 +104,13 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
 
   announce(rows: readonly ApprovalRow[]): void {
     for (const { tenant, id } of rows) this.notices.publish({ type: 'approval_changed', tenant, approval_id: id });
-    if (rows.length > 0) this.webhooks.deliverSoon();
+    if (rows.length > 0) this.approvers.deliverSoon();
   }
 
-  private async requireAnotherPerson(tenant: string, id: string, approver: KnownMember): Promise<void> {
-    const { request } = await this.reader.require(tenant, id);
-    const { user } = this.contents.openRequest(id, request).call;
-    if (user === null) return;
+  /** The claims in which the tenant's issuers name users. */
+  private async userClaims(tenant: string): Promise<string[]> {
     const issuers = await this.database.issuer.findMany({ where: { tenant }, select: { settings: true } });
-    const userClaims = issuers.map(({ settings }) => (settings as IssuerPolicy).user_claim);
-    if (!isSamePerson(user, approver, userClaims)) return;
-    throw new ToolgateError('forbidden', 'This call was made for you, so another approver has to approve it.');
+    return issuers.map(({ settings }) => (settings as IssuerPolicy).user_claim);
   }
 
   private async cancelUnawaited(
@@ -137,31 +141,40 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     return expired.length > 0;
   }
 
-  /** Decides or expires approvals, and writes the audit event and the webhooks of each one that changed. */
-  private async apply(tx: Transaction, transition: Transition, where: Prisma.Sql): Promise<RowWithRequest[]> {
+  /** Applies a vote or an expiry, and writes the audit event and the notices of each approval that changed. */
+  private async apply(
+    tx: Transaction,
+    transition: Transition,
+    where: Prisma.Sql,
+    vote?: Vote,
+  ): Promise<RowWithRequest[]> {
     const rows = await tx.$queryRaw<RowWithRequest[]>`
       ${updateApprovals(transition, where)} RETURNING ${APPROVAL_COLUMNS}, request`;
-    for (const row of rows) {
-      if (row.audience !== 'approver' || row.request === null) continue;
-      await this.webhooks.emitJson(tx, row.tenant, 'approval.decided', this.contents.json(row, row.request));
-    }
-    if (rows.length > 0) await this.log.append(tx, rows.map(eventOf));
+    for (const row of rows) await this.approvers.tell(tx, transition.to === 'pending' ? 'voted' : 'decided', row);
+    const events = rows.map((row) => eventOf(row, transition, vote));
+    if (events.length > 0) await this.log.append(tx, events);
     return rows;
   }
 }
 
-function eventOf(row: ApprovalRow): ApprovalEvent {
+function alreadyDecided(status: string): ToolgateError {
+  return new ToolgateError('conflict', `The approval is already ${status}, and cannot be decided again.`);
+}
+
+function eventOf(row: ApprovalRow, { to }: Transition, vote: Vote | undefined): ApprovalEvent {
   return {
     version: 1,
     type: 'approval',
     id: newId('evt'),
     tenant: row.tenant,
-    time: new Date().toISOString(),
+    time: vote?.time ?? new Date().toISOString(),
     call_id: row.call_id,
     approval_id: row.id,
-    decision: row.status as ApprovalEvent['decision'],
-    approver: row.status === 'expired' ? null : row.approver,
-    approver_id: row.status === 'expired' ? null : row.approver_id,
-    approval_reason: reasonOf(row),
+    decision: to as ApprovalEvent['decision'],
+    approver: vote?.approver ?? null,
+    approver_id: vote?.approver_id ?? null,
+    approval_reason: vote ? vote.reason : reasonOf(row),
+    ...(vote?.groups.length && { groups: vote.groups }),
+    ...(vote?.slack_user && { slack_user: vote.slack_user }),
   };
 }

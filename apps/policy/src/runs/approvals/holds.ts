@@ -1,5 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { invalidField, newId, ToolgateError, type ApprovalState, type RunScope } from '@toolgate/contracts';
+import {
+  invalidField,
+  newId,
+  ToolgateError,
+  type ApprovalState,
+  type HoldingRule,
+  type RunScope,
+} from '@toolgate/contracts';
 import { SETTINGS } from '@toolgate/server';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
@@ -7,10 +14,10 @@ import { inSeconds, NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import type { Settings } from '../../platform/settings';
-import { Webhooks } from '../../webhooks/webhooks';
 import type { Input } from '../run-operation';
 import { scopeDigest } from '../scope-digest';
 import { ApprovalContents } from './approval-contents';
+import { ApprovalNotices } from './approval-notices';
 import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { isIn, transitions, updateApprovals } from './approval-states';
 
@@ -23,7 +30,7 @@ export class Holds {
     private readonly database: Database,
     private readonly contents: ApprovalContents,
     private readonly keyedHash: KeyedHash,
-    private readonly webhooks: Webhooks,
+    private readonly approvers: ApprovalNotices,
     private readonly log: AuditLog,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
@@ -31,7 +38,10 @@ export class Holds {
   async hold(hold: Hold): Promise<ApprovalState> {
     const { scope, place, audience, digest, terms, rules, event } = hold;
     if (event.tenant !== scope.tenant) throw invalidField('event', "must be the scope's tenant's");
-    const names = rules.map(({ name }) => name);
+    // Calls share an approval only under the same requirements. No rule's name holds a line break.
+    const names = rules.map(({ name, approvers }) =>
+      approvers ? `${name}\n${approvers.count} ${approvers.group ?? ''}` : name,
+    );
     const alike = await this.keyedHash.of(scopeDigest(scope, event.conversation, audience, digest, terms, ...names));
     const waiting = place && { run_id: place.run_id, call: scopeDigest(scope, place.call) };
     const row = await this.database.$transaction(async (tx) => {
@@ -48,8 +58,8 @@ export class Holds {
       ]);
       return row;
     });
-    this.webhooks.deliverSoon();
-    return stateOf(row, names, null);
+    this.approvers.deliverSoon();
+    return stateOf(row, rules, null);
   }
 
   async states({ scope, ids }: Input<'approvals'>): Promise<ApprovalState[]> {
@@ -58,8 +68,7 @@ export class Holds {
       WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
     return rows.map((row) => {
       const rules = row.request === null ? [] : this.contents.openRequest(row.id, row.request).rules;
-      const names = rules.map(({ name }) => name);
-      return stateOf(row, names, row.result && this.contents.openResult(row.id, row.result));
+      return stateOf(row, rules, row.result && this.contents.openResult(row.id, row.result));
     });
   }
 
@@ -88,9 +97,7 @@ export class Holds {
       VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},
         ${event.inline ? null : event.source}, ${request}, ${inSeconds(this.settings.TOOLGATE_APPROVAL_TTL_SECONDS)})
       RETURNING ${APPROVAL_COLUMNS}`;
-    if (audience === 'approver') {
-      await this.webhooks.emitJson(tx, scope.tenant, 'approval.requested', this.contents.json(row, request));
-    }
+    await this.approvers.tell(tx, 'requested', { ...row, request });
     return row;
   }
 }
@@ -128,7 +135,7 @@ async function findOutsideRuns(tx: Transaction, sharing: string): Promise<Approv
   return row;
 }
 
-function stateOf(row: ApprovalRow, rules: string[], result: string | null): ApprovalState {
+function stateOf(row: ApprovalRow, rules: HoldingRule[], result: string | null): ApprovalState {
   const { id, audience, call_id, digest, status, approver, spent } = row;
   return { id, audience, call_id, digest, rules, status, approver, reason: reasonOf(row), spent, result };
 }

@@ -304,6 +304,17 @@ export default function (): void {
       }
     });
 
+    test("votes with the provider's groups, and once, in any browser or with a token in one of their names", async () => {
+      const rules = (group: string) => [{ name: 'big', message: null, approvers: { group, count: 2 } }];
+      const [ann, outside] = [await signedIn('ann'), await app.hold({ rules: rules('legal') }, { user: null })];
+      expect((await decide(ann, outside.id)).status).toBe(403);
+      const { id } = await app.hold({ rules: rules('finance') }, { user: null });
+      expect((await decide(ann, id)).body).toMatchObject({ status: 'pending', votes: [{ groups: ['finance'] }] });
+      expect((await decide(await signedIn('ann'), id)).status).toBe(409);
+      const token = await policy.member(tenant, 'approver', 'a.lee', ['finance']);
+      expect((await token('POST', `${app.path}/approvals/${id}/decision`, { approve: true })).status).toBe(409);
+    });
+
     test('confirms the OAuth connection that they began, in any of their browsers, and no other', async () => {
       const source = await protectedSource(policy);
       await patch({ grants: [{ group: 'ops', tenant: source.tenant, role: 'operator' }] });
