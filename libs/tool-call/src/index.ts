@@ -23,3 +23,7 @@ export { readSharedResult, writeSharedResult } from './call/shared-result';
 export { reportedDefinitions } from './sources/report-catalog';
 export type { SourceRequest, ToolFilter } from './sources/source-request';
 export type { ToolRuntime } from './context/tool-runtime';
+export { ITEM_LISTS } from './content/item-entries';
+export { appOf } from './content/results';
+export { itemCall } from './toolset/item-call';
+export { SourceItems, type ItemListing, type SourcesWatch } from './toolset/source-items';

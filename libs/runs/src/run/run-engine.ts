@@ -1,13 +1,14 @@
 import { hash } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
-import { scopeOf, type CallState, type Principal } from '@toolgate/tool-call';
+import { scopeOf, SourceItems, type CallState, type Principal } from '@toolgate/tool-call';
 import { Attendants, type Attendant } from '../journal/attendants';
 import { adoptRun, type Asker } from '../journal/find-run';
 import { Journal } from '../journal/journal';
 import { runNotFound } from '../journal/run-lease';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
+import { callerOf } from './caller-of';
 import { Run } from './run';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
 import { callTool, openTools, type SingleCall, type ToolListing, type ToolsRequest } from './single-call';
@@ -64,6 +65,12 @@ export class RunEngine {
     client: Client,
   ): Promise<{ state: CallState; listing: ToolListing }> {
     return callTool(this.parts, principal, request, call, client);
+  }
+
+  /** The lists of the sources' resources and prompts. To fetch one is a `callTool` with an `item`. */
+  items(principal: Principal, { context, sources }: ToolsRequest, { runId }: Client): SourceItems {
+    const caller = callerOf(this.parts.store, principal, { runId, context, model: null, prompt: () => null });
+    return new SourceItems(this.parts.tools, caller, sources);
   }
 
   /** Call it after the last request has ended. */

@@ -12,6 +12,14 @@ export interface ScriptedTool {
   [field: string]: unknown;
 }
 
+/** Every field but `get` is listed as it is. */
+export interface ScriptedPrompt {
+  name: string;
+  /** Gives the whole result. Without it, the one message is the text `NAME ok`. */
+  get?: (args: JsonObject, params: JsonObject) => object;
+  [field: string]: unknown;
+}
+
 export interface RecordedMcpRequest {
   httpMethod: string;
   /** With the query. */
@@ -47,6 +55,15 @@ export interface RecordedMcpCall {
 
 export interface McpScript {
   tools?: ScriptedTool[];
+  prompts?: ScriptedPrompt[];
+  /** Each is listed without its `text` or `blob`, and read with it. */
+  resources?: { uri: string; [field: string]: unknown }[];
+  /** URI templates. */
+  templates?: string[];
+  /** The contents of a resource that is not listed. */
+  read?: (uri: string) => object[] | undefined;
+  /** The values that complete any argument. */
+  complete?: string[];
   /** Default `streamable-http`. `stateless-http` is revision 2026-07-28. */
   transport?: 'streamable-http' | 'stateless-http' | 'sse';
   /** Whether Streamable HTTP issues session ids. Default false. */

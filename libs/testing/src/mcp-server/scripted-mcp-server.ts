@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
 import { openStream, Reply, writeEvent } from './reply';
 import type { McpScript, RecordedMcpCall, RecordedMcpRequest, ScriptedTool } from './script';
+import { answerItemRequest } from './scripted-items';
 import { ScriptedTools } from './scripted-tools';
 
 const MODERN = '2026-07-28';
@@ -54,10 +55,12 @@ export class ScriptedMcpServer {
 
   setTools(tools: ScriptedTool[]): void {
     this.set({ tools });
-    if (!this.script.listChanged) return;
-    for (const stream of this.streams) {
-      writeEvent(stream, '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}');
-    }
+    if (this.script.listChanged) this.announce('notifications/tools/list_changed');
+  }
+
+  /** Sends a notice on every stream that is held open. */
+  announce(method: string, params?: object): void {
+    for (const stream of this.streams) writeEvent(stream, JSON.stringify({ jsonrpc: '2.0', method, params }));
   }
 
   /** As after a restart. */
@@ -164,7 +167,7 @@ export class ScriptedMcpServer {
     if (!request.method || request.message['id'] === undefined) return;
     if (request.method === 'tools/list') return this.tools.list(request, reply);
     if (request.method === 'tools/call') return this.tools.call(request, session, reply);
-    if (request.method !== 'initialize') return reply.error(-32601, 'Method not found');
+    if (request.method !== 'initialize') return answerItemRequest(this.script, request, reply);
     const { transport, protocolVersion = transport === 'sse' ? '2024-11-05' : '2025-11-25' } = this.script;
     const serverInfo = { name: 'scripted', version: '1.0.0' };
     const { instructions } = this.script;
@@ -172,7 +175,9 @@ export class ScriptedMcpServer {
   }
 
   private capabilities(): object {
-    return { tools: { listChanged: this.script.listChanged } };
+    const { listChanged, prompts, resources } = this.script;
+    const items = { prompts: prompts && { listChanged }, resources: resources && { listChanged, subscribe: true } };
+    return { tools: { listChanged }, ...items };
   }
 
   private hold(response: ServerResponse): void {

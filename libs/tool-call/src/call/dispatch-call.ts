@@ -46,6 +46,7 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
   try {
     return await route.source.connection(call.loaded).callTool({
       name: call.tool.name,
+      request: call.tool.request,
       argumentsText: call.args.text,
       inputSchema: call.tool.inputSchema,
       signal: request.signal,

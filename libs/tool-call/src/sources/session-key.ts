@@ -1,6 +1,7 @@
-import type { RunScope, SourcePolicy } from '@toolgate/contracts';
+import { issuerScope, type RunScope, type SourcePolicy } from '@toolgate/contracts';
 import { SHARED_PROCESS } from '@toolgate/mcp-transport';
-import type { CallContext } from '../context/caller';
+import type { CallContext, Caller } from '../context/caller';
+import type { LoadedSource } from './loaded-source';
 
 /** Runs with the same key share a session, or a stdio process, and all that it remembers. Null: the run has its own. */
 export function sessionKey(
@@ -20,4 +21,9 @@ export function sessionKey(
   // an app that names no user may serve many.
   if (user === null && conversation === null) return null;
   return JSON.stringify([key, issuer, user, session === 'conversation' || user === null ? conversation : null]);
+}
+
+export function sessionKeyOf({ source, policy }: LoadedSource, { context }: Caller): string | null {
+  const app = { key: policy.key.name, issuer: policy.identity && issuerScope(policy.identity.issuer) };
+  return sessionKey(source, app, context);
 }
