@@ -1,4 +1,6 @@
 import type { JsonObject } from '@toolgate/exact-json';
+import type { Elicitation } from './elicitation';
+import type { Ask } from './server-questions';
 
 /** A request about a resource or a prompt. It is sent as a tool call is, in place of `tools/call`. */
 export interface ItemRequest {
@@ -7,6 +9,16 @@ export interface ItemRequest {
   readonly members: string;
   /** The resource's URI or the prompt's name, if it is fetched. Otherwise nothing of it is read. */
   readonly name?: string;
+}
+
+/** How a call's user can be asked. */
+export interface Asking {
+  readonly modes: Elicitation;
+  /**
+   * For a server that asks while it keeps the call open; the call's time limits stand still meanwhile. A server of
+   * 2026-07-28 answers with an `input_required` result instead, which is returned.
+   */
+  readonly ask: Ask;
 }
 
 export interface ToolCall {
@@ -28,6 +40,9 @@ export interface ToolCall {
   beforeSend?: () => void | Promise<void>;
   /** Given each progress notice, without its token. */
   onProgress?: (params: JsonObject) => void;
+  asking?: Asking;
+  /** Goes on with a call whose result was `input_required`. */
+  input?: { readonly responses: JsonObject; readonly state: string | undefined };
 }
 
 export interface ToolAnswer {

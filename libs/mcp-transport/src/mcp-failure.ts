@@ -1,3 +1,5 @@
+import type { JsonObject } from '@toolgate/exact-json';
+
 export type FailureKind =
   | 'denied'
   /** An inline URL leads to a registered source. */
@@ -24,6 +26,8 @@ export interface FailureFacts {
   delivery: Delivery;
   /** The HTTP status or, for the kind `rpc`, the JSON-RPC code. */
   code?: number;
+  /** That of a JSON-RPC error, as it came: unlike the message, it is not safe to show. */
+  data?: JsonObject;
 }
 
 /** The message is one or more sentences that are safe to show: it never holds the target's secrets. */
@@ -33,6 +37,7 @@ export class McpFailure extends Error {
   readonly step: FailureStep;
   readonly delivery: Delivery;
   readonly code: number | undefined;
+  readonly #data: JsonObject | undefined;
 
   constructor(message: string, facts: FailureFacts) {
     super(message);
@@ -40,5 +45,11 @@ export class McpFailure extends Error {
     this.step = facts.step;
     this.delivery = facts.delivery;
     this.code = facts.code;
+    this.#data = facts.data;
+  }
+
+  /** A getter, so that a logger does not come upon it. */
+  get data(): JsonObject | undefined {
+    return this.#data;
   }
 }

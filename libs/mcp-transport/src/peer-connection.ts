@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { CallDeadline } from './call-deadline';
 import type { Connection, ToolAnswer, ToolCall } from './connection';
 import type { Deadline } from './deadline';
+import { capabilitiesFor, elicitationOf, modeOf } from './elicitation';
 import { McpFailure } from './mcp-failure';
 import { headerValue, mirroredHeaders } from './mirrored-headers';
 import type { Peer } from './peer';
-import { HEADER_MISMATCH } from './rpc-failure';
+import { HEADER_MISMATCH, withData } from './rpc-failure';
+import type { Ask } from './server-questions';
 import type { Session } from './session';
 import type { Verdict } from './session-checks';
 import { SessionRefusal } from './session-refusal';
@@ -85,15 +87,14 @@ export class PeerConnection implements Connection {
 
   /** A server that answers with only a `requestState` asks for the call to be continued with that state. */
   private async complete(session: Session, call: ToolCall, deadline: CallDeadline): Promise<JsonObject> {
-    let result = await this.send(session, call, deadline, '');
+    if (call.asking) await session.hearQuestions();
+    let result = await this.send(session, call, deadline, inputMembers(call));
     for (let round = 0; result['resultType'] === 'input_required'; round++) {
       const { requestState, inputRequests } = result;
-      if (typeof requestState !== 'string' || Object.keys(inputRequests ?? {}).length > 0) {
-        throw deadline.failure(
-          'protocol',
-          'The tool asks for input from its client, which is not supported.',
-          'answered',
-        );
+      const requests = Object.values(isJsonObject(inputRequests) ? inputRequests : {});
+      if (typeof requestState !== 'string' || requests.length > 0) {
+        requireAskable(requests, call, deadline);
+        return result;
       }
       if (round === MAX_CONTINUATIONS) {
         throw deadline.failure('protocol', `The tool had not finished after ${round} continuations.`, 'unknown');
@@ -113,7 +114,7 @@ export class PeerConnection implements Connection {
   }
 
   private async send(session: Session, call: ToolCall, deadline: CallDeadline, extra: string): Promise<JsonObject> {
-    const { argumentsText, inputSchema, beforeSend } = call;
+    const { argumentsText, inputSchema, beforeSend, asking } = call;
     const { method, name, members: own } = call.request ?? toolRequest(call.name);
     // In revision 2026-07-28, the stream that listens names its resources.
     if (method === 'resources/subscribe' && session.modern) return {};
@@ -128,8 +129,27 @@ export class PeerConnection implements Connection {
     const args = method === 'tools/call' || method === 'prompts/get' ? `,"arguments":${argumentsText}` : '';
     const members = own + args + extra;
     const meta = await call.meta();
-    return session.request(method, { members, meta, deadline, headers, beforeSend, onProgress });
+    const ask: Ask | undefined = asking && ((params, withdrawn) => deadline.during(asking.ask(params, withdrawn)));
+    const questions = asking && ask && { modes: asking.modes, ask };
+    return session.request(method, { members, meta, deadline, headers, beforeSend, onProgress, asking: questions });
   }
+}
+
+function inputMembers({ input }: ToolCall): string {
+  return input ? `,${stringifyJson({ inputResponses: input.responses, requestState: input.state }).slice(1, -1)}` : '';
+}
+
+/** Throws unless these are all questions that the call's user can be asked. Sampling and roots never are. */
+function requireAskable(requests: readonly (Json | undefined)[], { asking }: ToolCall, deadline: Deadline): void {
+  const modes = requests.flatMap((request) =>
+    isJsonObject(request) && request['method'] === 'elicitation/create' ? modeOf(request['params']) : [],
+  );
+  const onlyQuestions = requests.length > 0 && modes.length === requests.length;
+  const missing = elicitationOf(modes.filter((mode) => !asking?.modes.includes(mode)));
+  if (onlyQuestions && !missing) return;
+  const message = 'The tool asks for input from its client, which is not supported.';
+  const data = onlyQuestions ? { requiredCapabilities: capabilitiesFor(missing) } : undefined;
+  throw withData(deadline.failure('protocol', message, 'answered'), data);
 }
 
 function toolRequest(name: string): { method: 'tools/call'; name: string; members: string } {

@@ -2,6 +2,7 @@ import type { Egress } from '@toolgate/egress';
 import type { Logger } from '@toolgate/telemetry';
 import { Breaker } from './breaker';
 import type { Deadline } from './deadline';
+import type { Elicitation } from './elicitation';
 import { HttpLink } from './http/http-link';
 import { negotiateStdio, Negotiator } from './negotiate';
 import type { Offers } from './offers';
@@ -38,6 +39,7 @@ export class Peer implements SessionOwner {
   /** How often the server has said that its tools changed. */
   changes = 0;
   refusesListening = false;
+  slowToListen = false;
   revision: string | undefined;
   offers: Offers | undefined;
   private negotiator: Negotiator | undefined;
@@ -53,6 +55,10 @@ export class Peer implements SessionOwner {
         ? httpSecrets(target)
         : (context.commands.find(target.command, target.tenant)?.secrets ?? []),
     );
+  }
+
+  get elicitation(): Elicitation | undefined {
+    return this.target.elicitation;
   }
 
   breakerOf(tool: string, subject: 'tool' | 'listing' = 'tool'): Breaker {

@@ -3,14 +3,18 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import { ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
+import type { Asking } from './connection';
 import { Deadline } from './deadline';
+import { capabilitiesFor, type Elicitation } from './elicitation';
 import { McpFailure } from './mcp-failure';
 import { readOffers, type Offers } from './offers';
+import { QuestionStream, type StreamOwner } from './question-stream';
 import { resultOf } from './result-of';
 import { offerRevisions, revisionIn } from './revisions';
 import { readRpcError, rpcFailure } from './rpc-failure';
 import { SdkTransport } from './sdk-transport';
 import type { Secrets } from './secrets';
+import { ServerQuestions } from './server-questions';
 import { SessionChecks } from './session-checks';
 import { SessionRefusal, suspectSession } from './session-refusal';
 import type { Wire, WireRequest } from './wire';
@@ -20,15 +24,14 @@ const MODERN_VERSION = '2026-07-28';
 /** What revision 2026-07-28 sends with every request in place of a handshake. */
 const MODERN_META = {
   'io.modelcontextprotocol/protocolVersion': MODERN_VERSION,
-  'io.modelcontextprotocol/clientCapabilities': {},
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
 };
+const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
 const CANCEL_TIMEOUT_MS = 2000;
 /** How much of a server's instructions is kept. It is well above what a model is given, so that cleaning has room. */
 const MAX_INSTRUCTIONS_LENGTH = 65_536;
 /** The client is never shown a tool's schema, and its default validator is slow to build. */
 const CLIENT_OPTIONS = {
-  capabilities: {},
   jsonSchemaValidator: {
     getValidator(): never {
       throw new Error('The MCP client validates no schema');
@@ -47,10 +50,12 @@ export interface SessionRequest extends Pick<WireRequest, 'deadline' | 'headers'
   members: string;
   meta?: JsonObject;
   onProgress?: (params: JsonObject) => void;
+  asking?: Asking;
 }
 
-export interface SessionOwner {
+export interface SessionOwner extends StreamOwner {
   readonly secrets: Secrets;
+  readonly elicitation?: Elicitation;
   /** The revision that the server last took in `initialize`. */
   revision?: string;
   /** What its latest handshake offered. */
@@ -78,6 +83,8 @@ export class Session {
   private readonly unacknowledged = new Set<() => void>();
   private readonly progress = new Map<unknown, (params: JsonObject) => void>();
   private readonly cancellations = new Set<Promise<void>>();
+  private readonly questions: ServerQuestions;
+  private questionStream: QuestionStream | undefined;
 
   constructor(
     private readonly wire: Wire,
@@ -85,7 +92,8 @@ export class Session {
     readonly overHttp: boolean,
   ) {
     this.checks = new SessionChecks(this, wire.holdsStream === true);
-    wire.onMessage = (message, inReply) => this.receive(message, inReply);
+    this.questions = new ServerQuestions(wire, () => owner.elicitation !== undefined && wire.stateful);
+    wire.onMessage = (message, inReplyTo) => this.receive(message, inReplyTo);
   }
 
   get stateful(): boolean {
@@ -103,7 +111,10 @@ export class Session {
 
   /** The handshake of revisions 2024-11-05 to 2025-11-25. */
   async initialize(deadline: Deadline): Promise<void> {
-    const client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
+    const client = new Client(CLIENT_INFO, {
+      ...CLIENT_OPTIONS,
+      capabilities: capabilitiesFor(this.owner.elicitation),
+    });
     let answer: JsonObject | undefined;
     this.sdk = new SdkTransport(this.wire, deadline, async (request) => {
       const result = await offerRevisions(this.owner, (protocolVersion) => {
@@ -140,7 +151,7 @@ export class Session {
   }
 
   async request(method: string, request: SessionRequest): Promise<JsonObject> {
-    const { members, deadline, beforeSend, onProgress } = request;
+    const { members, deadline, beforeSend, onProgress, asking } = request;
     const id = (lastId = (lastId % (2 ** 31 - 1)) + 1);
     let { meta, headers } = request;
     let begun = false;
@@ -151,8 +162,18 @@ export class Session {
         onProgress(params);
       });
     }
+    if (deadline.step === 'call') {
+      const ask: Asking['ask'] | undefined =
+        asking &&
+        ((params, withdrawn) => {
+          begun = true;
+          return asking.ask(params, withdrawn);
+        });
+      this.questions.callBegan(id, ask);
+    }
     if (this.modern) {
-      meta = Object.assign({}, meta, MODERN_META);
+      const capabilities = capabilitiesFor(asking?.modes ?? this.owner.elicitation);
+      meta = Object.assign({}, meta, MODERN_META, { [CAPABILITIES_KEY]: capabilities });
       headers = Object.assign({ 'mcp-method': method }, headers);
     }
     const params = meta ? `${members}${members && ','}"_meta":${stringifyJson(meta)}` : members;
@@ -161,7 +182,7 @@ export class Session {
     try {
       return resultOf(method, await this.roundTrip({ id, text, deadline, headers, beforeSend }), deadline);
     } catch (error) {
-      // A tool that has reported progress was not turned away, whatever its error says.
+      // A tool that has reported progress, or has asked, was not turned away, whatever its error says.
       if (begun && error instanceof SessionRefusal) throw new McpFailure(error.message, error);
       if (error instanceof McpFailure && (error.delivery === 'unknown' || deadline.step === 'listing'))
         this.abandon(id, error);
@@ -170,7 +191,14 @@ export class Session {
       this.used = true;
       this.openRequests--;
       this.progress.delete(id);
+      this.questions.callEnded(id);
     }
+  }
+
+  /** Call it before a call that may be asked about. Never rejects. */
+  hearQuestions(): Promise<void> | undefined {
+    if (this.modern || !this.owner.elicitation) return undefined;
+    return (this.questionStream ??= new QuestionStream(this.wire, this.owner)).open();
   }
 
   /**
@@ -199,6 +227,7 @@ export class Session {
 
   /** Never rejects. */
   async close(): Promise<void> {
+    this.questionStream?.close();
     await Promise.all(this.cancellations);
     await this.wire.close();
   }
@@ -207,8 +236,8 @@ export class Session {
     const { result, error } = await this.wire.request(request);
     this.answeredAt = performance.now();
     if (error === undefined || error === null) return result;
-    const { code, message } = readRpcError(error);
-    const failure = rpcFailure({ code, message }, request.deadline, this.owner.secrets);
+    const { code, message, data } = readRpcError(error);
+    const failure = rpcFailure({ code, message, data }, request.deadline, this.owner.secrets);
     throw suspectSession(failure, { code, words: message, answered: true, inSession: this.stateful });
   }
 
@@ -236,10 +265,12 @@ export class Session {
     this.owner.offers = this.offers = readOffers(capabilities);
   }
 
-  private receive(message: JsonObject, inReply: boolean): void {
+  private receive(message: JsonObject, inReplyTo: number | null): void {
     const { id, method, params } = message;
     if (id !== undefined) {
-      this.sdk?.deliver(message);
+      if (method !== 'elicitation/create' || !this.questions.receive(message, inReplyTo)) this.sdk?.deliver(message);
+    } else if (method === 'notifications/cancelled' && isJsonObject(params)) {
+      this.questions.withdraw(params['requestId'], inReplyTo);
     } else if (method === 'notifications/progress' && isJsonObject(params)) {
       const { progressToken, ...progress } = params;
       // Some servers give a number back as a string.
@@ -249,7 +280,7 @@ export class Session {
       this.unacknowledged.clear();
     } else if (typeof method === 'string') {
       // Some servers announce their tools to each new session, which is no change.
-      if (method === 'notifications/tools/list_changed' && (this.used || inReply)) this.owner.toolsChanged();
+      if (method === 'notifications/tools/list_changed' && (this.used || inReplyTo !== null)) this.owner.toolsChanged();
       for (const listener of this.listeners) listener(method, isJsonObject(params) ? params : {});
     }
   }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { memoize, type MaskChoices, type SourcePolicy, type TransportChoice } from '@toolgate/contracts';
 import type { Allowance } from '@toolgate/egress';
 import { canonicalJson } from '@toolgate/exact-json';
+import type { Elicitation } from './elicitation';
 
 /** Gives an access token. `rejected` is one that the server has just refused. Its errors reach the caller untouched. */
 export type TokenSource = (rejected: { token: string; challenge: string | null } | null) => Promise<string>;
@@ -26,8 +27,12 @@ export interface StdioTarget {
   command: string;
 }
 
-/** An MCP server as one tenant reaches it with one set of credentials. It is never changed once made. */
-export type Target = HttpTarget | StdioTarget;
+/**
+ * An MCP server as one tenant reaches it with one set of credentials. It is never changed once made. `elicitation` is
+ * declared to the server, which may offer other tools for it and ask about any call of a session. So it is only for
+ * sessions whose calls are all one caller's.
+ */
+export type Target = (HttpTarget | StdioTarget) & { elicitation?: Elicitation };
 
 /** A registered source's target. `extra.headers` are the request's own, and never override a stored one. */
 export function sourceTarget(

@@ -19,8 +19,8 @@ export interface Wire {
   readonly closed: boolean;
   /** Whether all answers come on one HTTP stream, which a proxy may drop without a sign. */
   readonly holdsStream?: boolean;
-  /** Given the server's requests and notices. `inReply` is true if one came in the answer to a request of ours. */
-  onMessage: (message: JsonObject, inReply: boolean) => void;
+  /** Given the server's requests and notices. `inReplyTo` is our request in whose answer one came. */
+  onMessage: (message: JsonObject, inReplyTo: number | null) => void;
   /** Resolves with the response message, which may hold an error. */
   request(request: WireRequest): Promise<JsonObject>;
   /** Sends a notice or a response. */

@@ -21,7 +21,7 @@ export class SseWire implements Wire {
   private isOpen = false;
 
   private constructor(private readonly link: HttpLink) {
-    this.inbox = new Inbox(link.maxBytes, (message) => this.onMessage(message, false));
+    this.inbox = new Inbox(link.maxBytes, (message) => this.onMessage(message, null));
   }
 
   static async open(link: HttpLink, deadline: Deadline): Promise<SseWire> {

@@ -159,7 +159,7 @@ export class StreamableWire implements Wire {
     const take = (data: string): void => {
       for (const message of (data && parseMessages(data)) || []) {
         if (stream.id !== null && answers(message, stream.id)) stream.answer ??= message;
-        else this.onMessage(message, stream.id !== null);
+        else this.onMessage(message, stream.id);
       }
     };
     const reader = new EventReader({

@@ -29,7 +29,7 @@ export class StdioWire implements Wire {
     private readonly maxBytes: number,
     onExit: ExitListener,
   ) {
-    this.inbox = new Inbox(maxBytes, (message) => this.onMessage(message, false));
+    this.inbox = new Inbox(maxBytes, (message) => this.onMessage(message, null));
     const inherited = Object.fromEntries(INHERITED.map((variable) => [variable, process.env[variable]]));
     // In a process group of its own, a launcher such as npx is stopped together with the server that it started.
     this.child = spawn(command, args, { cwd, env: { ...inherited, ...env }, detached: true });
