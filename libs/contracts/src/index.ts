@@ -5,6 +5,7 @@ export * from './fair-share';
 export * from './ids';
 export * from './issuer-policy';
 export * from './origin';
+export * from './openapi-source';
 export * from './ports';
 export * from './memoize';
 export * from './rule';

@@ -31,7 +31,7 @@ export class Egress {
       const { origin, path } = to;
       this.agents.for(allow).dispatch({ origin, path, method, headers, body, idempotent: false }, outbound);
       await outbound.started;
-      if (!REDIRECTS.has(outbound.status)) return outbound;
+      if (request.followNone || !REDIRECTS.has(outbound.status)) return outbound;
       outbound.discard();
       to = nextHop(to, outbound, hop, method === 'GET' && request.followMoved === true);
     }

@@ -19,6 +19,8 @@ export interface EgressRequest {
   maxBytes: number;
   /** Lets a GET follow a 301, 302 or 303 too, though still only within its origin. */
   followMoved?: boolean;
+  /** Makes every redirect the response. */
+  followNone?: boolean;
 }
 
 /** End every response with `text`, `read` or `discard`. */

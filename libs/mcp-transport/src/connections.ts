@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { AnnouncementWatch, type AnnouncementListener } from './announcements';
 import type { Connection } from './connection';
 import { Deadline } from './deadline';
+import { HttpLink, type HttpPeer } from './http/http-link';
 import { McpFailure } from './mcp-failure';
 import type { ListKind } from './offers';
 import { OpenSessions } from './open-sessions';
@@ -15,7 +16,7 @@ import type { Session } from './session';
 import { SessionSlot } from './session-slot';
 import { Commands } from './stdio/commands';
 import { Processes, SHARED_PROCESS } from './stdio/processes';
-import { targetKey, type Target } from './target';
+import { targetKey, type HttpTarget, type Target } from './target';
 import { ToolWatches } from './tool-watches';
 
 const MAX_PEERS = 10_000;
@@ -98,6 +99,14 @@ export class Connections {
   open(target: Target, sessionKey: string | null): Connection {
     const { peer, slot } = this.find(target, sessionKey);
     return new PeerConnection(peer, slot);
+  }
+
+  /** For a target that is no MCP server. */
+  httpPeer(target: HttpTarget): HttpPeer {
+    const { peer } = this.find(target, null);
+    const { egress, maxResultBytes } = this.context;
+    const link = new HttpLink(egress, target, peer.secrets, maxResultBytes);
+    return { link, breakerOf: (tool) => peer.breakerOf(tool) };
   }
 
   /**

@@ -8,3 +8,6 @@ export { Commands, loadCommands } from './stdio/commands';
 export { SHARED_PROCESS } from './stdio/processes';
 export type { Announcement } from './announcements';
 export { LIST_KINDS, type ListKind } from './offers';
+export { CallDeadline } from './call-deadline';
+export { Deadline } from './deadline';
+export type { HttpPeer } from './http/http-link';

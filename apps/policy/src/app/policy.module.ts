@@ -29,7 +29,7 @@ import { MetricsController } from './metrics.controller';
     ConsoleModule,
   ],
   controllers: [HealthController, MetricsController],
-  providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
+  providers: [AccessGuard, { provide: APP_GUARD, useExisting: AccessGuard }],
 })
 export class PolicyModule {
   static on(platform: Platform): DynamicModule {

@@ -54,6 +54,8 @@ export class Feed implements PolicyFeed {
 
   reportCatalog: PolicyFeed['reportCatalog'] = (report) => this.catalogs.report(report);
 
+  apiTools: PolicyFeed['apiTools'] = (input) => this.catalogs.apiTools(input);
+
   private async read(tx: Transaction, tenant: string): Promise<Snapshot> {
     const row = await tx.tenant.findUniqueOrThrow({ where: { name: tenant } });
     // One by one: Prisma sends the queries of an `include` at once, and a transaction's connection takes one at a time.

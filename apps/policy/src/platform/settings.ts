@@ -36,6 +36,7 @@ const settingsSchema = z.object({
   TOOLGATE_MCP_TOKEN_SECONDS: secondsSetting(600),
   TOOLGATE_MCP_SIGN_IN_SECONDS: secondsSetting(24 * 3600),
   TOOLGATE_ADMIN_MAX_BODY_BYTES: countSetting(4 * 2 ** 20),
+  TOOLGATE_MAX_OPENAPI_BYTES: countSetting(32 * 2 ** 20),
   TOOLGATE_INTERNAL_MAX_BODY_BYTES: countSetting(256 * 2 ** 20),
 });
 

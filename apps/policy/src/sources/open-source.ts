@@ -2,12 +2,14 @@ import { userCredentialOf, type SourceInput, type SourceOAuth, type SourcePolicy
 import { openConfig, type ResourceRow } from '../changes/resources/resource-row';
 import type { Source as SourceRow } from '../generated/client';
 import type { SecretBox } from '../platform/secrets/secret-box';
+import type { OpenApiConfig } from './openapi/openapi-config';
 import { toolMemory, type PinRow } from './tool-memory';
 
 export interface SourceConfig extends SourceInput {
   headers: Record<string, string>;
   oauth: SourceOAuth | null;
   hook_key: string | null;
+  openapi?: OpenApiConfig;
   allowed_resources: string[] | null;
   allowed_prompts: string[] | null;
 }
@@ -22,6 +24,7 @@ export function sourcePolicy(box: SecretBox, row: SourceRow & { pins: PinRow[] }
   return {
     ...config,
     label: row.name,
+    openapi: config.openapi && true,
     oauth: config.oauth !== null,
     user_credential: userCredentialOf(config.oauth),
     generation: row.generation,

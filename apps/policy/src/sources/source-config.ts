@@ -3,19 +3,23 @@ import { redactPatternProblem } from '@toolgate/decision';
 import { outboundHeaderProblem } from '@toolgate/egress';
 import { givenAgain, keptSecret, keptUrl } from '../changes/resources/kept-secrets';
 import type { SourceConfig } from './open-source';
+import { leadsCredentialsAway, openApiConfig } from './openapi/openapi-config';
 
 /** What to store for this input. Throws a 400 for fields that do not fit together. */
 export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConfig | null): SourceConfig {
+  const openapi = openApiConfig(input, previous?.openapi);
   if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
   if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
   const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
-  const moved = url !== previous?.url || input.command !== previous.command;
+  const moved =
+    url !== previous?.url || input.command !== previous.command || leadsCredentialsAway(url, openapi, previous.openapi);
   const oauthSecret = previous?.oauth && hasOAuthSecret(previous.oauth);
   if (moved && oauthSecret && input.oauth === undefined) throw givenAgain('oauth');
   const oauth = input.oauth === undefined ? previous?.oauth : input.oauth;
   const config = {
     ...input,
     url,
+    openapi,
     headers: headersWithStoredSecrets(input.headers, previous?.headers ?? {}, moved),
     oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),

@@ -28,14 +28,25 @@ import { KnownTerms } from './oauth/users/known-terms';
 import { TokenExchanges } from './oauth/users/token-exchanges';
 import { UserConnections } from './oauth/users/user-connections';
 import { UserTokens } from './oauth/users/user-tokens';
+import { ApiDocuments } from './openapi/api-documents';
+import { OpenApiController } from './openapi/openapi.controller';
+import { StoredDocuments } from './openapi/stored-documents';
 import { Sources } from './sources';
 import { SourcesController } from './sources.controller';
 import { ToolNames } from './tool-names/tool-names';
 
 @Module({
   imports: [AuditModule, ChangesModule, WebhooksModule, RunsModule, UserSignInModule],
-  controllers: [SourcesController, CatalogController, OAuthController, OAuthCallbackController, ConnectionsController],
+  controllers: [
+    SourcesController,
+    CatalogController,
+    OAuthController,
+    OAuthCallbackController,
+    ConnectionsController,
+    OpenApiController,
+  ],
   providers: [
+    ApiDocuments,
     Catalogs,
     ConnectAttempts,
     ConnectFlow,
@@ -54,6 +65,7 @@ import { ToolNames } from './tool-names/tool-names';
     SourceLister,
     Sources,
     StdioReports,
+    StoredDocuments,
     TokenExchanges,
     ToolNames,
     UserConnections,

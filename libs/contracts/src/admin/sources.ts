@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sourceOpenApiSchema } from '../openapi-source';
 import { metaStyleSchema, sessionScopeSchema, transportSchema } from '../source-policy';
 import { httpUrlSchema } from './fields';
 import { sourceOAuthSchema, sourceOAuthViewSchema } from './oauth';
@@ -15,6 +16,8 @@ export const sourceInputSchema = z.strictObject({
     .regex(/^[\w.-]{1,64}$/, "must be a name in the gateway's TOOLGATE_COMMANDS_FILE, not a command line")
     .nullable()
     .default(null),
+  /** Makes `url` the base of a REST API, whose operations are the tools. */
+  openapi: sourceOpenApiSchema.nullish(),
   description: z.string().max(4000).nullable().default(null),
   headers: z
     .record(z.string().max(256), z.string().trim().max(8192))
@@ -58,6 +61,7 @@ export type SourceInput = z.infer<typeof sourceInputSchema>;
 export const sourceSchema = sourceInputSchema.extend({
   label: z.string(),
   url: z.string().nullable(),
+  openapi: z.object({ url: z.string(), sha256: z.string() }).partial().optional(),
   headers: z.record(z.string(), z.string()),
   oauth: sourceOAuthViewSchema.nullable(),
   hook_key: z.string().nullable(),

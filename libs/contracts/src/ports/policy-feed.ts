@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { apiToolsSchema } from '../openapi-source';
 import { snapshotSchema } from '../snapshot';
 import { toolMemorySchema } from '../source-policy';
 import type { Port } from './port';
@@ -35,6 +36,11 @@ export const policyFeedOperations = {
       generation: z.number().optional(),
     }),
     output: toolMemorySchema,
+  },
+  /** The tools of an OpenAPI source as they are now. Null if `known` is their digest. */
+  apiTools: {
+    input: z.object({ tenant: z.string(), label: z.string(), known: z.string().nullable() }),
+    output: apiToolsSchema.nullable(),
   },
 };
 export type PolicyFeed = Port<typeof policyFeedOperations>;

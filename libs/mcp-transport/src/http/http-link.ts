@@ -1,5 +1,12 @@
-import { EgressError, type Egress, type EgressErrorKind, type EgressResponse } from '@toolgate/egress';
+import {
+  EgressError,
+  type Egress,
+  type EgressErrorKind,
+  type EgressRequest,
+  type EgressResponse,
+} from '@toolgate/egress';
 import { isJsonObject, TooManyValues, tryParseJson } from '@toolgate/exact-json';
+import type { Breaker } from '../breaker';
 import type { Deadline } from '../deadline';
 import type { FailureKind, FailureStep, McpFailure } from '../mcp-failure';
 import { readRpcError, rpcFailure, VERSION_UNSUPPORTED } from '../rpc-failure';
@@ -9,12 +16,10 @@ import { lowerCased, type HttpTarget } from '../target';
 import { answeredId, TOO_MANY_VALUES } from '../wire';
 import type { CookieJar } from './cookie-jar';
 
-export interface HttpRequest {
-  method: 'GET' | 'POST' | 'DELETE';
+export interface HttpRequest extends Pick<EgressRequest, 'method' | 'body' | 'followMoved' | 'followNone'> {
   headers: Record<string, string>;
   deadline: Deadline;
   url?: string;
-  body?: string;
   maxBytes?: number;
   beforeSend?: () => void | Promise<void>;
   /** The JSON-RPC id in the body. */
@@ -38,6 +43,12 @@ const FAILURES: Record<Exclude<EgressErrorKind, 'timeout' | 'aborted'>, { kind: 
 /** A 401 in these words is about the MCP session, and a new token would not help. */
 const NOT_THE_TOKEN = /session[ -]?(id|not found)/i;
 
+/** A target that speaks plain HTTP, with what is remembered of it between requests. */
+export interface HttpPeer {
+  readonly link: HttpLink;
+  breakerOf(tool: string): Breaker;
+}
+
 /** HTTP to one target, with its credentials. Every failure of a request becomes an `McpFailure`. */
 export class HttpLink {
   private readonly headers: Record<string, string>;
@@ -57,8 +68,7 @@ export class HttpLink {
     const token = oauth && (await request.deadline.wait(oauth.token(null), 'not_sent'));
     let response = await this.sendOnce(request, token);
     if (response.status < 300) return response;
-    const challenge = response.headers['www-authenticate']?.toString() ?? null;
-    const renewable = response.status === 401 || (response.status === 403 && challenge?.includes('insufficient_scope'));
+    const { challenge, renewable } = challengeOf(response);
     let text = await refusalText(request, response);
     if (oauth && token !== undefined && renewable && (challenge?.includes('error=') || !NOT_THE_TOKEN.test(text))) {
       const renewed = await request.deadline.wait(oauth.token({ token, challenge }), 'not_sent');
@@ -67,6 +77,17 @@ export class HttpLink {
       text = await refusalText(request, response);
     }
     throw this.refusal(request, response.status, text);
+  }
+
+  /** As `send`, but it resolves with any response. */
+  async exchange(request: HttpRequest): Promise<EgressResponse> {
+    const { oauth } = this.target;
+    const token = oauth && (await request.deadline.wait(oauth.token(null), 'not_sent'));
+    const response = await this.sendOnce(request, token);
+    const { challenge, renewable } = challengeOf(response);
+    if (!oauth || token === undefined || !renewable) return response;
+    response.discard();
+    return this.sendOnce(request, await request.deadline.wait(oauth.token({ token, challenge }), 'not_sent'));
   }
 
   /** Translates what sending or reading threw. `answering` is true once the response has begun. */
@@ -93,9 +114,10 @@ export class HttpLink {
     // `beforeSend` may have waited, so check the deadline again.
     deadline.check();
     const { remainingMs, signal } = deadline;
+    const { followMoved, followNone } = request;
     const timeoutMs = remainingMs === Infinity ? null : Math.ceil(remainingMs);
     try {
-      const outbound = { url, method, headers, body, signal, timeoutMs, maxBytes };
+      const outbound = { url, method, headers, body, signal, timeoutMs, maxBytes, followMoved, followNone };
       const response = await this.egress.request(this.target.allow, outbound);
       cookies?.take(response.headers['set-cookie']);
       return response;
@@ -122,6 +144,11 @@ export class HttpLink {
     }
     return suspectSession(failure, { status, code: error.code, words: error.message || text, answered, inSession });
   }
+}
+
+function challengeOf({ status, headers }: EgressResponse): { challenge: string | null; renewable: boolean } {
+  const challenge = headers['www-authenticate']?.toString() ?? null;
+  return { challenge, renewable: status === 401 || (status === 403 && /insufficient_scope/.test(challenge ?? '')) };
 }
 
 function isAuthStatus(status: number): boolean {

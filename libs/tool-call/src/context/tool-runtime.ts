@@ -20,7 +20,7 @@ export interface ToolRuntime {
   readonly connections: Connections;
   readonly discovery: Discovery;
   readonly callMeta: CallMeta;
-  readonly feed: Pick<PolicyFeed, 'reportCatalog'>;
+  readonly feed: Pick<PolicyFeed, 'reportCatalog' | 'apiTools'>;
   readonly credentials: Pick<Credentials, 'accessToken' | 'userToken' | 'exchangeToken'>;
   readonly limiter: Limiter;
   readonly limits: CallLimits;

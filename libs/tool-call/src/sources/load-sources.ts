@@ -11,7 +11,7 @@ import type { LoadedSource } from './loaded-source';
 import { lostHeaders } from './lost-headers';
 import { withToolMemory } from './report-catalog';
 import { resolveSource } from './resolve-source';
-import { driverOf } from './source-driver';
+import { driverOf, isMcpServer } from './source-driver';
 import { fieldOf, type SourceRequest } from './source-request';
 import { targetOf } from './target-of';
 
@@ -97,7 +97,7 @@ export async function loadSource(
   } catch (error) {
     throw error instanceof NotConnected ? error.withLink(caller) : listingError(request, error);
   }
-  const personal = request.headers !== undefined || source?.user_credential !== undefined;
+  const personal = isMcpServer(source) && (request.headers !== undefined || source?.user_credential !== undefined);
   return {
     request,
     policy,

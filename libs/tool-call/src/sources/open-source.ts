@@ -7,7 +7,7 @@ import { loadSource } from './load-sources';
 import { isUntrusted, type LoadedSource } from './loaded-source';
 import { resolveSource } from './resolve-source';
 import { sessionKey } from './session-key';
-import { driverOf } from './source-driver';
+import { driverOf, isMcpServer } from './source-driver';
 
 /** Why a run can no longer call a source that it started with. */
 interface SourceChanged {
@@ -33,7 +33,7 @@ export class OpenSource {
     if (policy.snapshot === this.loaded.policy.snapshot) return this.loaded;
     try {
       const source = resolveSource(policy, request);
-      if (source?.label !== before?.label || source?.url !== before?.url || source?.command !== before?.command) {
+      if ((['label', 'url', 'command', 'openapi'] as const).some((field) => source?.[field] !== before?.[field])) {
         return { reason: 'source_changed', message: 'its source was removed or changed during this run' };
       }
       return (this.loaded = await loadSource(this.runtime, this.caller, policy, request, source));
@@ -47,13 +47,16 @@ export class OpenSource {
   }
 
   /** The session survives a change of policy, unless that changed how the source is reached. */
-  connection({ source, target, policy }: LoadedSource): Connection {
-    const setup = `${source?.session} ${targetKey(target)}`;
+  connection(loaded: LoadedSource): Connection {
+    const { source, target, policy, catalog } = loaded;
+    // A REST API has no session to keep, and its connection follows its document and policy.
+    const kept = isMcpServer(source) ? source?.session : `${catalog.digest} ${policy.snapshot.revision}`;
+    const setup = `${kept} ${targetKey(target)}`;
     const known = this.connections.get(setup);
     if (known) return known;
 
     const app = { key: policy.key.name, issuer: policy.identity && issuerScope(policy.identity.issuer) };
-    const connection = driverOf(this.runtime, source).open(target, sessionKey(source, app, this.caller.context));
+    const connection = driverOf(this.runtime, source).open(loaded, sessionKey(source, app, this.caller.context));
     this.connections.set(setup, connection);
     return connection;
   }

@@ -7,6 +7,8 @@ import { PolicyReplica, PROBE_DEADLINE_MS, ReplicaFailure } from './policy-repli
 const DEADLINE_MS = 5000;
 const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   'feed/changes': PROBE_DEADLINE_MS,
+  // It may have to fetch and read a large document.
+  'feed/apiTools': 120_000,
   // The policy app may have to ask an OAuth server.
   'credentials/accessToken': 30_000,
   'credentials/userToken': 30_000,

@@ -141,6 +141,11 @@ export abstract class NamedResources<Input, Config extends object> {
     return stored;
   }
 
+  /** The resource as the configuration document has it. */
+  exported(_tx: Transaction, _tenant: string, { config }: Stored<Config>): object | Promise<object> {
+    return this.spec.view(config);
+  }
+
   /** Checks new URLs against the tenant's `egress`. It may wait on DNS, so call it before the change's transaction. */
   async checkUrls(egress: string[], input: Input, previous: Stored<Config> | null): Promise<void> {
     const before = previous ? this.spec.addresses(previous.config) : {};
@@ -149,6 +154,9 @@ export abstract class NamedResources<Input, Config extends object> {
       if (url && url !== before[field]) await this.support.requireReachable(egress, field, url);
     }
   }
+
+  /** A check of the input that takes too long for the change's transaction. Throws a 400. */
+  checkContent?(tenant: string, input: Input, previous: Stored<Config> | null): Promise<void>;
 
   /** Rules and keys refer to a label by its exact spelling, so a new one may not be one of `names` in another case. */
   caseConflictOf(name: string, names: readonly string[]): ToolgateError | null {
@@ -211,6 +219,7 @@ export abstract class NamedResources<Input, Config extends object> {
     };
     const [input, previous] = await draftFrom(this.support.database);
     await this.checkUrls(await this.support.egressOf(tenant), input, previous);
+    await this.checkContent?.(tenant, input, previous);
     const stored = previous?.config ?? null;
     const review =
       (await reviewer?.review({ draft: this.spec.withStoredSecrets(input, stored), stored })) ?? NO_WARNINGS;

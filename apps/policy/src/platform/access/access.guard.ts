@@ -41,6 +41,11 @@ export class AccessGuard implements CanActivate {
     return true;
   }
 
+  /** For a request whose body is worth reading only if an operator sent it. */
+  async requireOperator(request: MemberRequest): Promise<void> {
+    requireRole((await this.authenticate(request)).member, ['admin', 'operator'], request.params.tenant);
+  }
+
   /** A token wins over a cookie, and one that is refused does not fall back on it. */
   private async authenticate(request: MemberRequest): Promise<Pick<MemberRequest, 'member' | 'person'>> {
     const cookie = /^Bearer\b/i.test(request.headers.authorization ?? '') ? undefined : this.cookies.session(request);

@@ -6,8 +6,10 @@ import { createNestApp, stopAccepting } from '@toolgate/server';
 import type { Logger, Telemetry } from '@toolgate/telemetry';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { MemberRequest } from '../access/access';
+import { AccessGuard } from '../access/access.guard';
 import { requireInternalToken } from '../access/bearer-token';
 import type { Settings } from '../settings';
+import { DocumentBodies } from './document-bodies';
 import { InputPipe } from './input.pipe';
 import { NoQueryGuard } from './no-query.guard';
 import { observeRequests } from './observe-requests';
@@ -40,14 +42,19 @@ export async function createHttpApp(
   const fastify = adapter.getInstance<FastifyInstance>();
 
   admitLargeInternalBodies(fastify, settings);
+  const documentBodies = new DocumentBodies(settings);
+  documentBodies.admit(fastify, (request) => app.get(AccessGuard).requireOperator(request));
   logRequests(fastify, logger);
   observeRequests(fastify, telemetry);
   drainOnClose(fastify, settings.REDIS_URL ? IDLE_GRACE_MS : 0);
 
-  const app = await createNestApp(module, adapter, {
+  const app: NestFastifyApplication = await createNestApp(module, adapter, {
     // Every body is JSON whatever its declared type, so that a plain `curl -d` works. That is safe, since a
     // cookie counts only from this app's own pages.
-    readBody: readJsonBody,
+    readBody: (request, bytes, done) =>
+      documentBodies.takes(request, bytes)
+        ? void documentBodies.read(request, bytes).then((body) => done(null, body), done)
+        : readJsonBody(request, bytes, done),
     sendError: (error, reply) => sendError(error, reply, logger),
   });
   return app

@@ -1,8 +1,8 @@
 import { invalidField } from '@toolgate/contracts';
-import { JsonError, parseArguments, roundDecimals } from '@toolgate/exact-json';
+import { JsonError, parseArguments, roundDecimals, type JsonObject } from '@toolgate/exact-json';
 import type { FastifyRequest } from 'fastify';
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+const decoder = new TextDecoder('utf-8', { fatal: true });
 
 /**
  * Parses a body as JSON. An admin body may not repeat a field. An internal one is large and written by a gateway, so it
@@ -16,12 +16,23 @@ export function readJsonBody(
   if (bytes.length === 0) return done(null);
   let body: unknown;
   try {
-    const text = utf8.decode(bytes);
-    body = request.routeOptions.url?.startsWith('/internal/')
-      ? JSON.parse(text)
-      : roundDecimals(parseArguments(text).value);
+    const text = utf8(bytes);
+    const isInternal = request.routeOptions.url?.startsWith('/internal/');
+    body = isInternal ? orRefusal((): unknown => JSON.parse(text)) : parseAdminBody(text);
   } catch (error) {
-    return done(invalidField('body', error instanceof JsonError ? error.message : 'must be JSON in UTF-8'));
+    return done(error as Error);
   }
   done(null, body);
+}
+
+export const utf8 = (bytes: Buffer): string => orRefusal(() => decoder.decode(bytes));
+
+export const parseAdminBody = (text: string): JsonObject => orRefusal(() => roundDecimals(parseArguments(text).value));
+
+function orRefusal<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw invalidField('body', error instanceof JsonError ? error.message : 'must be JSON in UTF-8');
+  }
 }

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import {
   ruleListSchema,
   ToolgateError,
   type PageQuery,
+  type PolicyFeed,
   type Rule,
   type SourceCheck,
   type SourcePolicy,
@@ -26,6 +28,10 @@ import { StdioReports } from './stdio-reports';
 /** How long a save waits for a source that has never been listed. */
 const BRIEF_LISTING_MS = 2000;
 
+/** Whether a source that is about to be stored gets its tools from where the stored one does. */
+export const listsAlike = (draft: SourceConfig, stored: SourceConfig | null): boolean =>
+  draft.url === stored?.url && draft.command === stored.command && isDeepStrictEqual(draft.openapi, stored.openapi);
+
 /** What sources list: as gateways report it, and as an operator asks for it. */
 @Injectable()
 export class Catalogs {
@@ -45,10 +51,21 @@ export class Catalogs {
     return memory;
   }
 
+  apiTools: PolicyFeed['apiTools'] = async ({ tenant, label, known }) => {
+    const row = await this.database.source.findFirst({ where: { tenant, name: label }, include: { owner: true } });
+    const openapi = row && openSource(this.secretBox, row).openapi;
+    if (!openapi) throw new ToolgateError('discovery_failed', 'The source has just been changed or deleted.');
+    const source = sourcePolicy(this.secretBox, { ...row, pins: [] });
+    const read = await this.lister.readDocument(tenant, source, row.owner.egress, openapi);
+    if ('ok' in read) throw new ToolgateError(read.code, read.message);
+    const { version, digest, tools } = read;
+    return digest === known ? null : { version, digest, tools };
+  };
+
   async tools(tenant: string, label: string, query: PageQuery, asker?: Asker): Promise<SourceTools> {
     const offset = Number(cursorPosition(query, /^\d{1,9}$/) ?? 0);
     const { source, rules, ...found } = await this.discover(tenant, label, { asker });
-    const hasNoToken = source.user_credential === 'exchange' && !asker?.userToken;
+    const hasNoToken = source.user_credential === 'exchange' && !source.openapi && !asker?.userToken;
     const listing = hasNoToken ? await this.asUsersSawIt(tenant, label) : found.listing;
     if (!listing.ok) {
       const message = `Error retrieving tool list from MCP server: '${label}'. Reason: ${listing.message}`;
@@ -106,11 +123,12 @@ export class Catalogs {
   ): Promise<KnownTool[] | null> {
     const row = await this.database.source.findFirst({ where: { tenant, name: label } });
     const stored = row && openSource(this.secretBox, row);
-    if (stored?.url === draft.url && stored.command === draft.command) return this.knownTools(tenant, label, afresh);
+    if (listsAlike(draft, stored)) return this.knownTools(tenant, label, afresh);
     // A grant and a gateway's report both belong to a stored source.
     if (draft.oauth || draft.command !== null) return null;
-    const source = { ...draft, label, oauth: false, generation: 0, ...NO_MEMORY };
-    const listing = await this.lister.list(tenant, source, egress, { timeoutMs: BRIEF_LISTING_MS });
+    const source = { ...draft, label, oauth: false, openapi: undefined, generation: 0, ...NO_MEMORY };
+    const options = { timeoutMs: BRIEF_LISTING_MS, openapi: draft.openapi };
+    const listing = await this.lister.list(tenant, source, egress, options);
     return listing.ok ? listing.tools.filter(isTool).map(knownTool) : null;
   }
 
@@ -136,13 +154,14 @@ export class Catalogs {
     });
     if (!row) throw notFound('source', label);
     const source = sourcePolicy(this.secretBox, row);
-    const listing = await this.lister.list(tenant, source, row.owner.egress, options);
+    const { openapi } = openSource(this.secretBox, row);
+    const listing = await this.lister.list(tenant, source, row.owner.egress, { ...options, openapi });
     const rules = ruleListSchema.parse(row.owner.rules);
     if (!listing.ok) return { listing, source, rules };
     const memory = await this.listings.observe(tenant, label, {
       tools: listing.tools,
       // One account's list does not tell what the source offers to others.
-      by: source.user_credential ? 'user' : 'operator',
+      by: source.user_credential && !openapi ? 'user' : 'operator',
       generation: row.generation,
     });
     return { listing, source: { ...source, ...memory }, rules };

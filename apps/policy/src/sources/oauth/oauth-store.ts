@@ -26,7 +26,7 @@ export class OAuthStore {
       include: { owner: { select: { egress: true } } },
     });
     if (!row) throw notFound('source', label);
-    const { url, oauth, headers } = openSource(this.box, row);
+    const { url, oauth, headers, openapi } = openSource(this.box, row);
     if (!url || !oauth) throw new ToolgateError('conflict', `Source '${label}' has no 'oauth' settings.`);
     const allow = { entries: row.owner.egress, setting: 'egress' } as const;
     const bound = await tx.oAuthIssuer.findUnique({ where: { tenant_source: { tenant, source: label } } });
@@ -37,6 +37,7 @@ export class OAuthStore {
       oauth,
       headers,
       allow,
+      isApi: openapi !== undefined,
       generation: row.generation,
       boundIssuer: hasOAuthSecret(oauth) ? bound?.issuer : undefined,
       binding: bindingOf({ url, oauth }),

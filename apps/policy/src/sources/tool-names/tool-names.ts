@@ -4,7 +4,7 @@ import { isNearMiss } from '@toolgate/naming';
 import { toReview, type Review } from '../../changes/review';
 import { Database } from '../../platform/database/database';
 import { SecretBox } from '../../platform/secrets/secret-box';
-import { Catalogs } from '../catalog/catalogs';
+import { Catalogs, listsAlike } from '../catalog/catalogs';
 import { openSource, type SourceConfig } from '../open-source';
 import { sourceKind } from '../source-kind';
 import { keyChecks, ruleChecks, sourceChecks, type Check, type KeyLists } from './checks';
@@ -17,8 +17,7 @@ interface SourceVersions {
   stored: SourceConfig | null;
 }
 
-const hasMoved = ({ draft, stored }: SourceVersions): boolean =>
-  draft.url !== stored?.url || draft.command !== stored.command;
+const hasMoved = ({ draft, stored }: SourceVersions): boolean => !listsAlike(draft, stored);
 
 /** Sources that are about to be stored, and where their tenant may connect. */
 interface Drafts {

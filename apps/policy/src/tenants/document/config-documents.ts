@@ -52,8 +52,11 @@ export class ConfigDocuments {
     const read = async (tx: Transaction): Promise<Versioned<object>> => {
       const document: Record<string, unknown> = { version: 1 };
       for (const [section, resources] of this.sections) {
-        const all = await resources.all(tx, tenant);
-        document[section] = Object.fromEntries(all.map(({ name, config }) => [name, exported(resources, config)]));
+        const entries: [string, object][] = [];
+        for (const stored of await resources.all(tx, tenant)) {
+          entries.push([stored.name, withoutSecrets(resources, await resources.exported(tx, tenant, stored))]);
+        }
+        document[section] = Object.fromEntries(entries);
       }
       return new Versioned({ ...document, ...(await this.rules.get(tenant, tx)).body }, await revisionOf(tx, tenant));
     };
@@ -73,7 +76,7 @@ export class ConfigDocuments {
     if (document.rules) requireValidRules(document.rules);
     const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
     if (tooLarge) throw invalidField('sources', tooLarge);
-    await this.checkUrls(name, settings.egress, document);
+    await this.checkAhead(name, settings.egress, document);
     const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
     const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {
@@ -93,13 +96,15 @@ export class ConfigDocuments {
     return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, review);
   }
 
-  private async checkUrls(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
+  private async checkAhead(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
     for (const [section, resources] of this.sections) {
       const stored = await byName(resources, this.database, tenant);
       const results = await Promise.allSettled(
-        Object.entries<unknown>(document[section] ?? {}).map(([name, input]) =>
-          resources.checkUrls(egress, input, stored.get(name) ?? null).catch(within(section, name)),
-        ),
+        Object.entries<unknown>(document[section] ?? {}).map(async ([name, input]) => {
+          const previous = stored.get(name) ?? null;
+          await resources.checkUrls(egress, input, previous).catch(within(section, name));
+          await resources.checkContent?.(tenant, input, previous).catch(within(section, name));
+        }),
       );
       for (const result of results) if (result.status === 'rejected') throw result.reason;
     }
@@ -144,10 +149,10 @@ async function byName(resources: Resources, tx: Transaction, tenant: string): Pr
 }
 
 /** Leaves out the fields that hold nothing but secrets. Applying the document keeps those. */
-function exported({ spec }: Resources, config: object): object {
+function withoutSecrets({ spec }: Resources, view: object): object {
   const isMasked = (value: unknown): boolean =>
     value === SECRET_MASK || (typeof value === 'object' && Object.values(value ?? {}).includes(SECRET_MASK));
-  const fields = Object.entries(spec.view(config));
+  const fields = Object.entries(view);
   return Object.fromEntries(fields.filter(([field, value]) => !(spec.keptFields.includes(field) && isMasked(value))));
 }
 

@@ -7,6 +7,8 @@ export interface OAuthSource {
   headers: Readonly<Record<string, string>>;
   oauth: SourceOAuth;
   allow: Allowance;
+  /** Whether `url` is the base of a REST API, to which no MCP request may be posted. */
+  isApi?: boolean;
   /** The authorization server that the source's secret was first used with. */
   boundIssuer?: string;
 }

@@ -94,18 +94,16 @@ function ownName(names: string[], { url, oauth }: OAuthSource, issuers: string[]
   );
 }
 
-/** Asks the source for its tools with no token, to read the challenge. An HTTP+SSE source takes only a GET. */
-async function probe(egress: Egress, { url, headers, allow }: OAuthSource): Promise<Challenge> {
+/** Asks the source for its tools with no token, to read the challenge. An HTTP+SSE source or a REST API gets a GET. */
+async function probe(egress: Egress, { url, headers, allow, isApi }: OAuthSource): Promise<Challenge> {
   const request = { url, ...OAUTH_LIMITS };
   try {
-    let response = await egress.request(allow, {
-      ...request,
-      ...PROBE,
-      method: 'POST',
-      headers: { ...headers, ...PROBE.headers },
-    });
+    const first = isApi
+      ? { method: 'GET', headers }
+      : { ...PROBE, method: 'POST', headers: { ...headers, ...PROBE.headers } };
+    let response = await egress.request(allow, { ...request, ...first });
     response.discard();
-    if (response.status === 404 || response.status === 405) {
+    if (!isApi && (response.status === 404 || response.status === 405)) {
       response = await egress.request(allow, {
         ...request,
         method: 'GET',
