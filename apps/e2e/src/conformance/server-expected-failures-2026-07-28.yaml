@@ -15,22 +15,6 @@ server:
   - input-required-result-capability-check
   - input-required-result-ignore-extra-params
 
-  # The endpoint serves tools only: policy has no words for resources, prompts or their completion.
-  - completion-complete
-  - resources-list
-  - resources-read-text
-  - resources-read-binary
-  - resources-templates-read
-  - sep-2164-resource-not-found
-  - caching:sep-2549-prompts-list-caching-hints
-  - caching:sep-2549-resources-list-caching-hints
-  - caching:sep-2549-resources-templates-list-caching-hints
-  - prompts-list
-  - prompts-get-simple
-  - prompts-get-with-args
-  - prompts-get-embedded-resource
-  - prompts-get-with-image
-
   # The tasks extension is not built.
   - tasks-lifecycle
   - tasks-capability-negotiation

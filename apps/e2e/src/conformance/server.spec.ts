@@ -6,6 +6,7 @@ import { parse } from 'yaml';
 import { sharedToolgate, type Toolgate } from '../harness';
 import { openScene, stopping } from '../harness/scene';
 import { runSuite } from './run-suite.fixture';
+import { SUITE_ITEMS } from './server-items.fixture';
 import { SUITE_TOOLS } from './server-tools.fixture';
 
 let toolgate: Toolgate;
@@ -28,7 +29,21 @@ async function startKeyProxy(key: string): Promise<string> {
 it.each(['2025-11-25', '2026-07-28'])(
   'passes the official server conformance suite for %s',
   async (revision) => {
-    const { tenant } = await openScene(toolgate, { server: { tools: SUITE_TOOLS } });
+    let added = 0;
+    const tools = [
+      ...SUITE_TOOLS,
+      {
+        name: 'test_trigger_tool_change',
+        description: 'Adds a tool.',
+        run: () => server.setTools([...tools, { name: `added_${++added}`, description: 'New.' }]),
+      },
+      {
+        name: 'test_trigger_prompt_change',
+        description: 'Announces new prompts.',
+        run: () => server.announce('notifications/prompts/list_changed'),
+      },
+    ];
+    const { tenant, server } = await openScene(toolgate, { server: { ...SUITE_ITEMS, tools, listChanged: true } });
     const url = `${await startKeyProxy(tenant.key)}/mcp/depot`;
     const baseline = `server-expected-failures-${revision}.yaml`;
     const { passed, output } = await runSuite([

@@ -253,13 +253,13 @@ describe('requests', () => {
     expect([reply.headers['cache-control'], reply.headers['mcp-session-id']]).toEqual(['private, no-store', undefined]);
   });
 
-  it('ends a subscription at once, since it announces nothing', async () => {
+  it('ends a subscription to nothing at once', async () => {
     const _meta = {
       'io.modelcontextprotocol/protocolVersion': '2026-07-28',
       'io.modelcontextprotocol/clientCapabilities': {},
     };
     const method = 'subscriptions/listen';
-    const listen = { ...LIST, method, params: { _meta, notifications: { toolsListChanged: true } } };
+    const listen = { ...LIST, method, params: { _meta, notifications: {} } };
     const reply = await (
       await open()
     ).post('/mcp', listen, { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method });

@@ -132,8 +132,7 @@ describeEmbedded('a client of /mcp that slips', (toolgate) => {
     expect((await ask('resources/templates/list')).result).toEqual({ resourceTemplates: [] });
     expect((await ask('prompts/list')).result).toEqual({ prompts: [] });
     expect((await ask('logging/setLevel', { level: 'debug' })).result).toEqual({});
-    expect((await ask('resources/read', { uri: 'file:///a' })).error.code).toBe(-32601);
-    expect((await ask('initialize')).result.capabilities).toEqual({ tools: {} });
+    expect((await ask('resources/read', { uri: 'file:///a' })).error.code).toBe(-32002);
   });
 
   it('may probe with other methods', async () => {

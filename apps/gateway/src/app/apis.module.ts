@@ -8,6 +8,7 @@ import { ConnectPagesController } from '../apis/connections/connect-pages.contro
 import { ConnectionsController } from '../apis/connections/connections.controller';
 import { EmbeddingsController } from '../apis/embeddings/embeddings.controller';
 import { EmbeddingsService } from '../apis/embeddings/embeddings.service';
+import { Listeners } from '../apis/mcp/listeners';
 import { McpController } from '../apis/mcp/mcp.controller';
 import { McpService } from '../apis/mcp/mcp.service';
 import { TenantMcpController } from '../apis/mcp/tenant-mcp.controller';
@@ -48,6 +49,7 @@ import { MetadataController } from '../apis/sign-in/metadata.controller';
     AccessTokens,
     ChatService,
     EmbeddingsService,
+    Listeners,
     McpService,
     MessagesService,
     ModelsService,

@@ -50,6 +50,7 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       userSignIn: client.userSignIn,
       mcpSignIn: client.mcpSignIn,
       userConnections: client.userConnections,
+      subscriptions: client.subscriptions,
       storage: client.storage,
       audit,
       notices,

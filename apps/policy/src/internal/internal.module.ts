@@ -10,10 +10,11 @@ import { Feed } from './feed';
 import { InternalController } from './internal.controller';
 import { LocalPlane } from './local-plane';
 import { LocalStorage } from './local-storage';
+import { Subscriptions } from './subscriptions';
 
 @Module({
   imports: [AuditModule, IssuersModule, McpSignInsModule, RunsModule, SourcesModule, TenantsModule, UserSignInModule],
   controllers: [InternalController],
-  providers: [Feed, LocalPlane, LocalStorage],
+  providers: [Feed, LocalPlane, LocalStorage, Subscriptions],
 })
 export class InternalModule {}

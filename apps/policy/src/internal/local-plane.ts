@@ -11,6 +11,7 @@ import {
   type Port,
   type RunStore,
   type Storage,
+  type SubscriptionsPort,
   type UserConnectionsPort,
   type UserSignInPort,
 } from '@toolgate/contracts';
@@ -27,6 +28,7 @@ import { UserTokens } from '../sources/oauth/users/user-tokens';
 import { UserSignIn } from '../user-sign-in/user-sign-in';
 import { Feed } from './feed';
 import { LocalStorage } from './local-storage';
+import { Subscriptions } from './subscriptions';
 
 export type Operation = (input: unknown) => Promise<unknown>;
 
@@ -39,6 +41,7 @@ export class LocalPlane implements PolicyPlane {
   readonly userSignIn: UserSignInPort;
   readonly mcpSignIn: McpSignInPort;
   readonly userConnections: UserConnectionsPort;
+  readonly subscriptions: SubscriptionsPort;
   readonly storage: Storage;
   readonly audit: AuditWriter;
 
@@ -52,6 +55,7 @@ export class LocalPlane implements PolicyPlane {
     runs: RunStoreService,
     userSignIn: UserSignIn,
     authorizationServer: AuthorizationServer,
+    subscriptions: Subscriptions,
     storage: LocalStorage,
     auditLog: AuditLog,
     readonly notices: NoticeBus,
@@ -67,6 +71,7 @@ export class LocalPlane implements PolicyPlane {
     this.userSignIn = withPublicErrors(internalOperations.userSignIn, userSignIn);
     this.mcpSignIn = withPublicErrors(internalOperations.mcpSignIn, authorizationServer);
     this.userConnections = withPublicErrors(internalOperations.userConnections, connections);
+    this.subscriptions = withPublicErrors(internalOperations.subscriptions, subscriptions);
     this.storage = withPublicErrors(storageOperations, storage);
     this.audit = auditLog;
   }

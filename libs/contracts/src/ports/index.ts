@@ -8,5 +8,6 @@ export * from './policy-plane';
 export * from './port';
 export * from './run-store';
 export * from './storage';
+export * from './subscriptions';
 export * from './user-connections';
 export * from './user-sign-in';

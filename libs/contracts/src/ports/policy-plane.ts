@@ -4,6 +4,7 @@ import { mcpSignInOperations, type McpSignInPort } from './mcp-sign-in';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
 import type { Storage } from './storage';
+import { subscriptionsOperations, type SubscriptionsPort } from './subscriptions';
 import { userConnectionsOperations, type UserConnectionsPort } from './user-connections';
 import { userSignInOperations, type UserSignInPort } from './user-sign-in';
 
@@ -15,6 +16,7 @@ export interface PolicyPlane {
   userSignIn: UserSignInPort;
   mcpSignIn: McpSignInPort;
   userConnections: UserConnectionsPort;
+  subscriptions: SubscriptionsPort;
   storage: Storage;
   audit: AuditWriter;
   notices: Notices;
@@ -32,4 +34,5 @@ export const internalOperations = {
   userSignIn: userSignInOperations,
   mcpSignIn: mcpSignInOperations,
   userConnections: userConnectionsOperations,
+  subscriptions: subscriptionsOperations,
 };

@@ -1,4 +1,4 @@
-import { issuerScope, ToolgateError } from '@toolgate/contracts';
+import { ToolgateError } from '@toolgate/contracts';
 import { targetKey, type Connection } from '@toolgate/mcp-transport';
 import type { Caller } from '../context/caller';
 import type { Policy } from '../context/principal';
@@ -6,7 +6,7 @@ import type { ToolRuntime } from '../context/tool-runtime';
 import { loadSource } from './load-sources';
 import { isUntrusted, type LoadedSource } from './loaded-source';
 import { resolveSource } from './resolve-source';
-import { sessionKey } from './session-key';
+import { sessionKeyOf } from './session-key';
 import { driverOf, isMcpServer } from './source-driver';
 
 /** Why a run can no longer call a source that it started with. */
@@ -55,8 +55,7 @@ export class OpenSource {
     const known = this.connections.get(setup);
     if (known) return known;
 
-    const app = { key: policy.key.name, issuer: policy.identity && issuerScope(policy.identity.issuer) };
-    const connection = driverOf(this.runtime, source).open(loaded, sessionKey(source, app, this.caller.context));
+    const connection = driverOf(this.runtime, source).open(loaded, sessionKeyOf(loaded, this.caller));
     this.connections.set(setup, connection);
     return connection;
   }

@@ -6,60 +6,79 @@ import {
   Server,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { isNotice } from './read-message';
 
 const FIRST_STATELESS_REVISION = '2026-07-28';
 
-/** Many clients ask for these whatever a server offers, and give it up if it refuses. */
-const EMPTY_RESULTS = new Map<Json | undefined, JsonObject>([
-  ['resources/list', { resources: [] }],
-  ['resources/templates/list', { resourceTemplates: [] }],
-  ['prompts/list', { prompts: [] }],
-  ['logging/setLevel', {}],
-]);
+const SERVER_INFO = { name: 'toolgate', version: '1' };
+const CAPABILITIES = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+};
+
+/** Policy may change at any time, so these are private and stale at once. */
+const CACHE_HINTS = Object.fromEntries(
+  ['tools/list', 'prompts/list', 'resources/list', 'resources/templates/list', 'resources/read'].map((method) => [
+    method,
+    { ttlMs: 0, cacheScope: 'private' },
+  ]),
+);
 
 export interface Answer {
   readonly status: number;
   /** Absent for a notification. */
   readonly message?: JsonObject;
-  /** In place of `message`, for a subscription: a whole event stream, since nothing is ever announced. */
-  readonly events?: string;
 }
 
 export interface ProtocolAnswer extends Answer {
   /** Whether the client speaks a revision of MCP that begins with an `initialize` handshake. */
   readonly legacy: boolean;
+  /** In place of `message`, for a sound `subscriptions/listen`: the event that ends its stream. */
+  readonly lastEvent?: string;
 }
 
-/** A server with no tools. Policy may change at any time, so its lists are private and stale at once. */
+/** A server with nothing in it. */
 function emptyServer(): Server {
-  const server = new Server(
-    { name: 'toolgate', version: '1' },
-    { capabilities: { tools: {} }, cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } } },
-  );
+  const server = new Server(SERVER_INFO, { capabilities: CAPABILITIES, cacheHints: CACHE_HINTS });
   server.setRequestHandler('tools/list', () => ({ tools: [] }));
   server.setRequestHandler('tools/call', () => ({ content: [] }));
+  server.setRequestHandler('prompts/list', () => ({ prompts: [] }));
+  server.setRequestHandler('prompts/get', () => ({ messages: [] }));
+  server.setRequestHandler('resources/list', () => ({ resources: [] }));
+  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [] }));
+  server.setRequestHandler('resources/read', () => ({ contents: [] }));
+  server.setRequestHandler('resources/subscribe', () => ({}));
+  server.setRequestHandler('resources/unsubscribe', () => ({}));
+  server.setRequestHandler('completion/complete', () => ({ completion: { values: [] } }));
   return server;
 }
 
 const modern = createMcpHandler(emptyServer, { legacy: 'reject' });
+/** It announces nothing, so it acknowledges a sound `subscriptions/listen` and ends the stream at once. */
+const silent = createMcpHandler(() => new Server(SERVER_INFO), { legacy: 'reject' });
 
 /**
- * The SDK negotiates, checks a message against its revision and answers it. To a sound tool request it gives an empty
+ * The SDK negotiates, checks a message against its revision and answers it. To a sound request it gives an empty
  * result, for the caller to fill in: the SDK itself could not write a large integer exactly.
  */
 export async function askProtocol(given: IncomingHttpHeaders, parsedBody: JsonObject): Promise<ProtocolAnswer> {
   const request = new Request('http://localhost/mcp', { method: 'POST', headers: protocolHeaders(given, parsedBody) });
   const legacy = await isLegacyRequest(request, parsedBody);
-  const response = await (legacy ? askLegacy(request, parsedBody) : modern.fetch(request, { parsedBody }));
+  const { id, method } = parsedBody;
+  const handler = method === 'subscriptions/listen' ? silent : modern;
+  const response = await (legacy ? askLegacy(request, parsedBody) : handler.fetch(request, { parsedBody }));
   const { status } = response;
   const text = await response.text();
-  if (response.headers.get('content-type')?.startsWith('text/event-stream')) return { legacy, status, events: text };
+  if (response.headers.get('content-type')?.startsWith('text/event-stream')) {
+    return { legacy, status, lastEvent: text.slice(text.lastIndexOf('event: message\n')) };
+  }
   const message = text === '' ? undefined : (JSON.parse(text) as JsonObject);
-  const { id, method } = parsedBody;
-  const result = legacy && status === 200 && (isNotice(method) ? {} : EMPTY_RESULTS.get(method));
-  return { legacy, status, message: result ? { jsonrpc: '2.0', id, result } : message };
+  // Many clients set a log level whatever a server offers, and give it up if it refuses.
+  const indulged = legacy && status === 200 && (isNotice(method) || method === 'logging/setLevel');
+  return { legacy, status, message: indulged ? { jsonrpc: '2.0', id, result: {} } : message };
 }
 
 /** The gateway reads the body and chooses the form of the answer, so the SDK is shown the media types that it wants. */

@@ -1,3 +1,4 @@
+import { INVALID_REQUEST } from '@modelcontextprotocol/server';
 import { newId, type ToolgateError } from '@toolgate/contracts';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { nameTools } from '@toolgate/naming';
@@ -41,7 +42,7 @@ export function elicitedAction({ inputResponses }: JsonObject): Json | undefined
 export function askToConnect(
   { message, connectUrl: url = '' }: ToolgateError,
   params: JsonObject,
-  { legacy, revision = '' }: { legacy: boolean; revision: string | undefined },
+  { legacy, revision = '', isTool }: { legacy: boolean; revision: string | undefined; isTool: boolean },
 ): JsonObject {
   const elicitation = { mode: 'url', url, message: 'Connect your account, so that this tool can act as you.' };
   // With no session, nothing tells whether a client of that revision can elicit. One that cannot shows the message.
@@ -57,8 +58,10 @@ export function askToConnect(
   const opensUrls = !legacy && member(member(capabilities, 'elicitation'), 'url') !== undefined;
   if (opensUrls && elicitedAction(params) === undefined) {
     const inputRequests = { [INPUT_KEY]: { method: 'elicitation/create', params: elicitation } };
-    return { resultType: 'input_required', content: undefined, inputRequests };
+    return { resultType: 'input_required', inputRequests };
   }
+  // Only a tool's result can be a failure.
+  if (!isTool) throw new RpcError(INVALID_REQUEST, message, 200, { code: 'oauth_required', connect_url: url });
   return { content: [{ type: 'text', text: message }], isError: true, _meta: { 'toolgate/connect_url': url } };
 }
 

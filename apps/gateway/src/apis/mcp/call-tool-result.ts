@@ -2,9 +2,14 @@ import { AnnotationsSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { FilePart, TextPart } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import type { CallState } from '@toolgate/tool-call';
+import type { ItemAddresses } from './item-addresses';
 
 /** A call's state, as the result of `tools/call`. A client would throw away a result that is not well-formed. */
-export function callToolResult(state: CallState, legacy: boolean): JsonObject & { _meta: JsonObject } {
+export function callToolResult(
+  state: CallState,
+  legacy: boolean,
+  addresses: ItemAddresses,
+): JsonObject & { _meta: JsonObject } {
   const _meta = { 'toolgate/call': state.summary };
   if (state.state === 'held') {
     const { id } = state.approval;
@@ -12,13 +17,19 @@ export function callToolResult(state: CallState, legacy: boolean): JsonObject & 
     return { content: [{ type: 'text', text }], isError: true, _meta: { ..._meta, 'toolgate/approval_id': id } };
   }
 
-  const { content, structuredContent: data } = state.toMcp?.() ?? { content: state.content.map(blockOf) };
+  const {
+    content,
+    structuredContent: data,
+    _meta: forApp,
+  }: JsonObject = state.toMcp?.() ?? { content: state.content.map(blockOf) };
   return {
-    content: (content as JsonObject[]).map(withSoundAnnotations),
+    content: (content as JsonObject[]).map((block) =>
+      addresses.linked(state.summary.source ?? '', withSoundAnnotations(block)),
+    ),
     // Before MCP 2026-07-28, structured content had to be an object.
     structuredContent: legacy && data !== undefined && !isJsonObject(data) ? { result: data } : data,
     isError: state.isError,
-    _meta,
+    _meta: { ...(forApp as JsonObject | undefined), ..._meta },
   };
 }
 

@@ -1,6 +1,6 @@
 import { memoize } from '@toolgate/contracts';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
-import type { OfferedTool } from '@toolgate/tool-call';
+import { appOf, type OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
 
 const text = z.string().optional().catch(undefined);
@@ -21,6 +21,14 @@ export const listedTool = memoize(({ definition, listed }: OfferedTool): object 
   inputSchema: objectSchema(definition.parameters),
   annotations: annotationsSchema.parse(listed.annotations),
 }));
+
+/** On a source's own URL, a tool also tells of its MCP App. It does not name a page that the client could not read. */
+export function listedAppTool(tool: OfferedTool, isVisible: (uri: string) => boolean): object {
+  const { page, visibility } = appOf(tool.listed);
+  const resourceUri = page !== undefined && isVisible(page) ? page : undefined;
+  if (!resourceUri && !visibility) return listedTool(tool);
+  return { ...listedTool(tool), _meta: { ui: { resourceUri, visibility }, 'ui/resourceUri': resourceUri } };
+}
 
 function objectSchema(schema: JsonObject): JsonObject {
   const { $schema, properties, required } = schema;

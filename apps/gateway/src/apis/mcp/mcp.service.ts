@@ -1,4 +1,4 @@
-import type { RequestId } from '@modelcontextprotocol/server';
+import { INVALID_REQUEST, type RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
 import { newId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject } from '@toolgate/exact-json';
@@ -11,18 +11,21 @@ import { SETTINGS } from '../../platform/tokens';
 import { TenantLimits } from '../../policy-link/limits/tenant-limits';
 import { Principals } from '../shared/principals';
 import { askProtocol, type Answer } from './ask-protocol';
+import { HANDLERS } from './handlers';
+import { Listeners } from './listeners';
 import { readAccepted, readBodyText, type Accepted } from './media-types';
 import { readMessages, type Message } from './read-message';
-import { rpcErrors, rpcEvent } from './rpc-errors';
+import { RpcError, rpcErrors, rpcEvent } from './rpc-errors';
 import { RunningCalls } from './running-calls';
+import { newSessionId, SESSION_HEADER, sessionIdOf } from './session-id';
 import { reachedSources, ToolRequest, type ToolResult } from './tool-request';
 
-/** A larger body counts against the limits before it is parsed. A smaller one counts only if it is for tools. */
+/** A larger body counts against the limits before it is parsed. A smaller one counts only if it reaches a source. */
 const SMALL_BODY_BYTES = 65_536;
 const PRIVATE = { 'cache-control': 'private, no-store' };
 
 /** Its `message` is a list for a batch. */
-type Reply = Omit<Answer, 'message'> & { readonly message?: object };
+type Reply = Omit<Answer, 'message'> & { readonly message?: object; readonly session?: string };
 
 /** The HTTP request that a message came in. */
 interface Arrival {
@@ -46,12 +49,14 @@ export class McpService {
     private readonly admission: Admission,
     private readonly limits: TenantLimits,
     private readonly engine: RunEngine,
+    private readonly listeners: Listeners,
   ) {
     this.guard = new OriginGuard(settings);
   }
 
   async answer(exchange: HttpExchange, label: string | null): Promise<void> {
     this.checkAddress(exchange, label);
+    if (wantsNotices(exchange)) return this.listeners.listen(this.requestOf(exchange, label), exchange);
     if (exchange.reply.request.method !== 'POST') return answerProbe(exchange);
     const accepted = readAccepted(exchange.header('accept'));
     const admitted = exchange.bytes.length > SMALL_BODY_BYTES;
@@ -87,24 +92,31 @@ export class McpService {
     return answers.length > 0 ? { status: 200, message: answers } : { status: 202 };
   }
 
-  private async answerMessage(arrival: Arrival, message: Message): Promise<Answer> {
+  private async answerMessage(arrival: Arrival, message: Message): Promise<Reply> {
     const { exchange, label, accepted, admitted, inBatch } = arrival;
     const { id, method } = message.envelope;
     const answer = await askProtocol(exchange.reply.request.headers, message.envelope);
-    const { legacy, status } = answer;
+    const { legacy, status, lastEvent } = answer;
+    if (lastEvent !== undefined) {
+      if (inBatch) throw new RpcError(INVALID_REQUEST, "A batch cannot hold 'subscriptions/listen'.");
+      exchange.errors = rpcErrors(id as RequestId);
+      await this.listeners.listenFor(this.requestOf(exchange, label), exchange, message, lastEvent);
+      return { status };
+    }
     if (status < 300 && method === 'notifications/cancelled') this.running.cancel(exchange, message.params.requestId);
 
     const isHandshake = method === 'initialize' || method === 'server/discover';
     const empty = answer.message?.result as ToolResult | undefined;
-    if (!isJsonObject(empty) || !(isHandshake || method === 'tools/list' || method === 'tools/call')) return answer;
+    const handler = HANDLERS.get(method);
+    if (!isJsonObject(empty) || !(isHandshake || handler)) return answer;
 
     if (!inBatch) exchange.errors = rpcErrors(id as RequestId);
-    const request = new ToolRequest(this.engine, this.principals, this.settings, exchange, label);
+    const request = this.requestOf(exchange, label);
     let result: ToolResult = {};
     const work = async (): Promise<void> => {
-      const call = (): Promise<ToolResult> => request.call(message, legacy, accepted.stream);
-      if (method === 'tools/list') result = await request.list();
-      else result = await (inBatch ? call() : this.running.during(exchange, id, call));
+      const handled = { request, exchange, message, legacy, stream: accepted.stream, listeners: this.listeners };
+      const handle = async (): Promise<ToolResult> => (await handler?.(handled)) ?? {};
+      result = await (inBatch ? handle() : this.running.during(exchange, id, handle));
     };
     if (isHandshake) {
       await this.limits.countHandshake(exchange.policy);
@@ -113,26 +125,42 @@ export class McpService {
       await (admitted ? work() : this.admission.admit(exchange, work));
     }
     const _meta = (empty._meta ?? result._meta) && { ...empty._meta, ...result._meta };
-    return { status, message: { ...answer.message, result: { ...empty, ...result, _meta } } };
+    // A request for input has none of the fields of the result that it puts off.
+    const whole = { ...(result.resultType === undefined && empty), ...result, _meta };
+    const session = method === 'initialize' ? newSessionId() : undefined;
+    return { status, message: { ...answer.message, result: whole }, session };
+  }
+
+  private requestOf(exchange: HttpExchange, label: string | null): ToolRequest {
+    return new ToolRequest(this.engine, this.principals, this.settings, exchange, label);
   }
 
   private checkAddress(exchange: HttpExchange, label: string | null): void {
     this.guard.check(exchange.header('host'), exchange.header('origin'));
-    if (label !== null && !reachedSources(exchange).some((source) => source.label === label)) {
+    if (label !== null && !reachedSources(exchange.policy).some((source) => source.label === label)) {
       throw new ToolgateError('not_found', `This key reaches no source '${label}'.`);
     }
   }
+}
+
+/** A client of HTTP+SSE also begins with a GET, but has made no handshake. It would wait on the stream for ever. */
+function wantsNotices(exchange: HttpExchange): boolean {
+  return exchange.reply.request.method === 'GET' && sessionIdOf(exchange) !== undefined;
 }
 
 /** A 405 is how MCP tells a client that there is no stream to listen to, and no session to end. */
 function answerProbe(exchange: HttpExchange): void {
   if (exchange.reply.request.method === 'OPTIONS') return exchange.openStream(204, { allow: 'POST' }).end();
   void exchange.reply.header('allow', 'POST');
-  throw new ToolgateError('method_not_allowed', 'The MCP endpoint keeps no sessions, and takes only POST.');
+  throw new ToolgateError(
+    'method_not_allowed',
+    'The MCP endpoint takes POST, and GET with the Mcp-Session-Id of a handshake.',
+  );
 }
 
-function send({ exchange, accepted }: Arrival, { status, message, events }: Reply): void {
-  if (events !== undefined) exchange.events.end(events);
+function send({ exchange, accepted }: Arrival, { status, message, session }: Reply): void {
+  if (session) exchange.reply.raw.setHeader(SESSION_HEADER, session);
+  if (!message && exchange.stream) exchange.stream.end();
   else if (!message) exchange.openStream(status, {}).end();
   else if (exchange.stream || (status === 200 && !accepted.json)) exchange.events.end(rpcEvent(message));
   else exchange.sendJson(message, status, PRIVATE);

@@ -7,9 +7,12 @@ import { mayOwnName } from '@toolgate/naming';
 import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
 import {
   instructionsText,
+  type CallState,
   type OfferedTool,
+  type Policy,
   type Principal,
   type SourceInstructions,
+  type SourceItems,
   type SourceRequest,
 } from '@toolgate/tool-call';
 import { callContext } from '../../auth/call-context';
@@ -20,7 +23,8 @@ import { readRunHeaders } from '../shared/run-headers';
 import { askToConnect, connectedResult, connectTool, connectToolName, elicitedAction } from './ask-to-connect';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
-import { listedTool } from './listed-tool';
+import { ItemAddresses } from './item-addresses';
+import { listedAppTool, listedTool } from './listed-tool';
 import type { Accepted } from './media-types';
 import { progressSender } from './progress-sender';
 import type { Message } from './read-message';
@@ -37,15 +41,23 @@ const CONNECT_POLL_MS = 1000;
 
 export type ToolResult = JsonObject & { _meta?: JsonObject };
 
+/** The resource or prompt that a call is for, in place of a tool. */
+export interface CalledItem extends Required<Pick<ToolsRequest, 'item'>> {
+  readonly label: string;
+  resultOf(state: CallState): ToolResult;
+}
+
 const hasLink = (error: unknown): error is ToolgateError => error instanceof ToolgateError && !!error.connectUrl;
 
-export function reachedSources({ policy: { snapshot, key } }: HttpExchange): SourcePolicy[] {
+export function reachedSources({ snapshot, key }: Policy): SourcePolicy[] {
   return snapshot.sources.filter(({ label }) => keyReaches(key, label));
 }
 
-/** One handshake, `tools/list` or `tools/call`: over the source `label`, or with null over all that the key reaches. */
+/** One request of a client: over the source `label`, or with null over all that the key reaches. */
 export class ToolRequest {
-  private readonly principal: Principal;
+  readonly principal: Principal;
+  /** As of the request's arrival, or of the latest `updatePolicy`. */
+  policy: Policy;
   private readonly options: Pick<ToolsRequest, 'context' | 'waitUntil'>;
 
   constructor(
@@ -64,6 +76,28 @@ export class ToolRequest {
     const { waitUntil } = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
     this.options = { context: callContext(exchange, 'mcp', { user }), waitUntil };
     this.principal = principals.of(exchange, this.options.context.user);
+    this.policy = exchange.policy;
+  }
+
+  get addresses(): ItemAddresses {
+    return new ItemAddresses(this.policy, this.label);
+  }
+
+  async updatePolicy(): Promise<void> {
+    this.policy = await this.principal.policy();
+  }
+
+  /** The sources that the URL serves to this key. */
+  sources(): SourcePolicy[] {
+    return reachedSources(this.policy).filter(({ label }) => label === (this.label ?? label));
+  }
+
+  /** With `optional`, a source that fails is left out even if it is the only one. */
+  items(wanted: (source: SourcePolicy) => boolean, optional = this.label === null): SourceItems {
+    const sources = this.sources()
+      .filter(wanted)
+      .map(({ label }) => ({ label, param: 'source', optional, skipIfDenied: optional }));
+    return this.engine.items(this.principal, { ...this.options, sources, unprefixed: true }, this.exchange);
   }
 
   /** A source that is slow or down gives none. Its failure is told when the client lists tools. */
@@ -93,24 +127,29 @@ export class ToolRequest {
       return { tools: [], warnings: [error.message], unconnected: [{ label: this.label }] };
     });
     const warnings = [...listing.warnings];
-    const tools = listing.tools.map(listedTool) as JsonObject[];
+    const { label: only, addresses } = this;
+    const tools = listing.tools.map((tool) =>
+      only === null
+        ? listedTool(tool)
+        : listedAppTool(tool, (own) => addresses.isVisible({ kind: 'resource', label: only, own })),
+    ) as JsonObject[];
     for (const { label } of listing.unconnected) tools.push(connectTool(label, request.unprefixed));
     return warnings.length === 0 ? { tools } : { tools, _meta: { 'toolgate/warnings': warnings } };
   }
 
   /** A call to a source that the user has to connect is answered with a link, before anything is judged or sent. */
-  async call(message: Message, legacy: boolean, stream: Accepted['stream']): Promise<ToolResult> {
+  async call(message: Message, legacy: boolean, stream: Accepted['stream'], item?: CalledItem): Promise<ToolResult> {
     const { exchange } = this;
     const { params } = message;
     const until = elicitedAction(params) === 'accept' ? performance.now() + CONNECT_WAIT_MS : 0;
     for (;;) {
       try {
-        const standsFor = this.standsFor(params.name as string);
-        return await (standsFor ? this.checkConnected(standsFor) : this.callTool(message, legacy, stream));
+        const standsFor = item ? undefined : this.standsFor(params.name as string);
+        return await (standsFor ? this.checkConnected(standsFor) : this.callTool(message, legacy, stream, item));
       } catch (error) {
         if (!hasLink(error)) throw error;
         const revision = exchange.header('mcp-protocol-version');
-        if (exchange.mayWaitUntil(until) <= 0) return askToConnect(error, params, { legacy, revision });
+        if (exchange.mayWaitUntil(until) <= 0) return askToConnect(error, params, { legacy, revision, isTool: !item });
         await sleep(CONNECT_POLL_MS);
       }
     }
@@ -139,9 +178,10 @@ export class ToolRequest {
     { params, argumentsText }: Message,
     legacy: boolean,
     stream: Accepted['stream'],
+    called: CalledItem | undefined,
   ): Promise<ToolResult> {
     const { exchange } = this;
-    const name = params.name as string;
+    const name = called?.item.name ?? (params.name as string);
     const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
     let offered: OfferedTool | undefined;
     let slow: NodeJS.Timeout | undefined;
@@ -159,19 +199,22 @@ export class ToolRequest {
         slow = setTimeout(() => exchange.events, this.settings.TOOLGATE_KEEP_ALIVE_SECONDS * 1000);
       },
     };
-    const request = this.over((label) => mayOwnName(label, name));
+    const request = called
+      ? { ...this.options, sources: [{ label: called.label, param: 'source' }], unprefixed: true, item: called.item }
+      : this.over((label) => mayOwnName(label, name));
     const { state, listing } = await this.engine
       .callTool(this.principal, request, call, exchange)
       .finally(() => clearTimeout(slow));
-    if (offered || state.summary.decision !== 'denied') return callToolResult(state, legacy);
-    throw this.noSuchTool(name, listing);
+    if (called) return called.resultOf(state);
+    if (!offered && state.summary.decision === 'denied') throw this.noSuchTool(name, listing);
+    return callToolResult(state, legacy, this.addresses);
   }
 
   private over(wanted: (label: string) => boolean): ToolsRequest {
-    const { label, exchange } = this;
+    const { label } = this;
     const sources =
       label === null
-        ? reachedSources(exchange)
+        ? this.sources()
             .filter((source) => wanted(source.label))
             .map((source) => ({ label: source.label, param: 'source', optional: true, skipIfDenied: true }))
         : [{ label, param: 'source' }];

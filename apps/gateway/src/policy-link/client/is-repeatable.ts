@@ -45,6 +45,7 @@ const REPEATABLE: Table = {
     revoke: true,
     readToken: true,
   },
+  subscriptions: { add: true, remove: true, renew: true },
   userConnections: {
     link: true,
     open: true,

@@ -33,6 +33,7 @@ export class PolicyClient {
   readonly userSignIn = this.port('userSignIn', internalOperations.userSignIn);
   readonly mcpSignIn = this.port('mcpSignIn', internalOperations.mcpSignIn);
   readonly userConnections = this.port('userConnections', internalOperations.userConnections);
+  readonly subscriptions = this.port('subscriptions', internalOperations.subscriptions);
   readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
   private turn = 0;
