@@ -22,6 +22,8 @@ export interface TextPart extends WithOptions {
   readonly text: string;
   /** Commentary that was kept out of a structured answer, in place of `text`. Only the model reads it again. */
   readonly withheld?: string;
+  /** The text of a document or a search result, which is not the message's own word. */
+  readonly attached?: true;
   /** A block that only Anthropic knows, which it receives in place of `text`. */
   readonly native?: Native;
 }

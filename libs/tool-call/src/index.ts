@@ -9,11 +9,13 @@ export type {
   Hold,
   Refusal,
 } from './call/call';
+export { saysNotRun } from './call/call-result';
 export { CallMeta } from './context/call-meta';
 export type { CallContext, Caller } from './context/caller';
-export { scopeOf, type Identity, type Policy, type Principal } from './context/principal';
+export { reachesUntrusted, scopeOf, type Identity, type Policy, type Principal } from './context/principal';
 export { holdsFence } from './content/results';
 export { instructionsText, type SourceInstructions } from './toolset/instructions';
+export type { KnownTool } from './toolset/known-tool';
 export type { OfferedTool } from './toolset/model-tools';
 export { openToolset, type Toolset, type ToolsetOptions } from './toolset/open-toolset';
 export { voucherOf } from './sources/credentials/credential-for';

@@ -1,4 +1,4 @@
-import { describeMissing, type Approval } from '@toolgate/contracts';
+import { describeMissing, describeOrigin, type Approval } from '@toolgate/contracts';
 import { connect, pathName, type RemoteOptions } from '../remote/connect';
 import { fieldList, type Columns } from '../terminal/layout';
 import { printJson, printLines } from '../terminal/print';
@@ -29,8 +29,9 @@ export async function showApproval(id: string, options: RemoteOptions): Promise<
   const { admin, path } = await connect(options);
   const approval = await admin.send<Approval>('GET', path + routeOf(id));
   if (options.json) return printJson(approval);
-  const { arguments_text, ...fields } = approval;
+  const { arguments_text, origins, ...fields } = approval;
   printLines(fieldList({ ...fields, needs: needsOf(approval), arguments: arguments_text }));
+  printLines(origins.map((origin) => `  ${origin.path} ${describeOrigin(origin)}`));
 }
 
 export async function decide(id: string, approve: boolean, options: DecisionOptions): Promise<void> {

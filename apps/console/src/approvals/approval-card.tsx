@@ -10,6 +10,7 @@ import { indentJson } from '../text/indent-json';
 import { userFacts } from '../ui/acting-user';
 import { Facts } from '../ui/facts';
 import { Notice, Problem } from '../ui/notice';
+import { Origins } from '../ui/origins';
 import { Block, Mono, Revealed, ToolName } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
@@ -38,7 +39,10 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           <Notice tone="wait">An untrusted result has entered this run, and may have steered the model.</Notice>
         )}
         <div className="columns">
-          <Block text={indentJson(approval.arguments_text)} />
+          <Stack gap="xs" miw={0}>
+            <Block text={indentJson(approval.arguments_text)} />
+            <Origins of={approval.origins} />
+          </Stack>
           <Facts
             of={{
               ...userFacts(approval),

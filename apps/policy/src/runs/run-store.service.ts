@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { RunStore } from '@toolgate/contracts';
 import type { Transaction } from '../platform/database/database';
 import { Holds } from './approvals/holds';
+import { ConversationPassages } from './conversation-passages';
 import { Conversations } from './conversations';
 import { Journals } from './journal/journals';
 import { Retries } from './journal/retries';
@@ -21,6 +22,7 @@ export class RunStoreService implements RunStore {
     private readonly views: RunViews,
     private readonly holds: Holds,
     private readonly conversations: Conversations,
+    private readonly texts: ConversationPassages,
     private readonly responses: StoredResponses,
   ) {}
 
@@ -37,6 +39,8 @@ export class RunStoreService implements RunStore {
   approvals: RunStore['approvals'] = (input) => this.holds.states(input);
   shareResult: RunStore['shareResult'] = (input) => this.holds.shareResult(input).then(() => ({}));
   conversation: RunStore['conversation'] = (input) => this.conversations.read(input);
+  keepPassages: RunStore['keepPassages'] = (input) => this.texts.keep(input).then(() => ({}));
+  passages: RunStore['passages'] = (input) => this.texts.read(input);
   keepResponse: RunStore['keepResponse'] = (input) => this.responses.keep(input).then(() => ({}));
   response: RunStore['response'] = (input) => this.responses.read(input);
 
@@ -45,6 +49,7 @@ export class RunStoreService implements RunStore {
     await tx.run.deleteMany({ where: { tenant } });
     await tx.toolList.deleteMany({ where: { tenant } });
     await tx.conversation.deleteMany({ where: { tenant } });
+    await tx.passages.deleteMany({ where: { tenant } });
     await tx.storedResponse.deleteMany({ where: { tenant } });
   }
 }

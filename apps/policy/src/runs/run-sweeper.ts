@@ -43,6 +43,7 @@ export class RunSweeper implements OnApplicationBootstrap, OnModuleDestroy {
       await this.deleteBatch('runs', expired),
       await this.deleteBatch('tool_lists', unused),
       await this.deleteBatch('conversations', expired),
+      await this.deleteBatch('passages', expired),
       await this.deleteBatch('stored_responses', expired),
       await this.deleteBatch('approvals', unneeded),
     ];

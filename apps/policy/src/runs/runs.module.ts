@@ -7,6 +7,7 @@ import { ApprovalReader } from './approvals/approval-reader';
 import { Approvals } from './approvals/approvals';
 import { ApprovalsController } from './approvals/approvals.controller';
 import { Holds } from './approvals/holds';
+import { ConversationPassages } from './conversation-passages';
 import { Conversations } from './conversations';
 import { Journals } from './journal/journals';
 import { Retries } from './journal/retries';
@@ -30,6 +31,7 @@ import { StoredResponses } from './stored-responses';
     ApprovalNotices,
     ApprovalReader,
     Approvals,
+    ConversationPassages,
     Conversations,
     Holds,
     Journals,

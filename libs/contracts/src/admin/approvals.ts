@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { callEventSchema } from '../audit-event';
+import { originSchema } from '../origin';
 import { approvalStatusSchema, holdingRuleSchema } from '../ports/run-store';
 import { limitTotalSchema } from '../rule';
 import { pageQuerySchema } from './page';
@@ -29,6 +30,8 @@ export const heldCallSchema = callEventSchema
     user_issuer: optionalText.default(null),
     /** Where each limit that counts the call stood when it was held. */
     totals: z.array(limitTotalSchema).default([]),
+    /** Where each string and number of the arguments came from. */
+    origins: z.array(originSchema).default([]),
   });
 
 /** The `metadata` of a call from the playground, which names the member who sent it. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { callEventSchema, decisionSchema, gatewayEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
+import { passageSchema } from '../origin';
 import { approversSchema } from '../rule';
 import type { Port } from './port';
 
@@ -283,6 +284,13 @@ export const runStoreOperations = {
     input: z.object({ scope, conversation: z.string(), taint: z.boolean() }),
     output: z.object({ facts: runFactsSchema, revision: z.number() }),
   },
+  /** Adds to the texts of a named conversation, which are kept encrypted. The oldest give way. */
+  keepPassages: {
+    input: z.object({ scope, conversation: z.string(), passages: z.array(passageSchema) }),
+    output: done,
+  },
+  /** Oldest first. */
+  passages: { input: z.object({ scope, conversation: z.string() }), output: z.array(passageSchema) },
   /** Keeps a stored response of the Responses API, encrypted, for as long as a journal. Null `text` deletes it. */
   keepResponse: { input: z.object({ scope, id: z.string(), text: z.string().nullable() }), output: done },
   response: { input: z.object({ scope: appScope, id: z.string() }), output: z.string().nullable() },

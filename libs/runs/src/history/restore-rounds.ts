@@ -25,7 +25,7 @@ export interface Restored {
  * Puts the MCP rounds back that a history lacks: in front of a text answer or of a function call that was handed out,
  * in place of a reply that said that its run waits, and where a reply never arrived.
  */
-export function restoreRounds(turns: readonly Turn[], past: PastRuns): Restored {
+export function restoreRounds(turns: readonly Turn[], past: PastRuns, maxChars = MAX_RESTORED_CHARS): Restored {
   const lacking = [...past.answers.values()].filter(
     ({ at, end, runs }) =>
       turns.slice(at, end).every((turn, index) => callsOf(turn).length === 0 && !past.waiting.has(at + index)) &&
@@ -33,7 +33,7 @@ export function restoreRounds(turns: readonly Turn[], past: PastRuns): Restored 
   );
   for (const { at, run } of past.waiting.values()) lacking.push({ at, end: at + 1, runs: [run] });
   const certain = lacking.filter(({ runs }) => runs.length === 1);
-  const chosen = withinBudget(certain);
+  const chosen = withinBudget(certain, maxChars);
   const unused = new Map(past.handed);
   const originalIds = new Map<string, string>();
   const replaced = new Set<JournalState>();
@@ -71,7 +71,7 @@ export function restoreRounds(turns: readonly Turn[], past: PastRuns): Restored 
     [[...past.handed.values()].filter((run) => !run).length, 'function call(s) have expired or were not found'],
     [past.orphaned.size, 'waiting reply(s) were withdrawn, have expired or were not found'],
     [lacking.length - certain.length, 'answer(s) could be those of several runs'],
-    [certain.length - chosen.size, `answer(s) are past the latest ${MAX_RESTORED_CHARS} characters of results`],
+    [certain.length - chosen.size, `answer(s) are past the latest ${maxChars} characters of results`],
   ];
   const warnings = missing.flatMap(([count, why]) =>
     count > 0 ? `The MCP rounds before ${count} earlier ${why}, so the model does not see them.` : [],
@@ -103,13 +103,16 @@ function restoreUnanswered(
   return at + 1;
 }
 
-function withinBudget(answers: readonly Answer[]): Map<number, { end: number; journal: JournalState }> {
+function withinBudget(
+  answers: readonly Answer[],
+  maxChars: number,
+): Map<number, { end: number; journal: JournalState }> {
   const chosen = new Map<number, { end: number; journal: JournalState }>();
   let size = 0;
   for (const { at, end, runs } of answers.toSorted((a, b) => b.at - a.at)) {
     for (const { journal } of runs) {
       size += resultChars(journal);
-      if (chosen.size > 0 && size > MAX_RESTORED_CHARS) return chosen;
+      if (chosen.size > 0 && size > maxChars) return chosen;
       chosen.set(at, { end, journal });
     }
   }

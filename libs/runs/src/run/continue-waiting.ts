@@ -1,6 +1,7 @@
 import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contracts';
-import type { ToolCallPart } from '@toolgate/conversation';
+import type { ToolCallPart, Turn } from '@toolgate/conversation';
 import { openToolset, scopeOf, sumFacts, type CallState, type Principal } from '@toolgate/tool-call';
+import { callingRounds } from '../history/journal-turns';
 import type { WaitingReply } from '../history/past-runs';
 import { CallRecorders } from '../journal/call-recorders';
 import type { Journal } from '../journal/journal';
@@ -10,6 +11,7 @@ import type { EngineParts } from '../ports/engine-parts';
 import { callInJournal } from './call-in-journal';
 import { callerOf } from './caller-of';
 import type { RunRequest } from './run-request';
+import { Transcript } from './transcript';
 
 /** What the model reads as the result of a held call that has none. */
 const NO_RESULT = {
@@ -30,6 +32,8 @@ export interface LaterTurn {
   readonly labels: readonly string[];
   /** What rules see as `run`, given the journals as they stand. */
   facts(): RunFacts;
+  /** Its history with the rounds of those journals put back. */
+  history(): readonly Turn[];
 }
 
 export interface Continued {
@@ -86,7 +90,18 @@ async function takeUp(engine: EngineParts, turn: LaterTurn, { run, prompt }: Wai
   );
   const ended: CallSummary[] = [];
   try {
-    const caller = callerOf(engine.store, principal, { runId: run.id, context, model: request.model.model, prompt });
+    const transcript: Transcript = new Transcript(engine, principal, context, {
+      history: turn.history,
+      toolOf: (name) => toolset.toolOf(name),
+    });
+    const { model } = request.model;
+    const caller = callerOf(engine.store, principal, {
+      runId: run.id,
+      context,
+      model,
+      prompt,
+      transcript: transcript.read,
+    });
     caller.memory.add(turn.facts());
     const toolset = await openToolset(engine.tools, caller, request.sources, { frozen: tools });
     try {
@@ -98,6 +113,7 @@ async function takeUp(engine: EngineParts, turn: LaterTurn, { run, prompt }: Wai
       }
     } finally {
       toolset.close();
+      await transcript.saveTurns(() => callingRounds(journal.state));
     }
   } finally {
     await recorders.flush();

@@ -1,7 +1,15 @@
 import { invalidField, type RunFacts } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import { readsRun } from '@toolgate/decision';
-import { instructionsText, scopeOf, sumFacts, type Caller, type Principal, type Toolset } from '@toolgate/tool-call';
+import {
+  instructionsText,
+  reachesUntrusted,
+  scopeOf,
+  sumFacts,
+  type Caller,
+  type Principal,
+  type Toolset,
+} from '@toolgate/tool-call';
 import { findPastRuns } from '../history/find-past-runs';
 import { HistoryDigest } from '../history/history-digest';
 import { historyFacts, lateFacts } from '../history/history-facts';
@@ -11,7 +19,6 @@ import type { StartEntry } from '../journal/journal-state';
 import type { Prompt } from '../loop/loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
-import { reachesUntrusted } from './caller-of';
 import { continueWaiting } from './continue-waiting';
 import { currentModel } from './current-model';
 import { refuseRepeats } from './refuse-repeats';
@@ -21,6 +28,8 @@ export interface PreparedRun {
   readonly start: StartEntry;
   /** With the hidden rounds of earlier turns put back, and the sources' instructions. */
   readonly prompt: Prompt;
+  /** The app's history with every earlier round put back, however many of them the model is shown. */
+  readonly history: () => readonly Turn[];
   readonly modelUnder: ReturnType<typeof currentModel>;
   /** What rules see as `run` before the first call. */
   readonly facts: RunFacts;
@@ -76,7 +85,10 @@ export async function prepareRun(
   const allFacts = (inherited: RunFacts): RunFacts =>
     sumFacts([request.facts ?? [], inherited, lateFacts(past, vouched)].flat());
 
-  const later = { principal, request, client, journal, labels: toolset.labels, facts: () => allFacts(ofHistory()) };
+  const history = (): readonly Turn[] => restoreRounds(prompt.turns, past, Infinity).turns;
+
+  const { labels } = toolset;
+  const later = { principal, request, client, journal, labels, history, facts: () => allFacts(ofHistory()) };
   const open = [...past.waiting.values(), ...past.unanswered].sort((a, b) => a.at - b.at);
   const { ended, pending } = await continueWaiting(engine, later, open);
   const { turns, warnings } = restoreRounds(prompt.turns, past);
@@ -86,7 +98,7 @@ export async function prepareRun(
     type: 'start',
     created: Math.floor(Date.now() / 1000),
     context,
-    labels: toolset.labels,
+    labels,
     tools,
     instructions: frozen ? undefined : instructionsText(toolset.instructions),
     inherited,
@@ -101,6 +113,7 @@ export async function prepareRun(
   return {
     start,
     prompt: { ...prompt, turns: withInstructions(turns, start) },
+    history,
     modelUnder,
     facts,
     refusalOf,

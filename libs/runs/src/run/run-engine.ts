@@ -8,6 +8,7 @@ import { Journal } from '../journal/journal';
 import { runNotFound } from '../journal/run-lease';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
+import { CallTranscript } from './call-transcript';
 import { callerOf } from './caller-of';
 import { Run } from './run';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
@@ -69,7 +70,14 @@ export class RunEngine {
 
   /** The lists of the sources' resources and prompts. To fetch one is a `callTool` with an `item`. */
   items(principal: Principal, { context, sources }: ToolsRequest, { runId }: Client): SourceItems {
-    const caller = callerOf(this.parts.store, principal, { runId, context, model: null, prompt: () => null });
+    const { read: transcript } = new CallTranscript(this.parts, principal, context);
+    const caller = callerOf(this.parts.store, principal, {
+      runId,
+      context,
+      model: null,
+      prompt: () => null,
+      transcript,
+    });
     return new SourceItems(this.parts.tools, caller, sources);
   }
 

@@ -1,5 +1,5 @@
 import { ToolgateError } from '@toolgate/contracts';
-import { addUsage, type Round, type RoundInput, type Usage } from '@toolgate/conversation';
+import { addUsage, type Round, type RoundInput, type Turn, type Usage } from '@toolgate/conversation';
 import { pickProvider } from '@toolgate/providers';
 import {
   openToolset,
@@ -12,6 +12,7 @@ import {
 } from '@toolgate/tool-call';
 import { handedId, hidesSomething } from '../history/handed-calls';
 import { taintedAnswer } from '../history/history-digest';
+import { withResults } from '../history/journal-turns';
 import { lastPrompt } from '../history/last-prompt';
 import { awaitingSentence, WaitingDigest } from '../history/waiting-reply';
 import { CallRecorders } from '../journal/call-recorders';
@@ -28,6 +29,7 @@ import { callerOf } from './caller-of';
 import { prepareRun, type PreparedRun } from './prepare-run';
 import { replayDeltas } from './replay-deltas';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
+import { Transcript } from './transcript';
 
 export interface RunParts {
   readonly principal: Principal;
@@ -43,6 +45,7 @@ export interface RunParts {
 export class Run implements LoopPorts {
   private readonly caller: Caller;
   private readonly recorders: CallRecorders;
+  private readonly transcript: Transcript;
   /** A replay has neither of these. */
   private toolset: Toolset | undefined;
   private prepared: PreparedRun | undefined;
@@ -53,11 +56,16 @@ export class Run implements LoopPorts {
   ) {
     const { principal, request, options, client, journal } = parts;
     const context = journal.state.start?.context ?? options.context;
+    this.transcript = new Transcript(engine, principal, context, {
+      history: () => this.prepared?.history() ?? [],
+      toolOf: (name) => this.toolset?.toolOf(name),
+    });
     this.caller = callerOf(engine.store, principal, {
       runId: journal.runId,
       context,
       model: request.model.model,
       prompt: () => lastPrompt(this.prepared?.prompt.turns ?? []),
+      transcript: this.transcript.read,
     });
     this.recorders = new CallRecorders(engine, client, scopeOf(principal), context.conversation);
     client.dispatched ||= journal.state.states().some(({ summary }) => summary.outcome !== 'not_run');
@@ -90,6 +98,7 @@ export class Run implements LoopPorts {
       };
     } finally {
       this.toolset?.close();
+      if (this.prepared) await this.transcript.save(() => this.lastRound());
       await this.recorders.flush();
     }
   }
@@ -97,6 +106,7 @@ export class Run implements LoopPorts {
   async round(step: number, input: RoundInput): Promise<Round> {
     const { principal, request, listener, journal, client } = this.parts;
     const { stream } = request.model;
+    if (this.prepared) this.transcript.beginRound(input.turns.slice(this.prepared.prompt.turns.length));
     const recorded = journal.state.rounds.get(step);
     if (recorded) {
       if (stream) await replayDeltas(recorded, listener);
@@ -172,6 +182,12 @@ export class Run implements LoopPorts {
     caller.memory.add(this.prepared.facts);
     if (!frozen) journal.begin(this.prepared.start, this.prepared.digest?.ofNoAnswer());
     return this.prepared;
+  }
+
+  private lastRound(): Turn[] {
+    const { state } = this.parts.journal;
+    const round = state.rounds.get(state.rounds.size);
+    return round ? withResults(state, state.rounds.size, round, new Set()) : [];
   }
 
   /** Stores the end of the run, and returns warnings. An answer that is paid for outlives an outage of the store. */

@@ -1,6 +1,7 @@
 import type { Span } from '@toolgate/telemetry';
 import {
   openToolset,
+  reachesUntrusted,
   scopeOf,
   TAINT,
   type CallRequest,
@@ -16,7 +17,8 @@ import { runCalls } from '../loop/run-loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
 import { awaitDecision, timeToWait } from './await-decision';
-import { callerOf, reachesUntrusted } from './caller-of';
+import { CallTranscript } from './call-transcript';
+import { callerOf } from './caller-of';
 import type { RunOptions } from './run-request';
 
 /** A request of a client that runs its own loop. */
@@ -42,8 +44,9 @@ export async function openTools(
   principal: Principal,
   { context, sources, unprefixed, attach = false, item }: ToolsRequest,
   { runId }: Client,
+  { read: transcript } = new CallTranscript(engine, principal, context),
 ): Promise<Toolset> {
-  const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null });
+  const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null, transcript });
   // Without a conversation, nothing tells what the client has already read.
   if (context.conversation === null && reachesUntrusted(await principal.policy())) caller.memory.add(TAINT);
   return openToolset(engine.tools, caller, sources, { unprefixed, attach, item });
@@ -59,7 +62,8 @@ export async function callTool(
 ): Promise<{ state: CallState; listing: ToolListing }> {
   const scope = scopeOf(principal);
   const recorders = new CallRecorders(engine, client, scope, request.context.conversation);
-  const toolset = await openTools(engine, principal, request, client);
+  const transcript = new CallTranscript(engine, principal, request.context);
+  const toolset = await openTools(engine, principal, request, client, transcript);
   const mayWait = (): number => timeToWait(principal, client, request.waitUntil);
   let approvalId: string | undefined;
   try {
@@ -71,7 +75,7 @@ export async function callTool(
       {
         call: () =>
           engine.observer.call(parent, { ...call, approvalId, signal: client.signal }, (traced) =>
-            toolset.call(traced, recorders.forCall(null)),
+            toolset.call(traced, transcript.watching(recorders.forCall(null))),
           ),
         awaitApprovers: async (ids) => {
           [approvalId] = ids;
@@ -80,6 +84,7 @@ export async function callTool(
       },
       {},
     );
+    await transcript.save(state as CallState);
     return { state: state as CallState, listing: toolset };
   } finally {
     toolset.close();

@@ -1,4 +1,5 @@
 import type { CallEvent, CallSummary, Outcome, RunFacts } from '@toolgate/contracts';
+import { textOf } from '@toolgate/conversation';
 import { NO_FACTS } from '../context/run-memory';
 import type { CallResult } from './call';
 
@@ -17,6 +18,11 @@ function errorResult(summary: CallSummary, text: string, facts: RunFacts = NO_FA
 export function notRun(event: CallEvent, why: string): CallResult {
   const verb = event.decision === 'denied' ? 'was denied and not run' : 'was not run';
   return errorResult(summaryOf(event, 'not_run'), `Error: the call ${verb}: ${why.replace(/\.$/, '')}.`);
+}
+
+/** Whether a result in a history is one of `notRun`. */
+export function saysNotRun({ content, isError }: Pick<CallResult, 'content' | 'isError'>): boolean {
+  return isError && /^Error: the call was (denied and )?not run: /.test(textOf(content));
 }
 
 export function lostResult(event: CallEvent, facts?: RunFacts): CallResult {

@@ -1,4 +1,5 @@
-import type { Principal } from './principal';
+import type { Passage } from '@toolgate/contracts';
+import type { Policy, Principal } from './principal';
 import type { RunMemory } from './run-memory';
 
 /** The context of a run's calls, as the app asserts it or its key fixes it. */
@@ -17,4 +18,6 @@ export interface Caller extends Pick<Principal, 'policy' | 'gatewayUrl'> {
   readonly memory: RunMemory;
   /** The last user message, for tenants that record prompts. */
   prompt(): string | null;
+  /** Reads what is stored of the conversation. The function then gives its texts so far, if they are known. */
+  transcript(policy: Policy): Promise<() => readonly Passage[] | undefined>;
 }

@@ -6,6 +6,7 @@ import {
   type RunScope,
   type Snapshot,
 } from '@toolgate/contracts';
+import { keyReaches } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
 
 /** A user whom an issuer vouches for. It comes with each request, and is never taken from a journal. */
@@ -47,4 +48,11 @@ export interface Principal {
 /** What the principal's runs, approvals and conversations are kept under. */
 export function scopeOf({ tenant, key, user, identity }: Principal): RunScope {
   return identity ? { tenant, key, user, issuer: issuerScope(identity.issuer) } : { tenant, key, user };
+}
+
+/** Whether the key could have been used to read a result that is marked as untrusted. */
+export function reachesUntrusted({ snapshot, key }: Policy): boolean {
+  return snapshot.sources.some(
+    ({ label, untrusted, untrusted_tools }) => (untrusted || untrusted_tools.length > 0) && keyReaches(key, label),
+  );
 }

@@ -12,6 +12,7 @@ import { isUntrusted, subjectOf } from '../sources/loaded-source';
 import { OpenSource } from '../sources/open-source';
 import type { SourceRequest } from '../sources/source-request';
 import { offeredInstructions, type SourceInstructions } from './instructions';
+import { knownTool, type KnownTool } from './known-tool';
 import { offeredTool, toolTable, unprefixedTable, type OfferedTool } from './model-tools';
 
 export interface Toolset {
@@ -23,6 +24,8 @@ export interface Toolset {
   readonly unconnected: readonly UnconnectedSource[];
   /** Whether any of its sources is inline or marked `untrusted`. */
   readonly untrusted: boolean;
+  /** The source's tool behind a name in a history, if there is one. */
+  readonly toolOf: (name: string) => KnownTool | undefined;
   /** A call that fails or is denied is a result. It throws only when the run cannot go on. */
   call(request: CallRequest, recorder: CallRecorder): Promise<CallState>;
   close(): void;
@@ -86,6 +89,7 @@ export async function openToolset(
     warnings,
     unconnected,
     untrusted: sources.some(({ loaded }) => isUntrusted(loaded)),
+    toolOf: (name) => knownTool(name, routeOf(name), policy),
     call: (request, recorder) => calls.call(request, recorder),
     close: () => sources.forEach((source) => source.close()),
   };

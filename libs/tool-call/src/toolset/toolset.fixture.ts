@@ -109,6 +109,7 @@ export async function startDesk({ rules = [], memory = new RunMemory(null), run 
     memory,
     policy: () => ({ snapshot, key: KEY }),
     prompt: () => null,
+    transcript: async () => () => [],
   };
   const toolset = await openToolset(startRuntime(), caller, [{ label: 'desk', param: 'tools[0]' }]);
   afterTest(() => toolset.close());

@@ -30,6 +30,9 @@ const REPEATABLE: Table = {
     withdraw: true,
     cancelApproval: true,
     conversation: true,
+    // Only the first place of a text counts.
+    keepPassages: true,
+    passages: true,
     keepResponse: true,
     response: true,
   },

@@ -104,10 +104,11 @@ export function isPdf(block: ContentBlock): boolean {
 export function contentParts(block: ContentBlock, kind?: Dialect): ContentPart[] {
   const options = cacheMark(block);
   if (block.type === 'text') return [{ type: 'text', text: block.text, options }];
-  if (block.type === 'document') return documentParts(block, kind === 'anthropic');
+  if (block.type === 'document') return documentParts(block, kind === 'anthropic').map(attached);
   if (block.type === 'tool_reference') return [nativeBlock(block, `The tool ${block.tool_name} can now be called.`)];
   if (block.type === 'search_result') {
-    return [nativeBlock(block, [block.title, block.source, ...block.content.map(({ text }) => text)].join('\n'))];
+    const lines = [block.title, block.source, ...block.content.map(({ text }) => text)];
+    return [attached(nativeBlock(block, lines.join('\n')))];
   }
   const { source } = block;
   return [
@@ -115,6 +116,10 @@ export function contentParts(block: ContentBlock, kind?: Dialect): ContentPart[]
       ? { type: 'file', mediaType: 'image/*', source: { url: source.url }, options }
       : { type: 'file', mediaType: source.media_type, source: { base64: source.data }, options },
   ];
+}
+
+function attached(part: ContentPart): ContentPart {
+  return part.type === 'text' ? { ...part, attached: true } : part;
 }
 
 /** Only Anthropic takes a PDF inside a result. Any other provider is to get it in the user's turn that follows. */
