@@ -7,6 +7,7 @@ export * from './issuer-policy';
 export * from './origin';
 export * from './openapi-source';
 export * from './ports';
+export * from './question';
 export * from './memoize';
 export * from './rule';
 export * from './secrets';

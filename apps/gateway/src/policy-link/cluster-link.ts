@@ -49,6 +49,7 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       runs: client.runs,
       userSignIn: client.userSignIn,
       mcpSignIn: client.mcpSignIn,
+      pauses: client.pauses,
       userConnections: client.userConnections,
       subscriptions: client.subscriptions,
       storage: client.storage,

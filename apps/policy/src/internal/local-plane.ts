@@ -6,6 +6,7 @@ import {
   type Credentials,
   type McpSignInPort,
   type Operations,
+  type PauseStore,
   type PolicyFeed,
   type PolicyPlane,
   type Port,
@@ -20,6 +21,7 @@ import { AuthorizationServer } from '../mcp-sign-ins/authorization-server';
 import { publicError } from '../platform/http/public-error';
 import { NoticeBus } from '../platform/notice-bus';
 import { SigningKeys } from '../platform/secrets/signing-keys';
+import { Pauses } from '../runs/pauses';
 import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';
 import { ConnectionsPort } from '../sources/oauth/users/connections-port';
@@ -38,6 +40,7 @@ export class LocalPlane implements PolicyPlane {
   readonly feed: PolicyFeed;
   readonly credentials: Credentials;
   readonly runs: RunStore;
+  readonly pauses: PauseStore;
   readonly userSignIn: UserSignInPort;
   readonly mcpSignIn: McpSignInPort;
   readonly userConnections: UserConnectionsPort;
@@ -53,6 +56,7 @@ export class LocalPlane implements PolicyPlane {
     connections: ConnectionsPort,
     signingKeys: SigningKeys,
     runs: RunStoreService,
+    pauses: Pauses,
     userSignIn: UserSignIn,
     authorizationServer: AuthorizationServer,
     subscriptions: Subscriptions,
@@ -62,6 +66,7 @@ export class LocalPlane implements PolicyPlane {
   ) {
     this.feed = withPublicErrors(internalOperations.feed, feed);
     this.runs = withPublicErrors(internalOperations.runs, runs);
+    this.pauses = withPublicErrors(internalOperations.pauses, pauses);
     this.credentials = withPublicErrors(internalOperations.credentials, {
       accessToken: (input) => grants.accessToken(input),
       userToken: (input) => userTokens.userToken(input),

@@ -51,5 +51,6 @@ export class RunStoreService implements RunStore {
     await tx.conversation.deleteMany({ where: { tenant } });
     await tx.passages.deleteMany({ where: { tenant } });
     await tx.storedResponse.deleteMany({ where: { tenant } });
+    await tx.pause.deleteMany({ where: { tenant } });
   }
 }

@@ -39,6 +39,9 @@ export class RunSweeper implements OnApplicationBootstrap, OnModuleDestroy {
     // The extra minute lets a commit finish that has just found the list fresh.
     const unused = Prisma.sql`fresh_until <= ${STATEMENT_START} - interval '1 minute'
       AND NOT EXISTS (SELECT FROM runs WHERE tools = tool_lists.id)`;
+    // The run that waits on a pause may be resumed for this long, to hear what became of the call.
+    const wait = Prisma.sql`make_interval(secs => ${this.settings.TOOLGATE_APPROVAL_TTL_SECONDS}::float8)`;
+    const forgotten = Prisma.sql`expires_at <= ${STATEMENT_START} - ${lifetime} - ${wait}`;
     const counts = [
       await this.deleteBatch('runs', expired),
       await this.deleteBatch('tool_lists', unused),
@@ -46,6 +49,7 @@ export class RunSweeper implements OnApplicationBootstrap, OnModuleDestroy {
       await this.deleteBatch('passages', expired),
       await this.deleteBatch('stored_responses', expired),
       await this.deleteBatch('approvals', unneeded),
+      await this.deleteBatch('pauses', forgotten),
     ];
     return counts.includes(BATCH_ROWS);
   }

@@ -12,6 +12,7 @@ import { appDigest, optionalScopeDigest, scopeDigest } from './scope-digest';
 const CANCELLED = {
   denied: 'The call was denied.',
   replaced: 'Another rule holds the call, which needs a new approval.',
+  cancelled: 'The client cancelled its task.',
 };
 
 interface Row {
@@ -50,7 +51,8 @@ export class RunViews {
     const ended = await this.database.$transaction(async (tx) => {
       const [run] = await tx.$queryRaw<{ scope: string }[]>`
         UPDATE runs SET status = 'withdrawn'
-        WHERE ${visibleTo(input)} AND status IN ('running', 'interrupted', 'awaiting_approval') RETURNING scope`;
+        WHERE ${visibleTo(input)} AND status IN ('running', 'interrupted', 'awaiting_approval', 'awaiting_input')
+        RETURNING scope`;
       if (!run) return [];
       await tx.runEntry.deleteMany({ where: { run_id: input.run_id } });
       return this.approvals.cancelForRun(tx, run.scope, input.run_id);

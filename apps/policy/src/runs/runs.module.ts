@@ -14,6 +14,7 @@ import { Retries } from './journal/retries';
 import { RunCommits } from './journal/run-commits';
 import { RunLeases } from './journal/run-leases';
 import { ToolLists } from './journal/tool-lists';
+import { Pauses } from './pauses';
 import { RestoreWatch } from './restore/restore-watch';
 import { Restores } from './restore/restores';
 import { RestoresController } from './restore/restores.controller';
@@ -35,6 +36,7 @@ import { StoredResponses } from './stored-responses';
     Conversations,
     Holds,
     Journals,
+    Pauses,
     Restores,
     RestoreWatch,
     Retries,
@@ -46,6 +48,6 @@ import { StoredResponses } from './stored-responses';
     StoredResponses,
     ToolLists,
   ],
-  exports: [ApprovalContents, ApprovalNotices, ApprovalReader, Approvals, RestoreWatch, RunStoreService],
+  exports: [ApprovalContents, ApprovalNotices, ApprovalReader, Approvals, Pauses, RestoreWatch, RunStoreService],
 })
 export class RunsModule {}

@@ -3,6 +3,7 @@ export * from './browser';
 export * from './credentials';
 export * from './limiter';
 export * from './mcp-sign-in';
+export * from './pause-store';
 export * from './policy-feed';
 export * from './policy-plane';
 export * from './port';

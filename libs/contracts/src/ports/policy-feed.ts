@@ -49,6 +49,7 @@ export type PolicyFeed = Port<typeof policyFeedOperations>;
 export const noticeSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('policy_changed'), tenant: z.string(), revision: z.number() }),
   z.object({ type: z.literal('approval_changed'), tenant: z.string(), approval_id: z.string() }),
+  z.object({ type: z.literal('pause_changed'), id: z.string() }),
   z.object({ type: z.literal('subscriptions_changed'), client: z.string() }),
   /** Asks a gateway that may start this command to list its tools and report them. */
   z.object({ type: z.literal('catalog_wanted'), tenant: z.string(), label: z.string(), command: z.string() }),

@@ -1,6 +1,7 @@
 import type { AuditWriter } from './audit-writer';
 import { credentialsOperations, type Credentials } from './credentials';
 import { mcpSignInOperations, type McpSignInPort } from './mcp-sign-in';
+import { pauseStoreOperations, type PauseStore } from './pause-store';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
 import type { Storage } from './storage';
@@ -13,6 +14,7 @@ export interface PolicyPlane {
   feed: PolicyFeed;
   credentials: Credentials;
   runs: RunStore;
+  pauses: PauseStore;
   userSignIn: UserSignInPort;
   mcpSignIn: McpSignInPort;
   userConnections: UserConnectionsPort;
@@ -31,6 +33,7 @@ export const internalOperations = {
   feed: policyFeedOperations,
   credentials: credentialsOperations,
   runs: runStoreOperations,
+  pauses: pauseStoreOperations,
   userSignIn: userSignInOperations,
   mcpSignIn: mcpSignInOperations,
   userConnections: userConnectionsOperations,

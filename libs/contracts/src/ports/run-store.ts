@@ -17,6 +17,7 @@ export type RunScope = z.infer<typeof scope>;
 
 /** A scope whose `user` may be left out, for an app that asks about a run of any of its users. */
 const appScope = scope.partial({ user: true });
+export { appScope as appScopeSchema, scope as runScopeSchema };
 
 /** The right to write a run. Each claim raises `fence`, which voids all earlier leases. */
 const lease = z.object({ run_id: z.string(), fence: z.number() });
@@ -32,6 +33,7 @@ const entries = z.array(z.string());
 const runStatusSchema = z.enum([
   'running',
   'awaiting_approval',
+  'awaiting_input',
   'interrupted',
   'completed',
   'round_limit',
@@ -275,7 +277,7 @@ export const runStoreOperations = {
       scope,
       run_id: z.string().nullable(),
       approval_id: z.string(),
-      cause: z.enum(['denied', 'replaced']),
+      cause: z.enum(['denied', 'replaced', 'cancelled']),
     }),
     output: done,
   },

@@ -36,6 +36,17 @@ const REPEATABLE: Table = {
     keepResponse: true,
     response: true,
   },
+  pauses: {
+    read: true,
+    ofRun: true,
+    answer: true,
+    keepAlive: true,
+    expire: true,
+    // A repeat of any of these would find the work of the first try, and take it for another request's.
+    create: false,
+    take: false,
+    end: ({ unless_taken }) => !unless_taken,
+  },
   // An issuer takes its code once.
   userSignIn: { callback: false },
   mcpSignIn: {

@@ -50,7 +50,7 @@ export class OverviewService {
         ), sent AS (
           SELECT * FROM calls WHERE outcome <> 'not_run' AND source IS NOT NULL
         ), tools AS (
-          SELECT source::json, tool::json, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'ok') AS failures,
+          SELECT source::json, tool::json, count(*) AS calls, count(*) FILTER (WHERE outcome NOT IN ('ok', 'input_required')) AS failures,
             round(avg(duration_ms)) AS mean_ms, max(duration_ms) AS max_ms
           FROM sent GROUP BY sent.source, sent.tool)
         SELECT

@@ -117,8 +117,8 @@ export class RunLeases {
     const [lease] = await this.database.$queryRaw<Lease[]>`
       UPDATE runs SET status = 'running', fence = fence + 1, lease_until = ${inSeconds(lease_ms / 1000)},
         expires_at = ${this.expiry(lease_ms)}, request_digest = ${request_digest}
-      WHERE id = ${runId} AND ${RUN_STATUS} IN ('interrupted', 'awaiting_approval') AND expires_at > ${NOW}
-        AND (request_digest = ${request_digest} OR (calls = '[]' AND ${IS_EMPTY}))
+      WHERE id = ${runId} AND ${RUN_STATUS} IN ('interrupted', 'awaiting_approval', 'awaiting_input')
+        AND expires_at > ${NOW} AND (request_digest = ${request_digest} OR (calls = '[]' AND ${IS_EMPTY}))
       RETURNING id AS run_id, fence`;
     return lease;
   }

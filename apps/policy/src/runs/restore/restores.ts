@@ -90,12 +90,14 @@ export class Restores {
     const runs = await tx.$queryRaw<TenantCount[]>`
       WITH closed AS (
         UPDATE runs SET status = 'unknown', fence = fence + 1
-        WHERE status IN ('running', 'interrupted', 'awaiting_approval') RETURNING tenant)
+        WHERE status IN ('running', 'interrupted', 'awaiting_approval', 'awaiting_input') RETURNING tenant)
       SELECT tenant, count(*)::int FROM closed GROUP BY tenant`;
     const makeOverdue = updateApprovals(transitions.makeOverdue('The database was restored from a backup.'));
     const approvals = await tx.$queryRaw<TenantCount[]>`
       WITH expired AS (${makeOverdue} RETURNING tenant)
       SELECT tenant, count(*)::int FROM expired GROUP BY tenant`;
+    // Answers that the backup has yet to send may have been sent since.
+    await tx.pause.deleteMany();
     // A session that was revoked after the backup would work again.
     await tx.memberSession.deleteMany();
     // The backup holds sign-ins that have been revoked since, and takes refresh tokens that have been used.
