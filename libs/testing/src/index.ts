@@ -3,6 +3,7 @@ export { cleanUpAfterEach } from './clean-up-after-each';
 export { eventually } from './eventually';
 export { freePort } from './free-port';
 export * from './identity-provider';
+export * from './mock-slack';
 export { describeWithServices } from './services/describe-with-services';
 export { findPostgresFolder } from './services/find-programs';
 export { startOwnPostgres, startPostgres } from './services/postgres';

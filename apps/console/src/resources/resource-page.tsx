@@ -22,6 +22,8 @@ interface Props<T> {
   intro: string;
   /** What to do while the list is empty. */
   advice: string;
+  /** Who can add one, for a member who cannot. */
+  addedBy?: string;
   noun: string;
   /** The list's path in the admin API. */
   path: string;
@@ -77,7 +79,10 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
       <Loaded query={list}>
         {({ data }) =>
           data.length === 0 ? (
-            <Empty title={`No ${noun}s yet`} intro={mayChange ? advice : 'An operator can add one.'} />
+            <Empty
+              title={`No ${noun}s yet`}
+              intro={mayChange ? advice : `${props.addedBy ?? 'An operator'} can add one.`}
+            />
           ) : (
             <Paper>
               <DataTable

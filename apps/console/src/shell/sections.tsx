@@ -6,6 +6,7 @@ import {
   KeyRound,
   LayoutDashboard,
   LogIn,
+  MessageSquare,
   MonitorSmartphone,
   Plug,
   Scale,
@@ -30,6 +31,7 @@ import { WebhooksPage } from '../resources/webhooks-page';
 import { RulesPage } from '../rules/rules-page';
 import type { Ability, Session } from '../session/session';
 import { SignOnPage } from '../sign-on/sign-on-page';
+import { SlackPage } from '../slack/slack-page';
 import { SourcesPage } from '../sources/sources-page';
 
 export interface Section {
@@ -52,6 +54,7 @@ export const SECTIONS: Section[] = [
   { group: 'Configuration', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
   { group: 'Configuration', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
   { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
+  { group: 'Configuration', label: 'Slack', icon: MessageSquare, needs: 'read', page: SlackPage },
   { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
   { group: 'Administration', label: 'Sign-in', icon: LogIn, needs: 'administer', page: SignOnPage },

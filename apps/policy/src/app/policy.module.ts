@@ -8,6 +8,7 @@ import { McpSignInsModule } from '../mcp-sign-ins/mcp-sign-ins.module';
 import { AccessGuard } from '../platform/access/access.guard';
 import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
+import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
 import { SignInModule } from '../tenants/sign-in/sign-in.module';
 import { TenantsModule } from '../tenants/tenants.module';
@@ -21,6 +22,7 @@ import { MetricsController } from './metrics.controller';
     ChangesModule,
     WebhooksModule,
     RunsModule,
+    SlackModule,
     SourcesModule,
     TenantsModule,
     SignInModule,

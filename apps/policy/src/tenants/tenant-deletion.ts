@@ -31,6 +31,7 @@ export class TenantDeletion {
       const where = { tenant };
       await tx.key.deleteMany({ where });
       await tx.issuer.deleteMany({ where });
+      await tx.slackChannel.deleteMany({ where });
       await tx.provider.deleteMany({ where });
       await tx.source.deleteMany({ where });
       change.record({ action: 'delete', kind: 'tenant', name: tenant, before: tenantView(row) });

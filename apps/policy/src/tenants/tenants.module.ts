@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ChangesModule } from '../changes/changes.module';
 import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
+import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { ConfigDocuments } from './document/config-documents';
@@ -20,7 +21,7 @@ import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
 
 @Module({
-  imports: [ChangesModule, IssuersModule, WebhooksModule, RunsModule, SourcesModule],
+  imports: [ChangesModule, IssuersModule, WebhooksModule, RunsModule, SlackModule, SourcesModule],
   controllers: [
     TenantsController,
     DocumentController,

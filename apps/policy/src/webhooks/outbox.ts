@@ -5,14 +5,14 @@ import { inSeconds, NOW, STATEMENT_START } from '../platform/database/database-c
 import { SecretBox } from '../platform/secrets/secret-box';
 
 /** Longer than one request to a receiver may take. A delivery whose replica died is due again after this. */
-const LEASE_SECONDS = 15;
+export const LEASE_SECONDS = 15;
 /** Deliveries to one webhook that are leased at once, across all replicas, so that a slow receiver delays no other. */
 const LEASES_PER_WEBHOOK = 4;
 const MAX_DELAY_SECONDS = 3600;
 /** With the delays below, about a day. */
 const MAX_FAILURES = 36;
 
-/** One event that is owed to one webhook. */
+/** One event that is owed to one webhook, or to another receiver that the dispatcher has a route for. */
 export interface Delivery {
   id: string;
   tenant: string;
@@ -65,13 +65,19 @@ export class Outbox {
     await this.database.webhookDelivery.deleteMany({ where: { id } });
   }
 
+  /** Gives back a delivery that could not be tried yet. That is no failure. */
+  async postpone({ id }: Delivery): Promise<void> {
+    await this.database.$executeRaw`
+      UPDATE webhook_deliveries SET leased_until = ${NOW}, due_at = ${inSeconds(1)} WHERE id = ${id}`;
+  }
+
   /** Schedules the next try, doubling the delay from one second. Resolves to false if it gives up instead. */
-  async retry(delivery: Delivery): Promise<boolean> {
+  async retry(delivery: Delivery, atLeastSeconds = 0): Promise<boolean> {
     const { id, failures } = delivery;
     if (failures + 1 >= MAX_FAILURES) return this.remove(delivery).then(() => false);
     await this.database.$executeRaw`
       UPDATE webhook_deliveries SET failures = failures + 1, leased_until = ${NOW},
-        due_at = ${inSeconds(Math.min(2 ** failures, MAX_DELAY_SECONDS))}
+        due_at = ${inSeconds(Math.min(Math.max(2 ** failures, atLeastSeconds), MAX_DELAY_SECONDS))}
       WHERE id = ${id} AND failures = ${failures}`;
     return true;
   }

@@ -10,6 +10,8 @@ const POLL_EVERY_MS = 1000;
 /** Deliveries that one replica sends at once. */
 const CONCURRENCY = 64;
 
+type Sender = Pick<WebhookSender, 'send'>;
+
 /**
  * Leases due deliveries from the outbox and sends them. Every replica runs one, and leases only as many as it can send at
  * once, which leaves the rest to the others.
@@ -19,6 +21,7 @@ export class WebhookDispatcher implements OnApplicationBootstrap, OnModuleDestro
   private readonly task: RepeatingTask;
   private readonly stopping = new AbortController();
   private readonly sending = new Set<Promise<void>>();
+  private readonly routes: { prefix: string; sender: Sender }[] = [];
 
   constructor(
     private readonly outbox: Outbox,
@@ -40,6 +43,11 @@ export class WebhookDispatcher implements OnApplicationBootstrap, OnModuleDestro
     await Promise.all(this.sending);
   }
 
+  /** Has `sender` take the deliveries whose names begin with `prefix`. Call it from a constructor. */
+  route(prefix: string, sender: Sender): void {
+    this.routes.push({ prefix, sender });
+  }
+
   wake(): void {
     this.task.wake();
   }
@@ -54,7 +62,8 @@ export class WebhookDispatcher implements OnApplicationBootstrap, OnModuleDestro
   }
 
   private startSending(delivery: Delivery): void {
-    const sent: Promise<void> = this.sender
+    const sender = this.routes.find(({ prefix }) => delivery.name.startsWith(prefix))?.sender ?? this.sender;
+    const sent: Promise<void> = sender
       .send(delivery, this.stopping.signal)
       .catch((err: unknown) => this.logger.warn({ err, id: delivery.id }, 'a webhook attempt broke off'))
       .finally(() => {

@@ -11,6 +11,6 @@ import { WebhooksController } from './webhooks.controller';
   imports: [ChangesModule],
   controllers: [WebhooksController],
   providers: [Outbox, WebhookDispatcher, WebhookResources, WebhookSender, Webhooks],
-  exports: [WebhookResources, Webhooks],
+  exports: [Outbox, WebhookDispatcher, WebhookResources, Webhooks],
 })
 export class WebhooksModule {}

@@ -3,6 +3,7 @@ import { nameSchema } from './fields';
 import { issuerInputSchema } from './issuers';
 import { providerInputSchema } from './providers';
 import { ruleListSchema } from './rules';
+import { slackChannelInputSchema } from './slack-channels';
 import { sourceInputSchema } from './sources';
 import { tenantInputSchema } from './tenants';
 import { warningsField } from './warnings';
@@ -26,6 +27,8 @@ export const configDocumentSchema = z.strictObject({
   issuers: section(issuerInputSchema),
   rules: ruleListSchema.optional(),
   webhooks: section(webhookInputSchema),
+  /** Only an admin may change these. */
+  slack_channels: section(slackChannelInputSchema),
   /** The tenant's own settings, for when it does not exist yet. */
   create_with: tenantInputSchema.omit({ name: true }).optional(),
 });
@@ -36,7 +39,7 @@ export const configDiffSchema = z.object({
   changes: z.array(
     z.object({
       action: z.enum(['create', 'update', 'delete']),
-      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'webhook']),
+      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'webhook', 'slack_channel']),
       name: z.string(),
       before: z.record(z.string(), z.unknown()).nullable(),
       /** Its `replaced` names the encrypted fields that changed, since masks hide that. */

@@ -15,6 +15,7 @@ export * from './sources';
 export * from './source-tools';
 export * from './tenants';
 export * from './webhooks';
+export * from './slack-channels';
 export * from './config-document';
 export * from './console';
 export * from './warnings';

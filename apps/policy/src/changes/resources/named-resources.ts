@@ -38,6 +38,8 @@ export interface ResourceKind<Input, Config> {
   nameField: 'name' | 'label';
   /** An object schema. */
   schema: z.ZodType<Input>;
+  /** Whether changing one needs an admin, and not an operator. */
+  adminOnly?: boolean;
   /** Stored encrypted. */
   sealedFields: readonly (keyof Config & string)[];
   /** Dotted paths of the fields that are kept when omitted. */

@@ -25,11 +25,12 @@ type ReviewerFor<Input, Config> = (tenant: string, name: string, force: boolean)
  * The saves of a `reviewed` kind take `force` and answer with `warnings`, and its controller gives `reviewerFor`.
  */
 export function resourceRoutes<Input, Config extends object>(
-  { kind, nameField, schema }: ResourceKind<Input, Config>,
+  { kind, nameField, schema, adminOnly }: ResourceKind<Input, Config>,
   viewSchema: z.ZodObject,
   { reviewed = false } = {},
 ): new (resources: NamedResources<Input, Config>, reviewerFor?: ReviewerFor<Input, Config>) => object {
   const item = `:${nameField}`;
+  const editor = adminOnly ? 'admin' : 'operator';
   const warned = reviewed ? warningsField : {};
   const savedSchema = viewSchema.safeExtend(warned);
   const querySchema = reviewed ? forceQuerySchema : z.strictObject({});
@@ -63,7 +64,7 @@ export function resourceRoutes<Input, Config extends object>(
     }
 
     @Put(item)
-    @Allow('operator')
+    @Allow(editor)
     @Returns(savedSchema, `Create or replace a ${kind}`)
     put(
       @CurrentAuthor() author: RequestAuthor,
@@ -80,7 +81,7 @@ export function resourceRoutes<Input, Config extends object>(
     }
 
     @Patch(item)
-    @Allow('operator')
+    @Allow(editor)
     @Returns(savedSchema, `Change a ${kind} by JSON merge patch`)
     patch(
       @CurrentAuthor() author: RequestAuthor,
@@ -92,7 +93,7 @@ export function resourceRoutes<Input, Config extends object>(
     }
 
     @Delete(item)
-    @Allow('operator')
+    @Allow(editor)
     @Returns(null, `Delete a ${kind}`)
     delete(@CurrentAuthor() author: RequestAuthor, @Param(nameField) name: string): Promise<void> {
       return this.resources.delete(author, name);

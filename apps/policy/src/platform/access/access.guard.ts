@@ -8,6 +8,7 @@ import type { Settings } from '../settings';
 import { ACCESS, TENANT_STATE, type Access, type MemberRequest, type TenantState } from './access';
 import { bearerToken, requireInternalToken } from './bearer-token';
 import { BrowserCookies } from './browser-cookies';
+import { hasRole } from './member-view';
 import { Memberships } from './memberships';
 
 /** Guards every route. One that declares no access is closed to all. */
@@ -64,8 +65,8 @@ export class AccessGuard implements CanActivate {
   }
 }
 
-function requireRole(member: Member, roles: readonly Role[], tenant: string | undefined): void {
-  if (member.grants.some((grant) => roles.includes(grant.role) && [ALL_TENANTS, tenant].includes(grant.tenant))) return;
+export function requireRole(member: Member, roles: readonly Role[], tenant: string | undefined): void {
+  if (hasRole(member, roles, tenant)) return;
   const place = tenant === undefined ? '' : ` in the tenant '${tenant}'`;
   throw new ToolgateError('forbidden', `This needs the role ${roles.join(' or ')}${place}.`);
 }

@@ -1,4 +1,4 @@
-import { invalidField } from '@toolgate/contracts';
+import { invalidField, SLACK_ACTIONS_PATH } from '@toolgate/contracts';
 import { JsonError, parseArguments, roundDecimals, type JsonObject } from '@toolgate/exact-json';
 import type { FastifyRequest } from 'fastify';
 
@@ -14,6 +14,8 @@ export function readJsonBody(
   done: (error: Error | null, body?: unknown) => void,
 ): void {
   if (bytes.length === 0) return done(null);
+  // Slack posts a form, and signs its very bytes.
+  if (request.routeOptions.url === SLACK_ACTIONS_PATH) return done(null, bytes);
   let body: unknown;
   try {
     const text = utf8(bytes);

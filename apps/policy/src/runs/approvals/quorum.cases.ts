@@ -97,6 +97,20 @@ export default function (): void {
       expect((await app().hold({ digest: 'same', rules: TWO_OF_FINANCE }, verified)).status).toBe('pending');
     });
 
+    it('warns of a rule that too few members can satisfy', async () => {
+      const rules = [{ name: 'big', tools: ['*'], effect: 'approve', approvers: { group: 'treasury', count: 2 } }];
+      const warnings = async (path: string) =>
+        (await app().policy.admin('PUT', app().path + path, { rules })).body.warnings?.join() ?? '';
+      await approver('bob', 'treasury');
+      await app().policy.member(app().scope.tenant, 'auditor', 'eve', ['treasury']);
+      const stored = async () => (await get('/rules/warnings')).warnings.join();
+      for (const text of [await warnings('/rules'), await warnings('/config'), await stored()]) {
+        expect(text).toContain("'big' needs 2 approvals from treasury, and only 1 member");
+      }
+      await approver('cy', 'treasury');
+      expect(await stored()).not.toContain('treasury');
+    });
+
     it('shows the decision of an earlier release as its one vote', async () => {
       const { id } = await app().hold();
       await app().decide(id, true, 'Fine');

@@ -9,6 +9,7 @@ import {
   type Requirement,
   type Vote,
 } from '@toolgate/contracts';
+import { isAdmin } from '../../platform/access/member-view';
 import { isSamePerson, type Names } from './same-person';
 
 export interface StoredVote extends Vote {
@@ -46,11 +47,11 @@ export function castVote(
   voter: Voter,
   { approve, reason }: ApprovalDecision,
 ): StoredVote {
-  const { id, name, groups, grants, names, slack_user } = voter;
+  const { id, name, groups, names, slack_user } = voter;
   const required = requirementsOf(rules, votes);
   const isAsker = isSamePerson(asker, names);
   const earlier = votes.find((vote) => isSamePerson(vote.names, names));
-  const mayStop = isAsker || earlier !== undefined || grants.some(({ role }) => role === 'admin');
+  const mayStop = isAsker || earlier !== undefined || isAdmin(voter);
 
   if (approve && isAsker) {
     throw new ToolgateError(

@@ -16,21 +16,24 @@ import type { RequestAuthor } from '../../changes/current-author';
 import type { NamedResources, Stored } from '../../changes/resources/named-resources';
 import { recordForce, withWarnings } from '../../changes/review';
 import { Issuers } from '../../issuers/issuers';
+import { isAdmin } from '../../platform/access/member-view';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { requireValidRules } from '../../platform/http/require-valid-rules';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
+import { SlackChannels } from '../../slack/slack-channels';
 import { Sources } from '../../sources/sources';
 import { ToolNames } from '../../sources/tool-names/tool-names';
 import { WebhookResources } from '../../webhooks/webhook-resources';
 import { Providers } from '../providers/providers';
+import { approverWarnings } from '../rules/approver-warnings';
 import { Rules } from '../rules/rules';
 import { requireEgressEntries, saveTenant } from '../save-tenant';
 
-type SectionName = 'providers' | 'sources' | 'issuers' | 'webhooks';
+type SectionName = 'providers' | 'sources' | 'issuers' | 'webhooks' | 'slack_channels';
 type Resources = NamedResources<unknown, object>;
 
-/** A tenant's providers, sources, issuers, rules and webhooks as one document. Its ETag is the tenant's revision. */
+/** A tenant's rules and named resources as one document. Its ETag is the tenant's revision. */
 @Injectable()
 export class ConfigDocuments {
   private readonly sections: [SectionName, Resources][];
@@ -44,8 +47,12 @@ export class ConfigDocuments {
     providers: Providers,
     sources: Sources,
     webhooks: WebhookResources,
+    slack_channels: SlackChannels,
   ) {
-    this.sections = Object.entries({ providers, sources, issuers, webhooks }) as unknown as [SectionName, Resources][];
+    this.sections = Object.entries({ providers, sources, issuers, webhooks, slack_channels }) as unknown as [
+      SectionName,
+      Resources,
+    ][];
   }
 
   export(tenant: string): Promise<Versioned<object>> {
@@ -78,6 +85,7 @@ export class ConfigDocuments {
     if (tooLarge) throw invalidField('sources', tooLarge);
     await this.checkAhead(name, settings.egress, document);
     const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
+    review.warnings.push(...(await approverWarnings(this.database, name, document.rules ?? [])));
     const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {
       // Another request may have created it meanwhile, and then its settings stand.
@@ -87,6 +95,7 @@ export class ConfigDocuments {
       requireMatch(author.ifMatch, await revisionOf(change.tx, change.tenant));
       await this.write(change, document);
       const edits = [...change.edits];
+      this.requireRoleFor(edits, member);
       recordForce(change, 'config', 'config', review);
       return edits;
     };
@@ -107,6 +116,14 @@ export class ConfigDocuments {
         }),
       );
       for (const result of results) if (result.status === 'rejected') throw result.reason;
+    }
+  }
+
+  /** An operator's document may repeat what only an admin can change. */
+  private requireRoleFor(edits: readonly Edit[], member: Member): void {
+    for (const [section, { spec }] of this.sections) {
+      if (!spec.adminOnly || isAdmin(member) || !edits.some(({ kind }) => kind === spec.kind)) continue;
+      throw new ToolgateError('forbidden', `Changing '${section}' needs the role admin.`, { param: section });
     }
   }
 
@@ -133,7 +150,7 @@ export class ConfigDocuments {
 
 function newSettings(name: string, member: Member, { create_with: settings }: ConfigDocument): TenantInput {
   if (!settings) throw notFound('tenant', name);
-  if (!member.grants.some(({ role }) => role === 'admin')) {
+  if (!isAdmin(member)) {
     throw new ToolgateError('forbidden', `There is no tenant '${name}', and creating one needs the role admin.`);
   }
   requireEgressEntries(settings, ['create_with']);

@@ -8,6 +8,7 @@ import { Database, type Transaction } from '../../platform/database/database';
 import { requireValidRules } from '../../platform/http/require-valid-rules';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { ToolNames } from '../../sources/tool-names/tool-names';
+import { approverWarnings } from './approver-warnings';
 
 @Injectable()
 export class Rules {
@@ -23,12 +24,15 @@ export class Rules {
   }
 
   async warnings(tenant: string): Promise<RuleWarnings> {
-    return { warnings: (await this.toolNames.reviewStoredRules(tenant)).warnings };
+    const { warnings } = await this.toolNames.reviewStoredRules(tenant);
+    const { rules } = (await this.get(tenant)).body;
+    return { warnings: [...warnings, ...(await approverWarnings(this.database, tenant, rules))] };
   }
 
   async put(author: RequestAuthor, rules: Rule[], force: boolean): Promise<Versioned<RuleSet>> {
     requireValidRules(rules);
     const review = await this.toolNames.reviewRules(author.tenant, rules, force);
+    review.warnings.push(...(await approverWarnings(this.database, author.tenant, rules)));
     return this.changes.apply(author, async (change) => {
       const { body, revision } = await this.write(change, rules, author.ifMatch);
       recordForce(change, 'rules', 'rules', review);
