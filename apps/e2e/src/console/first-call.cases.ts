@@ -116,11 +116,10 @@ export function describeFirstCall(rig: Rig): void {
     expect(await page.getByRole('article').innerText()).toMatch(
       /agent-7.*large-refunds.*billing\/lookup_customer_by_email/s,
     );
-    await sees('You sent this call, so another approver has to approve it.');
+    await fill('Reason', 'Charged twice');
     await inspect('approvals');
-    const [{ id }] = (await admin.get('/tenants/default/approvals?status=pending')).data;
-    const dana = await admin.createMember('dana', 'default', 'approver');
-    await dana.post(`/tenants/default/approvals/${id}/decision`, { approve: true, reason: 'Charged twice' });
+    await press('Approve');
+    await sees('Nothing is waiting');
     await go('Playground');
     await press('Resume run');
     await sees(/The tools answered: .*Refund sent\./);
@@ -136,7 +135,7 @@ export function describeFirstCall(rig: Rig): void {
     await page.reload();
     await page.getByRole('link', { name: 'billing/issue_refund' }).click();
     await sees('Charged twice');
-    expect(await page.getByRole('dialog').innerText()).toMatch(/approved\s+ok.*large-refunds\s+Approver\s+dana/s);
+    expect(await page.getByRole('dialog').innerText()).toMatch(/approved\s+ok.*large-refunds\s+Approver\s+admin/s);
     await inspect('audit-call');
     await page.getByRole('link', { name: 'See the whole run' }).click();
     await sees('2 calls');
@@ -172,7 +171,7 @@ export function describeFirstCall(rig: Rig): void {
 
     await page.getByRole('tab', { name: 'Configuration changes' }).click();
     await page.getByRole('listitem').getByText('force', { exact: true }).waitFor();
-    await page.getByText('What changed').nth(3).click();
+    await page.getByText('What changed').nth(2).click();
     await sees(/\+ +"when": "args.amount > 1000"/);
     await inspect('audit-changes');
 

@@ -1,5 +1,6 @@
 import { eventually } from '@toolgate/testing';
 import type { Toolgate } from '../harness';
+import { Admin } from '../harness/admin';
 import { calling, DEPOT, gate, openScene, thenEcho, type Question } from '../harness/scene';
 
 const HOLD = { name: 'big', tools: ['depot/book'], effect: 'approve' };
@@ -129,14 +130,16 @@ export default function (toolgate: Toolgate): void {
   it('lets no member approve a call that they sent from the playground, whoever its user is', async () => {
     const { tenant, model } = await openScene(toolgate, { rules: [HOLD], script: thenEcho(BOOK) });
     const { admin } = toolgate;
+    const grants = ['operator', 'approver'].map((role) => ({ tenant: tenant.name, role }));
+    const pat = new Admin(admin.url, (await admin.post('/members', { name: 'pat', grants })).token);
     const send = (key: string, fields: object) =>
-      admin.request('POST', `${tenant.path}/playground`, { key, model: 'scripted', prompt: 'Book.', ...fields });
+      pat.request('POST', `${tenant.path}/playground`, { key, model: 'scripted', prompt: 'Book.', ...fields });
     const newKey = async (fields: object) => (await admin.post(`${tenant.path}/keys`, { name: 'k', ...fields })).key;
     const attaching = await newKey({ attach: ['depot'], context: { user: 'ada', call_source: 'app' } });
     const dana = await admin.createMember('dana', tenant.name, 'approver');
     for (const { body } of [await send(tenant.key, { sources: ['depot'], user: 'bob' }), await send(attaching, {})]) {
-      expect((await approve(tenant, body.approvals[0].id)).status).toBe(403);
-      expect((await approve(tenant, body.approvals[0].id, dana)).body.metadata.playground_member).toBe('admin');
+      expect((await approve(tenant, body.approvals[0].id, pat)).status).toBe(403);
+      expect((await approve(tenant, body.approvals[0].id, dana)).body.metadata.playground_member).toBe('pat');
     }
     const disguising = await newKey({ context: { metadata: { playground_member_id: 'nobody' } } });
     expect((await send(disguising, { sources: ['depot'] })).body.error.param).toBe('key');

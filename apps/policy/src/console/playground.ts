@@ -12,6 +12,7 @@ import {
 import { Egress, EgressError } from '@toolgate/egress';
 import { z } from 'zod';
 import { hashToken } from '../platform/access/bearer-token';
+import { FIRST_ADMIN } from '../platform/access/member-view';
 import { Database } from '../platform/database/database';
 import { GatewayAddress } from '../platform/gateway-address';
 
@@ -94,13 +95,13 @@ export class Playground {
 }
 
 /**
- * Names the member on each call, so that they cannot approve it. A request with no source makes no call, and its
- * metadata would be relayed to the provider.
+ * Names the member on each call, so that they cannot approve it. The admin token is no person, and is all that a first
+ * start has. A request with no source makes no call, and its metadata would be relayed to the provider.
  */
 function senderMetadata({ id, name }: Member, key: KeySettings, { sources }: PlaygroundInput): object | undefined {
   const fixed = Object.values(PLAYGROUND_SENDER).find((field) => key.context.metadata?.[field] !== undefined);
   if (fixed) throw invalidField('key', `fixes the metadata '${fixed}', in which the playground names you`);
-  if (sources.length + key.attach.length === 0) return undefined;
+  if (id === FIRST_ADMIN.id || sources.length + key.attach.length === 0) return undefined;
   return { [PLAYGROUND_SENDER.name]: name, [PLAYGROUND_SENDER.id]: id };
 }
 
