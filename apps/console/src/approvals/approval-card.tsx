@@ -98,8 +98,7 @@ function earlierCalls({ called, earlier = [] }: Approval['run']): string {
 function useObstacle({ required, votes, metadata }: Approval): { text?: string; mayReject: boolean } {
   const { member, may } = useSession();
   if (metadata[PLAYGROUND_SENDER.id] === member.id) {
-    const advice = may('administer') ? ' Add one under Members, and sign in with their token in another tab.' : '';
-    return { text: `You sent this call, so another approver has to approve it.${advice}`, mayReject: true };
+    return { text: 'You sent this call, so another approver has to approve it.', mayReject: true };
   }
   const needs = `It needs ${describeMissing(required)}.`;
   if (votes.some(({ approver_id }) => approver_id === member.id)) {
