@@ -19,3 +19,5 @@ export {
 export { statelessFields } from './responses/responses-body';
 export { fileNote, isViewable, NOT_SHOWN } from './result-content';
 export { withCalls } from './with-calls';
+export { joinNamespaces } from './responses/join-namespaces';
+export { learnToolLimit, toolLimit } from './tools/tool-limit';

@@ -9,4 +9,5 @@ export { resultsTurn } from './loop/results-turn';
 export { deltasOf } from './run/replay-deltas';
 export { RunEngine } from './run/run-engine';
 export type { RunListener, RunOptions, RunOutcome, RunRequest, RunStart } from './run/run-request';
+export type { OfferedRound } from './run/tool-offer';
 export type { ToolListing, ToolsRequest } from './run/single-call';

@@ -100,7 +100,7 @@ async function openEngine(setup: SceneSetup, limits = {}) {
       sources: [{ label: 'depot', param: 'tools[0]' }],
       functions: [],
       hidesRounds: true,
-      prompt: () => ({ turns: [{ role: 'user', parts: [{ type: 'text', text: 'Go on.' }] }], toolChoice: undefined }),
+      prompt: () => ({ turns: [{ role: 'user', parts: [{ type: 'text', text: 'Go on.' }] }] }),
       identity: () => 'Go on.',
     } as const;
     const context = { user: null, callSource: 'test', conversation, metadata: {} };

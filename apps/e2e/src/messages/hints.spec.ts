@@ -111,19 +111,6 @@ describe('tools that are loaded, added and removed', () => {
       results: ['The tool found can now be called.'],
     });
   });
-
-  it.each(['anthropic', 'openai'] as const)(
-    "are all offered to kind %s in place of Anthropic's search",
-    async (kind) => {
-      const scene = await openMessages(toolgate, { kind, script: DONE });
-      const search = { type: 'tool_search_tool_regex_20251119', name: 'tool_search_tool_regex' };
-      const toolset = { ...TOOLSET, default_config: { defer_loading: true } };
-      const reply = await scene.send({ tools: [search, deferred('hidden'), toolset] });
-      expect(scene.model.requests[0]?.tools).toEqual(['hidden', ...DEPOT]);
-      expect(scene.model.requests[0]?.text).not.toContain('defer_loading');
-      expect(warningsOf(reply)).toMatch(/'tools\[0\]'.*'tools\[2\].defer_loading'/s);
-    },
-  );
 });
 
 describe('content', () => {

@@ -227,9 +227,9 @@ it.each(['openai', 'anthropic', 'google'] as const)(
     expect((await ask({ ...noOps, reasoning: { context: 'auto' } })).toolgate.warnings).toEqual([]);
     const { toolgate: summary } = await ask({
       ...{ truncation: 'auto', context_management: [{ type: 'compaction' }], reasoning: { context: 'all_turns' } },
-      ...{ tools: [{ ...FREE_DEPOT, defer_loading: true }], text: { verbosity: 'low' } },
+      text: { verbosity: 'low' },
     });
-    for (const name of ['truncation', 'context_management', 'reasoning.context', 'tools[0].defer_loading']) {
+    for (const name of ['truncation', 'context_management', 'reasoning.context']) {
       expect(summary.warnings).toContainEqual(expect.stringContaining(`'${name}'`));
     }
   },

@@ -7,6 +7,7 @@ import {
 } from '@toolgate/conversation';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import type { ProviderProfile } from '../provider-profile';
+import { joinNamespaces } from './join-namespaces';
 import { turnsToItems } from './turns-to-items';
 
 /**
@@ -26,7 +27,7 @@ export function statelessFields(model: string, include: Json | undefined, encryp
 
 /**
  * Returns the writer of each round's body. The app's own tools are in `fields` or in the history as it wrote them, so
- * only the MCP tools are added.
+ * only the MCP tools are added, and those that a search has found, which bring their `entry`.
  */
 export function responsesBody(
   { model, stream, fields: given }: ModelRequest,
@@ -35,11 +36,12 @@ export function responsesBody(
 ): (input: RoundInput) => JsonObject {
   // The history is sent whole, so nothing may point at state that the provider keeps.
   const { previous_response_id, conversation, background, ...fields } = given;
-  const added = tools.flatMap(({ source, name, description, parameters }) =>
+  const added = tools.flatMap(({ source, name, description, parameters, options }): Json[] => {
+    if (source === undefined) return options?.responses?.entry ? [options.responses.entry] : [];
     // This API takes a function as strict unless told otherwise.
-    source === undefined ? [] : [{ type: 'function', name, description, parameters, strict: false }],
-  );
-  const listed = [...(Array.isArray(fields.tools) ? fields.tools : []), ...added];
+    return [{ type: 'function', name, description, parameters, strict: false }];
+  });
+  const listed = joinNamespaces([...(Array.isArray(fields.tools) ? fields.tools : []), ...added]);
   const common: JsonObject = {
     model,
     ...fields,

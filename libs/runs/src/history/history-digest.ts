@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { callsOf, textOf, type Part, type Turn } from '@toolgate/conversation';
 import { canonicalJson } from '@toolgate/exact-json';
-import type { CallContext, SourceRequest } from '@toolgate/tool-call';
+import { SEARCH_NAME, type CallContext, type SourceRequest } from '@toolgate/tool-call';
 import type { LoopResult } from '../loop/loop';
 import { awaitingSentence } from './waiting-reply';
 
@@ -42,6 +42,7 @@ export class HistoryDigest {
     const firstCalls = [
       rounds.flatMap(({ turn }) => callsOf(turn))[0],
       rounds.flatMap(({ calls }) => calls).find(({ state }) => state.state === 'settled')?.part,
+      rounds.flatMap(({ calls }) => calls).find(({ part }) => part.name === SEARCH_NAME)?.part,
       functionCalls[0],
     ];
     const ids = firstCalls.flatMap((call) => call?.id ?? []);

@@ -1,6 +1,6 @@
 import type { Passage } from '@toolgate/contracts';
 import { callsOf, type Part, type ToolCallPart, type ToolResultPart, type Turn } from '@toolgate/conversation';
-import { holdsFence, saysNotRun, type KnownTool } from '@toolgate/tool-call';
+import { holdsFence, saysNotRun, SEARCH_NAME, type KnownTool } from '@toolgate/tool-call';
 
 /** The source's tool behind a name that the model used. Undefined for a function of the app. */
 export type ToolLookup = (name: string) => KnownTool | undefined;
@@ -16,7 +16,10 @@ export function passagesOf(turns: readonly Turn[], toolOf: ToolLookup): Passage[
     }
     if (role !== 'tool') return parts.flatMap((part) => messagePassage(role, part));
 
-    const ran = parts.filter((part) => part.type === 'tool-result').filter((result) => !saysNotRun(result));
+    // A search sends nothing, and the names that it finds are a server's words.
+    const ran = parts
+      .filter((part) => part.type === 'tool-result')
+      .filter((result) => !saysNotRun(result) && calls.get(result.callId)?.name !== SEARCH_NAME);
     // A round's calls run at once, so all of them may have arrived before any was answered.
     return [
       ...ran.map(({ callId }): Passage => ({ kind: 'sent', text: calls.get(callId)?.arguments ?? '' })),

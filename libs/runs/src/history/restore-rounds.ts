@@ -6,6 +6,7 @@ import { callingRounds, withResults } from './journal-turns';
 import { handedRunOf } from './named-runs';
 import type { Answer, PastRuns, Unanswered } from './past-runs';
 import { ORPHANED_REPLY, replaceWaitingReply } from './replace-waiting-reply';
+import { endOfKeptSearches } from './searches-only';
 import { unansweredTurns } from './unanswered-turns';
 
 /**
@@ -44,6 +45,14 @@ export function restoreRounds(turns: readonly Turn[], past: PastRuns, maxChars =
     const lost = past.unanswered.filter((each) => each.at === at);
     if (lost.length > 0) {
       at = restoreUnanswered(restored, turns, lost, past.unanswered) - 1;
+      continue;
+    }
+    const [writer, rival] = past.answers.get(at)?.runs ?? [];
+    const searchesEnd = writer && !rival ? endOfKeptSearches(turns, at, writer.journal) : undefined;
+    if (writer && searchesEnd) {
+      restored.push(...callingRounds(writer.journal));
+      unused.delete(writer.id);
+      at = searchesEnd - 1;
       continue;
     }
     const answer = chosen.get(at);

@@ -65,6 +65,10 @@ export class CallRecorders {
         else this.writes.push(this.parts.audit.writeEventually([event]));
         this.share(spent, result);
       },
+      recordSearch: (events, result) => {
+        if (place) place.journal.addToNextCommit(entryOf(place, result), events);
+        else this.writes.push(this.parts.audit.writeEventually(events));
+      },
       recordUnsent: (event) => this.recordUnsent(place, event),
     };
   }

@@ -1,7 +1,14 @@
 import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contracts';
 import { callsOf, type Round, type ToolCallPart } from '@toolgate/conversation';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
-import { sumFacts, type AppAnswer, type CallContext, type CallState, type OfferedTool } from '@toolgate/tool-call';
+import {
+  sumFacts,
+  type AppAnswer,
+  type CallContext,
+  type CallState,
+  type NamedTool,
+  type OfferedTool,
+} from '@toolgate/tool-call';
 
 /** In version 1 the start entry holds its tools, and no entry is of type `unsent`. */
 const VERSION = 2;
@@ -14,6 +21,8 @@ export interface StartEntry {
   readonly labels: readonly string[];
   /** Stored apart from the entry, once for all the runs that have this list. */
   readonly tools: readonly OfferedTool[];
+  /** The tools of the calls that the app has just answered, if they are not among `tools`. */
+  readonly deferred?: readonly NamedTool[];
   /** What the sources say about the use of their tools, as the model reads it. */
   readonly instructions?: string;
   /** What the request's history adds to `run`. */
@@ -31,6 +40,8 @@ export interface RoundEntry {
   readonly round: Round;
   /** When it ended, in seconds since 1970. */
   readonly time: number;
+  /** The tools that it calls and that are not among the start entry's. */
+  readonly deferred?: readonly NamedTool[];
 }
 
 /** A call's intent is entered as the result that it has if its answer is lost. A later entry replaces that. */
@@ -68,6 +79,7 @@ export class JournalState {
   answered = 0;
   readonly rounds = new Map<number, Round>();
   readonly calls = new Map<string, CallEntry>();
+  private readonly deferred: NamedTool[] = [];
   /** The places of the calls that are or were held. */
   private readonly everHeld = new Set<string>();
   private readonly unsent = new Set<string>();
@@ -91,6 +103,7 @@ export class JournalState {
         return;
       case 'round':
         this.answered = Math.max(this.answered, entry.time);
+        if (!this.rounds.has(entry.step)) this.deferred.push(...(entry.deferred ?? []));
         this.rounds.set(entry.step, entry.round);
         return;
       case 'call':
@@ -107,6 +120,11 @@ export class JournalState {
 
   call(step: number, part: string): CallState | undefined {
     return this.calls.get(placeOf({ step, part }))?.state;
+  }
+
+  /** The tools that the run began with or has called, whose names must keep their meaning. */
+  namedTools(): readonly NamedTool[] {
+    return [...(this.start?.tools ?? []), ...(this.start?.deferred ?? []), ...this.deferred];
   }
 
   states(): CallState[] {

@@ -45,7 +45,7 @@ export class Journal {
   private hasEntries = false;
   private unsaved: Entry[] = [];
   private noAnswer: string | undefined;
-  private outcomes: OutcomeEvent[] = [];
+  private outcomes: GatewayEvent[] = [];
   private outcomeTimer: NodeJS.Timeout | undefined;
   private readonly commits = new GroupCommit<Commit, Written>({
     write: (commits) => this.write(commits),
@@ -92,6 +92,17 @@ export class Journal {
     if (!outcome) return;
     this.outcomes.push(outcome);
     this.outcomeTimer ??= setTimeout(() => void this.commit({}).catch(() => undefined), this.outcomeDelayMs);
+  }
+
+  /** As `add`, for what changed nothing outside the gateway and is not worth a write of its own. */
+  addToNextCommit(entry: Entry, events: readonly GatewayEvent[]): void {
+    this.add(entry);
+    this.outcomes.push(...events);
+  }
+
+  /** Logs the events that were waiting for a commit which will not come. */
+  async logUncommitted(): Promise<void> {
+    if (this.outcomes.length > 0) await this.audit.writeEventually(this.outcomes.splice(0));
   }
 
   /** Throws if this process may not be the run's only writer. */
@@ -156,7 +167,7 @@ export class Journal {
     }
   }
 
-  private async send(commits: Group<Commit>, outcomes: OutcomeEvent[]): Promise<Written> {
+  private async send(commits: Group<Commit>, outcomes: GatewayEvent[]): Promise<Written> {
     if (this.barredBy) throw this.barredBy;
     const opens = this.standing !== 'stored';
     const fence = opens ? 1 : this.lease?.lease.fence;

@@ -3,7 +3,7 @@ import type { AppAnswer, CallState, Refusal } from '@toolgate/tool-call';
 
 export interface Prompt {
   readonly turns: readonly Turn[];
-  readonly toolChoice: ToolChoice | undefined;
+  readonly toolChoice?: ToolChoice;
   /** How many of the first turns come from the API's own records, whose facts the request brings. */
   readonly vouched?: number;
   /**

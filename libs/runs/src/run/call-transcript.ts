@@ -41,7 +41,8 @@ export class CallTranscript {
 
   /** A failure is only logged, since the call has been made. */
   async save(state: CallState): Promise<void> {
-    if (!this.stored || state.state !== 'settled') return;
+    // A search has no source, and the names that it finds vouch for nothing.
+    if (!this.stored || state.state !== 'settled' || state.summary.source === null) return;
     const tool = { name: `${state.summary.source}/${state.summary.tool}`, untrusted: state.facts.tainted };
     try {
       await this.stored.add(await this.principal.policy(), () => resultPassage(state, tool));

@@ -83,7 +83,8 @@ async function takeUp(engine: EngineParts, turn: LaterTurn, { run, prompt }: Wai
   run.journal = journal.state;
   if (journal.finished) return [];
 
-  const { context, tools } = journal.state.start as StartEntry;
+  const { context } = journal.state.start as StartEntry;
+  const tools = journal.state.namedTools();
   const recorders = new CallRecorders(engine, client, scopeOf(principal), context.conversation);
   const inReach = new Set(
     tools.flatMap(({ label, definition }) => (turn.labels.includes(label) ? definition.name : [])),

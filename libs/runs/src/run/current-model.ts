@@ -8,20 +8,27 @@ export interface OpenModel {
   readonly model: Model;
 }
 
-/** The request's model under a snapshot. It is opened anew when policy changes, so each round obeys the current one. */
+/**
+ * The request's model under a snapshot, with a list of tools. It is opened anew when either changes, so each round obeys
+ * the current policy.
+ */
 export function currentModel(
   providers: Providers,
   request: RunRequest,
-  tools: readonly ToolDefinition[],
-): (snapshot: Snapshot) => OpenModel {
-  let latest: (OpenModel & { snapshot: Snapshot }) | undefined;
-  return (snapshot) => {
-    if (latest?.snapshot === snapshot) return latest;
+): (snapshot: Snapshot, tools: readonly ToolDefinition[]) => OpenModel {
+  let latest: (OpenModel & { snapshot: Snapshot; tools: readonly ToolDefinition[] }) | undefined;
+  return (snapshot, tools) => {
+    if (latest?.snapshot === snapshot && latest.tools === tools) return latest;
     const provider = pickProvider(snapshot, request.model.model);
     if ((request.readFor ?? provider.kind) !== provider.kind) {
       throw new ToolgateError('provider_error', "The model's provider was replaced. Send the same request again.");
     }
     const allow = { entries: snapshot.egress, setting: 'egress' } as const;
-    return (latest = { snapshot, provider, model: providers.open({ provider, allow, request: request.model, tools }) });
+    return (latest = {
+      snapshot,
+      tools,
+      provider,
+      model: providers.open({ provider, allow, request: request.model, tools }),
+    });
   };
 }

@@ -1,6 +1,7 @@
-import { invalidField, type RunFacts } from '@toolgate/contracts';
+import type { RunFacts } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import { readsRun } from '@toolgate/decision';
+import { pickProvider, toolLimit } from '@toolgate/providers';
 import {
   instructionsText,
   reachesUntrusted,
@@ -21,8 +22,10 @@ import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
 import { continueWaiting } from './continue-waiting';
 import { currentModel } from './current-model';
+import { deferredCalls } from './deferred-calls';
 import { refuseRepeats } from './refuse-repeats';
 import type { RunRequest } from './run-request';
+import { ToolOffer } from './tool-offer';
 
 export interface PreparedRun {
   readonly start: StartEntry;
@@ -30,6 +33,7 @@ export interface PreparedRun {
   readonly prompt: Prompt;
   /** The app's history with every earlier round put back, however many of them the model is shown. */
   readonly history: () => readonly Turn[];
+  readonly offer: ToolOffer;
   readonly modelUnder: ReturnType<typeof currentModel>;
   /** What rules see as `run` before the first call. */
   readonly facts: RunFacts;
@@ -61,20 +65,13 @@ export async function prepareRun(
   const { store, providers, limits } = engine;
   // Set if an earlier request began the run.
   const frozen = journal.state.start;
-  const tools = frozen?.tools ?? toolset.tools;
-  const definitions = tools.map(({ definition }) => definition);
-  const taken = new Set(definitions.map(({ name }) => name));
-  const clash = request.functions.find(({ name }) => taken.has(name));
-  if (clash) throw invalidField('tools', `the function '${clash.name}' has the name of an MCP tool`);
-
   const policy = await principal.policy();
-  const prompt = request.prompt(tools);
-  const modelUnder = currentModel(
-    providers,
-    request,
-    request.toolList?.(tools) ?? [...request.functions, ...definitions],
-  );
-  const { model } = modelUnder(policy.snapshot);
+  const { model: modelName } = request.model;
+  const limit = toolLimit(pickProvider(policy.snapshot, modelName), modelName);
+  const offer = new ToolOffer(request, toolset, limit, frozen?.tools);
+  const prompt = { ...request.prompt(offer.all), toolChoice: offer.toolChoice() };
+  const modelUnder = currentModel(providers, request);
+  const { model } = modelUnder(policy.snapshot, offer.round(prompt).tools);
 
   const { vouched = 0 } = prompt;
   const digest = involvesMcp ? new HistoryDigest(caller.context, request.sources) : null;
@@ -99,11 +96,12 @@ export async function prepareRun(
     created: Math.floor(Date.now() / 1000),
     context,
     labels,
-    tools,
+    tools: offer.first,
+    deferred: deferredCalls(prompt.answered?.calls.map(({ part }) => part) ?? [], toolset, offer.first),
     instructions: frozen ? undefined : instructionsText(toolset.instructions),
     inherited,
     earlierCalls: ended.length > 0 ? ended : undefined,
-    warnings: [...toolset.warnings, ...warnings, ...model.warnings],
+    warnings: [...toolset.warnings, ...offer.warnings, ...warnings, ...model.warnings],
     maxRounds: limits.maxRounds,
     maxCallsPerRound: limits.maxCallsPerRound,
     ...frozen,
@@ -114,6 +112,7 @@ export async function prepareRun(
     start,
     prompt: { ...prompt, turns: withInstructions(turns, start) },
     history,
+    offer,
     modelUnder,
     facts,
     refusalOf,

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
+import { pickProvider, toolLimit } from '@toolgate/providers';
 import { scopeOf, SourceItems, type CallState, type Principal } from '@toolgate/tool-call';
 import { Attendants, type Attendant } from '../journal/attendants';
 import { adoptRun, type Asker } from '../journal/find-run';
@@ -13,6 +14,7 @@ import { callerOf } from './caller-of';
 import { Run } from './run';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
 import { callTool, openTools, type SingleCall, type ToolListing, type ToolsRequest } from './single-call';
+import { ToolOffer, type OfferedRound } from './tool-offer';
 
 /** The one way from any API to a model's rounds and to a source's tools. */
 export class RunEngine {
@@ -49,6 +51,7 @@ export class RunEngine {
       }
       throw error;
     } finally {
+      await journal.logUncommitted();
       if (journal.isHarmless) this.attendants.markHarmless(asker.attendant());
     }
   }
@@ -57,6 +60,23 @@ export class RunEngine {
     const toolset = await openTools(this.parts, principal, request, client);
     toolset.close();
     return toolset;
+  }
+
+  /** What the first round of a run would be given, less the rounds that it would put back. */
+  async firstRound(
+    principal: Principal,
+    request: RunRequest,
+    options: RunOptions,
+    client: Client,
+  ): Promise<OfferedRound> {
+    const { sources, search, model } = request;
+    const provider = pickProvider((await principal.policy()).snapshot, model.model);
+    const wanted = { ...options, sources, search, unprefixed: false, attach: true };
+    const toolset = await openTools(this.parts, principal, wanted, client);
+    toolset.close();
+    const offer = new ToolOffer(request, toolset, toolLimit(provider, model.model));
+    const { turns, answered } = request.prompt(offer.all);
+    return offer.round({ turns: [...turns, ...(answered?.then ?? [])], toolChoice: offer.toolChoice() });
   }
 
   callTool(

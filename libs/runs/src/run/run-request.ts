@@ -1,6 +1,14 @@
 import type { CallSummary, RunFacts } from '@toolgate/contracts';
-import type { DeltaListener, Dialect, ModelRequest, ToolCallPart, ToolDefinition, Usage } from '@toolgate/conversation';
-import type { CallContext, OfferedTool, SourceRequest } from '@toolgate/tool-call';
+import type {
+  DeltaListener,
+  Dialect,
+  ModelRequest,
+  ToolCallPart,
+  ToolChoice,
+  ToolDefinition,
+  Usage,
+} from '@toolgate/conversation';
+import type { CallContext, NamedTool, OfferedTool, SearchOptions, SourceRequest } from '@toolgate/tool-call';
 import type { LoopCall, LoopListener, LoopResult, Prompt } from '../loop/loop';
 
 /** A request of any model API, as its codec hands it to the engine. */
@@ -18,10 +26,14 @@ export interface RunRequest {
   readonly maxCalls?: number;
   /** What rules see as `run` at the start. Only from the gateway's own records, never from the app. */
   readonly facts?: RunFacts;
-  /** What the model is offered, if not the functions and then the MCP tools. */
+  /** Its `functions` are among the request's, and not in `toolList`. */
+  readonly search?: SearchOptions;
+  /** What the model is offered at first, if not the functions and then the MCP tools. */
   readonly toolList?: (tools: readonly OfferedTool[]) => ToolDefinition[];
   /** The conversation, once the names of the tools are known. */
-  prompt(tools: readonly OfferedTool[]): Prompt;
+  prompt(tools: readonly OfferedTool[]): Omit<Prompt, 'toolChoice'>;
+  /** Throws a 400 for a choice that these tools cannot meet. */
+  readonly toolChoice?: (tools: readonly OfferedTool[]) => ToolChoice;
   /** What makes two requests the same: the body, less inline credentials and the choice to stream. */
   identity(): unknown;
 }
@@ -44,7 +56,10 @@ export interface RunStart {
   readonly created: number;
   /** The sources that answered. */
   readonly labels: readonly string[];
+  /** Those that the model is offered from the start. */
   readonly tools: readonly OfferedTool[];
+  /** Also knows each deferred tool, once the model has called it. */
+  readonly toolNamed: (name: string) => NamedTool | undefined;
 }
 
 /** A run that resumes or replays tells all of it again, from its start. */

@@ -1,12 +1,13 @@
 import { ToolgateError } from '@toolgate/contracts';
-import { addUsage, type Round, type RoundInput, type Turn, type Usage } from '@toolgate/conversation';
-import { pickProvider } from '@toolgate/providers';
+import { addUsage, callsOf, type Round, type RoundInput, type Turn, type Usage } from '@toolgate/conversation';
+import { learnToolLimit, pickProvider, toolLimit } from '@toolgate/providers';
 import {
   openToolset,
   scopeOf,
   sumFacts,
   type Caller,
   type CallState,
+  type NamedTool,
   type Principal,
   type Toolset,
 } from '@toolgate/tool-call';
@@ -26,6 +27,7 @@ import type { EngineParts } from '../ports/engine-parts';
 import { awaitDecision, timeToWait } from './await-decision';
 import { callInJournal } from './call-in-journal';
 import { callerOf } from './caller-of';
+import { deferredCalls } from './deferred-calls';
 import { prepareRun, type PreparedRun } from './prepare-run';
 import { replayDeltas } from './replay-deltas';
 import type { RunListener, RunOptions, RunOutcome, RunRequest } from './run-request';
@@ -75,7 +77,15 @@ export class Run implements LoopPorts {
     const { request, listener, journal, involvesMcp } = this.parts;
     try {
       const { start, prompt } = await this.prepare();
-      const begun = { runId: journal.runId, created: start.created, labels: start.labels, tools: start.tools };
+      const toolNamed = (name: string): NamedTool | undefined =>
+        journal.state.namedTools().find(({ definition }) => definition.name === name);
+      const begun = {
+        runId: journal.runId,
+        created: start.created,
+        labels: start.labels,
+        tools: start.tools,
+        toolNamed,
+      };
       listener.start?.(begun);
       const functions = new Set(request.functions.map(({ name }) => name));
       const rules = { functions, maxCalls: request.maxCalls ?? Infinity, ...start };
@@ -104,7 +114,7 @@ export class Run implements LoopPorts {
   }
 
   async round(step: number, input: RoundInput): Promise<Round> {
-    const { principal, request, listener, journal, client } = this.parts;
+    const { request, listener, journal, client } = this.parts;
     const { stream } = request.model;
     if (this.prepared) this.transcript.beginRound(input.turns.slice(this.prepared.prompt.turns.length));
     const recorded = journal.state.rounds.get(step);
@@ -115,18 +125,9 @@ export class Run implements LoopPorts {
     client.signal.throwIfAborted();
     // What the model is about to read shapes the conversation's later turns, wherever it came from.
     await this.caller.memory.saveTaint();
-    const { provider, model } = (this.prepared as PreparedRun).modelUnder((await principal.policy()).snapshot);
-    journal.assertHeld();
-    const round = await this.engine.observer.round(client, provider, request.model.model, (headers) =>
-      model.round(input, {
-        headers,
-        signal: client.signal,
-        afterCall: client.dispatched,
-        onDelta: stream ? listener.delta?.bind(listener) : undefined,
-        onAccepted: () => listener.underWay?.(),
-      }),
-    );
-    journal.add({ type: 'round', step, round, time: Math.floor(Date.now() / 1000) });
+    const round = await this.askModel(input);
+    const deferred = deferredCalls(callsOf(round.turn), this.toolset as Toolset, journal.state.namedTools());
+    journal.add({ type: 'round', step, round, time: Math.floor(Date.now() / 1000), deferred });
     return round;
   }
 
@@ -168,6 +169,34 @@ export class Run implements LoopPorts {
     return true;
   }
 
+  /** A provider that refuses the number of tools is asked again with more of them deferred. */
+  private async askModel(wanted: RoundInput): Promise<Round> {
+    const { principal, request, listener, client, journal } = this.parts;
+    const { start, offer, modelUnder } = this.prepared as PreparedRun;
+    const { model: name, stream } = request.model;
+    const { snapshot } = await principal.policy();
+    offer.fitTo(toolLimit(pickProvider(snapshot, name), name));
+    const { tools, input } = offer.round(wanted);
+    const { provider, model } = modelUnder(snapshot, tools);
+    journal.assertHeld();
+    try {
+      const round = await this.engine.observer.round(client, provider, name, (headers) =>
+        model.round(input, {
+          headers,
+          signal: client.signal,
+          afterCall: client.dispatched,
+          onDelta: stream ? listener.delta?.bind(listener) : undefined,
+          onAccepted: () => listener.underWay?.(),
+        }),
+      );
+      const later = [...offer.warnings, ...model.warnings].filter((warning) => !start.warnings.includes(warning));
+      return later.length > 0 ? { ...round, warnings: [...later, ...(round.warnings ?? [])] } : round;
+    } catch (error) {
+      if (learnToolLimit(provider, name, error) && offer.fitTo(toolLimit(provider, name))) return this.askModel(wanted);
+      throw error;
+    }
+  }
+
   private async prepare(): Promise<{ start: StartEntry; prompt: Prompt }> {
     const { principal, request, journal } = this.parts;
     const { caller } = this;
@@ -176,7 +205,10 @@ export class Run implements LoopPorts {
 
     // An unknown model is refused before any server is contacted.
     pickProvider((await principal.policy()).snapshot, request.model.model);
-    const toolset = await openToolset(this.engine.tools, caller, request.sources, { frozen: frozen?.tools });
+    const toolset = await openToolset(this.engine.tools, caller, request.sources, {
+      frozen: frozen && journal.state.namedTools(),
+      search: request.search,
+    });
     this.toolset = toolset;
     this.prepared = await prepareRun(this.engine, { ...this.parts, caller, toolset });
     caller.memory.add(this.prepared.facts);
@@ -194,7 +226,8 @@ export class Run implements LoopPorts {
   private async conclude(result: LoopResult, restorable: boolean): Promise<string[]> {
     const { journal } = this.parts;
     await this.recorders.flush();
-    const wanted = journal.isNew && (restorable || this.prepared?.mustBeKept === true);
+    // The calls of a run that the store has not heard of are searches, whose finds the next turn is offered.
+    const wanted = journal.isNew && (restorable || journal.state.calls.size > 0 || this.prepared?.mustBeKept === true);
     if (!journal.isHeld && !wanted) return [];
     try {
       await journal.release(result.status, this.answers(result));

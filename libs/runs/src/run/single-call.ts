@@ -22,7 +22,8 @@ import { callerOf } from './caller-of';
 import type { RunOptions } from './run-request';
 
 /** A request of a client that runs its own loop. */
-export interface ToolsRequest extends Pick<RunOptions, 'context' | 'waitUntil'>, Pick<ToolsetOptions, 'item'> {
+export interface ToolsRequest
+  extends Pick<RunOptions, 'context' | 'waitUntil'>, Pick<ToolsetOptions, 'item' | 'search'> {
   readonly sources: readonly SourceRequest[];
   /** Use the server's own names. For a single source. */
   readonly unprefixed: boolean;
@@ -37,19 +38,22 @@ export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'on
   readonly onListed: (tool: OfferedTool | undefined, listing: ToolListing) => void;
 }
 
-export type ToolListing = Pick<Toolset, 'tools' | 'instructions' | 'labels' | 'warnings' | 'unconnected'>;
+export type ToolListing = Pick<
+  Toolset,
+  'tools' | 'find' | 'firstTools' | 'instructions' | 'labels' | 'warnings' | 'unconnected'
+>;
 
 export async function openTools(
   engine: EngineParts,
   principal: Principal,
-  { context, sources, unprefixed, attach = false, item }: ToolsRequest,
+  { context, sources, unprefixed, attach = false, item, search }: ToolsRequest,
   { runId }: Client,
   { read: transcript } = new CallTranscript(engine, principal, context),
 ): Promise<Toolset> {
   const caller = callerOf(engine.store, principal, { runId, context, model: null, prompt: () => null, transcript });
   // Without a conversation, nothing tells what the client has already read.
   if (context.conversation === null && reachesUntrusted(await principal.policy())) caller.memory.add(TAINT);
-  return openToolset(engine.tools, caller, sources, { unprefixed, attach, item });
+  return openToolset(engine.tools, caller, sources, { unprefixed, attach, item, search });
 }
 
 /** Makes one call outside any run. It waits for an approver as long as the request allows. */
@@ -67,8 +71,7 @@ export async function callTool(
   const mayWait = (): number => timeToWait(principal, client, request.waitUntil);
   let approvalId: string | undefined;
   try {
-    const tool = toolset.tools.find(({ definition }) => definition.name === call.name);
-    onListed(tool, toolset);
+    onListed(toolset.find(call.name), toolset);
     const part = { type: 'tool-call', id: '', name: call.name, arguments: call.arguments } as const;
     const [state] = await runCalls(
       [{ step: 0, index: 0, part }],

@@ -1,5 +1,5 @@
 import type { ApprovalState, CallEvent, CallSummary, HoldingRule, OutcomeEvent, RunFacts } from '@toolgate/contracts';
-import type { FilePart, TextPart } from '@toolgate/conversation';
+import type { FilePart, TextPart, ToolDefinition } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 
 export interface Refusal {
@@ -46,6 +46,8 @@ export interface CallResult {
   readonly facts: RunFacts;
   /** Set when the server answered with an HTTP status or a JSON-RPC error in place of a result. */
   readonly failure?: { readonly kind: 'http' | 'rpc'; readonly code: number };
+  /** The MCP tools that a search found, if its request needs more than their names. */
+  readonly found?: readonly { readonly label: string; readonly tool: string; readonly definition: ToolDefinition }[];
 }
 
 export interface HeldCall {
@@ -97,6 +99,8 @@ export interface CallRecorder {
   beforeSend(): void;
   /** Records how the call ended, without holding up the run. */
   recordOutcome(event: OutcomeEvent, result: CallResult): void;
+  /** Records a search, without holding up the run. It sends nothing, so it needs no intent. */
+  recordSearch(events: [CallEvent, OutcomeEvent], result: CallResult): void;
   /** Takes back an intent whose call never left, so that a retry of the request makes the call. */
   recordUnsent(event: OutcomeEvent): void;
 }

@@ -9,6 +9,7 @@ import type { Caller } from '../context/caller';
 import type { Policy } from '../context/principal';
 import { subjectOf, type LoadedSource } from '../sources/loaded-source';
 import type { OpenSource } from '../sources/open-source';
+import { toolsByName } from '../sources/tools-by-name';
 import type { CallRequest, Refusal } from './call';
 
 /** The source and the tool behind a name that the model knows. */
@@ -57,7 +58,7 @@ export async function checkCall(
   const loaded = await route.source.loadedUnder(policy);
   const toolName = route.tool;
   if ('reason' in loaded) return { policy, facts, toolName, loaded: route.source.loaded, refusal: loaded };
-  const tool = route.item ?? loaded.catalog.tools.find(({ name }) => name === toolName);
+  const tool = route.item ?? toolsByName(loaded.catalog).get(toolName);
   if (!tool || request.refusal) return { policy, facts, toolName, loaded, tool, refusal: unknown };
 
   const info = { policy, facts, toolName, loaded, tool };
@@ -110,7 +111,7 @@ export function onlyAsksAbout({ request }: CatalogTool): boolean {
   return request !== undefined && request.name === undefined;
 }
 
-function readArguments(written: string, maxBytes: number): Arguments | Refusal {
+export function readArguments(written: string, maxBytes: number): Arguments | Refusal {
   if (Buffer.byteLength(written) > maxBytes) {
     return { reason: 'arguments_too_large', message: `its arguments are larger than ${maxBytes} bytes` };
   }

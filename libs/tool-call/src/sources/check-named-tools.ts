@@ -1,17 +1,15 @@
-import { invalidField, memoize } from '@toolgate/contracts';
+import { invalidField } from '@toolgate/contracts';
 import { matchesPattern, visibility } from '@toolgate/decision';
-import type { Catalog } from '@toolgate/discovery';
 import { KnownNames, listItems, withoutLabel } from '@toolgate/naming';
 import { cleanServerText } from '../content/clean-definition';
 import { subjectOf, type LoadedSource } from './loaded-source';
 import type { NamedTools } from './source-request';
+import { toolsByName } from './tools-by-name';
 
 /** How many unknown names of one list are checked for misspelling. Each is compared with every tool of the source. */
 const MAX_COMPARED = 100;
 const MAX_QUOTED = 5;
 const MAX_QUOTED_LENGTH = 128;
-
-const toolsByName = memoize(({ tools }: Catalog) => new Map(tools.map((tool) => [tool.name, tool])));
 
 const quote = (name: string): string => `'${name.slice(0, MAX_QUOTED_LENGTH)}'`;
 

@@ -25,6 +25,10 @@ export interface SourceRequest {
   readonly headers?: Readonly<Record<string, string>>;
   /** Absent: all that policy allows. */
   readonly allows?: ToolFilter;
+  /** Equal for two requests whose `allows` select the same tools, so that one can reuse the other's list. */
+  readonly allowsKey?: string;
+  /** Whether its tools are offered only once a search has found them: `byTool`, else `all`, else as the source says. */
+  readonly deferral?: { readonly all?: boolean; readonly byTool?: ReadonlyMap<string, boolean> };
   /** The calls that the request itself wants held, and who may release them. */
   readonly approval?: { readonly selects: ToolFilter; readonly audience: 'approver' | 'app' };
   /** The names that `allows` and `approval` were made from, to be checked against what the server lists. */

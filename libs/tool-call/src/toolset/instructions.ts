@@ -1,6 +1,6 @@
+import { memoize } from '@toolgate/contracts';
 import { cleanInstructions } from '../content/clean-instructions';
 import type { LoadedSource } from '../sources/loaded-source';
-import type { OfferedTool } from './model-tools';
 
 /** What a server says about the use of its tools, cleaned and bounded. */
 export interface SourceInstructions {
@@ -12,13 +12,15 @@ export interface SourceInstructions {
 
 const TAG_ID_LENGTH = 20;
 
-/** A source's instructions, unless they wait for review or none of its tools is among `tools`. */
-export function offeredInstructions(loaded: LoadedSource, tools: readonly OfferedTool[]): SourceInstructions[] {
+const setOf = memoize((pins: readonly string[]) => new Set(pins));
+
+/** A source's instructions, unless they wait for review or it shows no tool. */
+export function offeredInstructions(loaded: LoadedSource, showsTools: boolean): SourceInstructions[] {
   const { request, source, target, catalog } = loaded;
   if (!catalog.instructions) return [];
   const { fingerprint } = catalog.instructions;
-  if (source?.pin && !source.pins?.includes(fingerprint)) return [];
-  if (!tools.some(({ label }) => label === request.label)) return [];
+  if (source?.pin && !setOf(source.pins ?? []).has(fingerprint)) return [];
+  if (!showsTools) return [];
   const { text } = cleanInstructions(catalog.instructions, target);
   return text === '' ? [] : [{ label: request.label, text, fingerprint }];
 }

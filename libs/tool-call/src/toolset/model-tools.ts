@@ -1,3 +1,4 @@
+import { memoize } from '@toolgate/contracts';
 import type { ToolDefinition } from '@toolgate/conversation';
 import type { Catalog, CatalogTool } from '@toolgate/discovery';
 import type { JsonObject } from '@toolgate/exact-json';
@@ -15,6 +16,11 @@ export interface OfferedTool {
   readonly definition: ToolDefinition;
   /** The server's whole definition, cleaned, for APIs that list tools. */
   readonly listed: JsonObject;
+}
+
+/** Which source and tool a name that the model knows stands for. */
+export interface NamedTool extends Pick<OfferedTool, 'label' | 'tool'> {
+  readonly definition: Pick<ToolDefinition, 'name'>;
 }
 
 const VARIANTS_PER_TOOL = 4;
@@ -53,27 +59,33 @@ interface Listing {
 /** From the name that a model knows to a tool, and to the place of its source among the listings. */
 export type ToolTable = ReadonlyMap<string, { readonly at: number; readonly entry: CatalogTool }>;
 
-/** The latest table for each first catalog, since most requests name the same sources as the one before. */
-const latest = new WeakMap<Catalog, { listings: readonly Listing[]; table: ToolTable }>();
+const TABLES_PER_CATALOG = 4;
+/** The latest tables for each first catalog, since most requests name the same sources as one before them. */
+const latest = new WeakMap<Catalog, { listings: readonly Listing[]; table: ToolTable }[]>();
 
 /** Hidden tools are named too, so that a call to one is logged under its source and policy cannot shift a name. */
 export function toolTable(listings: readonly Listing[]): ToolTable {
   const first = listings[0]?.catalog;
-  const known = first && latest.get(first);
+  const tables = (first && latest.get(first)) ?? [];
   const isSame = ({ label, catalog }: Listing, at: number): boolean =>
     label === listings[at]?.label && catalog === listings[at].catalog;
-  if (known?.listings.length === listings.length && known.listings.every(isSame)) return known.table;
+  const known = tables.find((each) => each.listings.length === listings.length && each.listings.every(isSame));
+  if (known) return known.table;
 
   const rows = listings.flatMap(({ label, catalog }, at) =>
     catalog.tools.map((entry) => ({ at, entry, label, tool: entry.name })),
   );
   const names = nameTools(rows);
   const table = new Map(rows.map((row, index) => [names[index] as string, row]));
-  if (first) latest.set(first, { listings, table });
+  if (first) latest.set(first, [{ listings, table }, ...tables.slice(0, TABLES_PER_CATALOG - 1)]);
   return table;
 }
 
+const byOwnName = memoize(
+  ({ tools }: Catalog): ToolTable => new Map(tools.map((entry) => [entry.name, { at: 0, entry }])),
+);
+
 /** For a single source, whose tools keep their own names. */
 export function unprefixedTable([only]: readonly Listing[]): ToolTable {
-  return new Map(only?.catalog.tools.map((entry) => [entry.name, { at: 0, entry }]));
+  return only ? byOwnName(only.catalog) : new Map();
 }

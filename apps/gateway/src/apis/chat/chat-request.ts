@@ -1,8 +1,8 @@
 import { invalidField, parseInput } from '@toolgate/contracts';
-import type { ToolChoice, ToolDefinition } from '@toolgate/conversation';
+import type { ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { chatMessagesToTurns } from '@toolgate/providers';
-import type { OfferedTool, SourceRequest } from '@toolgate/tool-call';
+import type { SourceRequest } from '@toolgate/tool-call';
 import { z } from 'zod';
 import { parseMcpEntry, withoutCredentials } from '../shared/mcp-entry';
 import type { ApiRequest } from '../shared/runner';
@@ -76,8 +76,7 @@ export function parseChatRequest(
   const { settings, fieldNames, dialectOnly, dialectHints } = chatSettings(fields);
   if (envelope.tools?.some((tool) => isJsonObject(tool) && tool.type === 'custom')) dialectOnly.push('tools');
 
-  const toolChoice = (offered: readonly OfferedTool[]): ToolChoice | undefined =>
-    run.tool_choice ? chatToolChoice(run.tool_choice, functions, offered) : undefined;
+  const { tool_choice: choice } = run;
   const request: ApiRequest = {
     api: 'chat-completions',
     model: {
@@ -99,7 +98,8 @@ export function parseChatRequest(
       metadata: involvesMcp ? body.metadata : null,
     },
     hidesRounds: true,
-    prompt: (offered) => ({ turns: chatMessagesToTurns(envelope.messages), toolChoice: toolChoice(offered) }),
+    prompt: () => ({ turns: chatMessagesToTurns(envelope.messages) }),
+    toolChoice: choice ? (offered) => chatToolChoice(choice, functions, offered) : undefined,
     identity: () => ({
       ...body,
       stream: undefined,

@@ -8,7 +8,7 @@ import { z } from 'zod';
  * client returns: a call's id and a thinking block's signature. All of it is the model's own output, and it grants
  * nothing, so it is encoded and not sealed.
  */
-const MARK = /^(?:(?:mcp)?toolu|sig)_tg1_/;
+const MARK = /^(?:(?:mcp|srv)?toolu|sig)_tg1_/;
 
 const object = z.custom<JsonObject>(isJsonObject);
 
@@ -35,7 +35,9 @@ export function carriesState(value: unknown): boolean {
   return typeof value === 'string' && MARK.test(value);
 }
 
-export function writeCallId(prefix: 'toolu' | 'mcptoolu', { round, position, id, extras }: CarriedCall): string {
+export type CallPrefix = 'toolu' | 'mcptoolu' | 'srvtoolu';
+
+export function writeCallId(prefix: CallPrefix, { round, position, id, extras }: CarriedCall): string {
   return pack(prefix, extras ? [round, position, id, extras] : [round, position, id]);
 }
 

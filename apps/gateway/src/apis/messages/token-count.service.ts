@@ -35,15 +35,13 @@ export class TokenCountService {
       if (counts && plain && (await this.ask(provider, exchange, undefined, NO_SUCH_ROUTE))) return;
 
       const request = parseMessageRequest({ ...body, max_tokens: 1 }, envelope, provider.kind, {});
-      const offered = await this.runner.listTools(exchange, request);
-      const tools = request.toolList(offered);
-      const { turns } = request.prompt(offered);
+      const { tools, input } = await this.runner.firstRound(exchange, request);
       if (counts && !plain) {
         // The request is valid, so a 400 is about the rewriting, such as a schema that a run would have adapted.
         const rewritten = countableBody(body, envelope.messages, tools);
         if (await this.ask(provider, exchange, rewritten, [...NO_SUCH_ROUTE, 400])) return;
       }
-      exchange.sendJson({ input_tokens: estimateTokens(turns, tools), context_management: null });
+      exchange.sendJson({ input_tokens: estimateTokens(input.turns, tools), context_management: null });
     });
   }
 

@@ -84,7 +84,6 @@ export function parseResponseRequest(body: JsonObject, conversation: Conversatio
     ...settings,
     dialectOnly,
     dialectHints: [...new Set(dialectHints)].slice(0, MAX_HINTS),
-    droppedHints: tools.droppedHints,
   };
   return { body, given, model, tools, earlier, input };
 }

@@ -17,7 +17,8 @@ export function responseRun(
 ): ApiRequest {
   const { body, given, tools } = request;
   const { sources, app } = tools;
-  const { functions } = app;
+  const { functions, findable } = app;
+  const { tool_choice: choice } = given;
   const system: Turn[] = given.instructions
     ? [{ role: 'system', parts: [{ type: 'text', text: given.instructions }] }]
     : [];
@@ -41,12 +42,13 @@ export function responseRun(
     hidesRounds: true,
     maxCalls: given.max_tool_calls ?? undefined,
     facts,
-    toolList: (offered) => [...functions, ...app.hosted, ...offered.map(({ definition }) => definition)],
+    search: { functions: findable, keepsDefinitions: app.searches },
+    toolList: (offered) => [...app.offeredAtOnce, ...offered.map(({ definition }) => definition)],
     prompt(offered) {
       const { turns, answered, vouched } = historyToPrompt(history, offered, new Set(request.earlier));
-      const toolChoice = given.tool_choice ? responseToolChoice(given.tool_choice, app, offered) : undefined;
-      return { turns: [...system, ...turns], answered, toolChoice, vouched: system.length + vouched };
+      return { turns: [...system, ...turns], answered, vouched: system.length + vouched };
     },
+    toolChoice: choice ? (offered) => responseToolChoice(choice, app, offered) : undefined,
     identity: () => ({ ...body, stream: undefined, stream_options: undefined, tools: tools.compared }),
   };
 }

@@ -79,10 +79,11 @@ export class ResponsesService {
       if (await relayRoute(this.relay, opened, 'input_tokens')) return;
       pickProvider(exchange.policy.snapshot, opened.envelope.model);
       const run = await opened.runOf(parseResponseRequest(opened.body, opened.conversation));
-      const offered = await this.runner.listTools(exchange, run);
-      const { turns, answered } = run.prompt(offered);
-      const tools = [...run.functions, ...offered.map(({ definition }) => definition)];
-      const count = estimateTokens([...turns, ...(answered?.then ?? [])], tools);
+      const { tools, input } = await this.runner.firstRound(exchange, run);
+      const count = estimateTokens(
+        input.turns,
+        tools.filter(({ hosted }) => !hosted),
+      );
       exchange.sendJson({ object: 'response.input_tokens', input_tokens: count });
     });
   }

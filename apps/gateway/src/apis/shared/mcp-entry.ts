@@ -29,6 +29,7 @@ export const mcpEntrySchema = z.strictObject({
       "must be 'always', 'never', or { always, never } with { tool_names, read_only } in each",
     )
     .nullish(),
+  defer_loading: z.boolean().nullish(),
   optional: z.boolean().nullish(),
   discovery_ttl_seconds: z.number().min(0).nullish(),
 });
@@ -52,6 +53,8 @@ export function parseMcpEntry(value: unknown, at: readonly PropertyKey[], terms:
     description: entry.server_description ?? undefined,
     headers: headersOf(entry, param),
     allows: allowed ? toolFilter(allowed) : undefined,
+    allowsKey: allowed ? JSON.stringify(allowed) : undefined,
+    deferral: { all: entry.defer_loading ?? undefined },
     approval: selects && { selects, audience: terms.audience },
     named: namedTools(entry, param),
     optional: entry.optional ?? false,

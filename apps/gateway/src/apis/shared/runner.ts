@@ -1,7 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField } from '@toolgate/contracts';
-import { RunEngine, type RunListener, type RunOptions, type RunOutcome, type RunRequest } from '@toolgate/runs';
-import type { OfferedTool, Principal } from '@toolgate/tool-call';
+import {
+  RunEngine,
+  type OfferedRound,
+  type RunListener,
+  type RunOptions,
+  type RunOutcome,
+  type RunRequest,
+} from '@toolgate/runs';
+import type { Principal } from '@toolgate/tool-call';
 import { callContext, type Assertions } from '../../auth/call-context';
 import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
@@ -28,11 +35,10 @@ export class Runner {
     return this.engine.run(principal, request, options, exchange, listener);
   }
 
-  /** The MCP tools that a run of the request would be offered. */
-  async listTools(exchange: HttpExchange, request: ApiRequest): Promise<readonly OfferedTool[]> {
+  /** The conversation and the tools that a run of the request would begin with. */
+  firstRound(exchange: HttpExchange, request: ApiRequest): Promise<OfferedRound> {
     const { principal, options } = this.read(exchange, request);
-    const wanted = { ...options, sources: request.sources, unprefixed: false, attach: true };
-    return (await this.engine.listTools(principal, wanted, exchange)).tools;
+    return this.engine.firstRound(principal, request, options, exchange);
   }
 
   private read(exchange: HttpExchange, request: ApiRequest): { principal: Principal; options: RunOptions } {

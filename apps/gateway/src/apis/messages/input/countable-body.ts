@@ -1,6 +1,7 @@
 import type { ToolDefinition } from '@toolgate/conversation';
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from '@toolgate/exact-json';
 import { carriesState } from '../carried-state';
+import { asMcpBlock } from '../search-blocks';
 
 /** A request with MCP as one that Anthropic can count: with the tools spelt out, and no word of the servers. */
 export function countableBody(
@@ -19,7 +20,7 @@ export function countableBody(
     ),
     messages: messages.filter(isJsonObject).flatMap((message): JsonObject[] => {
       if (message.role !== 'assistant' || !Array.isArray(message.content)) return [message];
-      const content = message.content.filter(isJsonObject).flatMap(countableBlock);
+      const content = message.content.map(asMcpBlock).filter(isJsonObject).flatMap(countableBlock);
       return content.length > 0 ? [{ ...message, content }] : [];
     }),
   };

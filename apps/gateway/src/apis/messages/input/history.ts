@@ -1,7 +1,8 @@
 import { invalidField, parseInput } from '@toolgate/contracts';
 import type { Dialect, Part, ToolResultPart, Turn } from '@toolgate/conversation';
-import type { Json, JsonObject } from '@toolgate/exact-json';
+import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
 import { NOTICE_SIGNATURE, readCallId, readSignature, type CarriedCall } from '../carried-state';
+import { asMcpBlock } from '../search-blocks';
 import { cacheMark, contentParts, isPdf, nativeBlock, resultParts } from './content-blocks';
 import {
   messageSchema,
@@ -53,7 +54,7 @@ export interface History {
 export function parseHistory(system: Json | undefined, values: readonly Json[], kind: Dialect): History {
   const reader = new HistoryReader(kind);
   reader.instruct(parseInput(systemSchema, system ?? [], ['system']));
-  const messages = values.map((value, index) => parseInput(messageSchema, value, ['messages', index]));
+  const messages = values.map((value, index) => parseInput(messageSchema, withMcpSearches(value), ['messages', index]));
   const lastUser = messages.findLastIndex(({ role }) => role === 'user');
   messages.forEach((message, index) => {
     const at = `messages[${index}].content`;
@@ -62,6 +63,11 @@ export function parseHistory(system: Json | undefined, values: readonly Json[], 
     else message.content.forEach((block, place) => reader.readAssistant(block, `${at}[${place}]`));
   });
   return reader;
+}
+
+function withMcpSearches(message: Json): Json {
+  if (!isJsonObject(message) || message.role !== 'assistant' || !Array.isArray(message.content)) return message;
+  return { ...message, content: message.content.map(asMcpBlock) };
 }
 
 class HistoryReader implements History {

@@ -37,8 +37,9 @@ export interface McpToolset extends Pick<z.infer<typeof toolsetSchema>, 'mcp_ser
   readonly label: string;
   readonly param: string;
   readonly allows: ToolFilter;
-  /** Whether it asks to keep any tool from the model until a search finds it. */
-  readonly defers: boolean;
+  /** All that `allows` depends on. */
+  readonly allowsTerms: unknown;
+  readonly deferral: SourceRequest['deferral'];
   /** The names in its `configs`. */
   readonly configured: NonNullable<SourceRequest['named']>[number];
 }
@@ -64,7 +65,15 @@ export function parseToolset(value: Json, at: readonly PropertyKey[]): McpToolse
     label: serverLabel(mcp_server_name),
     param: fieldName([...at, 'mcp_server_name']),
     allows: ({ name }) => (pinned?.has(name) ?? true) && (byTool.get(name)?.enabled ?? default_config?.enabled ?? true),
-    defers: [default_config, ...byTool.values()].some((config) => config?.defer_loading),
+    allowsTerms: [tools, [...byTool], default_config],
+    deferral: {
+      all: default_config?.defer_loading ?? undefined,
+      byTool: new Map(
+        [...byTool].flatMap(([tool, { defer_loading: defers }]) =>
+          typeof defers === 'boolean' ? [[tool, defers]] : [],
+        ),
+      ),
+    },
     configured: { param: fieldName([...at, 'configs']), names: [...byTool.keys()], restricts: true },
   };
 }
@@ -99,6 +108,8 @@ function sourceOf(server: Server, param: string, toolset: McpToolset | undefined
     url: url ?? undefined,
     headers: token ? { authorization: bearerHeader(token, `${param}.authorization_token`) } : undefined,
     allows: (tool) => !disabled && (listed?.has(tool.name) ?? true) && (toolset?.allows(tool) ?? true),
+    allowsKey: JSON.stringify([older, toolset?.allowsTerms]),
+    deferral: toolset?.deferral,
     // A server that is switched off cannot fail the request.
     named: disabled ? undefined : [allowed, ...(toolset ? [toolset.configured] : [])],
     optional: disabled,

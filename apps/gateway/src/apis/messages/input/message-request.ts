@@ -3,6 +3,7 @@ import type { Dialect } from '@toolgate/conversation';
 import type { Json, JsonObject } from '@toolgate/exact-json';
 import { z } from 'zod';
 import type { ApiRequest } from '../../shared/runner';
+import { REGEX_SEARCH } from '../search-blocks';
 import { parseHistory } from './history';
 import { historyToTurns } from './history-to-turns';
 import { parseMcpServers } from './mcp-servers';
@@ -39,7 +40,8 @@ export const runFieldsSchema = z.object({
 });
 
 export interface MessageRequest extends ApiRequest {
-  readonly toolList: NonNullable<ApiRequest['toolList']>;
+  /** Set if the request has one of Anthropic's search tools, under whose name the reply then shows each search. */
+  readonly searchName: string | undefined;
   /** The app's name for each server, by label. */
   readonly serverNames: ReadonlyMap<string, string>;
 }
@@ -67,6 +69,7 @@ export function parseMessageRequest(
   const last = history.entries.at(-1);
   const prefill =
     last?.role === 'round' && last.calls.length === 0 ? [`messages[${envelope.messages.length - 1}]`] : [];
+  const { tool_choice: choice } = run;
 
   return {
     api: 'messages',
@@ -77,7 +80,6 @@ export function parseMessageRequest(
       dialect: 'anthropic',
       dialectOnly: [...sorted.dialectOnly, ...offer.anthropicOnly, ...prefill],
       dialectHints: [...sorted.dialectHints, ...history.hints],
-      droppedHints: [...sorted.droppedHints, ...offer.dropped],
       headers,
     },
     sources,
@@ -87,10 +89,10 @@ export function parseMessageRequest(
     readFor: kind,
     hidesRounds: false,
     toolList: (offered) => toolList(offer.entries, offered),
-    prompt: (offered) => ({
-      turns: historyToTurns(history, offered),
-      toolChoice: run.tool_choice ? messageToolChoice(run.tool_choice, offer.choices, offered) : undefined,
-    }),
+    search: { functions: offer.findable, patterns: offer.searchName === REGEX_SEARCH },
+    searchName: offer.searchName,
+    prompt: (offered) => ({ turns: historyToTurns(history, offered) }),
+    toolChoice: choice ? (offered) => messageToolChoice(choice, offer, offered) : undefined,
     identity: () => requestIdentity(body),
   };
 }

@@ -46,7 +46,6 @@ const HOSTED_BLOCKS = [
   'server_tool_use',
   'web_search_tool_result',
   'web_fetch_tool_result',
-  'tool_search_tool_result',
   'advisor_tool_result',
 ] as const;
 

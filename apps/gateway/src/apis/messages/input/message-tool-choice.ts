@@ -1,8 +1,9 @@
 import { invalidField } from '@toolgate/contracts';
-import type { ToolChoice, ToolDefinition } from '@toolgate/conversation';
-import type { OfferedTool } from '@toolgate/tool-call';
+import type { ToolChoice } from '@toolgate/conversation';
+import { SEARCH_NAME, type OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
 import { chosenMode, chosenTools } from '../../shared/chosen-tools';
+import type { MessageTools } from './message-tools';
 
 const parallel = { disable_parallel_tool_use: z.boolean().nullish() };
 
@@ -18,13 +19,13 @@ export const messageToolChoiceSchema = z.discriminatedUnion(
 /** An MCP tool is named as the model knows it, or by its server's name for it if that is no other tool's name. */
 export function messageToolChoice(
   choice: z.infer<typeof messageToolChoiceSchema>,
-  functions: readonly ToolDefinition[],
+  { choices: functions, searchName }: MessageTools,
   offered: readonly OfferedTool[],
 ): ToolChoice {
   if (choice.type !== 'tool') {
     return chosenMode(choice.type === 'any' ? 'required' : choice.type, functions.length + offered.length, choice.type);
   }
-  const { name } = choice;
+  const name = choice.name === searchName ? SEARCH_NAME : choice.name;
   const exact = [...functions, ...offered.map(({ definition }) => definition)].some((tool) => tool.name === name);
   const [match, rival] = exact ? [] : offered.filter(({ tool }) => tool === name);
   if (rival) {

@@ -25,7 +25,7 @@ export class BlockStream {
     return block.type === 'thinking' ? this.say('thinking', '') + this.close(options) : this.whole(block);
   }
 
-  /** For a call to one of the app's tools. Claude Code and the AI SDK need an MCP call `whole`. */
+  /** For a search, or a call to one of the app's tools. Claude Code and the AI SDK need an MCP call `whole`. */
   use(block: UseBlock): string {
     const start = this.start({ ...block, input: {} });
     return start + this.delta({ type: 'input_json_delta', partial_json: stringifyJson(block.input) }) + this.stop();

@@ -98,7 +98,8 @@ export class MessageStream implements RunListener {
       if (!state) return;
       progress.uses++;
       if (state.state === 'held') continue;
-      void this.send(stream.whole(blocks.mcpUse(part, state.state === 'settled' ? state : undefined)));
+      const use = blocks.mcpUse(part, state.state === 'settled' ? state : undefined);
+      void this.send(use.type === 'mcp_tool_use' ? stream.whole(use) : stream.use(use));
     }
     for (const { index, part } of calls.slice(progress.results)) {
       const state = states[index];

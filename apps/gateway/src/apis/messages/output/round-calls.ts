@@ -3,10 +3,11 @@ import type { FilePart, Round, TextPart, ToolCallPart, Turn } from '@toolgate/co
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { fileNote, isViewable, NOT_SHOWN, replayableArguments } from '@toolgate/providers';
 import { handedId, type RunOutcome, type RunStart } from '@toolgate/runs';
-import type { CallResult } from '@toolgate/tool-call';
+import { SEARCH_NAME, type CallResult } from '@toolgate/tool-call';
 import { extraChatFields, thoughtSignature } from '../../shared/provider-state';
-import { writeCallId, type CallExtras } from '../carried-state';
+import { writeCallId, type CallExtras, type CallPrefix } from '../carried-state';
 import type { MessageRequest } from '../input/message-request';
+import { searchResult, searchUse } from '../search-blocks';
 import { anthropicFields } from './message-ending';
 
 /** Enough of a run's id to tell the rounds of one conversation apart. */
@@ -29,19 +30,24 @@ export class RoundCalls {
 
   /** A tool that was not on offer is named as in `settled`. Arguments that are not an object were refused. */
   mcpUse(part: ToolCallPart, settled: CallResult | undefined): UseBlock {
-    const offered = this.run.tools.find(({ definition }) => definition.name === part.name);
+    const input = replayableArguments(part.arguments) ?? {};
+    const searchName = this.searchName(part);
+    if (searchName) return searchUse(this.mint('srvtoolu', part, this.extras(part, undefined)), searchName, input);
+    const offered = this.run.toolNamed(part.name);
     const label = offered?.label ?? settled?.summary.source ?? '';
     return {
       type: 'mcp_tool_use',
       id: this.mint('mcptoolu', part, this.extras(part, offered ? undefined : part.name)),
       name: offered?.tool ?? settled?.summary.tool ?? part.name,
       server_name: this.request.serverNames.get(label) ?? label,
-      input: replayableArguments(part.arguments) ?? {},
+      input,
     };
   }
 
   /** The result block, which must come after the call's `mcpUse` block. */
-  mcpResult(part: ToolCallPart, { content, isError }: CallResult): JsonObject {
+  mcpResult(part: ToolCallPart, result: CallResult): JsonObject {
+    if (this.searchName(part)) return searchResult(this.ids.get(part.id), result);
+    const { content, isError } = result;
     const blocks = content.map(resultBlock);
     return { type: 'mcp_tool_result', tool_use_id: this.ids.get(part.id), is_error: isError, content: blocks };
   }
@@ -73,7 +79,12 @@ export class RoundCalls {
     });
   }
 
-  private mint(prefix: 'toolu' | 'mcptoolu', part: ToolCallPart, extras: CallExtras | undefined): string {
+  /** The name of Anthropic's tool, if the call is a search and the request has declared one. */
+  private searchName({ name }: ToolCallPart): string | undefined {
+    return name === SEARCH_NAME ? this.request.searchName : undefined;
+  }
+
+  private mint(prefix: CallPrefix, part: ToolCallPart, extras: CallExtras | undefined): string {
     const round = `${this.run.runId.slice(-RUN_KEY_LENGTH)}${this.step}`;
     const id = writeCallId(prefix, { round, position: this.round.turn.parts.indexOf(part), id: part.id, extras });
     this.ids.set(part.id, id);

@@ -5,8 +5,9 @@ import { asInput, itemToCall, runsAtProvider } from '@toolgate/providers';
 import { z } from 'zod';
 import { summaryTurns } from '../compaction/summary';
 import { readItemId } from '../item-id';
+import { pastSearch, pastSearchOutput } from '../search-items';
 import { contentParts, contentSchema, isSealed } from './content-schema';
-import { itemId, itemSchema, type Item } from './item';
+import { itemId, itemSchema, type Item, type ItemOf } from './item';
 import { outputContent } from './output-content';
 
 type Path = readonly PropertyKey[];
@@ -14,7 +15,7 @@ type Path = readonly PropertyKey[];
 const READ_AS_WRITTEN = new Set<unknown>(itemSchema.options.map(({ shape }) => shape.type.value));
 const APP_OUTPUT = /^((function|custom_tool|local_shell|shell|apply_patch|computer)_call|tool_search)_output$/;
 const HOSTED =
-  /^((web_search|file_search|code_interpreter|image_generation|tool_search|shell|clock)_call|program|(program|tool_search|shell_call|clock_call)_output|current_time_reminder|reasoning_deadline)$/;
+  /^((web_search|file_search|code_interpreter|image_generation|shell|clock)_call|program|(program|shell_call|clock_call)_output|current_time_reminder|reasoning_deadline)$/;
 
 const name = z.string().min(1);
 const typedSchema = z.object({ type: z.string(), id: itemId.nullish() });
@@ -27,6 +28,8 @@ const NAMED_CALLS = new Map<unknown, z.ZodType<{ call_id: string }>>([
 /** `field` is where errors say that the items are. */
 export function parseItems(written: readonly JsonObject[], field: string): Item[] {
   const hostedCalls = new Set<unknown>();
+  // A hosted search has no call id: each output answers the oldest search that has none.
+  const openSearches: ItemOf<'mcp_call'>[] = [];
   return written.flatMap((item, index): Item | Item[] => {
     const at = [field, index];
     if (READ_AS_WRITTEN.has(item.type)) return ownItem(item, at);
@@ -34,6 +37,16 @@ export function parseItems(written: readonly JsonObject[], field: string): Item[
     const id = given ?? undefined;
     // Tools come from discovery alone, so nothing of a replayed list is read.
     if (type === 'mcp_list_tools') return [];
+    if (type === 'tool_search_call' && runsAtProvider(item)) {
+      const search = pastSearch(id ?? `search_${index}`, item);
+      openSearches.push(search);
+      return search;
+    }
+    if (type === 'tool_search_output' && runsAtProvider(item)) {
+      const search = openSearches.shift();
+      if (search) search.output = pastSearchOutput(item);
+      return [];
+    }
 
     const native = asInput({ ...item, id: readItemId(id)?.callId ?? id });
     const call = itemToCall(native);

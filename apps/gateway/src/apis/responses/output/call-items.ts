@@ -2,8 +2,9 @@ import type { ToolCallPart } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import { qualifiedName } from '@toolgate/naming';
 import type { RunOutcome, RunStart } from '@toolgate/runs';
-import type { CallResult, CallState } from '@toolgate/tool-call';
+import { SEARCH_NAME, type CallResult, type CallState } from '@toolgate/tool-call';
 import { prefixOf, type ItemIds } from '../item-id';
+import { searchCallItem, searchOutputItem } from '../search-items';
 import type { AppTools } from '../tools/app-tools';
 import { appCallItem } from './app-call-item';
 import type { OutputItems } from './output-items';
@@ -22,6 +23,7 @@ export class CallItems {
     private readonly output: OutputItems,
     private readonly idFor: ItemIds,
     private readonly run: RunStart,
+    private readonly tools: AppTools,
     private readonly parts: readonly ToolCallPart[],
     private readonly requestIds: readonly string[] = [],
   ) {}
@@ -35,7 +37,7 @@ export class CallItems {
    * The app's calls and approval requests are written only when no call waits for an approver. After MCP calls, which
    * some clients drop from their history, the `call_id` leads back to the run.
    */
-  finish({ status, functionCalls, steps }: RunOutcome, tools: AppTools, cutShort: boolean): void {
+  finish({ status, functionCalls, steps }: RunOutcome, cutShort: boolean): void {
     const leadsBack = steps.some(({ calls }) => calls.length > 0);
     const handed = new Set(functionCalls);
     for (; this.next < this.parts.length; this.next++) {
@@ -44,7 +46,7 @@ export class CallItems {
       const state = this.states.get(part);
       if (handed.has(part)) {
         this.writeAppCall({
-          ...appCallItem(part, tools.appName(part.name), cutShort),
+          ...appCallItem(part, this.tools.appName(part.name), cutShort),
           call_id: leadsBack ? this.idFor('call', this.next, part.id) : part.id,
           status: cutShort ? 'incomplete' : 'completed',
         });
@@ -63,6 +65,7 @@ export class CallItems {
     const state = part && this.states.get(part);
     if (state === 'declined') return true;
     if (!state || (state !== 'sent' && state.state === 'held')) return false;
+    if (state !== 'sent' && part.name === SEARCH_NAME && this.tools.searches) return this.writeSearch(part, state);
     if (!this.isOpen) {
       output.open({
         id: this.idFor('mcp', this.next, part.id),
@@ -86,6 +89,14 @@ export class CallItems {
     return true;
   }
 
+  private writeSearch(part: ToolCallPart, result: CallResult): true {
+    for (const item of [searchCallItem(part), searchOutputItem(result, this.tools)]) {
+      this.output.open({ id: this.idFor(prefixOf(item), this.next, part.id), ...item, status: 'in_progress' });
+      this.output.close({ status: result.isError ? 'incomplete' : 'completed' });
+    }
+    return true;
+  }
+
   private writeAppCall(item: JsonObject): void {
     const { output } = this;
     const { type, name, arguments: written, input } = item;
@@ -104,7 +115,7 @@ export class CallItems {
 
   /** A hidden tool is shown like one that does not exist. A name that fits no server has an empty label. */
   private toolOf({ name }: ToolCallPart): { server_label: string; name: string } {
-    const offered = this.run.tools.find(({ definition }) => definition.name === name);
+    const offered = this.run.toolNamed(name);
     if (offered) return { server_label: offered.label, name: offered.tool };
     const label = this.run.labels.find((each) => name.startsWith(qualifiedName(each, '')));
     return { server_label: label ?? '', name: label ? name.slice(qualifiedName(label, '').length) : name };

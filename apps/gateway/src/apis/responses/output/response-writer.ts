@@ -46,16 +46,17 @@ export class ResponseWriter implements RunListener {
   }
 
   round(round: Round | null, calls: readonly LoopCall[]): void {
+    const { app } = this.request.tools;
     if (!round) {
       const parts = calls.map(({ part }) => part);
       const requestIds = calls.map(({ appAnswer }) => (appAnswer as ItemAnswer).requestId);
-      this.calls = new CallItems(this.output, itemIds(this.run.runId, 0), this.run, parts, requestIds);
+      this.calls = new CallItems(this.output, itemIds(this.run.runId, 0), this.run, app, parts, requestIds);
       return;
     }
     if (!this.request.model.stream) for (const delta of deltasOf(round)) void this.delta(delta);
     this.speech().end(round);
     this.spoken = undefined;
-    this.calls = new CallItems(this.output, itemIds(this.run.runId, this.step++), this.run, callsOf(round.turn));
+    this.calls = new CallItems(this.output, itemIds(this.run.runId, this.step++), this.run, app, callsOf(round.turn));
   }
 
   sending({ part, appAnswer }: LoopCall): void {
@@ -76,7 +77,7 @@ export class ResponseWriter implements RunListener {
   /** Writes the items that only the end of the run decides, and returns them all. */
   finish(outcome: RunOutcome): JsonObject[] {
     this.underWay();
-    this.calls?.finish(outcome, this.request.tools.app, incompleteReason(outcome) !== undefined);
+    this.calls?.finish(outcome, incompleteReason(outcome) !== undefined);
     if (outcome.waitingText) {
       // A client would parse text as the structured answer, and fail before the app has seen the run's id.
       const kind = this.request.model.settings.responseFormat ? 'refusal' : 'output_text';

@@ -44,6 +44,12 @@ export class AppTools {
   private readonly byReference = new Map<string, ToolDefinition>();
   private readonly providerTools = new Map<string, ToolDefinition>();
 
+  /** The entry of each deferred tool, by the model's name for it. A namespace has only that member. */
+  private readonly deferred = new Map<string, JsonObject>();
+
+  /** `searches`: the request has OpenAI's hosted `tool_search`. The gateway's search takes its place. */
+  constructor(readonly searches: boolean) {}
+
   /** Those whose calls the app answers. */
   get functions(): ToolDefinition[] {
     return Array.from(this.tools.values(), ({ definition }) => definition);
@@ -53,19 +59,34 @@ export class AppTools {
     return [...this.providerTools.values()];
   }
 
+  /** The functions that are offered only once a search has found them. */
+  get findable(): ToolDefinition[] {
+    return this.functions.filter(({ name }) => this.deferred.has(name));
+  }
+
+  get offeredAtOnce(): ToolDefinition[] {
+    return [...this.functions.filter(({ name }) => !this.deferred.has(name)), ...this.hosted];
+  }
+
+  deferredEntry(modelName: string): JsonObject | undefined {
+    return this.deferred.get(modelName);
+  }
+
   /** A tool that an item of the history brings replaces an earlier one of its name. In `tools`, that is a 400. */
   add(entry: Json, at: Path): void {
     const tool = parseInput(toolSchema, entry, at) as JsonObject & { type: string };
     const { type } = tool;
+    if (type === 'tool_search' && this.searches && runsAtProvider(tool)) return;
     const builtIn = BUILT_IN_TOOLS.get(type);
     const hosted = { name: type, parameters: NO_PARAMETERS, hosted: true, native: native(tool) };
     if (type === 'function' || type === 'custom') {
       this.addNamed(tool, at);
     } else if (type === 'namespace') {
       const { tools, ...namespace } = parseInput(namespaceSchema, tool, at);
-      // The model reads the namespace's description once, with its first tool.
+      // The model reads the namespace's description once, with its first tool, and with each that is found alone.
       tools.forEach((each, index) => {
-        this.addNamed(each as JsonObject, [...at, 'tools', index], index === 0 ? namespace : { name: namespace.name });
+        const described = index === 0 || this.defers(each as JsonObject, at);
+        this.addNamed(each as JsonObject, [...at, 'tools', index], described ? namespace : { name: namespace.name });
       });
     } else if (runsAtProvider(tool) || HOSTED_TYPE.test(type)) {
       this.providerTools.set(type, { ...hosted, options: reference({ type }) });
@@ -106,15 +127,26 @@ export class AppTools {
       strict: given.strict ?? undefined,
       native: isCustom || group ? undefined : native(plain),
     };
-    this.set(definition, { type: isCustom ? 'custom' : 'function', name: given.name, namespace: group?.name }, at);
+    const known = { type: isCustom ? 'custom' : 'function', name: given.name, namespace: group?.name };
+    if (!this.defers(tool, at)) return this.set(definition, known, at);
+    const placed = (member: JsonObject): JsonObject =>
+      group ? { type: 'namespace', ...group, tools: [member] } : member;
+    this.set(definition, known, at, placed({ ...tool, defer_loading: undefined }));
+    this.deferred.set(definition.name, placed(tool));
   }
 
-  private set(definition: ToolDefinition, known: AppName, at: Path): void {
+  private defers({ defer_loading }: JsonObject, at: Path): boolean {
+    return this.searches && defer_loading === true && at[0] === 'tools';
+  }
+
+  /** `entry` is added to the `tools` of a provider of this dialect when the tool is offered. */
+  private set(definition: ToolDefinition, known: AppName, at: Path, entry?: JsonObject): void {
     const { name } = definition;
     if (at[0] === 'tools' && this.tools.has(name)) {
       throw invalidField(fieldName([...at, known.name ? 'name' : 'type']), `'${name}' is used twice`);
     }
-    this.tools.set(name, { definition: { ...definition, options: reference(known) }, known });
+    this.deferred.delete(name);
+    this.tools.set(name, { definition: { ...definition, options: reference(known, entry) }, known });
     const key = `${known.type} ${known.name ?? ''}`;
     if (!known.namespace || !this.byReference.has(key)) this.byReference.set(key, definition);
   }
@@ -132,6 +164,6 @@ function native(value: JsonObject): ToolDefinition['native'] {
 }
 
 /** What a tool choice calls the tool at a provider of this dialect. */
-function reference({ type, name }: AppName): ToolDefinition['options'] {
-  return { responses: { reference: { type, name } } };
+function reference({ type, name }: AppName, entry?: JsonObject): ToolDefinition['options'] {
+  return { responses: { reference: { type, name }, entry } };
 }

@@ -1,5 +1,5 @@
 import type { ToolChoice } from '@toolgate/conversation';
-import type { OfferedTool } from '@toolgate/tool-call';
+import { SEARCH_NAME, type OfferedTool } from '@toolgate/tool-call';
 import { z } from 'zod';
 import { chosenMode, chosenTools } from '../../shared/chosen-tools';
 import type { AppTools } from './app-tools';
@@ -31,9 +31,12 @@ type Choice = z.infer<typeof responseToolChoiceSchema>;
 export function responseToolChoice(choice: Choice, app: AppTools, offered: readonly OfferedTool[]): ToolChoice {
   const own = [...app.functions, ...app.hosted];
   if (typeof choice === 'string') return chosenMode(choice, own.length + offered.length);
-  const references = referencesOf(choice).map(({ type, name, server_label: label = '' }) =>
-    type === 'mcp' ? { label, name } : { name: app.find({ type, name: name ?? undefined })?.name ?? name ?? type },
-  );
+  const references = referencesOf(choice).map(({ type, name, server_label: label = '' }) => {
+    if (type === 'tool_search' && app.searches) return { name: SEARCH_NAME };
+    return type === 'mcp'
+      ? { label, name }
+      : { name: app.find({ type, name: name ?? undefined })?.name ?? name ?? type };
+  });
   return { mode: 'mode' in choice ? choice.mode : 'required', names: chosenTools(references, own, offered) };
 }
 
