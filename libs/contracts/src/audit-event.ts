@@ -92,6 +92,14 @@ export const outcomeEventSchema = z.object({
 });
 export type OutcomeEvent = z.infer<typeof outcomeEventSchema>;
 
+/** The flag of a call that `failed` before it reached its server. */
+export const NOT_SENT = 'not_sent';
+
+/** Whether the call never left, so that no limit counts it. */
+export function saysUnsent({ outcome, flags }: Pick<OutcomeEvent, 'outcome' | 'flags'>): boolean {
+  return outcome === 'not_run' || flags.includes(NOT_SENT);
+}
+
 /** What a gateway reports. Events may arrive late, twice or out of order. */
 export const gatewayEventSchema = z.discriminatedUnion('type', [callEventSchema, outcomeEventSchema]);
 export type GatewayEvent = z.infer<typeof gatewayEventSchema>;

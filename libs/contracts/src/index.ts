@@ -1,5 +1,6 @@
 export * from './admin';
 export * from './audit-event';
+export * from './describe-total';
 export * from './errors';
 export * from './fair-share';
 export * from './ids';

@@ -55,5 +55,7 @@ export const limitTotalSchema = z.object({
   /** `used` plus `amount`. */
   total: z.string(),
   exceeded: z.boolean(),
+  /** Whether the rule is in monitor mode. */
+  monitored: z.boolean(),
 });
 export type LimitTotal = z.infer<typeof limitTotalSchema>;

@@ -21,6 +21,8 @@ export interface Facts {
   readonly run: RunFacts;
   /** When the call is decided, in milliseconds since 1970. Rules see it as `now`. */
   readonly time: number;
+  /** Set for a logged call whose payload is erased. A rule then fails to read what was in that. */
+  readonly erased?: boolean;
   /** Answers `trusted(value)`, which fails to evaluate without it, or if it gives undefined. */
   readonly trusted?: (value: Json) => boolean | undefined;
   /** The sum of the earlier calls in the window of a charge. Without it, every window is empty. */
@@ -47,7 +49,13 @@ export function evaluationOf(rules: readonly Rule[], { label, tool, key }: RuleT
       return new Timestamp(BigInt(time) * 1_000_000n);
     },
   };
-  return new Evaluation(variables, trusted);
+  if (!facts.erased) return new Evaluation(variables, trusted);
+  return new Evaluation({
+    tool: { source: label, name: tool.name },
+    key: variables.key,
+    call_source,
+    now: variables.now,
+  });
 }
 
 function withEarlierCalls({ called, earlier = [], tainted }: RunFacts): RunFacts {

@@ -1,11 +1,13 @@
+export { fromUnits, toUnits } from './amount';
 export { argumentsRead } from './arguments-read';
 export { checkRule, type RuleProblem } from './condition/compile-condition';
 export { namesInCondition, type ConditionNames, type ValuePath } from './condition/names-in-condition';
 export { decide } from './decide';
 export type { Facts, RuleTarget } from './facts';
-export { matchRules, type Verdict } from './match-rules';
+export { hasLimit, measureOf, meterOf, standing, type LimitRule } from './limit';
+export { chargeUnder, matchRules, type Verdict } from './match-rules';
 export { MemoryTotals } from './memory-totals';
-export { expressionsOf, readsRun, readsTrusted } from './rule-program';
+export { expressionsOf, fieldOf, readsRun, readsTrusted } from './rule-program';
 export { matchesAnyPattern, matchesPattern } from './patterns';
 export { patternSize } from './pattern-size';
 export { redactSizeProblem, rulesSizeProblem } from './program-size';

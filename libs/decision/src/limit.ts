@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { memoize, type Charge, type Limit, type LimitTotal, type Rule } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
-import { addAmounts, exceeds, fromUnits, toUnits } from './amount';
+import { fromUnits, toUnits } from './amount';
 import { ConditionFailure } from './condition/condition-failure';
 import { unitsOf } from './condition/decimal-arithmetic';
 import type { Evaluation } from './condition/evaluation';
@@ -14,10 +14,19 @@ export function hasLimit(rule: Rule): rule is LimitRule {
   return Boolean(rule.limit);
 }
 
-/** A digest of what a rule counts. Its name, effect, mode, window and `max` can change without a new count. */
-export const meterOf = memoize(({ tools, when, limit }: LimitRule): string =>
-  hash('sha256', JSON.stringify([[...new Set(tools)].sort(), when, limit.sum, limit.per])).slice(0, 32),
+const HALF_DIGEST = 16;
+const digest = (...parts: unknown[]): string => hash('sha256', JSON.stringify(parts)).slice(0, HALF_DIGEST);
+
+/** A digest of what a rule counts. Its name, effect, mode, window and `max` are no part of that. */
+export const meterOf = memoize(
+  ({ tools, when, limit }: LimitRule): string =>
+    digest(limit.sum, limit.per) + digest([...new Set(tools)].sort(), when),
 );
+
+/** The start of a meter's digest, which is the same for all rules with the same `sum` and `per`. */
+export function measureOf(meter: string): string {
+  return meter.slice(0, HALF_DIGEST);
+}
 
 /** What the call adds to the rule's total. Throws if that cannot be told, or is not a number from zero up. */
 export function chargeOf(rule: LimitRule, evaluation: Evaluation): Charge {
@@ -39,23 +48,17 @@ function bucketOf(value: unknown, evaluation: Evaluation): string {
   return canonicalJson(toJson(value, evaluation, canonicalJson));
 }
 
-export function totalOf({ name, limit }: LimitRule, charge: Charge, used: string): LimitTotal {
+export function totalOf({ name, limit, mode }: LimitRule, charge: Charge, used: string): LimitTotal {
   const { meter, amount, window_seconds, max } = charge;
-  const total = addAmounts(used, amount);
-  return {
-    rule: name,
-    meter,
-    per: limit.per,
-    window_seconds,
-    max,
-    used,
-    amount,
-    total,
-    exceeded: exceeds(used, charge),
-  };
+  const monitored = mode === 'monitor';
+  return { rule: name, meter, per: limit.per, window_seconds, max, amount, ...standing(used, charge), monitored };
 }
 
-/** A call adds to each total once, however many rules read that total. */
-export function distinctCharges(charges: readonly Charge[]): Charge[] {
-  return [...new Map(charges.map((charge) => [charge.meter, charge])).values()];
+/** Where a limit stands once `amount` is added to `used`. */
+export function standing(
+  used: string,
+  { amount, max }: Pick<Charge, 'amount' | 'max'>,
+): Pick<LimitTotal, 'used' | 'total' | 'exceeded'> {
+  const total = toUnits(used) + toUnits(amount);
+  return { used, total: fromUnits(total), exceeded: total > toUnits(max) };
 }

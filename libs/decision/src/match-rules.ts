@@ -2,7 +2,7 @@ import type { Charge, HoldingRule, LimitTotal, Rule } from '@toolgate/contracts'
 import { describeFailure, type Evaluation } from './condition/evaluation';
 import { asBoolean } from './condition/macros';
 import { evaluationOf, type Facts, type RuleTarget } from './facts';
-import { chargeOf, hasLimit, totalOf } from './limit';
+import { chargeOf, hasLimit, totalOf, type LimitRule } from './limit';
 import { coversTool } from './patterns';
 import { programOf } from './rule-program';
 
@@ -23,7 +23,7 @@ export interface Verdict {
 }
 
 /** What one rule makes of a call that it covers. */
-export interface Finding {
+interface Finding {
   readonly applies: boolean;
   /** Why the rule applies, if that is because it could not be evaluated. */
   readonly failure?: string;
@@ -67,8 +67,15 @@ export function matchRules(rules: readonly Rule[], target: RuleTarget, facts: Fa
   return { effect, reason, rule, message, holding, monitored, charges, totals };
 }
 
+/** What a call adds to a rule's limit: null if the rule does not count it, and undefined if that cannot be told. */
+export function chargeUnder(rule: LimitRule, target: RuleTarget, facts: Facts): Charge | null | undefined {
+  if (!coversTool(rule.tools, target.label, target.tool.name)) return null;
+  const { charge, failure } = judge(rule, evaluationOf([rule], target, facts));
+  return charge ?? (failure ? undefined : null);
+}
+
 /** A call whose condition fails is still charged, since an approver may let it through. */
-export function judge(rule: Rule, evaluation: Evaluation, used?: Facts['used']): Finding {
+function judge(rule: Rule, evaluation: Evaluation, used?: Facts['used']): Finding {
   const { when } = programOf(rule);
   let failure: string | undefined;
   try {

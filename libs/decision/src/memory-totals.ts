@@ -1,6 +1,5 @@
 import type { Charge } from '@toolgate/contracts';
 import { fromUnits, toUnits } from './amount';
-import { distinctCharges } from './limit';
 
 /** The totals of limits, for a short sequence of calls that is tried with no database. Times are in milliseconds. */
 export class MemoryTotals {
@@ -18,7 +17,8 @@ export class MemoryTotals {
 
   /** Counts a call that is sent, by the `charges` of its verdict. */
   add(charges: readonly Charge[], time: number): void {
-    for (const { meter, bucket, amount } of distinctCharges(charges)) {
+    // Rules that count the same thing share a meter, to which the call is added once.
+    for (const { meter, bucket, amount } of new Map(charges.map((charge) => [charge.meter, charge])).values()) {
       const entries = this.entries.get(meter + bucket) ?? [];
       entries.push({ time, units: toUnits(amount) });
       this.entries.set(meter + bucket, entries);

@@ -14,6 +14,11 @@ export function expressionsOf({ when, limit }: Pick<Rule, 'when' | 'limit'>): [R
   return texts.filter((entry): entry is [Role, string] => typeof entry[1] === 'string');
 }
 
+/** Where in a rule an expression stands. */
+export function fieldOf(role: Role): string {
+  return role === 'when' ? role : `limit.${role}`;
+}
+
 /** An expression that does not compile fails on every call, and reads nothing. */
 export const programOf = memoize((rule: Rule): RuleProgram =>
   Object.fromEntries(expressionsOf(rule).map(([role, text]) => [role, compile(text, role)])),
@@ -31,7 +36,7 @@ function compile(text: string, role: Role): Expression {
 }
 
 /** Whether one of the rule's expressions reads this variable, or for `trusted` calls that function. */
-export function ruleReads(rule: Rule, name: string): boolean {
+function ruleReads(rule: Rule, name: string): boolean {
   return Object.values(programOf(rule)).some(({ reads }) => reads.has(name));
 }
 

@@ -8,6 +8,10 @@ import { ChainController } from './export/chain.controller';
 import { ChainService } from './export/chain.service';
 import { AuditWorker } from './ingest/audit-worker';
 import { QueueGauges } from './ingest/queue-gauges';
+import { LimitSweeper } from './limits/limit-sweeper';
+import { Meters } from './limits/meters';
+import { Recount } from './limits/recount';
+import { Totals } from './limits/totals';
 import { AuditLog } from './log/audit-log';
 import { Definitions } from './log/definitions';
 import { Retention } from './log/retention';
@@ -20,12 +24,16 @@ import { Retention } from './log/retention';
     CallsService,
     ChainService,
     Definitions,
+    LimitSweeper,
+    Meters,
     OverviewService,
     Projector,
     QueueGauges,
+    Recount,
     ReplayService,
     Retention,
+    Totals,
   ],
-  exports: [AuditLog, Definitions],
+  exports: [AuditLog, Definitions, Meters, Totals],
 })
 export class AuditModule {}

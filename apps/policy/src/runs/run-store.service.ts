@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { RunStore } from '@toolgate/contracts';
+import { Totals } from '../audit/limits/totals';
 import type { Transaction } from '../platform/database/database';
 import { Holds } from './approvals/holds';
 import { ConversationPassages } from './conversation-passages';
@@ -24,6 +25,7 @@ export class RunStoreService implements RunStore {
     private readonly conversations: Conversations,
     private readonly texts: ConversationPassages,
     private readonly responses: StoredResponses,
+    private readonly limitTotals: Totals,
   ) {}
 
   adopt: RunStore['adopt'] = (input) => this.retries.adopt(input);
@@ -32,6 +34,7 @@ export class RunStoreService implements RunStore {
   renew: RunStore['renew'] = (input) => this.leases.renew(input);
   recall: RunStore['recall'] = (input) => this.journals.recall(input);
   commit: RunStore['commit'] = (input) => this.commits.commit(input);
+  totals: RunStore['totals'] = ({ scope, revision, charges }) => this.limitTotals.used(scope.tenant, revision, charges);
   view: RunStore['view'] = (input) => this.views.view(input);
   withdraw: RunStore['withdraw'] = (input) => this.views.withdraw(input);
   cancelApproval: RunStore['cancelApproval'] = (input) => this.views.cancelApproval(input).then(() => ({}));
@@ -52,5 +55,7 @@ export class RunStoreService implements RunStore {
     await tx.passages.deleteMany({ where: { tenant } });
     await tx.storedResponse.deleteMany({ where: { tenant } });
     await tx.pause.deleteMany({ where: { tenant } });
+    // The sweeper deletes them, with their entries.
+    await tx.limitMeter.updateMany({ where: { tenant }, data: { expires_at: new Date(0), caught_up: true } });
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
@@ -21,7 +22,7 @@ import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
 
 @Module({
-  imports: [ChangesModule, IssuersModule, WebhooksModule, RunsModule, SlackModule, SourcesModule],
+  imports: [AuditModule, ChangesModule, IssuersModule, WebhooksModule, RunsModule, SlackModule, SourcesModule],
   controllers: [
     TenantsController,
     DocumentController,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { decisionSchema, outcomeEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
+import { limitTotalSchema } from '../rule';
 import { loggedEventSchema } from './audit';
 import { pageQuerySchema } from './page';
 import { ruleListSchema } from './rules';
@@ -37,6 +38,10 @@ export const callRecordSchema = z.object({
   decision: decisionSchema,
   rule: optionalText,
   reason: optionalText,
+  /** The names of the rules in monitor mode that applied. */
+  monitored: z.array(z.string()),
+  /** Where each limit that counts the call stood when it was decided. */
+  totals: z.array(limitTotalSchema),
   approval_id: optionalText,
   approver: optionalText,
   approver_id: optionalText,

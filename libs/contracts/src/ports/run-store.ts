@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { callEventSchema, decisionSchema, gatewayEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
 import { passageSchema } from '../origin';
-import { approversSchema } from '../rule';
+import { approversSchema, chargeSchema } from '../rule';
 import type { Port } from './port';
 
 /** Whose run it is. Under any other scope it does not exist. */
@@ -216,6 +216,11 @@ export const runStoreOperations = {
       events: z.array(gatewayEventSchema),
       spend: z.array(z.string()),
       counting: counting.optional(),
+      /**
+       * What the one intent among `events` adds to limits, in the order of its `totals`. The commit is `stale` if a total
+       * is on the other side of an enforced limit than the intent says. Otherwise the log gets the totals as they are.
+       */
+      charges: z.array(chargeSchema).min(1).optional(),
       /** Replaces the run's list of calls. */
       calls: z.array(callSummarySchema).nullable(),
       release: runStatusSchema.exclude(['running', 'withdrawn', 'unknown']).nullable(),
@@ -245,6 +250,11 @@ export const runStoreOperations = {
       event: callEventSchema,
     }),
     output: approvalStateSchema,
+  },
+  /** The sum in the window of each charge. `revision` is that of the rules which made them. */
+  totals: {
+    input: z.object({ scope, revision: z.number(), charges: z.array(chargeSchema) }),
+    output: z.array(z.string()),
   },
   /** Leaves out ids that are unknown in this scope. */
   approvals: { input: z.object({ scope, ids: z.array(z.string()) }), output: z.array(approvalStateSchema) },

@@ -30,6 +30,7 @@ export class Evaluation {
   }
 
   variable(name: string): unknown {
+    if (!(name in this.variables)) throw new ConditionFailure(`${name} is not known`);
     if (!this.converted.has(name)) this.converted.set(name, fromJson(this.variables[name]));
     return this.converted.get(name);
   }

@@ -1,4 +1,4 @@
-import type { CallEvent, OutcomeEvent, RunScope } from '@toolgate/contracts';
+import { saysUnsent, type CallEvent, type OutcomeEvent, type RunScope } from '@toolgate/contracts';
 import {
   writeSharedResult,
   type CallDecision,
@@ -33,6 +33,7 @@ export class CallRecorders {
     const { scope, client } = this;
     const { store } = this.parts;
     let spent: readonly string[] = [];
+    let charged = false;
     return {
       hold: async (hold) => {
         client.signal.throwIfAborted();
@@ -44,9 +45,11 @@ export class CallRecorders {
         client.signal.throwIfAborted();
         return (await store.approvals({ scope, ids: [id] }))[0];
       },
+      totals: (charges, revision) => store.totals({ scope, revision, charges }),
       replaceApproval: (id) => this.cancelApproval(place, id, 'replaced'),
       recordDecision: async (decision) => {
         client.signal.throwIfAborted();
+        charged ||= decision.charges !== undefined;
         const written = await this.recordDecision(place, decision);
         if (written !== 'committed') return written;
         if (decision.spend.length > 0) spent = decision.spend;
@@ -62,14 +65,14 @@ export class CallRecorders {
       },
       recordOutcome: (event, result) => {
         if (place) place.journal.add(entryOf(place, result), event);
-        else this.writes.push(this.parts.audit.writeEventually([event]));
+        else this.writeOutcome(event, charged);
         this.share(spent, result);
       },
       recordSearch: (events, result) => {
         if (place) place.journal.addToNextCommit(entryOf(place, result), events);
         else this.writes.push(this.parts.audit.writeEventually(events));
       },
-      recordUnsent: (event) => this.recordUnsent(place, event),
+      recordUnsent: (event) => this.recordUnsent(place, event, charged),
     };
   }
 
@@ -78,17 +81,25 @@ export class CallRecorders {
     await Promise.all(this.writes.splice(0));
   }
 
-  private async recordDecision(place: Place | null, { event, spend, ifLost, counts }: CallDecision): Promise<Written> {
+  private async recordDecision(place: Place | null, decision: CallDecision): Promise<Written> {
+    const { event, spend, ifLost, counts, charges } = decision;
     const counting = counts && this.counting(event, counts.tool, counts.revision);
-    if (place) return place.journal.commit({ entry: entryOf(place, ifLost), events: [event], spend, counting });
-    if (counting || spend.length > 0) return this.commitOutsideRuns({ events: [event], spend, counting });
+    const commit = { events: [event], spend, counting, charges };
+    if (place) return place.journal.commit({ entry: entryOf(place, ifLost), ...commit });
+    if (counting || charges || spend.length > 0) return this.commitOutsideRuns(commit);
     await this.parts.audit.write([event]);
     return 'committed';
   }
 
-  private recordUnsent(place: Place | null, event: OutcomeEvent): void {
+  /** For a call outside any run. One that leaves its limits skips the queue, so that the next call has its room. */
+  private writeOutcome(event: OutcomeEvent, charged: boolean): void {
+    const queue = (): Promise<void> => this.parts.audit.writeEventually([event]);
+    this.writes.push(charged && saysUnsent(event) ? this.commitOutsideRuns({ events: [event] }).catch(queue) : queue());
+  }
+
+  private recordUnsent(place: Place | null, event: OutcomeEvent, charged: boolean): void {
     if (place) place.journal.add({ type: 'unsent', step: place.step, part: place.part, callId: event.call_id }, event);
-    else this.writes.push(this.parts.audit.writeEventually([event]));
+    else this.writeOutcome(event, charged);
     const counting = this.counting(event, null);
     if (!counting) return;
     const uncounting = place ? place.journal.commit({ counting }) : this.commitOutsideRuns({ counting });
@@ -112,7 +123,7 @@ export class CallRecorders {
     return conversation === null ? undefined : { conversation, call_id, tool, revision };
   }
 
-  private async commitOutsideRuns({ events = [], spend = [], counting }: Commit): Promise<Written> {
+  private async commitOutsideRuns({ events = [], spend = [], counting, charges }: Commit): Promise<Written> {
     const empty = { lease: null, entries: [], calls: null, release: null };
     const { state } = await this.parts.store.commit({
       scope: this.scope,
@@ -120,6 +131,7 @@ export class CallRecorders {
       events,
       spend: [...spend],
       counting,
+      charges,
     });
     return state === 'committed' || state === 'stale' ? state : 'spent';
   }

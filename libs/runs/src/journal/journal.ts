@@ -20,7 +20,7 @@ const MAX_GROUP_BYTES = 2 ** 20;
 type StoreCommit = Parameters<RunStore['commit']>[0];
 export type Written = 'committed' | 'spent' | 'stale';
 
-export interface Commit extends Pick<StoreCommit, 'counting' | 'answers'> {
+export interface Commit extends Pick<StoreCommit, 'counting' | 'charges' | 'answers'> {
   /** Entered only if the commit succeeds. */
   readonly entry?: CallEntry;
   readonly events?: GatewayEvent[];
@@ -112,7 +112,7 @@ export class Journal {
 
   /**
    * Stores what was added, in one transaction with the rest. Commits that arrive during one write share the next,
-   * unless they spend, count or release.
+   * unless they spend, count, charge or release.
    */
   commit(commit: Commit): Promise<Written> {
     return this.commits.add(commit);
@@ -172,7 +172,7 @@ export class Journal {
     const opens = this.standing !== 'stored';
     const fence = opens ? 1 : this.lease?.lease.fence;
     if (fence === undefined) throw new ToolgateError('policy_unavailable', 'The run could not be stored.');
-    const [{ spend = [], counting, release = null, answers }] = commits;
+    const [{ spend = [], counting, charges, release = null, answers }] = commits;
     const saving = this.unsaved.length;
     const entered = commits.flatMap(({ entry }) => entry ?? []);
     const calls = new Map(this.state.calls);
@@ -185,6 +185,7 @@ export class Journal {
       events: [...outcomes, ...commits.flatMap(({ events = [] }) => events)],
       spend: [...spend],
       counting,
+      charges,
       calls: Array.from(calls.values(), (call) => call.state.summary),
       release,
       answers: answers ?? (this.noAnswer && this.unsaved[0]?.type === 'start' ? [this.noAnswer] : undefined),
@@ -238,6 +239,6 @@ export class Journal {
   }
 }
 
-function goesAlone({ release, counting, spend = [] }: Commit): boolean {
-  return release !== undefined || counting !== undefined || spend.length > 0;
+function goesAlone({ release, counting, charges, spend = [] }: Commit): boolean {
+  return release !== undefined || counting !== undefined || charges !== undefined || spend.length > 0;
 }

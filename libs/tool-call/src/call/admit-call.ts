@@ -3,12 +3,13 @@ import { newId, ToolgateError, type CallEvent, type RunFacts } from '@toolgate/c
 import { readsRun } from '@toolgate/decision';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
-import type { LoadedSource } from '../sources/loaded-source';
+import { requestedApproval, type LoadedSource } from '../sources/loaded-source';
 import type { CallDecision, CallRecorder, CallRequest, Refusal } from './call';
 import { callEvent, markDefinitionLogged, outcomeEvent } from './call-event';
 import { lostResult } from './call-result';
 import { checkApproval, decidedBy, type Admission } from './check-approval';
-import { checkCall, onlyAsksAbout, type Permitted, type Route } from './check-call';
+import { checkCall, onlyAsksAbout, type Permitted, type Refused, type Route } from './check-call';
+import { checkTotals } from './check-totals';
 
 /** One call on its way through the checks. */
 export interface PendingCall {
@@ -30,28 +31,29 @@ export async function admitCall(pending: PendingCall, letNextIn: () => void): Pr
     // Skip reading the conversation for a call that the loop has already refused. No rule will see it, and a round may
     // have any number of such calls.
     const { facts, revision } = request.refusal ? { facts: memory.own() } : await memory.read();
-    const admission = await checkCallAndApproval(pending, facts);
+    const admission = await checkCallAndApproval(pending, facts, first);
     if (admission.action !== 'send') return admission;
 
     const { call, spend } = admission;
     const limited = first ? await takeRatePoint(runtime, call) : undefined;
-    if (limited) return refusal(admission.event, limited);
+    if (limited) return refusal({ ...admission.event, totals: undefined }, limited);
     await runtime.callMeta.prepare(call.loaded.source);
 
     const event = { ...admission.event, nonce: randomUUID() };
     const added = factsOf(call);
     const rulesReadRun = readsRun(call.policy.snapshot.rules);
-    // If a rule reads `run`, or a named conversation counts calls, this call counts only once its intent is committed.
-    // The next call must then wait for the commit.
-    const inOrder = rulesReadRun || revision !== undefined;
+    const charges = call.judged.charges.length > 0 ? call.judged.charges : undefined;
+    // If a rule reads `run`, or a named conversation or a limit counts calls, this call counts only once its intent is
+    // committed. The next call must then wait for the commit.
+    const inOrder = rulesReadRun || revision !== undefined || charges !== undefined;
     if (!inOrder) {
       memory.add(added);
       letNextIn();
     }
     const counts =
       added.called[0] === undefined ? undefined : { tool: nameOf(call), revision: rulesReadRun ? revision : undefined };
-    const written = await recordIntent(recorder, { event, spend, ifLost: lostResult(event, added), counts });
-    // Another request of the conversation made a call after this one was checked, so check it again.
+    const written = await recordIntent(recorder, { event, spend, ifLost: lostResult(event, added), counts, charges });
+    // The conversation or a total is not as this call was checked against, so check it again.
     if (written === 'stale') continue;
     if (written === 'spent') return { action: 'share', event: admission.event, approvalId: spend.at(-1) };
     if (inOrder) memory.add(added);
@@ -65,14 +67,19 @@ export function factsOf(call: Permitted): RunFacts {
   return { called: onlyAsksAbout(call.tool) ? [] : [nameOf(call)], tainted: false };
 }
 
-async function checkCallAndApproval(pending: PendingCall, facts: RunFacts): Promise<Admission> {
+async function checkCallAndApproval(pending: PendingCall, facts: RunFacts, first: boolean): Promise<Admission> {
   const { runtime, caller, route, request, recorder } = pending;
   const waitedFor = request.approvalId === undefined ? undefined : await recorder.approval(request.approvalId);
-  const call = await checkCall(caller, route, request, facts, runtime.limits.argumentBytes);
+  let call = await checkCall(caller, route, request, facts, runtime.limits.argumentBytes);
+  if (!first || waitedFor || !goesStraightOut(call)) call = await checkTotals(caller, call, recorder);
   const checked = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
   if (waitedFor?.spent) return { action: 'share', event: decidedBy(checked, waitedFor), approvalId: waitedFor.id };
   if (call.refusal) return refusal({ ...checked, approval_id: waitedFor?.id ?? null }, call.refusal);
   return checkApproval(call, request, recorder, checked, waitedFor);
+}
+
+function goesStraightOut(call: Permitted | Refused): boolean {
+  return !call.refusal && call.heldBy.length === 0 && !requestedApproval(call.loaded, call.tool);
 }
 
 function refusal(checked: CallEvent, { reason, rule = null, message }: Refusal): Admission {

@@ -5,7 +5,7 @@ import type { Caller } from '../context/caller';
 import { identityFields } from '../context/identity-fields';
 import { hintsText } from '../sources/loaded-source';
 import type { CallRequest } from './call';
-import type { CallInfo } from './check-call';
+import type { CallInfo, Judged } from './check-call';
 
 /** Of a call that was refused, the log keeps this many characters of a name, and of arguments that were not read. */
 const MAX_NAME_CHARS = 256;
@@ -56,6 +56,18 @@ export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, 
     prompt: policy.snapshot.record_prompts ? caller.prompt() : null,
     ...identityFields(policy.identity),
     ...envelope(policy.snapshot, callId),
+    ...judgedFields(info.judged),
+  };
+}
+
+/** The event has the time that rules saw as `now`, so that a replay sees the same. */
+function judgedFields(judged: Judged | undefined): Partial<CallEvent> {
+  if (!judged) return {};
+  const { time, monitored, totals } = judged;
+  return {
+    time: new Date(time).toISOString(),
+    ...(monitored.length > 0 && { monitored }),
+    ...(totals.length > 0 && { totals }),
   };
 }
 

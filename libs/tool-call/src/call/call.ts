@@ -1,4 +1,12 @@
-import type { ApprovalState, CallEvent, CallSummary, HoldingRule, OutcomeEvent, RunFacts } from '@toolgate/contracts';
+import type {
+  ApprovalState,
+  CallEvent,
+  CallSummary,
+  Charge,
+  HoldingRule,
+  OutcomeEvent,
+  RunFacts,
+} from '@toolgate/contracts';
 import type { FilePart, TextPart, ToolDefinition } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 
@@ -81,6 +89,8 @@ export interface CallDecision {
    * at that revision.
    */
   readonly counts?: { readonly tool: string; readonly revision: number | undefined };
+  /** What the call adds to limits. The write is `stale` if a total is on the other side of its limit than `event` says. */
+  readonly charges?: Charge[];
 }
 
 /** Where one call is recorded: the audit log, its conversation and, unless it came by `/mcp`, its run's journal. */
@@ -88,11 +98,13 @@ export interface CallRecorder {
   /** Finds or creates the approval that the call waits for. */
   hold(hold: Hold): Promise<ApprovalState>;
   approval(id: string): Promise<ApprovalState | undefined>;
+  /** The sum in the window of each charge, which the rules of this revision made. */
+  totals(charges: Charge[], revision: number): Promise<string[]>;
   /** Gives up an approval that does not cover the rules which hold the call by now. */
   replaceApproval(id: string): Promise<void>;
   /**
    * Commits the decision in one transaction. Nothing is written if it gives `spent` (an approval cannot be spent) or
-   * `stale` (the conversation has changed).
+   * `stale` (the conversation or a total has changed).
    */
   recordDecision(decision: CallDecision): Promise<'committed' | 'spent' | 'stale'>;
   /** Throws if this request may send nothing more. */

@@ -1,5 +1,5 @@
 import type { HoldingRule, RunFacts } from '@toolgate/contracts';
-import { argumentsRead, decide, visibility } from '@toolgate/decision';
+import { argumentsRead, decide, visibility, type Facts, type Verdict } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
 import { checkArguments } from '../content/arguments';
@@ -28,6 +28,12 @@ export interface CallInfo {
   readonly toolName: string;
   readonly tool?: CatalogTool;
   readonly args?: Arguments;
+  readonly judged?: Judged;
+}
+
+/** What the rules made of a call beside their decision, and the time that they saw as `now`. */
+export interface Judged extends Pick<Verdict, 'monitored' | 'charges' | 'totals'> {
+  readonly time: number;
 }
 
 export interface Refused extends CallInfo {
@@ -82,20 +88,26 @@ export async function checkCall(
       };
     }
 
-    return applyRules(caller, { args, ...info });
+    return applyRules(caller, { args, ...info }, { time: Date.now() });
   });
 }
 
-function applyRules({ context }: Caller, call: Required<CallInfo>): Permitted | Refused {
-  const { effect, reason, rule, message, holding } = decide(call.policy.snapshot, subjectOf(call.loaded, call.tool), {
-    args: call.args.value,
+export function applyRules(
+  { context }: Caller,
+  checked: Required<Omit<CallInfo, 'judged'>>,
+  moment: Pick<Facts, 'time' | 'used'>,
+): Permitted | Refused {
+  const { policy, loaded, tool } = checked;
+  const { effect, reason, rule, message, holding, ...found } = decide(policy.snapshot, subjectOf(loaded, tool), {
+    args: checked.args.value,
     user: context.user,
-    identity: call.policy.identity,
+    identity: policy.identity,
     call_source: context.callSource,
     metadata: context.metadata,
-    run: call.facts,
-    time: Date.now(),
+    run: checked.facts,
+    ...moment,
   });
+  const call = { ...checked, judged: { ...found, time: moment.time } };
   if (effect === 'hold' && onlyAsksAbout(call.tool)) {
     return {
       ...call,

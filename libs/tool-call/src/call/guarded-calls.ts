@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CallEvent } from '@toolgate/contracts';
+import { NOT_SENT, type CallEvent } from '@toolgate/contracts';
 import { textOf } from '@toolgate/conversation';
 import type { Caller } from '../context/caller';
 import { TAINT } from '../context/run-memory';
@@ -115,7 +115,11 @@ export class GuardedCalls {
       facts: { ...factsOf(call), tainted: untrusted },
       failure: answered ? { kind: failure.kind, code: failure.code } : undefined,
     };
-    const flags = answer.sessionLost ? [...clean.flags, 'session_lost'] : clean.flags;
+    const flags = [
+      ...clean.flags,
+      ...(answer.sessionLost ? ['session_lost'] : []),
+      ...(neverLeft(answer) ? [NOT_SENT] : []),
+    ];
     const details = { result: clean.summary, flags, duration_ms: durationMs };
     recorder.recordOutcome(outcomeEvent(intent, outcome, details), result);
     if (answer.fatal) throw answer.fatal.error;
@@ -135,4 +139,9 @@ export class GuardedCalls {
     if (shared) this.caller.memory.add(shared.facts);
     return shared ?? lostResult(event);
   }
+}
+
+/** Whether a call failed before it reached its server. Only the transport gives a `failure`. */
+function neverLeft({ outcome, failure }: Answer): boolean {
+  return outcome === 'failed' && (failure === undefined || failure.delivery === 'not_sent');
 }

@@ -65,6 +65,8 @@ export class RecordingRecorder implements CallRecorder {
     return this.approvals.find((approval) => approval.id === id);
   }
 
+  totals = unused;
+
   async replaceApproval(): Promise<void> {
     this.log.push('replaceApproval');
   }

@@ -19,12 +19,13 @@ const REPEATABLE: Table = {
     // A repeat would find the lease of the first try, and take it for another gateway's.
     claim: false,
     renew: true,
-    // Events are stored once by id, and folding a journal entry twice changes nothing.
+    // Events are stored once by id, a call is counted once, and folding a journal entry twice changes nothing.
     commit: ({ spend }) => spend.length === 0,
     // Outside a run, a rejection is told once, and the first try may have been that once.
     hold: ({ place }) => place !== null,
     approvals: true,
     shareResult: true,
+    totals: true,
     recall: true,
     view: true,
     withdraw: true,

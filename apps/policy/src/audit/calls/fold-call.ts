@@ -1,11 +1,15 @@
 import type { StoredEvent } from '@toolgate/audit-chain';
-import type { CallRecord, Vote } from '@toolgate/contracts';
+import type { CallRecord, LimitTotal, Vote } from '@toolgate/contracts';
 import { isJsonObject, JsonError, parseArguments, tryParseJson, type JsonObject } from '@toolgate/exact-json';
 
 type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
 
-/** `argumentsJson` spells `arguments` as the model did, with every digit. */
-export type FoldedCall = CallRecord & { argumentsJson: string };
+export interface FoldedCall extends CallRecord {
+  /** Spells `arguments` as the model did, with every digit. */
+  argumentsJson: string;
+  /** Of the event with the verdict that stands. For a call that was held, and not denied since, that is the first. */
+  judged: { seq: number; time: string; totals: LimitTotal[] };
+}
 
 /**
  * A call's record, from its events. It depends on which events there are, never on their order.
@@ -41,6 +45,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
 
   // A held call whose source is gone on resume is refused as a call to no known tool.
   const named = call.source === null ? first : call;
+  const judged = decision === 'denied' ? call : first;
   const args = objectOrText(call.arguments);
   return {
     id: call.call_id,
@@ -68,6 +73,9 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     decision,
     rule: call.rule ?? first.rule,
     reason: call.reason ?? first.reason,
+    monitored: [...new Set(calls.flatMap(({ monitored = [] }) => monitored))],
+    totals: call.totals ?? [],
+    judged: { seq: judged.seq, time: judged.time, totals: judged.totals ?? [] },
     approval_id: call.approval_id ?? verdict?.approval_id ?? null,
     approver: call.approver ?? decided?.approver ?? null,
     approver_id: decided?.approver_id ?? null,

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Period, ReplayResult, Rule } from '@toolgate/contracts';
 import { matchRules } from '@toolgate/decision';
-import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { Database } from '../../platform/database/database';
+import { PastTotals } from '../limits/past-totals';
 import { CallsService } from './calls.service';
+import { factsOfCall } from './facts-of-call';
 import type { Position } from './find-calls';
 import type { FoldedCall } from './fold-call';
 
@@ -14,19 +16,23 @@ type Example = ReplayResult['examples'][number] & { call: FoldedCall };
 
 export type Replay = Omit<ReplayResult, 'examples'> & { examples: Example[] };
 
-/** Tries draft rules on past calls, with the function that decides live ones. It holds one page at a time. */
+/** Tries draft rules on past calls, with the function that decides live ones. It holds one page of them at a time. */
 @Injectable()
 export class ReplayService {
-  constructor(private readonly calls: CallsService) {}
+  constructor(
+    private readonly calls: CallsService,
+    private readonly database: Database,
+  ) {}
 
   /** Stops early once `abandoned` says so. */
   async replay(tenant: string, rules: readonly Rule[], period: Period, abandoned: () => boolean): Promise<Replay> {
     const result: Replay = { examined: 0, changed: 0, skipped: 0, examples: [] };
+    const past = await PastTotals.read(this.database, tenant, rules, period, abandoned);
     let after: Position | undefined;
     do {
       const page = await this.calls.page(tenant, period, after, PAGE_CALLS);
       for (const call of page.calls) {
-        const tried = tryRules(rules, call);
+        const tried = tryRules(rules, call, past);
         result[tried ? 'examined' : 'skipped']++;
         if (tried && tried.was.effect !== tried.draft.effect && ++result.changed <= MAX_EXAMPLES) {
           result.examples.push(tried);
@@ -40,22 +46,12 @@ export class ReplayService {
   }
 }
 
-function tryRules(rules: readonly Rule[], call: FoldedCall): Example | null {
-  const { source, tool, annotations, key, arguments: args, user, call_source, metadata, run, decision, rule } = call;
-  if (source === null || !metadata || !run || !isJsonObject(args) || !isJsonObject(annotations)) return null;
-  if (decision === 'denied' && call.reason !== 'rule') return null;
+function tryRules(rules: readonly Rule[], call: FoldedCall, past: PastTotals): Example | null {
+  const { decision, rule } = call;
+  const logged = factsOfCall(call);
+  if (!logged || call.erased || (decision === 'denied' && call.reason !== 'rule')) return null;
 
-  const target = { label: source, tool: { name: tool, annotations: call.inline ? {} : annotations }, key };
-  const identity = call.user_verified ? { groups: call.groups, claims: call.claims as JsonObject } : undefined;
-  const draft = matchRules(rules, target, {
-    args,
-    user,
-    identity,
-    call_source,
-    metadata,
-    run,
-    time: Date.parse(call.time),
-  });
+  const draft = matchRules(rules, logged.target, { ...logged.facts, used: past.usedBy(call) });
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
   return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };

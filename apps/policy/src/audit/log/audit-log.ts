@@ -6,6 +6,7 @@ import { Database, Prisma, type Transaction } from '../../platform/database/data
 import { isDiskFull } from '../../platform/database/is-outage';
 import { PREPARED } from '../../platform/database/statement-name';
 import { Projector } from '../calls/projector';
+import { isUnsent, releaseUnsent } from '../limits/release-unsent';
 import { Definitions, type Definition } from './definitions';
 import { EMPTY_HEAD, type Head } from './read-chain';
 import { refOf } from './ref-of';
@@ -43,13 +44,15 @@ export class AuditLog {
    * this.
    */
   async append(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
+    await releaseUnsent(tx, events);
     await this.storeDefinitions(tx, events);
     await this.appendLocked(tx, toEntries(events));
   }
 
-  /** Commits the events, all or none. That is one statement, unless another process wrote last. */
+  /** Commits the events, all or none. That is one statement, unless another process wrote last or a call never left. */
   async write(events: readonly AuditEvent[]): Promise<void> {
     try {
+      if (events.some(isUnsent)) return await this.database.$transaction((tx) => this.append(tx, events));
       await this.storeDefinitions(this.database, events);
       const entries = toEntries(events);
       const guessed = entries.every(({ tenant }) => this.heads.has(tenant));

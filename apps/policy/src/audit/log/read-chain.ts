@@ -22,14 +22,20 @@ export async function readHead(sql: Transaction, tenant: string): Promise<Head> 
   return head ?? EMPTY_HEAD;
 }
 
-/** The links after `after`, up to `through`, in order. It stops early at `PAGE_BYTES`. */
-export function readLinks(sql: Transaction, tenant: string, after: number, through: number): Promise<ChainLink[]> {
+/** The links after `after`, up to `through`, in order. It stops early at `PAGE_BYTES`. `wanted` may test `header`. */
+export function readLinks(
+  sql: Transaction,
+  tenant: string,
+  after: number,
+  through: number,
+  wanted = Prisma.sql`true`,
+): Promise<ChainLink[]> {
   return sql.$queryRaw`
     SELECT seq::float8, header, prev, hash, salt, payload FROM (
       SELECT e.seq, header, prev, hash, salt, payload, sum(octet_length(header) + coalesce(octet_length(payload), 0))
         OVER (ORDER BY e.seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW EXCLUDE CURRENT ROW) AS before
       FROM audit_events e ${PAYLOAD}
-      WHERE e.tenant = ${tenant} AND e.seq > ${after}::bigint AND e.seq <= ${through}::bigint) page
+      WHERE e.tenant = ${tenant} AND e.seq > ${after}::bigint AND e.seq <= ${through}::bigint AND ${wanted}) page
     WHERE coalesce(before, 0) < ${PAGE_BYTES} ORDER BY page.seq`;
 }
 

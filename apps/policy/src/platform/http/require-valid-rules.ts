@@ -1,5 +1,5 @@
 import { invalidField, type Rule } from '@toolgate/contracts';
-import { checkRule, expressionsOf, rulesSizeProblem } from '@toolgate/decision';
+import { checkRule, expressionsOf, fieldOf, rulesSizeProblem } from '@toolgate/decision';
 
 /** Throws a 400 for patterns that are too large together, for a repeated name, or for an expression that does not compile, with its position from 0. */
 export function requireValidRules(rules: readonly Rule[]): void {
@@ -12,7 +12,7 @@ export function requireValidRules(rules: readonly Rule[]): void {
     names.add(name);
     for (const [role, text] of expressionsOf(rule)) {
       const problem = checkRule(text, role);
-      const field = `rules[${index}].${role === 'when' ? role : `limit.${role}`}`;
+      const field = `rules[${index}].${fieldOf(role)}`;
       if (problem) throw invalidField(field, `${problem.message} (at position ${problem.position})`);
     }
   }

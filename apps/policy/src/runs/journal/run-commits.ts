@@ -1,7 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { invalidField, type Lease } from '@toolgate/contracts';
+import { eventBytes, invalidField, type Lease } from '@toolgate/contracts';
 import { GroupCommit, type Group } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
+import { releaseUnsent } from '../../audit/limits/release-unsent';
+import { Totals } from '../../audit/limits/totals';
+import type { Bill, Charged, Windows } from '../../audit/limits/windows';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, type Transaction } from '../../platform/database/database';
 import { isOutage } from '../../platform/database/is-outage';
@@ -21,11 +24,13 @@ const MAX_GROUP_CHARS = 2 ** 20;
 type Commit = Input<'commit'>;
 type State = Output<'commit'>['state'];
 
-/** A commit that spends and counts nothing, and so can share a transaction with other runs' of its tenant. */
+/** What a commit writes. Unless it also spends or counts, it can share a transaction with others of its tenant. */
 interface Step {
   tenant: string;
-  advance: Advance;
+  /** Absent for a call outside any run. */
+  advance: Advance | undefined;
   events: Commit['events'];
+  bill: Bill | undefined;
 }
 
 /** Rolls a commit back. */
@@ -36,16 +41,17 @@ class Refused extends Error {
 }
 
 /**
- * Writes a run's progress. Locks are taken in one order everywhere: the tenant's openings, the run, its approvals, its
- * conversation, the audit chain.
+ * Writes a run's progress. Locks are taken in one order everywhere: the tenant's limits, its openings, the run,
+ * its approvals, its conversation, the audit chain.
  */
 @Injectable()
 export class RunCommits {
-  private readonly steps = new GroupCommit<Step, Set<string>>({
+  private readonly steps = new GroupCommit<Step, Map<Step, State>>({
     write: (steps) => this.writeSteps(steps),
-    sizeOf: ({ advance }) => advance.entries?.length ?? 0,
+    sizeOf: ({ advance, events }) =>
+      advance?.entries?.length ?? events.reduce((sum, event) => sum + eventBytes(event), 0),
     maxSize: MAX_GROUP_CHARS,
-    mayJoin: (step, group) => group.every(({ advance }) => advance.run_id !== step.advance.run_id),
+    mayJoin: (step, group) => !group.some((other) => overlap(step, other)),
     isOutage,
   });
 
@@ -57,24 +63,31 @@ export class RunCommits {
     private readonly retries: Retries,
     private readonly holds: Holds,
     private readonly conversations: Conversations,
+    private readonly totals: Totals,
     private readonly log: AuditLog,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {}
 
   async commit(commit: Commit): Promise<Output<'commit'>> {
-    const { scope, lease, tools, entries, events, spend, counting } = commit;
+    const { scope, lease, tools, entries, events, spend, counting, charges } = commit;
     if (events.some(({ tenant }) => tenant !== scope.tenant))
       throw invalidField('events', "must be the scope's tenant's");
     if (!lease && entries.length > 0) throw invalidField('entries', 'need a lease');
     if (tools?.text) await this.toolLists.store(scope.tenant, toolListId(scope.tenant, tools.digest), tools.text);
 
-    const step = lease && (await this.stepOf(commit, lease));
-    if (step && spend.length === 0 && !counting) {
-      if ((await this.steps.add(step, scope.tenant)).has(step.advance.run_id)) return { state: 'committed' };
+    const step: Step = {
+      tenant: scope.tenant,
+      advance: lease ? await this.advanceOf(commit, lease) : undefined,
+      events,
+      bill: charges && (await this.totals.bill(events, charges)),
+    };
+    if (spend.length === 0 && !counting) {
+      const state = (await this.steps.add(step, scope.tenant)).get(step);
+      if (state) return { state };
     }
     // A step that its group left out is tried again here, which tells why.
     const state = await this.database
-      .$transaction((tx) => this.writeAlone(tx, commit, step?.advance))
+      .$transaction((tx) => this.writeAlone(tx, commit, step))
       .catch((error: unknown) => {
         if (error instanceof Refused) return error.state;
         throw error;
@@ -82,8 +95,9 @@ export class RunCommits {
     return { state: state === 'fenced' && lease ? await this.leaseRefusal(commit, lease) : state };
   }
 
-  private async writeAlone(tx: Transaction, commit: Commit, advance: Advance | undefined): Promise<State> {
-    const { scope, events, spend, counting } = commit;
+  private async writeAlone(tx: Transaction, { scope, spend, counting }: Commit, step: Step): Promise<State> {
+    const { advance } = step;
+    const windows = await this.lockTotals(tx, [step]);
     if (advance?.tools && !(await this.toolLists.isFresh(tx, advance.tools))) return 'tools_missing';
     if (advance?.fingerprint) {
       await this.retries.lockOpenings(tx, scope.tenant);
@@ -92,28 +106,62 @@ export class RunCommits {
     if (advance && (await advanceRuns(tx, scope.tenant, [advance])).size === 0) return 'fenced';
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new Refused('spent');
     if (counting && !(await this.conversations.count(tx, scope, counting))) throw new Refused('stale');
-    await this.log.append(tx, events);
+    const charged = windows?.charge(billsOf([step]));
+    if (!passes(step, charged)) throw new Refused('stale');
+    await this.append(tx, [step], charged);
     return 'committed';
   }
 
-  private writeSteps(steps: Group<Step>): Promise<Set<string>> {
+  /** Gives the state of each step but those that `advanceRuns` left out. */
+  private async writeSteps(steps: Group<Step>): Promise<Map<Step, State>> {
     const [{ tenant }] = steps;
-    const advances = steps.map(({ advance }) => advance);
-    const opens = advances.some(({ fingerprint }) => fingerprint);
-    if (!opens && steps.every(({ events }) => events.length === 0)) return advanceRuns(this.database, tenant, advances);
+    const opens = steps.some(({ advance }) => advance?.fingerprint);
+    const advanced = async (sql: Transaction, wanted: Step[]): Promise<Step[]> => {
+      const advances = wanted.flatMap(({ advance }) => advance ?? []);
+      const written = advances.length > 0 ? await advanceRuns(sql, tenant, advances) : undefined;
+      return wanted.filter(({ advance }) => !advance || written?.has(advance.run_id));
+    };
+    const each = (some: Step[], state: State): [Step, State][] => some.map((step) => [step, state]);
+    if (!opens && steps.every(({ events }) => events.length === 0)) {
+      return new Map(each(await advanced(this.database, steps), 'committed'));
+    }
     return this.database.$transaction(async (tx) => {
+      const windows = await this.lockTotals(tx, steps);
       if (opens) await this.retries.lockOpenings(tx, tenant);
-      const written = await advanceRuns(tx, tenant, advances);
-      const events = steps.flatMap((step) => (written.has(step.advance.run_id) ? step.events : []));
-      await this.log.append(tx, events);
-      return written;
+      const charged = windows?.charge(billsOf(steps));
+      const passing = steps.filter((step) => passes(step, charged));
+      const written = await advanced(tx, passing);
+      // A step that was left out must add nothing. The totals of the others only fall by that, so they still pass.
+      await this.append(tx, written, written.length < passing.length ? windows?.charge(billsOf(written)) : charged);
+      const stale = steps.filter((step) => !passes(step, charged));
+      return new Map([...each(stale, 'stale'), ...each(written, 'committed')]);
     });
   }
 
-  private async stepOf(commit: Commit, { run_id, fence }: Lease): Promise<Step> {
-    const { scope, tools, entries, events, calls, release, answers = [] } = commit;
+  /** Calls that never left are released first, so that the steps' own calls have their room. */
+  private async lockTotals(tx: Transaction, steps: Group<Step>): Promise<Windows | undefined> {
+    await releaseUnsent(
+      tx,
+      steps.flatMap(({ events }) => events),
+    );
+    const bills = billsOf(steps);
+    return bills.length > 0 ? this.totals.lock(tx, steps[0].tenant, bills) : undefined;
+  }
+
+  private async append(tx: Transaction, steps: readonly Step[], charged: Charged | undefined): Promise<void> {
+    await charged?.entries.write(tx);
+    await this.log.append(
+      tx,
+      steps.flatMap(({ events, bill }) =>
+        events.map((event) => (event === bill?.intent && charged?.intents.get(bill)) || event),
+      ),
+    );
+  }
+
+  private async advanceOf(commit: Commit, { run_id, fence }: Lease): Promise<Advance> {
+    const { scope, tools, entries, calls, release, answers = [] } = commit;
     const { TOOLGATE_JOURNAL_TTL_SECONDS: lifetime, TOOLGATE_APPROVAL_TTL_SECONDS: wait } = this.settings;
-    const advance = {
+    return {
       run_id,
       fence,
       scope: scopeDigest(scope),
@@ -127,7 +175,6 @@ export class RunCommits {
       starts_call: hasIntent(commit),
       ...(await this.openingOf(commit)),
     };
-    return { tenant: scope.tenant, advance, events };
   }
 
   private async openingOf({ scope, opening }: Commit): Promise<Opening | undefined> {
@@ -154,4 +201,18 @@ export class RunCommits {
 
 function hasIntent({ events }: Commit): boolean {
   return events.some((event) => event.type === 'call' && event.nonce !== null);
+}
+
+/** Whether two steps write the same run or count the same call, as a commit and its repeat do. */
+function overlap(a: Step, b: Step): boolean {
+  const subjectOf = ({ advance, bill }: Step): string | undefined => advance?.run_id ?? bill?.intent.call_id;
+  return subjectOf(a) !== undefined && subjectOf(a) === subjectOf(b);
+}
+
+function billsOf(steps: readonly Step[]): Bill[] {
+  return steps.flatMap(({ bill }) => bill ?? []);
+}
+
+function passes({ bill }: Step, charged: Charged | undefined): boolean {
+  return !bill || charged?.intents.has(bill) === true;
 }

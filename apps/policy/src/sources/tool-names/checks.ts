@@ -1,4 +1,5 @@
 import type { KeyInput, Rule, SourceInput } from '@toolgate/contracts';
+import { expressionsOf, fieldOf } from '@toolgate/decision';
 import type { Entry, Problem } from '../../changes/review';
 import { conditionChecks } from './condition-checks';
 import { TooManyComparisons, type KnownSources } from './known-sources';
@@ -18,15 +19,18 @@ export function ruleChecks(rules: readonly Rule[], stored: readonly Rule[]): Che
   const byName = new Map(stored.map((rule) => [rule.name, rule]));
   // A rule with a new name may be one of these, renamed.
   const dropped = entriesOf(stored.filter((rule) => !names.has(rule.name)));
-  return rules.flatMap(({ name, tools, when }, index) => {
+  return rules.flatMap((rule, index) => {
+    const { name, tools } = rule;
     const namesake = byName.get(name);
     const before = namesake ? entriesOf([namesake]) : dropped;
     const place = `the rule '${name}'`;
     return [
       ...listChecks(`rules[${index}].tools`, place, tools, before.patterns, patternProblem),
-      ...Array.from(conditionChecks(when, tools), ([key, run]) => {
-        return { param: `rules[${index}].when`, place, stored: before.conditionKeys.has(key), run };
-      }),
+      ...expressionsOf(rule).flatMap(([role, text]) =>
+        Array.from(conditionChecks(text, tools), ([key, run]) => {
+          return { param: `rules[${index}].${fieldOf(role)}`, place, stored: before.conditionKeys.has(key), run };
+        }),
+      ),
     ];
   });
 }
@@ -89,6 +93,8 @@ function listChecks(
 function entriesOf(rules: readonly Rule[]): { patterns: Set<string>; conditionKeys: Set<string> } {
   return {
     patterns: new Set(rules.flatMap((rule) => rule.tools)),
-    conditionKeys: new Set(rules.flatMap(({ when, tools }) => [...conditionChecks(when, tools).keys()])),
+    conditionKeys: new Set(
+      rules.flatMap((rule) => expressionsOf(rule).flatMap(([, text]) => [...conditionChecks(text, rule.tools).keys()])),
+    ),
   };
 }

@@ -21,7 +21,7 @@ interface Covered extends MatchedSources {
 
 /** A check for each name in a condition, by a key that is the same wherever that name is written. */
 export function conditionChecks(
-  when: string | null,
+  when: string,
   patterns: readonly string[],
 ): Map<string, (known: KnownSources) => Problem | null> {
   const { args, tools, sources, annotations, called } = namesIn(when);
@@ -42,9 +42,9 @@ export function conditionChecks(
 }
 
 /** A stored condition that does not parse has no names. It matches every call. */
-function namesIn(when: string | null): ConditionNames {
+function namesIn(when: string): ConditionNames {
   try {
-    return when === null ? NO_NAMES : namesInCondition(when);
+    return namesInCondition(when);
   } catch {
     return NO_NAMES;
   }

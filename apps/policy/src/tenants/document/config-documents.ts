@@ -84,7 +84,8 @@ export class ConfigDocuments {
     const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
     if (tooLarge) throw invalidField('sources', tooLarge);
     await this.checkAhead(name, settings.egress, document);
-    const review = await this.toolNames.reviewDocument(name, settings.egress, document, force);
+    const checked = await this.toolNames.reviewDocument(name, settings.egress, document, force);
+    const review = dryRun ? checked : await this.rules.prepare(name, document.rules ?? [], checked);
     review.warnings.push(...(await approverWarnings(this.database, name, document.rules ?? [])));
     const createWith = existing ? undefined : document.create_with;
     const work = async (change: Change): Promise<readonly Edit[]> => {

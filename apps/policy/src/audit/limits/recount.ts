@@ -1,0 +1,116 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { measureOf, type LimitRule } from '@toolgate/decision';
+import { column } from '../../platform/database/column';
+import { Database, type Transaction } from '../../platform/database/database';
+import { KeyedHash } from '../../platform/secrets/keyed-hash';
+import { refOf } from '../log/ref-of';
+import { bucketId } from './bucket-id';
+import { LAST_ENTRY, lockEntries, NewEntries, type End } from './entries';
+import { loggedCharge } from './logged-charge';
+import { readSendings, type Sendings } from './read-sendings';
+import { releaseUnsent } from './release-unsent';
+
+export interface Meter {
+  id: number;
+  tenant: string;
+  digest: string;
+  rule: unknown;
+  window_seconds: number;
+  read_through: bigint;
+  revision: number | null;
+}
+
+/** A sent call that the rule counts. `bucket` and `amount` are null if the log does not tell them. */
+interface Found {
+  call: string;
+  /** In microseconds since 1970. */
+  time: number;
+  erased: boolean;
+  bucket: string | null;
+  amount: string | null;
+}
+
+/** Enters the calls that gateways did not charge to a meter, since they sent them before they knew of its rule. */
+@Injectable()
+export class Recount {
+  constructor(
+    private readonly database: Database,
+    private readonly keyedHash: KeyedHash,
+  ) {}
+
+  /**
+   * Reads the chain to its end, and gives the number of calls that are left out because they were erased. Several
+   * replicas may do so at once: a call is entered only once.
+   */
+  async run(meter: Meter): Promise<number> {
+    const { id, tenant, read_through, revision } = meter;
+    let erased = 0;
+    for await (const page of readSendings(this.database, tenant, Number(read_through), revision)) {
+      const found = await this.find(meter, page);
+      if (page.events.length > 0) {
+        erased += await this.database.$transaction(async (tx) => {
+          await lockEntries(tx, tenant);
+          const left = await enter(tx, meter, found);
+          await releaseUnsent(tx, page.events);
+          return left;
+        });
+      }
+      await this.database.$executeRaw`
+        UPDATE limit_meters SET read_through = GREATEST(read_through, ${page.through}::bigint) WHERE id = ${id}`;
+    }
+    return erased;
+  }
+
+  private async find({ tenant, rule, window_seconds }: Meter, { events }: Sendings): Promise<Found[]> {
+    const found = new Map<string, Found>();
+    const now = Date.now();
+    for (const event of events) {
+      const time = Math.min(Date.parse(event.time), now);
+      if (event.type !== 'call' || found.has(event.call_id) || !(time > now - window_seconds * 1000)) continue;
+      const charge = loggedCharge(rule as LimitRule, event);
+      if (charge === null) continue;
+      found.set(event.call_id, {
+        call: refOf(tenant, event.call_id),
+        time: time * 1000,
+        erased: event.erased,
+        bucket: charge ? await bucketId(this.keyedHash, tenant, charge) : null,
+        amount: charge?.amount ?? null,
+      });
+      // A costly rule must not hold up live calls for a whole page.
+      await yieldTurn();
+    }
+    return [...found.values()];
+  }
+}
+
+/**
+ * An entry of an earlier meter with the same `sum` and `per` comes before what the log says, since it was made from the
+ * arguments as they were sent. Gives the number of erased calls that have neither.
+ */
+async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Promise<number> {
+  if (found.length === 0) return 0;
+  const of = (field: 'call' | 'bucket' | 'amount'): (string | null)[] => found.map((each) => each[field]);
+  const rows = await tx.$queryRaw<(End & { n: number; bucket: string | null; amount: string | null })[]>`
+    SELECT n::int, c.bucket::text, c.amount, last_time, last_running
+    FROM unnest(${column('uuid', of('call'))}, ${column('uuid', of('bucket'))}, ${column('text', of('amount'))})
+        WITH ORDINALITY f (call, bucket, amount, n)
+      LEFT JOIN LATERAL (
+        SELECT meter, bucket, amount::text FROM limit_entries WHERE call = f.call AND meter + 0 = ANY (ARRAY(
+          SELECT id FROM limit_meters WHERE tenant = ${meter.tenant} AND starts_with(digest, ${measureOf(meter.digest)})))
+        ORDER BY meter = ${meter.id} DESC LIMIT 1) earlier ON true
+      CROSS JOIN LATERAL (SELECT coalesce(earlier.bucket, f.bucket) AS bucket, coalesce(earlier.amount, f.amount) AS amount) c
+      CROSS JOIN (SELECT ${meter.id}::int AS id) m
+      ${LAST_ENTRY}
+    WHERE earlier.meter IS DISTINCT FROM m.id AND NOT EXISTS (SELECT FROM unsent_calls WHERE call = f.call OFFSET 0)
+    ORDER BY n`;
+  const entries = new NewEntries();
+  let left = 0;
+  for (const { n, bucket, amount, ...end } of rows) {
+    const { call, time, erased } = found[n - 1] as Found;
+    if (bucket === null || amount === null) left += Number(erased);
+    else entries.add({ meter: meter.id, bucket, call, amount, time, seconds: meter.window_seconds }, end);
+  }
+  await entries.write(tx);
+  return left;
+}

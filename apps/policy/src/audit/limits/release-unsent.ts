@@ -1,0 +1,36 @@
+import type { AuditEvent, StoredEvent } from '@toolgate/audit-chain';
+import { saysUnsent } from '@toolgate/contracts';
+import { column } from '../../platform/database/column';
+import type { Transaction } from '../../platform/database/database';
+import { inSeconds } from '../../platform/database/database-clock';
+import { refOf } from '../log/ref-of';
+import { lockEntries } from './entries';
+
+/** Far longer than a commit can be held up on its way. */
+const REMEMBER_SECONDS = 86_400;
+
+type Event = AuditEvent | StoredEvent;
+
+export function isUnsent(event: Event): event is Extract<Event, { type: 'outcome' }> {
+  return event.type === 'outcome' && saysUnsent(event);
+}
+
+/** Takes each call that never left, by these events, out of its totals. Doing it twice changes nothing. */
+export async function releaseUnsent(tx: Transaction, events: readonly Event[]): Promise<void> {
+  const unsent = events.filter(isUnsent);
+  for (const tenant of [...new Set(unsent.map((event) => event.tenant))].sort()) {
+    const refs = unsent.flatMap((event) => (event.tenant === tenant ? refOf(tenant, event.call_id) : []));
+    await lockEntries(tx, tenant);
+    const released = await tx.$queryRaw<{ meter: number; bucket: string; time: string; amount: string }[]>`
+      WITH noted AS (
+        INSERT INTO unsent_calls (call, expires_at) SELECT unnest(${column('uuid', refs)}), ${inSeconds(REMEMBER_SECONDS)}
+        WHERE EXISTS (SELECT FROM limit_meters WHERE tenant = ${tenant}) ON CONFLICT DO NOTHING)
+      DELETE FROM limit_entries WHERE call = ANY (${column('uuid', refs)}::uuid[])
+      RETURNING meter, bucket::text, time::text, amount::text`;
+    for (const { meter, bucket, time, amount } of released) {
+      await tx.$executeRaw`
+        UPDATE limit_entries SET running = running - ${amount}::numeric
+        WHERE meter = ${meter} AND bucket = ${bucket}::uuid AND time > ${time}::bigint`;
+    }
+  }
+}
