@@ -4,10 +4,11 @@ import { cachedRegex } from '../regex';
 import { equals, isMember, mapKey } from './compare';
 import { ConditionFailure } from './condition-failure';
 import { inDecimal } from './decimal-arithmetic';
-import { VARIABLES } from './environment';
+import { NAMESPACES, VARIABLES } from './environment';
 import { CHARACTERS_PER_STEP } from './evaluation';
 import { readDouble } from './inexact';
 import { asBoolean, itemsOf, MACROS, shortCircuit, type Step } from './macros';
+import { setCall } from './set-call';
 import { standardCall } from './standard-call';
 import { parseCondition } from './syntax';
 import { toJson } from './to-json';
@@ -91,8 +92,13 @@ function compileBare(node: ASTNode, scope: Scope): Step {
       return compileStandardCall(node.op, [node.args], scope);
     case 'call':
       return compileFunction(node, node.args[0], node.args[1], scope);
-    case 'rcall':
-      return compileFunction(node, node.args[0], [node.args[1], ...node.args[2]], scope);
+    case 'rcall': {
+      const [name, receiver, operands] = node.args;
+      const inNamespace =
+        receiver.op === 'id' && NAMESPACES.has(receiver.args) && !scope.locals.includes(receiver.args);
+      if (inNamespace) return compileStandardCall(`${receiver.args}.${name}`, operands, scope);
+      return compileFunction(node, name, [receiver, ...operands], scope);
+    }
     case '.?':
     case '[?]':
       throw new CheckError('Optional access is not supported; use has()', node);
@@ -185,7 +191,7 @@ function compileTrusted(subject: ASTNode, scope: Scope): Step {
 }
 
 function compileStandardCall(name: string, nodes: ASTNode[], scope: Scope): Step {
-  const standard = standardCall(name, nodes.length);
+  const standard = setCall(name, nodes) ?? standardCall(name, nodes.length);
   const call = scope.decimal ? inDecimal(name, standard) : standard;
   const steps = nodes.map((node) => compileNode(node, scope));
   return (evaluation) => {

@@ -5,7 +5,8 @@ import { Inexact, readDouble, tooPrecise } from './inexact';
 import type { StandardCall } from './standard-call';
 import { typeOf } from './values';
 
-const OPERATION_STEPS = 40;
+/** What one operation in decimal costs. */
+export const DECIMAL_STEPS = 40;
 
 function divisor(units: bigint): bigint {
   if (units === 0n) throw new ConditionFailure('division by zero');
@@ -37,7 +38,7 @@ export function inDecimal(name: string, call: StandardCall): StandardCall {
   return (operands, evaluation) => {
     const [a, b] = operands.some((operand) => typeOf(operand) === 'double') ? operands.map(unitsOf) : [];
     if (a === undefined || b === undefined) return call(operands, evaluation);
-    evaluation.spend(OPERATION_STEPS);
+    evaluation.spend(DECIMAL_STEPS);
     return readDouble(fromUnits(operate(a, b)));
   };
 }

@@ -6,6 +6,9 @@ const declaredOnly = (): never => {
 
 export const VARIABLES = new Set(['args', 'tool', 'key', 'user', 'identity', 'call_source', 'metadata', 'run', 'now']);
 
+/** The names before the dot in `math.abs(x)` and the like. */
+export const NAMESPACES = new Set(['math', 'sets']);
+
 const TIMESTAMP = 'google.protobuf.Timestamp';
 const DURATION = 'google.protobuf.Duration';
 
@@ -39,3 +42,30 @@ for (const operator of ['+', '-', '*', '/', '%']) {
   checker.registerOperator(`int ${operator} double: double`, declaredOnly);
 }
 for (const operator of ['<', '<=', '>', '>=']) checker.registerOperator(`bytes ${operator} bytes`, declaredOnly);
+
+for (const namespace of NAMESPACES) {
+  checker.registerType(namespace, class {}).registerVariable(namespace, namespace);
+}
+const MAX_COMPARED = 8;
+const numbers = (count: number): string => Array<string>(count).fill('dyn').join(', ');
+for (const signature of [
+  'string.charAt(int): string',
+  'string.replace(string, string): string',
+  'string.replace(string, string, int): string',
+  'string.reverse(): string',
+  'list.reverse(): list<dyn>',
+  'list.slice(int, int): list<dyn>',
+  'list.flatten(): list<dyn>',
+  ...['contains', 'equivalent', 'intersects'].map((name) => `sets.${name}(list, list): bool`),
+  ...['abs', 'sign', 'ceil', 'floor', 'round', 'trunc'].flatMap((name) =>
+    ['int', 'uint', 'double'].map((type) => `math.${name}(${type}): dyn`),
+  ),
+  ...['int', 'uint', 'double'].map((type) => `math.sqrt(${type}): double`),
+  'math.sum(list): double',
+  ...['isInf', 'isFinite'].map((name) => `math.${name}(double): bool`),
+  ...['greatest', 'least'].flatMap((name) =>
+    Array.from({ length: MAX_COMPARED }, (_, index) => `math.${name}(${numbers(index + 1)}): dyn`),
+  ),
+]) {
+  checker.registerFunction(signature, declaredOnly);
+}

@@ -1,6 +1,7 @@
 import { parseArguments } from '@toolgate/exact-json';
-import { checker } from './environment';
+import { checker, NAMESPACES } from './environment';
 import { MACROS } from './macros';
+import { SET_FUNCTIONS } from './set-call';
 import { STANDARD } from './standard';
 import { checkRule, matchRules } from '..';
 
@@ -16,6 +17,7 @@ function answer(when: string, args = '{}'): boolean | string {
       call_source: '',
       metadata: {},
       run: { called: [], tainted: false },
+      time: Date.parse('2026-07-04T21:30:00.250Z'),
     },
   );
   return message?.includes('could not be evaluated') ? 'fails' : effect === 'deny';
@@ -40,6 +42,19 @@ describe("CEL's standard functions", () => {
       b"a" + b"b" == bytes("ab") && b"a".hex() == "61" && b"a".base64() == "YQ==" && b"a".at(0) == 97
       b"é\x41" == bytes("éA") && b'''😀''' == bytes("😀") && b"" == bytes("")
       {1u: "a"}[1u] == "a" && 1u in {1u: "a"} && [1] + [2] == [1, 2] && ["a", "b"].join("-") == "a-b"
+      "😀ab".charAt(0) == "😀" && "😀ab".charAt(2) == "b" && "ab".charAt(2) == "" && "😀ab".reverse() == "ba😀"
+      "a-b-c".replace("-", "$&") == "a$&b$&c" && "a-b-c".replace("-", "", 1) == "ab-c" && "a-b".replace("-", "+", 0) == "a-b"
+      "😀a".replace("", "-") == "-😀-a-" && "ab".replace("", "-", 2) == "-a-b" && "".replace("", "-") == "-"
+      [1, 2, 3].slice(1, 3) == [2, 3] && [1, 2].reverse() == [2, 1] && [[1], [], [2, 3]].flatten() == [1, 2, 3]
+      math.greatest(1, 2.5, 2u) == 2.5 && math.least([3, -1.5]) == -1.5 && math.least(4) == 4 && math.abs(-2) + 1 == 3
+      math.round(-1.5) == -2.0 && math.round(0.49999999999999994) == 0.0 && math.ceil(1.2) == 2 && math.floor(-1.2) == -2
+      math.trunc(-1.9) == -1.0 && math.sign(-7) == -1 && math.sign(3u) == 1u && math.abs(-1.5) > 1 && math.sqrt(9) == 3.0
+      math.isInf(1.0 / 0.0) && math.isFinite(1.0) && math.floor(1.50000000000000001) == 1.0
+      sets.contains([1, 2.0, 3u], [2, 3.0]) && sets.contains([], []) && !sets.contains(["a"], ["a", "b"])
+      sets.equivalent(["a", "b"], ["b", "a", "a"]) && !sets.equivalent([1, 2], [1]) && [{"math": 1}].all(math, math.size() == 1)
+      sets.intersects([[1], [2]], [[2.0]]) && !sets.intersects(["a"], []) && !sets.intersects(identity.groups, ["a"])
+      now == timestamp("2026-07-04T21:30:00.250Z") && now.getHours("Europe/Paris") == 23 && now.getDayOfWeek() == 6
+      now - timestamp("2026-07-04T00:00:00Z") > duration("21h") && now + duration("3h") > timestamp("2026-07-05T00:00:00Z")
       type(1) == int && type(1u) == uint && type(null) == null_type && type(int) == type && type([]) != map
       type(duration("1s")) == google.protobuf.Duration && type(timestamp(0)) == google.protobuf.Timestamp
       timestamp("2026-01-01T01:00:00.123456+01:00") == timestamp("2026-01-01t00:00:00.123456000z")
@@ -87,6 +102,14 @@ describe("CEL's standard functions", () => {
       "ab".substring(2, 1)
       "ab".indexOf("", 3)
       {"a": 1, "a": 2}
+      "ab".charAt(3)
+      [1].slice(0, 2)
+      math.greatest([])
+      math.least(1, "2")
+      math.sqrt(-1)
+      math.abs(-9223372036854775807 - 1)
+      math.ceil(1.00000000000000001)
+      sets.intersects(["1"], [1])
       timestamp("2026-02-30T00:00:00Z")
       timestamp("2026-01-01T24:00:00Z")
       timestamp("2026-01-01T00:00:00.000")
@@ -106,12 +129,23 @@ describe("CEL's standard functions", () => {
     `),
   )('%s has no value', (expression) => expect(answer(`size([${expression}]) == 0`)).toBe('fails'));
 
+  it('pay for the text that they could make, and compare long lists of strings within the budget', () => {
+    const names = Array.from({ length: 20_000 }, (_, index) => `user${index}`);
+    const args = JSON.stringify({ text: 'a'.repeat(100_000), names, numbers: names.map((_, index) => index) });
+    expect(answer('args.text.replace("a", "bb").size() == 200000', args)).toBe(true);
+    expect(answer('args.text.replace("a", args.text) == ""', args)).toBe('fails');
+    expect(answer('sets.equivalent(args.names, args.names.reverse())', args)).toBe(true);
+    expect(answer('!sets.equivalent(args.numbers, args.numbers)', args)).toBe('fails');
+  });
+
   it('are all there for a rule that passes the checker', () => {
     const special = ['has', 'bind', 'matches', 'json', 'trusted', ...MACROS.keys()];
     // The checker lists the functions of optional values, though a condition has no way to make one.
     special.push('hasValue', 'value', 'none', 'of', 'or', 'orValue');
     const declared = checker.getDefinitions().functions.filter(({ name }) => !special.includes(name));
     const missing = declared.filter(({ name, receiverType, params }) => {
+      if (receiverType && NAMESPACES.has(receiverType)) [name, receiverType] = [`${receiverType}.${name}`, null];
+      if (SET_FUNCTIONS.includes(name)) return false;
       const types = [...(receiverType ? [receiverType] : []), ...params.map(({ type }) => type)];
       const signature = types.map((type) => type.replace(/^google.protobuf.|<.*/g, '').toLowerCase()).join(' ');
       return !STANDARD.get(name)?.[signature.replace('null', 'null_type')] && !STANDARD.get(name)?.any;

@@ -50,6 +50,18 @@ function split(text: string, separator: string, limit = -1n): string[] {
   return parts;
 }
 
+/** Replaces the first `limit` places, or with a negative limit all. Empty text is found around every character. */
+function replace(text: string, sought: string, replacement: string, limit = -1n): string {
+  const parts = sought === '' ? ['', ...text, ''] : text.split(sought);
+  const kept = limit < 0n ? [] : parts.splice(Number(limit) + 1);
+  return [parts.join(replacement), ...kept].join(sought);
+}
+
+function charAt(text: string, position: bigint): string {
+  const offset = offsetOf(text, position);
+  return text.slice(offset, nextOffset(text, offset));
+}
+
 function join(parts: unknown[], separator = ''): string {
   if (parts.some((part) => typeof part !== 'string')) throw new ConditionFailure('join() needs a list of strings');
   return parts.join(separator);
@@ -87,5 +99,8 @@ export const STRINGS: Definitions = {
   lastIndexOf: { 'string string': lastIndexOf, 'string string int': lastIndexOf },
   substring: { 'string int': substring, 'string int int': substring },
   split: { 'string string': split, 'string string int': split },
+  charAt: { 'string int': charAt },
+  replace: { 'string string string': replace, 'string string string int': replace },
+  reverse: { string: (text: string) => [...text].reverse().join('') },
   join: { list: join, 'list string': join },
 };
