@@ -10,6 +10,7 @@ import type { Policy } from '../context/principal';
 import { subjectOf, type LoadedSource } from '../sources/loaded-source';
 import type { OpenSource } from '../sources/open-source';
 import { toolsByName } from '../sources/tools-by-name';
+import { unsendable } from '../sources/source-driver';
 import type { CallRequest, Refusal } from './call';
 
 /** The source and the tool behind a name that the model knows. */
@@ -74,11 +75,9 @@ export async function checkCall(
   return throttleCpu(policy.snapshot.tenant, () => {
     const args = readArguments(request.arguments, argumentBytes);
     if ('reason' in args) return { ...info, refusal: args };
-    const problem = checkArguments(
-      tool.inputSchema,
-      args,
-      argumentsRead(policy.snapshot.rules, loaded.label, toolName),
-    );
+    const problem =
+      checkArguments(tool.inputSchema, args, argumentsRead(policy.snapshot.rules, loaded.label, toolName)) ??
+      unsendable(loaded, tool, args);
     if (problem !== null) {
       // The problem quotes the server's schema, so it is cleaned like any text of the server's.
       return {
