@@ -53,13 +53,19 @@ export default function (): void {
       await Promise.all(services.map((service) => service.stop()));
     });
 
-    /** Stops the app, and takes its last event away with every id kept, as a disk's snapshot or a lagging standby would. */
+    /**
+     * Stops the app, and takes its marked events away with every id kept, as a disk's snapshot or a lagging standby
+     * would. Background work logs too, so a mark may be in any tenant's chain.
+     */
     async function stopAndGoBack() {
-      const tenant = await policy.tenant();
-      await eventually(async () => expect(await redis.get(MARK_KEY)).toContain(tenant));
-      const { mark } = await policy.plane.storage.status({ seen: null });
+      const restored = Date.parse((await latest(policy)).time) + 1;
+      const marks = async () => [policy.app.get(RestoreWatch).mark, JSON.parse((await redis.get(MARK_KEY))!)];
+      await policy.tenant();
+      await eventually(async () => expect((await marks()).map(({ time }) => time > restored)).toEqual([true, true]));
       await policy.app.get(RestoreWatch).onModuleDestroy();
-      await policy.database.auditEvent.deleteMany({ where: { tenant } });
+      const { mark } = await policy.plane.storage.status({ seen: null });
+      const OR = (await marks()).map(({ tenant, seq }) => ({ tenant, seq: { gte: seq } }));
+      await policy.database.auditEvent.deleteMany({ where: { OR } });
       await policy.close();
       return mark;
     }
