@@ -8,6 +8,7 @@ export default {
   testMatch: ['**/*.spec.ts'],
   // `.ci/release` runs these.
   testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : ['/(chaos|install)\\.spec\\.ts$'],
+  testEnvironment: '<rootDir>/scripts/test-environment.js',
   testTimeout: 60_000,
   globalSetup: '<rootDir>/scripts/test-setup.js',
   globalTeardown: '<rootDir>/scripts/test-teardown.js',

@@ -5,7 +5,8 @@ import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import type { Toolgate } from '../harness';
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+/** The headless shell has no windows or toolbars to draw, so it takes far less CPU. */
+const executablePath = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
   .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)))
   .find(existsSync);
 
