@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
 import { installMissing } from './install-missing.js';
+import { writeLicences } from './write-licences.js';
 
 process.chdir(resolve(import.meta.dirname, '..'));
 const outdir = resolve(process.argv[2] ?? (process.env.TOOLGATE_DIST || 'dist'));
@@ -17,14 +18,9 @@ if (prismaClientIsStale()) run('scripts/prisma.js', 'generate');
 
 const { bundle, writeDeclarations } = await import('./bundle.js');
 rmSync(outdir, { recursive: true, force: true });
-await bundle(
-  {
-    toolgate: 'apps/cli/src/main.ts',
-    client: 'libs/client/src/index.ts',
-    'support-desk': 'examples/support-desk/src/main.ts',
-  },
-  outdir,
-);
+await bundle({ client: 'libs/client/src/index.ts' }, outdir);
+const commands = { toolgate: 'apps/cli/src/main.ts', 'support-desk': 'examples/support-desk/src/main.ts' };
+writeLicences(await bundle(commands, outdir, { withPackages: true }), join(outdir, 'THIRD-PARTY-LICENCES.txt'));
 chmodSync(join(outdir, 'toolgate.js'), 0o755);
 await writeDeclarations('libs/client/src/index.ts', join(outdir, 'client.d.ts'));
 

@@ -6,26 +6,49 @@ import { build } from 'esbuild';
 const swcOptions = { ...JSON.parse(readFileSync('.swcrc', 'utf8')), swcrc: false };
 const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
 
+const PACKAGES_INSIDE = {
+  external: [
+    // These load WebAssembly from their own folders.
+    '@electric-sql/pglite',
+    '@prisma/client',
+    // NestJS and pg look for these, which are not installed.
+    ...['microservices', 'platform-express', 'websockets'].map((name) => `@nestjs/${name}`),
+    '@fastify/multipart',
+    '@fastify/view',
+    'class-transformer',
+    'class-validator',
+    'pg-native',
+  ],
+  // Its main file hides what it requires from a bundler.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  banner: {
+    js: "import { createRequire as newRequire } from 'node:module'; const require = newRequire(import.meta.url);",
+  },
+};
+
 /**
- * Bundles the workspace's code and leaves npm packages external. Each dynamic import becomes a chunk, so a command
- * loads only what it runs.
+ * Bundles the workspace's code, and returns the files that went in. Each dynamic import becomes a chunk, so a command
+ * loads only what it runs. With `withPackages` the npm packages go in too, which halves the time that a server takes to
+ * start: Node spends the other half on finding and reading their files.
  */
-export async function bundle(entryPoints, outdir) {
+export async function bundle(entryPoints, outdir, { withPackages = false } = {}) {
   const workers = new Map();
-  await build({
+  const { metafile } = await build({
     entryPoints,
     outdir,
     bundle: true,
     splitting: true,
-    packages: 'external',
+    ...(withPackages ? PACKAGES_INSIDE : { packages: 'external' }),
     platform: 'node',
     format: 'esm',
     target: 'node20',
     tsconfig: 'tsconfig.base.json',
     logLevel: 'warning',
+    metafile: true,
     plugins: [compileWithSwc(outdir, workers)],
   });
-  if (workers.size > 0) await bundle(Object.fromEntries(workers), outdir);
+  const inWorkers = workers.size > 0 ? await bundle(Object.fromEntries(workers), outdir, { withPackages }) : [];
+  return [...Object.keys(metafile.inputs), ...inWorkers];
 }
 
 export async function writeDeclarations(source, target) {

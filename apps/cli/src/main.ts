@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+// A bundle's chunks may run NestJS's decorators before its own import of this.
+import 'reflect-metadata';
 import { CommandError } from './command-error';
 import { createProgram } from './program';
 

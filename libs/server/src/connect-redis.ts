@@ -16,7 +16,7 @@ export async function connectRedis(
   { outageWarning = 'Redis is unreachable', ...options }: ConnectOptions = {},
 ): Promise<Redis> {
   // Loaded on demand, which saves an embedded process memory and start-up time.
-  const { Redis } = await import('ioredis');
+  const { default: Redis } = await import('ioredis');
   const redis = new Redis(url, {
     enableOfflineQueue: false,
     maxRetriesPerRequest: 0,

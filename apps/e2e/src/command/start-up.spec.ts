@@ -78,9 +78,10 @@ it('completes a first start that was killed early, and then stopped by a port in
 it('loads neither the database client nor the policy app into a gateway', () => {
   const imported = new Set<string>();
   const follow = (file: string): void => {
-    for (const [, name] of readFileSync(join(DIST, file), 'utf8').matchAll(
-      /^(?:import|} from|import .* from) "(.+)";$/gm,
-    )) {
+    const code = readFileSync(join(DIST, file), 'utf8');
+    // The bundler heads each package's code with its path.
+    for (const [, name] of code.matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm)) imported.add(name!);
+    for (const [, name] of code.matchAll(/^(?:import|} from|import .* from) "(.+)";$/gm)) {
       if (imported.has(name!)) continue;
       imported.add(name!);
       if (name!.startsWith('./')) follow(name!);

@@ -47,7 +47,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
   async onApplicationBootstrap(): Promise<void> {
     const { redis } = this;
     if (!redis) return;
-    const { Worker } = await import('bullmq');
+    const { Worker } = await import('./bullmq');
     // A worker's commands block, and wait out an outage.
     const connection = redis
       .duplicate({ enableOfflineQueue: true, maxRetriesPerRequest: null, commandTimeout: undefined })
@@ -87,7 +87,7 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
       await sleep(RETRY_MS);
       // If this fails too, the job's lock runs out and it comes back as stalled.
       await job.moveToDelayed(Date.now() + RETRY_MS, token).catch(() => {});
-      throw new (await import('bullmq')).DelayedError();
+      throw new (await import('./bullmq')).DelayedError();
     }
     releaseBacklog(redis, bytes).catch((err: unknown) => this.logger.debug({ err }, 'audit backlog not released'));
   }

@@ -18,7 +18,7 @@ export class QueueGauges {
 }
 
 async function queuedJobs(redis: Redis): Promise<number> {
-  const { QueueKeys } = await import('bullmq');
+  const { QueueKeys } = await import('./bullmq');
   const keyOf = (state: string): string => new QueueKeys().toKey(AUDIT_QUEUE, state);
   return sum(
     await Promise.all([redis.llen(keyOf('wait')), redis.llen(keyOf('active')), redis.zcard(keyOf('delayed'))]),
