@@ -9,6 +9,8 @@ export default {
   // `.ci/release` runs these.
   testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : ['/(chaos|install)\\.spec\\.ts$'],
   testEnvironment: '<rootDir>/scripts/test-environment.js',
+  // A worker keeps the modules and the async hooks of each suite that it has run, and slows down with them.
+  workerIdleMemoryLimit: '400MB',
   testTimeout: 60_000,
   globalSetup: '<rootDir>/scripts/test-setup.js',
   globalTeardown: '<rootDir>/scripts/test-teardown.js',

@@ -16,7 +16,10 @@ const toolgates = new Map<string, Promise<Toolgate>>();
 async function addressesOf(request: SharedRequest): Promise<SharedAddresses> {
   const key = JSON.stringify(request);
   const start = request.mode === 'embedded' ? startEmbedded : startCluster;
-  if (!toolgates.has(key)) toolgates.set(key, start({ env: request.env }));
+  // Only the embedded one with default settings works enough to gain from V8's optimising compilers.
+  const isBusiest = request.mode === 'embedded' && Object.keys(request.env).length === 0;
+  const env = { ...request.env, ...(isBusiest && { TEST_NODE_FLAGS: '' }) };
+  if (!toolgates.has(key)) toolgates.set(key, start({ env }));
   const { gateways, policies, admin } = await toolgates.get(key)!;
   return { gateways: gateways.map(({ url }) => url), policy: policies[0].url, adminToken: admin.token };
 }
