@@ -33,3 +33,14 @@ export function foldResourceName(name: string): string {
     .replace(/\/\.(?=\/|$)/g, '')
     .replace(/\/$/, '');
 }
+
+/** The folded names that a server could take this one for: as written or as a URL, with or without its query. */
+export function resourceReadings(name: string): string[] {
+  const parsed = URL.parse(name.slice(itemName('resource', '').length));
+  const spellings = (parsed ? [name, itemName('resource', parsed.href)] : [name]).flatMap((whole) => [
+    whole,
+    whole.replace(/#.*/s, ''),
+    whole.replace(/[?#].*/s, ''),
+  ]);
+  return Array.from(new Set(spellings), foldResourceName);
+}

@@ -1,5 +1,5 @@
 import { memoize } from '@toolgate/contracts';
-import { foldResourceName, itemKindOf } from './item-names';
+import { foldResourceName, itemKindOf, resourceReadings } from './item-names';
 
 type Matcher = (text: string) => boolean;
 
@@ -22,7 +22,7 @@ export function coversTool(patterns: readonly string[], label: string, tool: str
 function coversName(patterns: readonly string[], name: string): boolean {
   if (matchesAnyPattern(patterns, name)) return true;
   if (itemKindOf(name) !== 'resource') return false;
-  const readings = [name, name.replace(/#.*/s, ''), name.replace(/[?#].*/s, '')].map(foldResourceName);
+  const readings = resourceReadings(name);
   const folded = resourcePatterns(patterns);
   return readings.some((reading) => matchesAnyPattern(folded, reading) || matchesAnyPattern(folded, `${reading}/`));
 }

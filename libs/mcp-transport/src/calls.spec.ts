@@ -165,7 +165,9 @@ it('declares no capabilities, answers a ping and refuses other requests', async 
 
   await call(connection);
 
-  expect(server.requests.find(({ method }) => method === 'initialize')?.params['capabilities']).toEqual({});
+  expect(server.requests.find(({ method }) => method === 'initialize')?.params['capabilities']).toEqual({
+    extensions: { 'io.modelcontextprotocol/ui': expect.anything() },
+  });
   expect(Object.fromEntries(replies().map(({ message }) => [message['id'], message]))).toMatchObject({
     a: { result: {} },
     b: { error: { code: -32601 } },

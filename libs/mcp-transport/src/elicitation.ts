@@ -18,8 +18,11 @@ export function declaredElicitation(capabilities: Json | undefined): Elicitation
   return isJsonObject(declared) ? (elicitationOf(Object.keys(declared)) ?? ['form']) : undefined;
 }
 
+/** Some servers name a tool's MCP App only to a client that declares this. */
+const EXTENSIONS = { 'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] } };
+
 export function capabilitiesFor(modes: Elicitation | undefined): JsonObject {
-  return modes ? { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) } : {};
+  return { extensions: EXTENSIONS, ...(modes && { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) }) };
 }
 
 /** The mode that the params of `elicitation/create` ask for. */

@@ -62,6 +62,14 @@ function addSources(sources: Command): void {
     .action(async (label: string, options: RemoteOptions) =>
       (await import('../inspect/check-source')).checkSource(label, options),
     );
+  for (const list of ['resources', 'prompts'] as const) {
+    paged(remote(sources, list))
+      .description(`list a source's ${list}, and whether MCP clients are offered each`)
+      .argument('<label>', "the source's label")
+      .action(async (label: string, options: ListOptions) =>
+        (await import('../inspect/source-items')).listSourceItems(label, list, options),
+      );
+  }
   paged(remote(sources, 'changes'))
     .description("show a source's new and changed tools and instructions that nobody has accepted")
     .argument('<label>', "the source's label")

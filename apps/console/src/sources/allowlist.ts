@@ -33,3 +33,18 @@ export function withTool(list: Allowlist, name: string, ticked: boolean, offered
   );
   return [...new Set(entries)];
 }
+
+/** For resources and prompts. A template's `{variable}` is a wildcard too. */
+const coversItem = (pattern: string, name: string): boolean => covers(pattern.replace(/\{[^{}]*\}/g, '*'), name);
+
+export const allowsItem = (list: string[], name: string): boolean => list.some((entry) => coversItem(entry, name));
+
+/** As `withTool`. Unticking a resource also unticks each template that would still allow it. */
+export function withItem(list: string[], name: string, ticked: boolean, offered: string[]): string[] {
+  if (ticked) return allowsItem(list, name) || !canBeListed(name) ? list : [...list, name];
+  const others = offered.filter((other) => canBeListed(other) && !coversItem(other, name));
+  const entries = list.flatMap((pattern) =>
+    coversItem(pattern, name) ? others.filter((other) => coversItem(pattern, other)) : pattern,
+  );
+  return [...new Set(entries)];
+}

@@ -100,6 +100,18 @@ export function SourceFields(): ReactNode {
           description="Names, with * as wildcard."
         />
         <ListField name="denied_tools" label="Denied tools" description="Hidden even if allowed." />
+        <LimitField
+          name="allowed_resources"
+          all="Allow every resource, unless tools are restricted or pinned"
+          label="Allowed resources"
+          description="URIs or templates, with * as wildcard."
+        />
+        <LimitField
+          name="allowed_prompts"
+          all="Allow every prompt, unless tools are restricted or pinned"
+          label="Allowed prompts"
+          description="Names, with * as wildcard."
+        />
         <ListField
           name="retry_safe_tools"
           label="Tools that are safe to retry"

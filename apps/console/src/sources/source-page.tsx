@@ -16,6 +16,7 @@ import { Mono, Revealed } from '../ui/revealed';
 import { UrlTabs } from '../ui/url-tabs';
 import { OAuthPanel } from './oauth-panel';
 import { SourceFields } from './source-fields';
+import { SourceItems } from './source-items';
 import { SourceTools } from './source-tools';
 import { UserConnections } from './user-connections';
 
@@ -79,6 +80,11 @@ export function SourcePage(): ReactNode {
           );
           const { oauth } = stored.value;
           const connections = { id: 'connections', label: 'Connections', content: <UserConnections label={label} /> };
+          const items = (['resources', 'prompts'] as const).map((list) => ({
+            id: list,
+            label: list === 'resources' ? 'Resources' : 'Prompts',
+            content: <SourceItems key={list} path={path} source={stored} list={list} />,
+          }));
           return (
             <UrlTabs
               tabs={[
@@ -87,6 +93,7 @@ export function SourcePage(): ReactNode {
                   label: 'Tools',
                   content: oauth ? <OAuthPanel path={path}>{tools}</OAuthPanel> : tools,
                 },
+                ...(stored.value.openapi ? [] : items),
                 ...(oauth?.per_user && oauth.grant_type === 'authorization_code' ? [connections] : []),
                 { id: 'settings', label: 'Settings', content: settings },
               ]}

@@ -3,6 +3,7 @@ import { describeConnecting } from './connecting.cases';
 import { describeConnections } from './connections.cases';
 import { describeImport } from './import.cases';
 import { describeInspecting } from './inspecting.cases';
+import { describeItems } from './items.cases';
 import { Shell } from './shell.fixture';
 import { describeSignIn } from './sign-in.cases';
 
@@ -16,6 +17,7 @@ describeImport(shell);
 describeInspecting(shell);
 describeSignIn(shell);
 describeConnections(shell);
+describeItems(shell);
 
 it('ends in a process of its own as it does in the shared one, whichever way it exits', async () => {
   const { name } = await shell.toolgate.admin.createTenant();

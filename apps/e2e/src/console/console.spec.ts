@@ -4,6 +4,7 @@ import { describeClients } from './clients.cases';
 import { describeConfiguration } from './configuration.cases';
 import { describeConnections } from './connections.cases';
 import { describeFirstCall } from './first-call.cases';
+import { describeItems } from './items.cases';
 import { describeMembers } from './members.cases';
 import { describeQuorum } from './quorum.cases';
 import { describeRestore } from './restore.cases';
@@ -24,6 +25,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));
+  describe('resources and prompts', () => describeItems(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);

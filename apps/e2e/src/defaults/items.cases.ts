@@ -1,4 +1,4 @@
-import { eventually, startMcpServer } from '@toolgate/testing';
+import { eventually, startEverything, startMcpServer } from '@toolgate/testing';
 import type { Toolgate } from '../harness';
 import { calling, stopping, thenEcho } from '../harness/scene';
 import { itemRequests, MENU, openItems, PAYROLL, REVISIONS } from './items.fixture';
@@ -93,7 +93,12 @@ export default function (toolgate: Toolgate): void {
     });
     expect(urisOf(await rpc('resources/list'))).toEqual([MENU]);
     expect(namesOf((await rpc('prompts/list')).prompts)).toEqual(['greet']);
-    const disguises = ['file:///docs/../secret/a', 'file:///docs/%2e%2E%2fsecret/a', 'FILE://localhost//%53ecret/a'];
+    const disguises = [
+      'file:///docs/../secret/a',
+      'file:///docs/%2e%2E%2fsecret/a',
+      'FILE://localhost//%53ecret/a',
+      'file:secret/a',
+    ];
     for (const uri of [PAYROLL, ...disguises]) {
       expect(await rpc('resources/read', { uri })).toMatchObject({
         code: -32002,
@@ -114,7 +119,7 @@ export default function (toolgate: Toolgate): void {
     expect((await client.listen({ resourceSubscriptions: [PAYROLL] })).honoredFilter).toEqual({});
     expect(itemRequests(server)).toEqual([]);
     expect(server.requests.map(({ body }) => body).join()).not.toMatch(/ecret|fire/);
-    await eventually(async () => expect(await tenant.calls({ decision: 'denied' })).toHaveLength(10));
+    await eventually(async () => expect(await tenant.calls({ decision: 'denied' })).toHaveLength(11));
 
     const open = completing({ type: 'ref/resource', uri: 'file:///{+path}' }, 'path');
     expect((await rpc('completion/complete', open)).completion).toEqual({ values: ['docs/menu.txt'], hasMore: false });
@@ -134,6 +139,30 @@ export default function (toolgate: Toolgate): void {
     expect(await rpc('resources/read', { uri: MENU })).toMatchObject({ code: -32002 });
     expect(await rpc('prompts/get', { name: 'greet' })).toMatchObject({ code: -32602 });
     expect(server.requests.filter(({ method }) => /^(resources|prompts)/.test(method))).toEqual([]);
+  });
+
+  it('shows an operator what is visible, and refuses a pattern that would cover nothing', async () => {
+    const { tenant } = await openItems(toolgate, {
+      source: { denied_tools: ['purge'], allowed_resources: ['file:///{+path}'] },
+      rules: [{ name: 'no', effect: 'deny', tools: [`depot/resource:${PAYROLL}`] }],
+    });
+    const { admin } = toolgate;
+    expect((await admin.get(`${tenant.path}/sources/depot/resources`)).data).toMatchObject([
+      { name: MENU, visible: true },
+      { name: PAYROLL, visible: false, reason: 'rule', rule: 'no' },
+      { name: 'file:///{+path}', template: true, visible: true },
+    ]);
+    expect(await admin.get(`${tenant.path}/sources/depot/prompts?limit=1`)).toMatchObject({
+      data: [{ name: 'greet', visible: false, reason: 'not_allowed' }],
+      next_cursor: expect.any(String),
+      allowed: [],
+    });
+    const save = (pattern: string) =>
+      admin.put(`${tenant.path}/rules`, {
+        rules: [{ name: 'new', effect: 'deny', tools: [pattern], when: 'args.uri != ""' }],
+      });
+    expect((await save('depot/resource:file:///*')).warnings ?? []).toEqual([]);
+    await expect(save('depot/resources:file:///*')).rejects.toThrow("'depot/resource:file:///*'");
   });
 
   it('keeps an empty allowlist until it is replaced', async () => {
@@ -207,6 +236,28 @@ export default function (toolgate: Toolgate): void {
       (await rpc('completion/complete', completing({ type: 'ref/prompt', name: 'greet' }))).completion.values,
     ).toEqual(['fine']);
     expect(await rpc('tools/call', { name: 'book' }, headers)).toMatchObject({ isError: true });
+  });
+
+  it("serves server-everything's resources, prompts, completions and updates", async () => {
+    const { url } = stopping(await startEverything('streamable-http'));
+    const { connect } = await openItems(toolgate, { source: { url, session: 'shared' } });
+    const { client, heard } = await connect('2026-07-28');
+    const { resources } = await client.listResources();
+    const [{ uri }] = resources;
+    expect((await client.readResource({ uri })).contents).toMatchObject([{ uri, text: expect.stringContaining('#') }]);
+    const { content } = await client.callTool({ name: 'depot__get-resource-links', arguments: { count: 2 } });
+    for (const link of content.slice(1)) {
+      expect(link.uri).toMatch(/^toolgate:\/\/depot\/demo:/);
+      expect((await client.readResource({ uri: link.uri })).contents).toMatchObject([{ uri: link.uri }]);
+    }
+    const prompt = await client.getPrompt({ name: 'depot__args-prompt', arguments: { city: 'Oslo' } });
+    expect(prompt.messages[0].content.text).toContain('Oslo');
+    const ref = { type: 'ref/prompt', name: 'depot__completable-prompt' };
+    expect((await client.complete(completing(ref, 'department'))).completion.values).toContain('Sales');
+
+    await client.listen({ resourceSubscriptions: [uri] });
+    await client.callTool({ name: 'depot__toggle-subscriber-updates', arguments: {} });
+    await eventually(() => expect(heard).toContain(`resources/updated ${uri}`));
   });
 
   it('passes an MCP App through on its own URL, and keeps its tools from models', async () => {

@@ -54,6 +54,7 @@ async function upgrade(env: Settings): Promise<void> {
 
   expect(await admin.get('/restores/latest')).toEqual({ restore: null });
   expect([await read('config'), await read('keys')]).toMatchObject([config, keys]);
+  expect(await read('sources/depot')).toMatchObject({ allowed_resources: [], allowed_prompts: [] });
   expect((await tenant.calls({ argument: 'pay_1' })).reverse()).toMatchObject(calls);
 
   const rounds = model.requests.length;

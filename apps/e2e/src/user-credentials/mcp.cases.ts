@@ -36,6 +36,27 @@ export function describeMcp(toolgate: Toolgate): void {
     }
   });
 
+  it("lists and reads resources under the asking user's credential, or asks them to connect", async () => {
+    const uri = 'mail://inbox';
+    const { url, tenant, accounts, connect } = await openStage(toolgate, {
+      server: { resources: [{ uri, text: 'Hi.' }] },
+    });
+    const ask = async (user: string, method: string) => {
+      const message = { jsonrpc: '2.0', id: 1, method, params: { uri } };
+      return (await postMcp(`${url}/mcp/depot`, tenant.key, message, { 'x-toolgate-user': user })).body;
+    };
+    await connect('ann');
+    expect((await ask('ann', 'resources/list')).result.resources).toMatchObject([{ uri }]);
+    expect((await ask('ann', 'resources/read')).result.contents).toEqual([{ uri, text: 'Hi.' }]);
+    expect((await ask('bob', 'resources/list')).result.resources).toEqual([]);
+    expect((await ask('bob', 'resources/read')).error.data).toMatchObject({
+      code: 'oauth_required',
+      connect_url: expect.any(String),
+    });
+    const sent = accounts.source.requests.filter(({ method }) => method.startsWith('resources/'));
+    expect(sent.map(({ headers }) => accounts.accountOf(headers))).toEqual(['ann', 'ann']);
+  });
+
   it('gives the link as a result to a revision that has no URL elicitation', async () => {
     const { url, tenant } = await openStage(toolgate);
     const headers = { 'x-toolgate-user': 'ann', 'mcp-protocol-version': '2025-06-18' };

@@ -7,6 +7,7 @@ import { WebhooksModule } from '../webhooks/webhooks.module';
 import { CatalogController } from './catalog/catalog.controller';
 import { Catalogs } from './catalog/catalogs';
 import { DefinitionReviews } from './catalog/definition-reviews';
+import { ItemListings } from './catalog/item-listings';
 import { ListingTokens } from './catalog/listing-tokens';
 import { Listings } from './catalog/listings';
 import { SourceLister } from './catalog/source-lister';
@@ -53,6 +54,7 @@ import { ToolNames } from './tool-names/tool-names';
     ConnectLinks,
     ConnectionStore,
     ConnectionsPort,
+    ItemListings,
     KnownTerms,
     ListingTokens,
     Listings,

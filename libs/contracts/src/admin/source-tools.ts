@@ -36,6 +36,24 @@ export const sourceToolsSchema = z.object({
 });
 export type SourceTools = z.infer<typeof sourceToolsSchema>;
 
+/** A resource, a resource template or a prompt. */
+const sourceItemSchema = sourceToolSchema.pick({ visible: true, reason: true, rule: true }).extend({
+  /** A resource's URI, a template or a prompt's name: what an allowlist holds. */
+  name: z.string(),
+  template: z.boolean(),
+  title: z.string().nullable(),
+  description: z.string().nullable(),
+});
+export type SourceItem = z.infer<typeof sourceItemSchema>;
+
+export const sourceItemsSchema = z.object({
+  data: z.array(sourceItemSchema),
+  next_cursor: z.string().nullable(),
+  /** The allowlist in force: the source's own, or what its null stands for. */
+  allowed: z.array(z.string()),
+});
+export type SourceItems = z.infer<typeof sourceItemsSchema>;
+
 const unacceptedToolSchema = sourceToolSchema
   .pick({ name: true, fingerprint: true, definition: true, previous: true })
   .extend({

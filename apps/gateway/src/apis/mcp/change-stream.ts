@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ToolgateError } from '@toolgate/contracts';
+import { memoize, ToolgateError } from '@toolgate/contracts';
 import { allowedItems, exposesItems, type ItemKind } from '@toolgate/decision';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { Announcement, ListKind } from '@toolgate/mcp-transport';
@@ -17,8 +17,15 @@ const ROUND_MS = 100;
 const RELOAD_MS = 300_000;
 /** The same, while a source is down or waits for the user to connect it. */
 const RETRY_MS = 15_000;
+/** After this many listings in a row that showed no change, each waits. A listing makes some servers announce one. */
+const MAX_IDLE_LISTINGS = 10;
+const IDLE_LISTING_PAUSE_MS = 10_000;
 const MAX_PENDING_UPDATES = 1000;
 const KINDS = { prompts: 'prompt', resources: 'resource' } as const;
+
+const digestOf = (value: unknown): string => hash('sha256', stringifyJson(value));
+/** A listed tool is the same object for every client. */
+const toolDigest = memoize((tool: JsonObject) => digestOf(tool));
 
 /** A resource that a client has subscribed to. `uri` is what the client called it. */
 export interface Subscription extends Pick<Address, 'label' | 'own'> {
@@ -36,6 +43,8 @@ export interface Wishes {
  */
 export class ChangeStream {
   private watch: SourcesWatch | undefined;
+  private wished: readonly Subscription[] = [];
+  /** Those of `wished` that policy shows. */
   private subscriptions: readonly Subscription[] = [];
   private loading: Promise<void> = Promise.resolve();
   private reloadAt = 0;
@@ -44,7 +53,10 @@ export class ChangeStream {
   private readonly digests = new Map<ListKind, string>();
   private readonly changedLists = new Set<ListKind>();
   private readonly updatedUris = new Set<string>();
-  private toolsMayDiffer = false;
+  /** An announcement calls for two, since the first may join a listing that began before the change. */
+  private listingsDue = 0;
+  private idleListings = 0;
+  private listedAt = 0;
   private wake = (): void => undefined;
 
   constructor(
@@ -54,8 +66,8 @@ export class ChangeStream {
   ) {}
 
   /** Resolves once the servers are listened to under the present policy and subscriptions. */
-  reload(): Promise<void> {
-    return (this.loading = this.loading.catch(() => undefined).then(() => this.load()));
+  reload({ policyOnly = false } = {}): Promise<void> {
+    return (this.loading = this.loading.catch(() => undefined).then(() => this.load(policyOnly)));
   }
 
   /** For a change of subscriptions on another replica. */
@@ -70,8 +82,15 @@ export class ChangeStream {
     while (this.exchange.mayWaitUntil(Infinity) > 0) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       const { snapshot } = await request.principal.policy();
-      if (snapshot !== request.policy.snapshot || performance.now() > this.reloadAt) await this.reload();
-      if (this.toolsMayDiffer) await this.compareTools();
+      const isDue = performance.now() > this.reloadAt;
+      if (isDue || snapshot !== request.policy.snapshot) await this.reload({ policyOnly: !isDue });
+      const pauseMs = this.idleListings < MAX_IDLE_LISTINGS ? 0 : IDLE_LISTING_PAUSE_MS;
+      if (this.listingsDue > 0 && performance.now() - this.listedAt > pauseMs) {
+        this.listingsDue--;
+        await this.compareTools();
+        this.listedAt = performance.now();
+        this.idleListings = changedLists.has('tools') ? 0 : this.idleListings + 1;
+      }
       for (const list of drain(changedLists)) await send(`notifications/${list}/list_changed`);
       for (const uri of drain(updatedUris)) await send('notifications/resources/updated', { uri });
       await Promise.all([sleep(ROUND_MS), Promise.race([woken, sleep(POLL_MS)])]);
@@ -84,12 +103,15 @@ export class ChangeStream {
     this.watch?.stop();
   }
 
-  private async load(): Promise<void> {
+  private async load(policyOnly: boolean): Promise<void> {
     if (this.ended) return;
     const { request, wishes } = this;
-    this.reloadAt = performance.now() + RELOAD_MS;
     await request.updatePolicy();
-    this.subscriptions = (await wishes.subscriptions()).filter((each) => this.isVisible(each.label, each.own));
+    if (!policyOnly) {
+      this.reloadAt = performance.now() + RELOAD_MS;
+      this.wished = await wishes.subscriptions();
+    }
+    this.subscriptions = this.wished.filter((each) => this.isVisible(each.label, each.own));
     const uris = (label: string): string[] => [
       ...new Set(this.subscriptions.filter((each) => each.label === label).map(({ own }) => own)),
     ];
@@ -108,7 +130,7 @@ export class ChangeStream {
   private hear(label: string, announcement: Announcement): void {
     if ('updated' in announcement) this.hearUpdate(label, announcement.updated);
     else if (!this.wishes.lists.includes(announcement.list)) return;
-    else if (announcement.list === 'tools') this.toolsMayDiffer = true;
+    else if (announcement.list === 'tools') this.listingsDue = 2;
     else if (this.shows(announcement.list, label)) this.changedLists.add(announcement.list);
     this.wake();
   }
@@ -124,16 +146,15 @@ export class ChangeStream {
 
   /** Only what the client would be shown counts, so a change to a hidden tool goes untold. */
   private async compareTools(): Promise<void> {
-    this.toolsMayDiffer = false;
     const { tools = [] } = await this.request.list().catch((error: unknown): JsonObject => {
       if (error instanceof ToolgateError && error.status !== 401 && error.status < 500) return {};
       throw error;
     });
-    this.compare('tools', tools);
+    this.compare('tools', (tools as JsonObject[]).map(toolDigest));
   }
 
   private compare(list: ListKind, state: unknown): void {
-    const digest = hash('sha256', stringifyJson(state));
+    const digest = digestOf(state);
     if ((this.digests.get(list) ?? digest) !== digest) this.changedLists.add(list);
     this.digests.set(list, digest);
   }

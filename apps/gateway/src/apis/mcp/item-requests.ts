@@ -54,7 +54,7 @@ export class ItemRequests {
     const adapt = ({ contents }: JsonObject): JsonObject => ({
       contents: (contents as JsonObject[]).flatMap((content) => {
         const part = { ...address, own: content.uri as string };
-        if (part.own === address.own) return { ...content, uri: asked };
+        if (hrefOf(part.own) === hrefOf(address.own)) return { ...content, uri: asked };
         // A folder's contents may hold a resource that is hidden.
         return addresses.isVisible(part) ? { ...content, uri: addresses.nameOf(part) } : [];
       }),
@@ -165,6 +165,11 @@ export class ItemRequests {
       return { items: [], warnings: [error.message] };
     }
   }
+}
+
+/** Servers answer with the URI as their parser spells it. */
+function hrefOf(uri: string): string {
+  return URL.parse(uri)?.href ?? uri;
 }
 
 function aboutResource(address: Address, method: Asked['method']): Asked {

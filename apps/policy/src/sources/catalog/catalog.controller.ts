@@ -5,6 +5,7 @@ import {
   pageQuerySchema,
   refreshedSchema,
   sourceCheckSchema,
+  sourceItemsSchema,
   sourceToolsSchema,
   unacceptedToolsSchema,
   type AcceptedPins,
@@ -12,6 +13,7 @@ import {
   type PageQuery,
   type Refreshed,
   type SourceCheck,
+  type SourceItems,
 } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import { CurrentAuthor, type RequestAuthor } from '../../changes/current-author';
@@ -20,6 +22,7 @@ import { JsonText, Returns } from '../../platform/http/returns';
 import { Sources } from '../sources';
 import { Catalogs } from './catalogs';
 import { DefinitionReviews } from './definition-reviews';
+import { ItemListings } from './item-listings';
 import type { Asker } from './listing-tokens';
 
 /** Every page lists the source afresh, so pages are as large as they may be. */
@@ -34,6 +37,7 @@ const CurrentAsker = createParamDecorator((_data: unknown, context: ExecutionCon
 export class CatalogController {
   constructor(
     private readonly catalogs: Catalogs,
+    private readonly items: ItemListings,
     private readonly reviews: DefinitionReviews,
     private readonly sources: Sources,
   ) {}
@@ -50,6 +54,30 @@ export class CatalogController {
     @CurrentAsker() asker: Asker,
   ): Promise<string> {
     return stringifyJson(await this.catalogs.tools(tenant, label, query, asker));
+  }
+
+  @Get('resources')
+  @Allow('operator', 'auditor')
+  @Returns(sourceItemsSchema, "List a source's resources live, with whether and why each is visible")
+  resources(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: toolsQuerySchema }) query: PageQuery,
+    @CurrentAsker() asker: Asker,
+  ): Promise<SourceItems> {
+    return this.items.page(tenant, label, 'resource', query, asker);
+  }
+
+  @Get('prompts')
+  @Allow('operator', 'auditor')
+  @Returns(sourceItemsSchema, "List a source's prompts live, with whether and why each is visible")
+  prompts(
+    @Param('tenant') tenant: string,
+    @Param('label') label: string,
+    @Query({ schema: toolsQuerySchema }) query: PageQuery,
+    @CurrentAsker() asker: Asker,
+  ): Promise<SourceItems> {
+    return this.items.page(tenant, label, 'prompt', query, asker);
   }
 
   @Get('changes')

@@ -1,4 +1,4 @@
-import { namesInCondition, type ConditionNames, type ValuePath } from '@toolgate/decision';
+import { itemKindOf, namesInCondition, type ConditionNames, type ValuePath } from '@toolgate/decision';
 import { KnownNames } from '@toolgate/naming';
 import { didYouMean, type Problem } from '../../changes/review';
 import type { KnownTool } from '../catalog/known-tool';
@@ -31,7 +31,9 @@ export function conditionChecks(
     return coverage.get(known) as Covered;
   };
   const checks = new Map<string, (known: KnownSources) => Problem | null>();
-  for (const path of args) {
+  // The arguments of resources and prompts are not known.
+  const coversItems = patterns.some((pattern) => itemKindOf(splitPattern(pattern)[1]));
+  for (const path of coversItems ? [] : args) {
     checks.set(`argument ${JSON.stringify(path)}`, (known) => argumentProblem(known, covered(known), path));
   }
   for (const tool of tools) checks.set(`tool ${tool}`, (known) => toolNameProblem(known, covered(known), tool));
@@ -81,7 +83,7 @@ function argumentProblem(known: KnownSources, { tools, unlisted, open }: Covered
 }
 
 function toolNameProblem(known: KnownSources, covered: Covered, tool: string): Problem | null {
-  if (covered.names.has(tool)) return null;
+  if (covered.names.has(tool) || itemKindOf(tool)) return null;
   if (covered.labels.some((label) => known.sourcesMatching(label).names.has(tool))) {
     return { text: `'${tool}' is not among the tools that the rule covers.`, misspelt: false };
   }

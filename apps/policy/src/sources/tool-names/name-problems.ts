@@ -1,9 +1,11 @@
+import { itemKindOf } from '@toolgate/decision';
 import { listItems, qualifiedName, withoutLabel, type KnownNames } from '@toolgate/naming';
 import { didYouMean, type Problem } from '../../changes/review';
 import type { KnownSources, MatchedSources } from './known-sources';
 import { nearestPattern } from './nearest-pattern';
 
 const MAX_QUOTED_LABELS = 3;
+const NEARLY_AN_ITEM = /^(resource|prompt)s?[:/](.*)/is;
 
 /** How a name is written where it stands. */
 interface Form {
@@ -24,6 +26,13 @@ export function patternProblem(known: KnownSources, pattern: string, exact = fal
   const [label, tool] = splitPattern(pattern);
   if (exact && label.includes('*')) return { text: `'${pattern}' ${LITERAL_STAR}`, misspelt: true };
   if (label === '*' || known.matching(known.labels, label).length > 0) {
+    // No list is kept of resources and prompts, so only the word before their name is checked.
+    if (itemKindOf(tool)) return null;
+    const [, kind, own] = NEARLY_AN_ITEM.exec(tool) ?? [];
+    if (kind && known.matching(known.sourcesMatching(label).names, tool).length === 0) {
+      const meant = `${label}/${kind.toLowerCase()}:${own}`;
+      return { text: `'${pattern}' matches nothing.${didYouMean(meant)}`, misspelt: true };
+    }
     return tool === '*' && !exact
       ? null
       : toolProblem(known, known.sourcesMatching(label), tool, { prefix: `${label}/`, exact });
