@@ -57,11 +57,11 @@ function ItemAllowlist({ path, source, list, listing }: Props & { listing: Listi
       {source.value[field] === null && listing.allowed.length === 0 && (
         <Notice tone="wait">This source's tools are restricted, so its {list} are hidden until you allow them.</Notice>
       )}
+      <Text c="dimmed">
+        MCP clients are offered those that are ticked.
+        {list === 'resources' && ' A template allows every URI that fits it.'}
+      </Text>
       <Group gap="sm">
-        <Text c="dimmed" mr="auto">
-          MCP clients are offered those that are ticked.
-          {list === 'resources' && ' A template allows every URI that fits it.'}
-        </Text>
         {mayChange && (
           <>
             <Button variant="default" onClick={() => setAllowed(['*'])}>
@@ -74,6 +74,7 @@ function ItemAllowlist({ path, source, list, listing }: Props & { listing: Listi
         )}
         <TextInput
           type="search"
+          ml="auto"
           aria-label={`Find among the ${list}`}
           placeholder="Find"
           value={search}
@@ -112,7 +113,7 @@ function ItemAllowlist({ path, source, list, listing }: Props & { listing: Listi
 }
 
 function ItemRow({ item, children }: { item: SourceItem; children: ReactNode }): ReactNode {
-  const { visible, rule, template, title, description } = item;
+  const { name, visible, rule, template, title, description } = item;
   return (
     <li>
       <Group justify="space-between" wrap="nowrap">
@@ -126,7 +127,7 @@ function ItemRow({ item, children }: { item: SourceItem; children: ReactNode }):
       </Group>
       <Stack gap={4} ml={32} mt={2}>
         <Text c="dimmed" className="prose">
-          <Revealed text={cut([title, description].filter(Boolean).join(': '), 300)} />
+          <Revealed text={cut([title !== name && title, description].filter(Boolean).join(': '), 300)} />
         </Text>
       </Stack>
     </li>

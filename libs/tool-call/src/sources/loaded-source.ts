@@ -1,5 +1,5 @@
 import type { SourcePolicy } from '@toolgate/contracts';
-import { formerNames, hintsFor, matchesAnyPattern, type Subject } from '@toolgate/decision';
+import { formerNames, hintsFor, itemKindOf, matchesAnyPattern, type Subject } from '@toolgate/decision';
 import type { Catalog, CatalogTool } from '@toolgate/discovery';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { Target } from '@toolgate/mcp-transport';
@@ -62,6 +62,8 @@ export function isUntrusted({ source }: LoadedSource): boolean {
 export function isUntrustedTool({ source, catalog }: LoadedSource, tool: string): boolean {
   if (!source || source.untrusted) return true;
   if (source.untrusted_tools.length === 0) return false;
+  // A resource or a prompt may hold what those tools read.
+  if (itemKindOf(tool)) return true;
   const names = [tool, ...formerNames(source, catalog.tools, tool)];
   return names.some((name) => matchesAnyPattern(source.untrusted_tools, name));
 }
