@@ -86,6 +86,19 @@ const CASES: Record<string, { matches: Call[]; passes: Call[]; unevaluable?: Cal
     matches: [after(), after('crm/lookup_customer_by_email')],
     passes: [after('desk/lookup_customer_by_email', 'desk/list_payments')],
   },
+  'Outside office hours in Paris, where Sunday is day 0': {
+    matches: ['2026-07-04T10:00Z', '2026-07-06T06:59Z', '2026-07-06T16:00Z'].map((at) => ({ time: Date.parse(at) })),
+    passes: ['2026-07-06T07:00Z', '2026-01-05T16:59Z'].map((at) => ({ time: Date.parse(at) })),
+  },
+  'A scope outside a list': {
+    matches: [{ args: { scopes: ['read', 'write'] } }],
+    passes: [{ args: { scopes: ['read'] } }, { args: { scopes: [] } }],
+    unevaluable: [{ args: { scopes: 'read' } }],
+  },
+  'A large order in all': {
+    matches: [{ args: { lines: [{ price: 499.99 }, { price: 0.02 }] } }],
+    passes: [{ args: { lines: [{ price: 499.7 }, { price: 0.1 }, { price: 0.1 }, { price: 0.1 }] } }],
+  },
 };
 
 function judge(when: string, { annotations = {}, ...facts }: Call): 'matches' | 'passes' | 'unevaluable' {

@@ -97,6 +97,6 @@ function judge(rule: Rule, evaluation: Evaluation, used?: Facts['used']): Findin
 
 export function ruleMessage({ name, effect, message, limit }: Rule): string {
   if (message !== null) return message;
-  if (limit) return `This call would pass the limit of the rule '${name}'.`;
+  if (limit) return `This call would exceed the limit of the rule '${name}'.`;
   return `The rule '${name}' ${effect === 'deny' ? 'denies this call' : 'requires an approval'}.`;
 }

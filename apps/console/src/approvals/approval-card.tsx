@@ -5,6 +5,7 @@ import { useState, type MouseEvent, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useChange } from '../api/queries';
 import { send } from '../api/request';
+import { LimitTotals } from '../rules/limit-totals';
 import { useSession } from '../session/session';
 import { indentJson } from '../text/indent-json';
 import { userFacts } from '../ui/acting-user';
@@ -58,6 +59,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
                     <Revealed text={message ? `${name}: ${message}` : name} />
                   </div>
                 )),
+              Limits: approval.totals.length > 0 && <LimitTotals of={approval.totals} />,
               Needs: required.some(({ group, count }) => group !== null || count > 1) && <Requirements of={required} />,
               Votes: areWorthListing(votes, approval.approver) && <Votes of={votes} />,
               Prompt: approval.prompt,

@@ -5,6 +5,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useRead } from '../api/queries';
 import { areWorthListing, Votes } from '../approvals/votes';
+import { LimitTotals } from '../rules/limit-totals';
 import { useSession } from '../session/session';
 import { duration, plural } from '../text/format';
 import { showJson } from '../text/indent-json';
@@ -51,6 +52,8 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Took: duration(call.duration_ms),
               Rule: call.rule,
               Reason: call.reason !== 'rule' && call.reason,
+              'Monitored rules': call.monitored.join(', '),
+              Limits: call.totals.length > 0 && <LimitTotals of={call.totals} />,
               Approver: call.approver,
               "Approver's id": call.approver_id,
               "Approver's reason": call.approval_reason,

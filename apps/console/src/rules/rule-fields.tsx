@@ -1,13 +1,17 @@
-import { ActionIcon, Grid, Group, Paper } from '@mantine/core';
+import { ActionIcon, Grid, Group, NativeSelect, Paper, Switch } from '@mantine/core';
+import type { Rule } from '@toolgate/contracts';
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useField } from '../form/draft';
-import { ChoiceField, ListField, LongTextField, TextField } from '../form/fields';
+import { ListField, LongTextField, NumberField, TextField } from '../form/fields';
+import { LimitFields } from './limit-fields';
 
 const EFFECTS = [
   { value: 'approve', label: 'Hold for approval' },
   { value: 'deny', label: 'Deny' },
 ];
+
+const NEW_LIMIT = { sum: '1', window_seconds: 86_400 };
 
 interface Props {
   index: number;
@@ -17,19 +21,26 @@ interface Props {
 
 export function RuleFields({ index, patterns, onRemove }: Props): ReactNode {
   const at = `rules[${index}]`;
-  const unnamed = !useField<string>(`${at}.name`).value;
+  const { value, set } = useField<object>(at);
+  const rule = value as Rule;
+  const change = (fields: Partial<Record<keyof Rule, unknown>>): void => set({ ...rule, ...fields });
   return (
     <Paper role="group" aria-label={`Rule ${index + 1}`} p="md">
       <Group wrap="nowrap" align="flex-start" gap="sm">
         <Grid gap="sm" flex={1}>
           <Grid.Col span={{ base: 12, md: 3 }}>
-            <TextField name={`${at}.name`} label="Name" placeholder="large-refunds" autoFocus={unnamed} />
+            <TextField name={`${at}.name`} label="Name" placeholder="large-refunds" autoFocus={!rule.name} />
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 6 }}>
             <ListField name={`${at}.tools`} label="Tools" placeholder="label/tool" data={patterns} limit={20} />
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 3 }}>
-            <ChoiceField name={`${at}.effect`} label="Effect" data={EFFECTS} />
+            <NativeSelect
+              label="Effect"
+              data={EFFECTS}
+              value={rule.effect}
+              onChange={({ target }) => change({ effect: target.value, approvers: undefined })}
+            />
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 7 }}>
             <LongTextField
@@ -45,6 +56,38 @@ export function RuleFields({ index, patterns, onRemove }: Props): ReactNode {
           <Grid.Col span={{ base: 12, md: 5 }}>
             <TextField name={`${at}.message`} label="Message" placeholder="For the model or the approver to read" />
           </Grid.Col>
+          <Grid.Col span={12}>
+            <Group gap="lg">
+              <Switch
+                label="Past a limit"
+                checked={Boolean(rule.limit)}
+                onChange={({ target }) => change({ limit: target.checked ? NEW_LIMIT : undefined })}
+              />
+              {rule.effect === 'approve' && (
+                <Switch
+                  label="Choose who approves"
+                  checked={Boolean(rule.approvers)}
+                  onChange={({ target }) => change({ approvers: target.checked ? { count: 1 } : undefined })}
+                />
+              )}
+              <Switch
+                label="Monitor only: log, and do not enforce"
+                checked={rule.mode === 'monitor'}
+                onChange={({ target }) => change({ mode: target.checked ? 'monitor' : undefined })}
+              />
+            </Group>
+          </Grid.Col>
+          {rule.limit && <LimitFields at={`${at}.limit`} />}
+          {rule.approvers && (
+            <>
+              <Grid.Col span={{ base: 6, md: 3 }}>
+                <TextField name={`${at}.approvers.group`} label="Group" placeholder="Empty: any approver" />
+              </Grid.Col>
+              <Grid.Col span={{ base: 6, md: 3 }}>
+                <NumberField name={`${at}.approvers.count`} label="Number of people" placeholder="1" />
+              </Grid.Col>
+            </>
+          )}
         </Grid>
         {onRemove && (
           <ActionIcon

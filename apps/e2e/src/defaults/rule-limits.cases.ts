@@ -46,7 +46,7 @@ export default function (toolgate: Toolgate): void {
       ...[1, 2, 3].map(() => overMcp('{"amount":100,"customer":"c1"}')),
     ]);
     expect(server.calls).toHaveLength(5);
-    expect(await overMcp('{"amount":0.01,"customer":"c1"}')).toContain("would pass the limit of the rule 'cap'");
+    expect(await overMcp('{"amount":0.01,"customer":"c1"}')).toContain("would exceed the limit of the rule 'cap'");
     expect(await overMcp('{"amount":500,"customer":"c2"}')).toBe('book ok');
   });
 
