@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { originSchema } from './origin';
 import { limitTotalSchema } from './rule';
 
 export const decisionSchema = z.enum(['allowed', 'denied', 'pending', 'approved', 'rejected', 'expired']);
@@ -64,6 +65,10 @@ export const callEventSchema = z.object({
   /** The text that was judged and sent. For a call refused as malformed it may not be JSON. */
   arguments: z.string(),
   run: runFactsSchema,
+  /** Of the first strings and numbers in `arguments`, in order. Absent if they were not looked for. */
+  origins: z.array(originSchema).optional(),
+  /** What `trusted()` answered for any other value, by a digest of that value. */
+  trusted_values: z.record(z.string(), z.boolean()).optional(),
   decision: decisionSchema,
   rule: optionalText,
   /** Why it was not allowed outright, as a stable code: `rule`, `not_allowed`, `invalid_arguments` and the like. */
@@ -113,6 +118,7 @@ export function eventBytes(event: GatewayEvent): number {
   const { tool, user, conversation, definition, annotations, prompt, claims, groups } = event;
   const texts = [event.arguments, tool, user, conversation, definition, annotations, prompt, claims]
     .concat(event.run.called, groups ?? [])
-    .concat(Object.entries(event.metadata).flat());
+    .concat(Object.entries(event.metadata).flat())
+    .concat(event.origins?.flatMap(({ path, tool }) => [path, tool]) ?? [], Object.keys(event.trusted_values ?? {}));
   return texts.reduce((sum, text) => sum + (text?.length ?? 0), ENVELOPE_BYTES);
 }

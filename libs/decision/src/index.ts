@@ -25,3 +25,4 @@ export { hintsFor } from './accepted-hints';
 export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';
 export { itemKindOf, itemName, type ItemKind } from './item-names';
 export { allowedItems } from './items';
+export { CallOrigins, recordedTrust, type OriginRecord } from './origins/call-origins';

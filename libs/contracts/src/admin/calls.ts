@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { decisionSchema, outcomeEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
 import { limitTotalSchema } from '../rule';
+import { originSchema } from '../origin';
 import { loggedEventSchema } from './audit';
 import { pageQuerySchema } from './page';
 import { ruleListSchema } from './rules';
@@ -30,11 +31,17 @@ export const callRecordSchema = z.object({
   source: optionalText,
   inline: z.boolean(),
   tool: z.string(),
+  /** The MCP method. Null once erased. */
+  method: optionalText,
   fingerprint: optionalText,
   annotations: z.unknown(),
   /** An object with exact digits, or a string if the model wrote anything else. */
   arguments: z.unknown(),
   run: runFactsSchema.nullable(),
+  /** Where the values of the arguments came from. Null if they were not looked for. */
+  origins: z.array(originSchema).nullable(),
+  /** What `trusted()` answered for any other value, by a digest of that value. */
+  trusted_values: z.record(z.string(), z.boolean()).nullable(),
   decision: decisionSchema,
   rule: optionalText,
   reason: optionalText,
@@ -97,7 +104,7 @@ export const replayResultSchema = z.object({
   /** Calls that the draft was tried on. */
   examined: z.number(),
   changed: z.number(),
-  /** Calls that it could not be tried on: erased, or refused before any rule was read. */
+  /** Calls that it could not be tried on: erased, refused before any rule was read, or without the origin of a value. */
   skipped: z.number(),
   /** The newest of the changed calls. */
   examples: z.array(

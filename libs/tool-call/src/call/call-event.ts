@@ -6,6 +6,7 @@ import { identityFields } from '../context/identity-fields';
 import { hintsText } from '../sources/loaded-source';
 import type { CallRequest } from './call';
 import type { CallInfo, Judged } from './check-call';
+import { recordOrigins } from './record-origins';
 
 /** Of a call that was refused, the log keeps this many characters of a name, and of arguments that were not read. */
 const MAX_NAME_CHARS = 256;
@@ -46,6 +47,7 @@ export function callEvent(caller: Caller, request: CallRequest, info: CallInfo, 
     annotations: loaded && tool ? hintsText(loaded, tool) : '{}',
     arguments: info.args?.text ?? (request.arguments.slice(0, MAX_UNREAD_CHARS) || '{}'),
     run: info.facts,
+    ...recordOrigins(info),
     decision: 'allowed',
     rule: null,
     reason: null,

@@ -1,5 +1,5 @@
 import type { HoldingRule, RunFacts } from '@toolgate/contracts';
-import { argumentsRead, decide, visibility, type Facts, type Verdict } from '@toolgate/decision';
+import { argumentsRead, CallOrigins, decide, visibility, type Facts, type Verdict } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { JsonError, parseArguments, type Arguments } from '@toolgate/exact-json';
 import { checkArguments } from '../content/arguments';
@@ -29,6 +29,7 @@ export interface CallInfo {
   readonly toolName: string;
   readonly tool?: CatalogTool;
   readonly args?: Arguments;
+  readonly origins?: CallOrigins;
   readonly judged?: Judged;
 }
 
@@ -72,6 +73,7 @@ export async function checkCall(
   const seen = visibility(policy.snapshot, subjectOf(loaded, tool));
   if (!seen.visible) return { ...info, refusal: seen };
 
+  const origins = new CallOrigins(await caller.transcript(policy));
   return throttleCpu(policy.snapshot.tenant, () => {
     const args = readArguments(request.arguments, argumentBytes);
     if ('reason' in args) return { ...info, refusal: args };
@@ -87,7 +89,7 @@ export async function checkCall(
       };
     }
 
-    return applyRules(caller, { args, ...info }, { time: Date.now() });
+    return applyRules(caller, { args, origins, ...info }, { time: Date.now() });
   });
 }
 
@@ -104,6 +106,7 @@ export function applyRules(
     call_source: context.callSource,
     metadata: context.metadata,
     run: checked.facts,
+    trusted: checked.origins.trusted,
     ...moment,
   });
   const call = { ...checked, judged: { ...found, time: moment.time } };

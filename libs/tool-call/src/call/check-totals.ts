@@ -12,15 +12,15 @@ export async function checkTotals(
   call: Permitted | Refused,
   recorder: CallRecorder,
 ): Promise<Permitted | Refused> {
-  const { policy, facts, toolName, loaded, tool, args, judged } = call;
-  if (!judged?.charges.length || !loaded || !tool || !args) return call;
+  const { policy, facts, toolName, loaded, tool, args, origins, judged } = call;
+  if (!judged?.charges.length || !loaded || !tool || !args || !origins) return call;
   const { charges, time } = judged;
   const sums = await recorder.totals(charges, policy.snapshot.revision);
   const used = new Map(charges.map(({ meter, window_seconds }, index) => [`${meter} ${window_seconds}`, sums[index]]));
   return throttleCpu(policy.snapshot.tenant, () =>
     applyRules(
       caller,
-      { policy, facts, toolName, loaded, tool, args },
+      { policy, facts, toolName, loaded, tool, args, origins },
       { time, used: ({ meter, window_seconds }) => used.get(`${meter} ${window_seconds}`) ?? '0' },
     ),
   );

@@ -1,9 +1,12 @@
-import type { Facts, RuleTarget } from '@toolgate/decision';
+import { recordedTrust, type Facts, type RuleTarget } from '@toolgate/decision';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import type { FoldedCall } from './fold-call';
 
-/** What rules saw of a logged call. Null for one that was refused before it had a tool and arguments. */
-export function factsOfCall(call: FoldedCall): { target: RuleTarget; facts: Facts } | null {
+/**
+ * What rules saw of a logged call. Null for one that was refused before it had a tool and arguments.
+ * `onUnknown` is told when a rule asks about a value whose origin was not recorded.
+ */
+export function factsOfCall(call: FoldedCall, onUnknown?: () => void): { target: RuleTarget; facts: Facts } | null {
   const { source, tool, key, user, call_source, erased } = call;
   const [args, annotations] = erased ? [{}, {}] : [call.arguments, call.annotations];
   if (source === null || !isJsonObject(args) || !isJsonObject(annotations)) return null;
@@ -17,6 +20,11 @@ export function factsOfCall(call: FoldedCall): { target: RuleTarget; facts: Fact
       metadata: call.metadata ?? {},
       run: call.run ?? { called: [], tainted: false },
       time: Date.parse(call.judged.time),
+      trusted: recordedTrust(
+        args,
+        { origins: call.origins ?? [], trusted_values: call.trusted_values ?? {} },
+        onUnknown,
+      ),
       erased,
     },
   };

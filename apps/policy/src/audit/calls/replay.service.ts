@@ -48,10 +48,12 @@ export class ReplayService {
 
 function tryRules(rules: readonly Rule[], call: FoldedCall, past: PastTotals): Example | null {
   const { decision, rule } = call;
-  const logged = factsOfCall(call);
+  let lacksOrigin = false;
+  const logged = factsOfCall(call, () => (lacksOrigin = true));
   if (!logged || call.erased || (decision === 'denied' && call.reason !== 'rule')) return null;
 
   const draft = matchRules(rules, logged.target, { ...logged.facts, used: past.usedBy(call) });
+  if (lacksOrigin) return null;
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
   return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };
