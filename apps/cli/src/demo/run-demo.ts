@@ -14,6 +14,25 @@ const DESK_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/mcp$/;
 const MODEL_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/v1$/;
 const BASE_PATH = '/toolgate-demo';
 
+const REFUND = [`${DESK_LABEL}/issue_refund`];
+const RULES = [
+  { name: 'refunds-need-approval', tools: REFUND, effect: 'approve', message: 'A person must approve each refund.' },
+  {
+    name: 'daily-refund-cap',
+    tools: REFUND,
+    limit: { sum: 'args.amount', per: 'args.payment_id', window_seconds: 86_400, max: 10_000 },
+    effect: 'deny',
+    message: 'At most 10000 of a payment is refunded in a day.',
+  },
+  {
+    name: 'refund-asked-by-a-ticket',
+    tools: REFUND,
+    when: 'run.tainted && !trusted(args.payment_id)',
+    effect: 'approve',
+    message: "Only a customer's ticket names this payment.",
+  },
+];
+
 /** Which parts of the demo are running. */
 export interface Demo {
   standIn: boolean;
@@ -68,18 +87,10 @@ async function runDesk(
     if (source.url !== url) await admin.send('PATCH', DESK, { url });
     return true;
   }
-  // The rule goes first, so that an interrupted start cannot leave the source without it.
-  await admin.send('PUT', `${DEFAULT_TENANT}/rules`, {
-    rules: [
-      {
-        name: 'refunds-need-approval',
-        tools: [`${DESK_LABEL}/issue_refund`],
-        effect: 'approve',
-        message: 'A person must approve each refund.',
-      },
-    ],
-  });
-  await admin.send('PUT', DESK, { url, description: 'An example support desk.', sign_context: true });
+  // The rules go first, so that an interrupted start cannot leave the source without them.
+  await admin.send('PUT', `${DEFAULT_TENANT}/rules`, { rules: RULES });
+  const description = 'An example support desk.';
+  await admin.send('PUT', DESK, { url, description, sign_context: true, untrusted_tools: ['read_ticket'] });
   return true;
 }
 

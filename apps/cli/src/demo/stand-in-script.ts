@@ -9,13 +9,20 @@ export type Step = { text: string } | { call: { name: string; arguments: object 
 const LABEL = '[Scripted stand-in, not a language model.]';
 const HELP =
   'With the support desk among the tools, ask me to "look up ada@example.com", ' +
-  '"open a ticket for ada@example.com" or "refund 42 on pay_1001". For a real model, set OPENAI_API_KEY.';
+  '"open a ticket for ada@example.com", "refund 42 on pay_1001" or "read ticket_77". ' +
+  'For a real model, set OPENAI_API_KEY.';
 
-/** Makes one call a round for each thing that the last user message asks, then reports the results. */
+/**
+ * Makes one call a round for each thing that the last user message asks, then reports the results. Like a model that is
+ * fooled, it also makes the refund that a ticket asks for.
+ */
 export function nextStep({ messages, tools }: ScriptInput): Step {
   const asked = messages.findLastIndex(({ role }) => role === 'user');
   const results = messages.slice(asked + 1).flatMap((message) => (message.role === 'tool' ? textOf(message) : []));
-  const calls = Object.entries(requestedCalls(textOf(messages[asked]).slice(0, 2000))).flatMap(([tool, args]) => {
+  const wanted = requestedCalls(textOf(messages[asked]).slice(0, 2000));
+  const order = wanted.read_ticket && /\brefund \d+ on \w+/.exec(results[0] ?? '')?.[0];
+  if (order) wanted.issue_refund = requestedCalls(order).issue_refund ?? false;
+  const calls = Object.entries(wanted).flatMap(([tool, args]) => {
     const name = tools.find((offered) => offered === tool || offered.endsWith(`__${tool}`));
     return name && args ? [{ name, arguments: args }] : [];
   });
@@ -30,10 +37,12 @@ function requestedCalls(prompt: string): Record<string, object | false> {
   const words = prompt.replace(emails, '');
   const payment = /\bpay_\w+/.exec(words)?.[0] ?? 'pay_1001';
   const amount = /\b\d[\d,]*(\.\d+)?\b/.exec(words)?.[0].replaceAll(',', '') ?? '42';
-  const ticket = /\bticket/i.test(words);
+  const read = /\bread\b.*?\bticket[_ ]?(\d*)/i.exec(words);
+  const ticket = !read && /\bticket/i.test(words);
   const refund = /\brefund/i.test(words);
   const lookup = /\b(look|find|who is)/i.test(words) || (words !== prompt && !ticket && !refund);
   return {
+    read_ticket: read !== null && { ticket_id: `ticket_${read[1] || 77}` },
     lookup_customer_by_email: lookup && { email },
     create_support_ticket: ticket && { email, subject: prompt.slice(0, 200) },
     issue_refund: refund && { payment_id: payment, amount: Number(amount) },

@@ -1,4 +1,4 @@
-import { Button, NativeSelect, Text } from '@mantine/core';
+import { Button, Group, NativeSelect, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { CallRecord, Page as PageOf, ReplayResult, Rule, RuleSet, Source } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
@@ -13,6 +13,7 @@ import { LeaveGuard } from '../ui/leave-guard';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { SaveBar } from '../ui/save-bar';
+import { AddReadyRule } from './add-ready-rule';
 import { ConditionGuide } from './condition-guide';
 import { Replay } from './replay';
 import { RuleFields } from './rule-fields';
@@ -60,6 +61,7 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
     replay.reset();
     save.reset();
   };
+  const add = (rule: Rule): void => update(({ rules }) => ({ rules: [...rules, rule] }));
   const changed = JSON.stringify(draft) !== JSON.stringify(stored.value);
 
   return (
@@ -82,14 +84,12 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
       </Fields>
       {mayChange ? (
         <>
-          <Button
-            variant="default"
-            mr="auto"
-            leftSection={<Plus size={16} />}
-            onClick={() => update(({ rules }) => ({ rules: [...rules, BLANK] }))}
-          >
-            Add rule
-          </Button>
+          <Group gap="xs">
+            <Button variant="default" leftSection={<Plus size={16} />} onClick={() => add(BLANK)}>
+              Add rule
+            </Button>
+            <AddReadyRule patterns={patterns} rules={draft.rules} onAdd={add} />
+          </Group>
           <ConditionGuide />
           {replay.data && <Replay result={replay.data} />}
           <SaveBar summary={plural(draft.rules.length, 'rule')} changed={changed}>

@@ -50,7 +50,7 @@ describe.each(['Streamable HTTP', 'HTTP+SSE'])('the support desk over %s', (tran
 
   it('lists its three tools', async () => {
     const names = (await client.listTools()).tools.map(({ name }) => name);
-    expect(names).toEqual(['lookup_customer_by_email', 'create_support_ticket', 'issue_refund']);
+    expect(names).toEqual(['lookup_customer_by_email', 'create_support_ticket', 'issue_refund', 'read_ticket']);
   });
 
   it('makes one refund for each call id, and no more than was paid', async () => {
