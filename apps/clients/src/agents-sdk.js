@@ -6,6 +6,7 @@ import {
   OpenAIProvider,
   Runner,
   tool,
+  toolSearchTool,
   user,
 } from '@openai/agents';
 import { INSTRUCTIONS, localTime, mcpEndpoint, Report } from './app.js';
@@ -19,12 +20,16 @@ export async function openChat(setup) {
 
   const tools = [];
   const mcpServers = [];
+  const deferring = setup.searches && { deferLoading: true };
+  if (deferring) tools.push(toolSearchTool());
   if (setup.localTool) {
     const { name, description, schema, run } = localTime;
-    tools.push(tool({ name, description, parameters: schema, execute: run }));
+    tools.push(tool({ name, description, parameters: schema, execute: run, ...deferring }));
   }
   if (source === 'named') {
-    tools.push(hostedMcpTool({ serverLabel: 'depot', serverUrl, ...(askFirst && { requireApproval: 'always' }) }));
+    tools.push(
+      hostedMcpTool({ serverLabel: 'depot', serverUrl, ...deferring, ...(askFirst && { requireApproval: 'always' }) }),
+    );
   } else if (source === 'endpoint') {
     const { url, headers } = mcpEndpoint(setup);
     mcpServers.push(new MCPServerStreamableHttp({ url, requestInit: { headers } }));

@@ -15,8 +15,16 @@ export async function openChat(setup) {
   const providerOptions = history === 'unstored' ? { openai: { store: false } } : {};
   if (setup.localTool) {
     const { name, description, schema, run } = localTime;
-    tools[name] = tool({ description, inputSchema: schema, execute: run });
+    const deferring = { openai: { deferLoading: true }, anthropic: { deferLoading: true } };
+    tools[name] = tool({
+      description,
+      inputSchema: schema,
+      execute: run,
+      ...(setup.searches && { providerOptions: deferring }),
+    });
   }
+  if (setup.searches && api === 'responses') tools.search = openai.tools.toolSearch();
+  if (setup.searches && api === 'messages') tools.search = models.messages.tools.toolSearchRegex_20251119();
   if (source === 'named' && api === 'responses') {
     tools.depot = openai.tools.mcp({ serverLabel: 'depot', serverUrl, ...(askFirst && { requireApproval: 'always' }) });
   } else if (source === 'named') {

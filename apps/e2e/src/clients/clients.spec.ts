@@ -15,6 +15,8 @@ interface Features {
   /** The app asks its user before each call. */
   askFirst?: boolean;
   handoff?: boolean;
+  /** The source and the local tool are deferred, and the app declares its vendor's search tool. */
+  searches?: boolean;
   rules?: object[];
 }
 
@@ -43,7 +45,8 @@ describeEmbedded('real clients', (toolgate) => {
   async function open(variant: Variant, { rules, ...features }: Features = {}) {
     const { kind, source } = variant;
     const key = source === 'attached' ? { attach: ['depot'] } : {};
-    const scene = await openScene(toolgate, { kind, rules, key, server: { tools: DEPOT_TOOLS } });
+    const setup = { kind, rules, key, server: { tools: DEPOT_TOOLS }, source: { defer_loading: features.searches } };
+    const scene = await openScene(toolgate, setup);
     const addresses = { url: toolgate.gateways[0].url, key: scene.tenant.key, serverUrl: scene.server.url };
     const chat = stopping(await host.open({ ...variant, ...features, ...addresses, model: MODELS[kind] }));
 
@@ -256,4 +259,18 @@ describeEmbedded('real clients', (toolgate) => {
       expect(faults).toEqual([]);
     },
   );
+
+  describe("finds deferred tools with its vendor's search tool", () => {
+    const declaresSearch = ({ framework, api, source, history }: Route) =>
+      ['ai-sdk', 'agents-sdk'].includes(framework) && api !== 'chat' && source === 'named' && history !== 'session';
+
+    it.each(variants(declaresSearch))('$name', async (variant) => {
+      const { say, model } = await open(variant, { searches: true, localTool: true });
+      const found = 'These tools can be called now:\nlocal_time\ndepot__find';
+      expectAnswer(await say("Find Ada's order.", 'search_tools', 'find', 'local_time'), found, FOUND, TIME);
+      expect(model.requests[0]!.tools).toEqual(['toolgate__search_tools']);
+      expectAnswer(await say('What did you do?'), found, FOUND, TIME);
+      expect(model.requests.at(-1)!.tools).toEqual(['toolgate__search_tools', 'local_time', 'depot__find']);
+    });
+  });
 });

@@ -25,7 +25,8 @@ export const telling = (...facts: string[]): string => `I know this: ${facts.joi
 /** The model thinks, says a word, and calls the tool. It can book only an order that a result in its history names. */
 export function using(tool: string, request: ReceivedRequest): ModelStep {
   const order = /found order (\d+)/.exec(request.results.join())?.[1] ?? 'unknown';
-  const args = { find: { email: 'ada@example.com' }, book: { order }, local_time: { city: 'Oslo' } }[tool] ?? {};
+  const known = { find: { email: 'ada@example.com' }, book: { order }, local_time: { city: 'Oslo' } };
+  const args = { ...known, search_tools: { query: 'local_time|customer' } }[tool] ?? {};
   const name = request.tools.find((offered) => offered.endsWith(tool)) ?? tool;
   return { reasoning: `I need ${tool}.`, text: 'One moment. ', calls: [{ name, arguments: args }] };
 }

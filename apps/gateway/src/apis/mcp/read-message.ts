@@ -20,6 +20,8 @@ export interface Message {
   readonly params: JsonObject;
   /** `params.arguments` as the client wrote them. */
   readonly argumentsText: string;
+  /** Whether it was made through another tool, so that no header mirrors its arguments. */
+  readonly unwrapped?: boolean;
 }
 
 /** One JSON-RPC message, or a batch. */
@@ -61,7 +63,7 @@ export function isNotice(method: Json | undefined): boolean {
 }
 
 /** Null if they are no object. A client that passes on a model's arguments unparsed sends them as a string. */
-function argumentsIn(value: Json | undefined, written = '{}'): string | null {
+export function argumentsIn(value: Json | undefined, written = '{}'): string | null {
   if (isNothing(value)) return '{}';
   if (typeof value === 'string') return /^\s*(\{|$)/.test(value) ? value.trim() || '{}' : null;
   return isJsonObject(value) ? written : null;

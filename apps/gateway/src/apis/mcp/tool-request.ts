@@ -7,6 +7,7 @@ import { mayOwnName } from '@toolgate/naming';
 import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
 import {
   instructionsText,
+  SEARCH_NAME,
   type CallState,
   type OfferedTool,
   type Policy,
@@ -23,6 +24,7 @@ import { readRunHeaders } from '../shared/run-headers';
 import { askToConnect, connectedResult, connectTool, connectToolName, elicitedAction } from './ask-to-connect';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
+import { foundDefinitions, innerCall, listedTools } from './deferred-tools';
 import { ItemAddresses } from './item-addresses';
 import { listedAppTool, listedTool } from './listed-tool';
 import type { Accepted } from './media-types';
@@ -124,22 +126,23 @@ export class ToolRequest {
     const request = this.over(() => true);
     const listing = await this.engine.listTools(this.principal, request, this.exchange).catch((error: unknown) => {
       if (this.label === null || !hasLink(error)) throw error;
-      return { tools: [], warnings: [error.message], unconnected: [{ label: this.label }] };
+      return { warnings: [error.message], unconnected: [{ label: this.label }] };
     });
     const warnings = [...listing.warnings];
     const { label: only, addresses } = this;
-    const tools = listing.tools.map((tool) =>
+    const asListed = (tool: OfferedTool): object =>
       only === null
         ? listedTool(tool)
-        : listedAppTool(tool, (own) => addresses.isVisible({ kind: 'resource', label: only, own })),
-    ) as JsonObject[];
+        : listedAppTool(tool, (own) => addresses.isVisible({ kind: 'resource', label: only, own }));
+    const tools = 'tools' in listing ? listedTools(listing, asListed) : [];
     for (const { label } of listing.unconnected) tools.push(connectTool(label, request.unprefixed));
     return warnings.length === 0 ? { tools } : { tools, _meta: { 'toolgate/warnings': warnings } };
   }
 
   /** A call to a source that the user has to connect is answered with a link, before anything is judged or sent. */
-  async call(message: Message, legacy: boolean, stream: Accepted['stream'], item?: CalledItem): Promise<ToolResult> {
+  async call(given: Message, legacy: boolean, stream: Accepted['stream'], item?: CalledItem): Promise<ToolResult> {
     const { exchange } = this;
+    const message = !item && this.sources().some(({ defer_loading }) => defer_loading) ? innerCall(given) : given;
     const { params } = message;
     const until = elicitedAction(params) === 'accept' ? performance.now() + CONNECT_WAIT_MS : 0;
     for (;;) {
@@ -175,7 +178,7 @@ export class ToolRequest {
   }
 
   private async callTool(
-    { params, argumentsText }: Message,
+    { params, argumentsText, unwrapped }: Message,
     legacy: boolean,
     stream: Accepted['stream'],
     called: CalledItem | undefined,
@@ -183,6 +186,7 @@ export class ToolRequest {
     const { exchange } = this;
     const name = called?.item.name ?? (params.name as string);
     const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
+    const searches = !called && name === SEARCH_NAME;
     let offered: OfferedTool | undefined;
     let slow: NodeJS.Timeout | undefined;
     const call = {
@@ -191,9 +195,9 @@ export class ToolRequest {
       onProgress: token === undefined || stream === 'no' ? undefined : progressSender(exchange, token),
       parent: typeof traceparent === 'string' ? traceparent : exchange.span,
       onListed: (tool: OfferedTool | undefined, { unconnected: [missing] }: ToolListing): void => {
-        if (!tool && missing) throw missing.error;
+        if (!tool && missing && !searches) throw missing.error;
         offered = tool;
-        if (tool && !legacy) checkMirroredHeaders(exchange, tool.definition.parameters, argumentsText);
+        if (tool && !legacy && !unwrapped) checkMirroredHeaders(exchange, tool.definition.parameters, argumentsText);
         if (stream !== 'named') return;
         // A slow answer becomes a stream, whose comments keep proxies from cutting it.
         slow = setTimeout(() => exchange.events, this.settings.TOOLGATE_KEEP_ALIVE_SECONDS * 1000);
@@ -201,11 +205,13 @@ export class ToolRequest {
     };
     const request = called
       ? { ...this.options, sources: [{ label: called.label, param: 'source' }], unprefixed: true, item: called.item }
-      : this.over((label) => mayOwnName(label, name));
+      : this.over((label) => searches || mayOwnName(label, name));
     const { state, listing } = await this.engine
       .callTool(this.principal, request, call, exchange)
       .finally(() => clearTimeout(slow));
     if (called) return called.resultOf(state);
+    if (searches && !offered)
+      return { ...callToolResult(state, legacy, this.addresses), ...foundDefinitions(state, listing) };
     if (!offered && state.summary.decision === 'denied') throw this.noSuchTool(name, listing);
     return callToolResult(state, legacy, this.addresses);
   }
