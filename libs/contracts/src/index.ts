@@ -15,3 +15,4 @@ export * from './secrets';
 export * from './settings';
 export * from './snapshot';
 export * from './source-policy';
+export * from './spending-policy';

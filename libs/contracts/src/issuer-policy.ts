@@ -13,6 +13,7 @@ export const issuerPolicySchema = z.object({
   groups_claim: z.string(),
   /** As a key's, for a token that is sent with no key. */
   tools: z.array(z.string()).nullable(),
+  models: z.array(z.string()).nullable().default(null),
   attach: z.array(z.string()),
   client_id: z.string().nullable(),
 });

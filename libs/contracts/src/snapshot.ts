@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { issuerPolicySchema } from './issuer-policy';
 import { ruleSchema } from './rule';
 import { sourcePolicySchema } from './source-policy';
+import { budgetPolicySchema, pricePolicySchema } from './spending-policy';
 
 const strings = z.array(z.string());
 const pairs = z.record(z.string(), z.string());
@@ -21,6 +22,8 @@ const keyPolicySchema = z.object({
   hash: z.string(),
   /** `label/tool` patterns; null: all. */
   tools: strings.nullable(),
+  /** Names with `*`; null: all. */
+  models: strings.nullable().default(null),
   attach: strings,
   /** What is set here replaces what the app asserts; `metadata` does so pair by pair. */
   context: z.object({
@@ -51,6 +54,8 @@ export const providerOptionsSchema = z.strictObject({
   images: z.boolean().optional(),
   /** Whether every assistant message must carry `reasoning_content`, as DeepSeek demands. */
   reasoning_content: z.boolean().optional(),
+  /** Its longest silence, in place of the gateway's setting. */
+  timeout_seconds: z.number().positive().max(86_400).optional(),
   /** Send the key bare in this header, such as Azure's `api-key`. */
   api_key_header: z
     .string()
@@ -66,6 +71,8 @@ const providerPolicySchema = z.object({
   api_key: z.string().nullable(),
   /** Names with `*`. */
   models: strings,
+  /** Tried in order when it has an outage. */
+  fallbacks: z.array(z.object({ provider: z.string(), model: z.string().nullish() })).default([]),
   options: providerOptionsSchema,
 });
 export type ProviderPolicy = z.infer<typeof providerPolicySchema>;
@@ -83,6 +90,8 @@ export const snapshotSchema = z.object({
   keys: z.array(keyPolicySchema),
   issuers: z.array(issuerPolicySchema).default([]),
   providers: z.array(providerPolicySchema),
+  budgets: z.array(budgetPolicySchema).default([]),
+  prices: z.array(pricePolicySchema).default([]),
   sources: z.array(sourcePolicySchema),
   rules: z.array(ruleSchema),
 });

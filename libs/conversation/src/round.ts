@@ -18,6 +18,14 @@ export type Delta =
 /** `tool-calls` whenever the turn has calls that may be run, whatever the provider said. After `length` none may be. */
 export type FinishReason = 'stop' | 'length' | 'content-filter' | 'tool-calls';
 
+/** The provider that answers, and the model that it was asked for. */
+export interface Answerer {
+  readonly provider: string;
+  readonly model: string;
+  /** Whether it stands in for the provider of the model that the app named. */
+  readonly fallback: boolean;
+}
+
 /** One answer of the model. Plain data, so that a journal can hold it. */
 export interface Round {
   readonly turn: Turn;
@@ -25,6 +33,8 @@ export interface Round {
   readonly usage: Usage | undefined;
   /** The model as the provider names it. */
   readonly model: string | undefined;
+  /** Set by the run. The journals of earlier releases lack it. */
+  readonly by?: Answerer;
   /**
    * The rest of the provider's answer. For Chat Completions: the completion, its choice without `message`. For
    * Anthropic: `stop_reason`, `stop_sequence`, `stop_details`, `safeguard_results` and `context_management`.

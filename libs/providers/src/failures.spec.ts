@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, freePort } from '@toolgate/testing';
 import { pickProvider } from '.';
-import { allow, connect, countTool, KEY, KINDS, question } from './providers.fixture';
+import { connect, countTool, KEY, KINDS, question } from './providers.fixture';
 
 const call = { name: 'depot__count', arguments: { row: 1 } };
 const never = () => new Promise<never>(() => undefined);
@@ -92,19 +92,8 @@ describe.each(KINDS)('failures of %s', (kind) => {
   });
 
   it('sends nothing to an address that the tenant does not allow', async () => {
-    const { providers, provider, mock } = await connect([{}], { kind });
-    const request = {
-      model: 'm',
-      stream: false,
-      dialect: kind,
-      settings: {},
-      fieldNames: {},
-      fields: {},
-      dialectOnly: [],
-      headers: {},
-    };
-    const model = providers.open({ provider, allow: { ...allow, entries: [] }, request, tools: [] });
-    await expect(model.round({ turns: question, toolChoice: undefined })).rejects.toMatchObject({
+    const { ask, mock } = await connect([{}], { kind, allow: [] });
+    await expect(ask()).rejects.toMatchObject({
       code: 'egress_denied',
     });
     expect(mock.requests).toEqual([]);
@@ -128,8 +117,8 @@ describe.each(KINDS)('failures of %s', (kind) => {
   });
 
   it('lists models', async () => {
-    const { providers, provider } = await connect([], { kind, mock: { models: ['a', 'b'] } });
-    expect(await providers.listModels({ provider, allow })).toEqual(['a', 'b']);
+    const { listModels } = await connect([], { kind, mock: { models: ['a', 'b'] } });
+    expect(await listModels()).toEqual(['a', 'b']);
   });
 });
 
@@ -143,11 +132,11 @@ describe('relay', () => {
   const body = Buffer.from('{ "model":"m", "messages":[{"role":"user","content":"hi"}], "n":9007199254740995 }');
 
   it("sends the bytes as they are, under the provider's key", async () => {
-    const { providers, provider, mock } = await connect([{ text: 'Hello' }], {
+    const { relay, mock } = await connect([{ text: 'Hello' }], {
       options: { api_key_header: 'api-key' },
       query: '/?v=1',
     });
-    expect(await (await providers.relay({ provider, allow, body })).text()).toContain('Hello');
+    expect(await relay(body)).toContain('Hello');
     expect(mock.requests[0]).toMatchObject({
       path: '/v1/chat/completions?v=1',
       text: body.toString(),
@@ -157,13 +146,14 @@ describe('relay', () => {
   });
 
   it('hides a key that the provider quotes, and a query when it cannot connect', async () => {
-    const { providers, provider } = await connect([{}], { mock: { apiKey: 'another' } });
-    expect(await failure(providers.relay({ provider, allow, body }))).toMatchObject({
+    const { relay } = await connect([{}], { mock: { apiKey: 'another' } });
+    expect(await failure(relay(body))).toMatchObject({
       status: 401,
       message: 'Incorrect API key provided: [redacted]',
     });
-    const down = { ...provider, base_url: `http://127.0.0.1:${await freePort()}/v1?sig=CANARY` };
-    expect(await failure(providers.relay({ provider: down, allow, body }))).toMatchObject({
+    const down = await connect([], { query: '?sig=CANARY' });
+    await down.mock.stop();
+    expect(await failure(down.relay(body))).toMatchObject({
       status: 502,
       message: expect.not.stringContaining('CANARY'),
     });
@@ -179,12 +169,11 @@ it('picks the provider that names a model most exactly', () => {
     models,
     options: {},
   }));
-  expect(['gpt-4o', 'gpt-5', 'llama'].map((model) => pickProvider({ providers }, model).name)).toEqual([
+  const policy = (providers: object[]): any => ({ snapshot: { providers }, key: {} });
+  expect(['gpt-4o', 'gpt-5', 'llama'].map((model) => pickProvider(policy(providers), model).name)).toEqual([
     'x,gpt-4o',
     'gpt-*',
     '*',
   ]);
-  expect(() => pickProvider({ providers: providers.slice(1) }, 'llama')).toThrow(
-    expect.objectContaining({ status: 404 }),
-  );
+  expect(() => pickProvider(policy(providers.slice(1)), 'llama')).toThrow(expect.objectContaining({ status: 404 }));
 });

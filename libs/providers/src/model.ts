@@ -20,6 +20,6 @@ export type SendRound = (input: RoundInput, options: RoundOptions) => Promise<Ro
 export interface Model {
   /** Tools that were simplified or left out, and hints that were dropped. A round may add its own. */
   readonly warnings: readonly string[];
-  /** Tries again after a passing failure, unless a delta was already given out. */
-  round(input: RoundInput, options?: RoundOptions): Promise<Round>;
+  /** Tries again after a passing failure, unless a delta was already given out. It ends when the client leaves. */
+  round(input: RoundInput, options?: Omit<RoundOptions, 'signal' | 'headers'>): Promise<Round>;
 }

@@ -37,7 +37,7 @@ interface Quirks {
 }
 
 /** A provider's options with their defaults filled in. */
-export interface ProviderProfile extends Required<Omit<ProviderOptions, 'api_key_header'>>, Quirks {
+export interface ProviderProfile extends Required<Omit<ProviderOptions, 'api_key_header' | 'timeout_seconds'>>, Quirks {
   readonly api_key_header: string | undefined;
 }
 

@@ -9,9 +9,9 @@ import {
   type ToolResultPart,
   type Turn,
 } from '@toolgate/conversation';
-import { Egress } from '@toolgate/egress';
+import { Egress, type EgressResponse } from '@toolgate/egress';
 import { startModel, type ModelOptions, type ModelScript, type ScriptedModel } from '@toolgate/testing';
-import { chatMessagesToTurns, Providers, type ProvidersOptions, type RoundOptions } from '.';
+import { chatMessagesToTurns, ModelGateway, type ModelGatewayOptions, type RoundOptions } from '.';
 
 export const KINDS: ProviderKind[] = ['openai', 'anthropic', 'google', 'openai-responses'];
 export const KEY = 'sk-CANARY-0123456789';
@@ -21,7 +21,6 @@ const MODELS = {
   google: 'gemini-3-pro',
   'openai-responses': 'gpt-5',
 };
-export const allow = { entries: ['127.0.0.1/32'], setting: 'egress' } as const;
 export const question = chatMessagesToTurns([{ role: 'user', content: 'How many are left?' }]);
 
 export const countTool: ToolDefinition = {
@@ -42,8 +41,10 @@ export interface Setup extends Partial<ModelRequest> {
   query?: string;
   /** The provider's URL without its scheme. Its name is never looked up, and every connection ends at the mock. */
   at?: string;
-  limits?: Partial<ProvidersOptions>;
+  limits?: Partial<ModelGatewayOptions>;
   mock?: Partial<ModelOptions>;
+  /** The tenant's `egress`. */
+  allow?: string[];
 }
 
 const egress = new Egress();
@@ -60,6 +61,7 @@ export async function connect(script: ModelScript, setup: Setup = {}) {
     query = '',
     at,
     limits,
+    allow = ['127.0.0.1/32'],
     mock: strictness,
     ...given
   } = setup;
@@ -71,19 +73,46 @@ export async function connect(script: ModelScript, setup: Setup = {}) {
     base_url: at ? `http://${at}` : mock.url + query,
     api_key: KEY,
     models: ['*'],
+    fallbacks: [],
     options,
   };
   const toMock = () => dial(Number(new URL(mock.url).port), '127.0.0.1');
   const way = at ? new Egress({ resolve: async () => ['127.0.0.1'], dial: toMock }) : egress;
   if (at) started.push({ stop: () => way.close() });
-  const providers = new Providers({ egress: way, timeoutMs: 30_000, maxResponseBytes: 1 << 24, retries: 0, ...limits });
+  let trace: RoundOptions['headers'];
+  const models = new ModelGateway({
+    ...{ egress: way, timeoutMs: 30_000, maxResponseBytes: 1 << 24, retries: 0, ...limits },
+    ledger: { reserve: async () => () => {}, charge() {} },
+    observer: { round: (_client, _route, _operation, send) => send(trace), failed() {} },
+  });
+  const policy: any = { snapshot: { egress: allow, providers: [provider], budgets: [], prices: [] }, key: {} };
+  const caller = (signal = new AbortController().signal) => ({
+    policy,
+    user: null,
+    client: { signal, span: undefined },
+  });
   const empty = { settings: {}, fieldNames: {}, fields: {}, dialectOnly: [], headers: {} };
   const request: ModelRequest = { model: MODELS[kind], stream: false, dialect: 'openai', ...empty, ...given };
   const deltas: Delta[] = [];
   const onDelta = request.stream ? (delta: Delta) => void deltas.push(delta) : undefined;
-  const open = () => providers.open({ provider, allow, request, tools });
-  const ask = async (turns: readonly Turn[] = question, toolChoice?: ToolChoice, more?: RoundOptions) =>
-    open().round({ turns, toolChoice }, { onDelta, ...more });
+  const open = (signal?: AbortSignal) => models.open(caller(signal), request, tools);
+  async function ask(turns: readonly Turn[] = question, toolChoice?: ToolChoice, more?: RoundOptions) {
+    trace = more?.headers;
+    return open(more?.signal).round({ turns, toolChoice }, { onDelta, ...more });
+  }
+  /** Relays a body, and gives the text of the answer. */
+  async function relay(bytes: Buffer): Promise<string> {
+    let text = '';
+    const deliver = async (answer: EgressResponse) => void (text = await answer.text());
+    await models.relay(caller(), {
+      model: 'm',
+      body: JSON.parse(bytes.toString()),
+      bytes,
+      deliver,
+      delivered: () => false,
+    });
+    return text;
+  }
   /** One round, with all the warnings that a run would show. */
   async function warned(turns: readonly Turn[] = question, toolChoice?: ToolChoice) {
     const model = open();
@@ -91,7 +120,7 @@ export async function connect(script: ModelScript, setup: Setup = {}) {
     const body: any = mock.requests.at(-1)?.body;
     return { round, body, warnings: [...model.warnings, ...(round.warnings ?? [])] };
   }
-  return { mock, provider, providers, open, ask, warned, deltas };
+  return { mock, provider, listModels: () => models.listModels(policy, provider), relay, open, ask, warned, deltas };
 }
 
 /** The question, the model's turn, and one result for each of its calls. */

@@ -15,7 +15,7 @@ export interface UpstreamOptions {
   readonly maxResponseBytes: number;
 }
 
-interface UpstreamRequest {
+export interface UpstreamRequest {
   /** Absent for a GET. */
   readonly body?: string | Uint8Array;
   readonly headers?: Readonly<Record<string, string>>;
@@ -47,6 +47,7 @@ export class Upstream {
    */
   async send(path: string, { body, headers, signal, timeoutMs }: UpstreamRequest): Promise<EgressResponse> {
     const { base, query, headers: own, defaults } = this.address;
+    const { timeout_seconds } = this.provider.options;
     const response = await this.options.egress.request(this.allow, {
       url: base + path + (query && (path.includes('?') ? '&' : '?') + query),
       method: body === undefined ? 'GET' : 'POST',
@@ -54,11 +55,20 @@ export class Upstream {
       body,
       signal,
       timeoutMs: timeoutMs ?? null,
-      idleMs: this.options.timeoutMs,
+      idleMs: timeout_seconds ? timeout_seconds * 1000 : this.options.timeoutMs,
       maxBytes: this.options.maxResponseBytes,
     });
     if (response.status < 300) return maskAnswer(response, providerSecrets(this.provider));
     throw await this.refusal(response);
+  }
+
+  /** As `send`, with a failure explained. */
+  async relay(path: string, request: UpstreamRequest): Promise<EgressResponse> {
+    try {
+      return await this.send(path, request);
+    } catch (error) {
+      throw this.explain(error, request.signal);
+    }
   }
 
   /** Turns a failure of the network or of JSON into a `ToolgateError`. Any other error is returned as it is. */

@@ -29,7 +29,7 @@ export function retryDelayMs(error: unknown, { retries, retried, waitedMs, after
 }
 
 export function withRetries(sendRound: SendRound, retries: number): SendRound {
-  return async (input, { signal, headers, onAccepted, onDelta: listener, afterCall = false }) => {
+  return async (input, { signal, onAccepted, onDelta: listener, afterCall = false }) => {
     let delivered = false;
     const onDelta: DeltaListener | undefined =
       listener &&
@@ -39,7 +39,7 @@ export function withRetries(sendRound: SendRound, retries: number): SendRound {
       });
     for (let retried = 0, waitedMs = 0; ; retried++) {
       try {
-        return await sendRound(input, { signal, headers, onAccepted, onDelta });
+        return await sendRound(input, { signal, onAccepted, onDelta });
       } catch (error) {
         const delayMs = delivered ? undefined : retryDelayMs(error, { retries, retried, waitedMs, afterCall });
         if (delayMs === undefined) throw error;

@@ -13,7 +13,16 @@ const configFileSchema = configDocumentSchema.extend({
 });
 export type ConfigFile = z.infer<typeof configFileSchema>;
 
-const SECTIONS: (keyof ConfigDocument)[] = ['providers', 'sources', 'issuers', 'rules', 'webhooks', 'slack_channels'];
+const SECTIONS: (keyof ConfigDocument)[] = [
+  'providers',
+  'sources',
+  'issuers',
+  'rules',
+  'budgets',
+  'prices',
+  'webhooks',
+  'slack_channels',
+];
 
 const EXPECTED: Record<string, string> = {
   string: 'text',

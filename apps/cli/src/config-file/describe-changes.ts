@@ -26,7 +26,9 @@ function fieldLines({ before, after }: Change): string[] {
 
 /** An empty list is worth showing where it means "nothing", not "no exceptions". */
 function isEmptyList(field: string, shown: string): boolean {
-  return shown === '[]' && ['denied_tools', 'retry_safe_tools', 'untrusted_tools', 'redact'].includes(field);
+  return (
+    shown === '[]' && ['fallbacks', 'denied_tools', 'retry_safe_tools', 'untrusted_tools', 'redact'].includes(field)
+  );
 }
 
 /** Splits the change to the rules, which the API reports as one list, into a change for each rule. */

@@ -9,9 +9,11 @@ export type DownloadOptions = RemoteOptions & { output?: string; format?: string
 export async function downloadAudit(route: string, options: DownloadOptions): Promise<void> {
   const { admin, path } = await connect(options);
   const query = options.format ? `?format=${options.format}` : '';
-  const response = await admin.request('GET', `${path}/audit/${route}${query}`);
-  const forTerminal = options.output === undefined && process.stdout.isTTY;
-  await writeOutput(textOf(response, forTerminal), options.output);
+  await printDownload(await admin.request('GET', `${path}/audit/${route}${query}`), options.output);
+}
+
+export function printDownload(response: Response, file?: string): Promise<void> {
+  return writeOutput(textOf(response, file === undefined && process.stdout.isTTY), file);
 }
 
 async function* textOf({ body }: Response, forTerminal: boolean): AsyncGenerator<string> {

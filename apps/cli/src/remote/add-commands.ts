@@ -10,6 +10,7 @@ import type { DownloadOptions } from '../inspect/download-audit';
 import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
 import { addSignInCommands } from '../sign-in/add-sign-in-commands';
+import { addSpendingCommands } from '../spending/add-spending-commands';
 import { paged, remote } from './command-options';
 import type { RemoteOptions } from './connect';
 
@@ -21,6 +22,7 @@ export function addRemoteCommands(program: Command): void {
   addClients(program.command('clients').description("list and revoke users' sign-ins with MCP clients"));
   addConnections(remote(program, 'connections').description("list and revoke users' connections to sources"));
   addSources(program.command('sources').description('work with registered MCP servers'));
+  addSpendingCommands(program);
   addSignInCommands(program);
 }
 

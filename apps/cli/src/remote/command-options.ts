@@ -20,7 +20,7 @@ export function paged(command: Command): Command {
     .option('--cursor <cursor>', 'go on where an earlier list ended');
 }
 
-function positiveCount(text: string): number {
+export function positiveCount(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
   return Number(text);
 }

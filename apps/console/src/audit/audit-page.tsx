@@ -2,7 +2,7 @@ import { Button, Menu } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { request } from '../api/request';
+import { download } from '../api/download';
 import { useSession } from '../session/session';
 import { Problem } from '../ui/notice';
 import { Page } from '../ui/page';
@@ -16,13 +16,6 @@ const EXPORTS = [
   { label: 'Signed checkpoint', path: 'checkpoint', file: 'checkpoint.json' },
   { label: 'Public key', path: 'public-key', file: 'public-key.json' },
 ];
-
-/** Downloads with `fetch`, since a plain link cannot send the member's token. */
-async function download(path: string, name: string): Promise<void> {
-  const href = URL.createObjectURL(await (await request('GET', path)).blob());
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 export function AuditPage(): ReactNode {
   const { api, tenant } = useSession();

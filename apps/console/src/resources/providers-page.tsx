@@ -4,6 +4,7 @@ import { ChoiceField, ListField, NumberField, SecretField, TextField } from '../
 import { More } from '../form/form';
 import { useSession } from '../session/session';
 import { Mono } from '../ui/revealed';
+import { FallbacksField } from './fallbacks-field';
 import { ResourcePage } from './resource-page';
 
 const KINDS: Record<ProviderKind, string> = {
@@ -20,11 +21,17 @@ const fields = (isNew: boolean): ReactNode => (
     <TextField name="base_url" label="Base URL" description="Leave it empty for the vendor's own." />
     <SecretField name="api_key" label="API key" description="Stored encrypted, and never shown again." />
     <ListField name="models" label="Models" description="The model names that go to this provider. * is a wildcard." />
+    <FallbacksField />
     <More label="More settings">
       <TextField
         name="options.api_key_header"
         label="Key header"
         description="Send the key in this header, such as Azure's api-key."
+      />
+      <NumberField
+        name="options.timeout_seconds"
+        label="Longest silence, in seconds"
+        description="After it a fallback is tried. Leave it empty for the gateway's setting."
       />
       <NumberField name="options.max_tools" label="Most tools in a request" />
       <NumberField name="options.max_description_length" label="Longest tool description" />
@@ -46,6 +53,7 @@ export function ProvidersPage(): ReactNode {
         { title: 'Kind', cell: ({ kind }) => KINDS[kind] },
         { title: 'Base URL', cell: ({ base_url }) => <Mono text={base_url} /> },
         { title: 'Models', cell: ({ models }) => <Mono text={models.join(', ')} /> },
+        { title: 'Fallbacks', cell: ({ fallbacks }) => fallbacks.map(({ provider }) => provider).join(', ') || 'None' },
       ]}
       blank={() => ({ kind: 'openai', models: ['*'] })}
       fields={fields}

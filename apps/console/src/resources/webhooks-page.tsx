@@ -5,7 +5,13 @@ import { useSession } from '../session/session';
 import { Mono } from '../ui/revealed';
 import { ResourcePage } from './resource-page';
 
-const EVENTS: WebhookEvent[] = ['approval.requested', 'approval.decided', 'tool.changed'];
+const EVENTS: WebhookEvent[] = [
+  'approval.requested',
+  'approval.decided',
+  'tool.changed',
+  'budget.warning',
+  'budget.exceeded',
+];
 
 const newSecret = (): string => `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`;
 
@@ -30,7 +36,7 @@ export function WebhooksPage(): ReactNode {
     <ResourcePage<Webhook>
       title="Webhooks"
       noun="webhook"
-      intro="Signed notices of approvals and of changed tools."
+      intro="Signed notices of approvals, changed tools and budgets."
       advice="Add one to tell your approvers when a call waits for them."
       path={`${api}/webhooks`}
       mayChange={may('configure')}

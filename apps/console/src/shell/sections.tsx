@@ -1,6 +1,7 @@
 import {
   BadgeCheck,
   Building2,
+  ChartColumn,
   Cpu,
   FlaskConical,
   KeyRound,
@@ -11,8 +12,10 @@ import {
   Plug,
   Scale,
   ScrollText,
+  Tags,
   UserCheck,
   Users,
+  Wallet,
   Webhook,
   type LucideIcon,
 } from 'lucide-react';
@@ -33,6 +36,9 @@ import type { Ability, Session } from '../session/session';
 import { SignOnPage } from '../sign-on/sign-on-page';
 import { SlackPage } from '../slack/slack-page';
 import { SourcesPage } from '../sources/sources-page';
+import { BudgetsPage } from '../spending/budgets-page';
+import { PricesPage } from '../spending/prices-page';
+import { UsagePage } from '../spending/usage-page';
 
 export interface Section {
   group: 'Activity' | 'Configuration' | 'Administration';
@@ -46,11 +52,14 @@ export const SECTIONS: Section[] = [
   { group: 'Activity', label: 'Overview', icon: LayoutDashboard, needs: 'read', page: OverviewPage },
   { group: 'Activity', label: 'Approvals', icon: UserCheck, needs: 'see approvals', page: ApprovalsPage },
   { group: 'Activity', label: 'Audit', icon: ScrollText, needs: 'read', page: AuditPage },
+  { group: 'Activity', label: 'Usage', icon: ChartColumn, needs: 'read', page: UsagePage },
   { group: 'Activity', label: 'Playground', icon: FlaskConical, needs: 'configure', page: PlaygroundPage },
   { group: 'Activity', label: 'Clients', icon: MonitorSmartphone, needs: 'read', page: ClientsPage },
   { group: 'Configuration', label: 'Sources', icon: Plug, needs: 'read', page: SourcesPage },
   { group: 'Configuration', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
   { group: 'Configuration', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },
+  { group: 'Configuration', label: 'Budgets', icon: Wallet, needs: 'read', page: BudgetsPage },
+  { group: 'Configuration', label: 'Prices', icon: Tags, needs: 'read', page: PricesPage },
   { group: 'Configuration', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
   { group: 'Configuration', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
   { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },

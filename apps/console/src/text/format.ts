@@ -18,3 +18,9 @@ export const cut = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length)}…` : text;
 
 export const hoursAgo = (hours: number): string => new Date(Date.now() - hours * 3_600_000).toISOString();
+
+/** A small amount keeps three digits, since one request often costs less than a cent. */
+export function dollars(usd: number): string {
+  const digits = usd > 0 && usd < 1 ? { maximumSignificantDigits: 3, minimumSignificantDigits: 2 } : {};
+  return usd.toLocaleString(undefined, { style: 'currency', currency: 'USD', ...digits });
+}

@@ -53,7 +53,7 @@ function otherGateway(): System {
 }
 
 const printRow = ([workload, system, ...figures]: string[]) =>
-  console.log(workload!.padEnd(9) + system!.padEnd(11) + figures.map((figure) => figure.padStart(11)).join(''));
+  console.log(workload!.padEnd(9) + system!.padEnd(17) + figures.map((figure) => figure.padStart(11)).join(''));
 
 console.log(`${machine}, ${connections} connections\n`);
 printRow(['workload', 'system', 'CPU ms/req', '× floor', 'req/s', 'p50 ms', 'p99 ms', 'memory MB']);

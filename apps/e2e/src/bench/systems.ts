@@ -68,9 +68,13 @@ async function userToken({ admin, gateways }: Toolgate, tenant: Tenant): Promise
 async function governed(
   toolgate: Toolgate,
   upstream: Upstream,
-  { keyed = false, jwt = false, services = [] as ServerProcess[] } = {},
+  { keyed = false, jwt = false, budget = false, services = [] as ServerProcess[] } = {},
 ): Promise<System> {
   const tenant = await governedTenant(toolgate, upstream);
+  if (budget) {
+    await toolgate.admin.put(`${tenant.path}/prices/mock`, { models: ['mock'], input: 3, output: 15 });
+    await toolgate.admin.put(`${tenant.path}/budgets/monthly`, { per: 'key', max_usd: 1000 });
+  }
   const authorization = `Bearer ${jwt ? await userToken(toolgate, tenant) : tenant.key}`;
   const processes = [...toolgate.gateways, ...toolgate.policies].map(({ process }) => process);
   return {
@@ -86,14 +90,18 @@ async function governed(
   };
 }
 
+async function clustered(upstream: Upstream, budget: boolean): Promise<System> {
+  const cluster = await startCluster({ gateways: 1, ownServices: true });
+  return governed(cluster, upstream, { budget, services: [cluster.postgres.process!, cluster.redis.process!] });
+}
+
 export const systems = {
   floor: (upstream) => baseline('floor', upstream),
   'sdk-loop': (upstream) => baseline('sdk-loop', upstream),
   embedded: async (upstream) => governed(await startEmbedded(), upstream),
   keyed: async (upstream) => governed(await startEmbedded(), upstream, { keyed: true }),
   jwt: async (upstream) => governed(await startEmbedded(), upstream, { jwt: true }),
-  async clustered(upstream) {
-    const cluster = await startCluster({ gateways: 1, ownServices: true });
-    return governed(cluster, upstream, { services: [cluster.postgres.process!, cluster.redis.process!] });
-  },
+  budget: async (upstream) => governed(await startEmbedded(), upstream, { budget: true }),
+  clustered: (upstream) => clustered(upstream, false),
+  'clustered-budget': (upstream) => clustered(upstream, true),
 } satisfies Record<string, (upstream: Upstream) => Promise<System>>;

@@ -6,6 +6,7 @@ import { describeInspecting } from './inspecting.cases';
 import { describeItems } from './items.cases';
 import { Shell } from './shell.fixture';
 import { describeSignIn } from './sign-in.cases';
+import { describeSpending } from './spending.cases';
 
 const shell = new Shell();
 beforeAll(() => shell.open(), 120_000);
@@ -16,6 +17,7 @@ describeApply(shell);
 describeImport(shell);
 describeInspecting(shell);
 describeSignIn(shell);
+describeSpending(shell);
 describeConnections(shell);
 describeItems(shell);
 

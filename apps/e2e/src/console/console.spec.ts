@@ -10,6 +10,7 @@ import { describeQuorum } from './quorum.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
 import { describeSignIn } from './sign-in.cases';
+import { describeSpending } from './spending.cases';
 
 /** Filled in before the first test. It is this file's own, since the cases change `default` and restart it. */
 const toolgate = {} as Toolgate;
@@ -26,6 +27,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));
   describe('resources and prompts', () => describeItems(rig));
+  describe('spending', () => describeSpending(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);

@@ -92,7 +92,10 @@ export function describeMembers(rig: Rig): void {
     const auditor = await rig.visit('/', await tokenOf('auditor', tenant));
     const menu = async ({ page }: typeof auditor) =>
       (await page.getByRole('navigation').getByRole('link').allInnerTexts()).map((text) => text.split('\n')[0]);
-    const reading = 'Overview Approvals Audit Clients Sources Rules Providers Keys Issuers Webhooks Slack'.split(' ');
+    const reading =
+      'Overview Approvals Audit Usage Clients Sources Rules Providers Budgets Prices Keys Issuers Webhooks Slack'.split(
+        ' ',
+      );
     expect(await menu(auditor)).toEqual(reading);
     expect(await auditor.page.getByLabel('Tenant').getByRole('option').allInnerTexts()).toEqual([tenant.name]);
     for (const section of reading) {

@@ -5,7 +5,7 @@ import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections } from '@toolgate/mcp-transport';
 import { startPolicy, type RunningPolicy } from '@toolgate/policy';
-import { Providers } from '@toolgate/providers';
+import { ModelGateway } from '@toolgate/providers';
 import { RunEngine, type ClientState } from '@toolgate/runs';
 import { createLogger } from '@toolgate/telemetry';
 import { eventually, seedDataFolder, temporaryFolder, type ModelScript } from '@toolgate/testing';
@@ -79,8 +79,12 @@ async function openEngine(setup: SceneSetup, limits = {}) {
         ...{ callTimeoutMs: 30_000, callCeilingMs: 30_000 },
       },
     },
-    providers: new Providers({ egress, timeoutMs: 30_000, maxResponseBytes: 2 ** 20, retries: 0 }),
-    observer: { round: (_client, _provider, _model, ask) => ask(undefined), call: (_, request, make) => make(request) },
+    models: new ModelGateway({
+      ...{ egress, timeoutMs: 30_000, maxResponseBytes: 2 ** 20, retries: 0 },
+      ledger: { reserve: async () => () => {}, charge() {} },
+      observer: { round: (_client, _route, _operation, ask) => ask(undefined), failed() {} },
+    }),
+    observer: { call: (_, request, make) => make(request) },
     logger,
     limits: { maxRounds: 8, maxCallsPerRound: 8, leaseMs: 30_000, maxWaitMs: 50_000, ...limits },
   });

@@ -14,6 +14,7 @@ import { BatchedAudit } from '../policy-link/audit/batched-audit';
 import { StorageStatus } from '../policy-link/client/storage-status';
 import { POLICY_LINK, type PolicyLink } from '../policy-link/policy-link';
 import { Snapshots } from '../policy-link/snapshots/snapshots';
+import { SpendingLedger } from '../policy-link/spending/spending-ledger';
 import { CatalogReporter } from './catalog-reporter';
 
 /** The order in which the gateway's parts start and stop. No other provider has hooks, so it is all here. */
@@ -26,6 +27,7 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
     private readonly snapshots: Snapshots,
     private readonly storage: StorageStatus,
     private readonly audit: BatchedAudit,
+    private readonly ledger: SpendingLedger,
     private readonly connections: Connections,
     private readonly engine: RunEngine,
     private readonly catalogs: CatalogReporter,
@@ -43,11 +45,11 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
     await this.engine.close();
   }
 
-  /** Runs after the server has closed. The link closes last, since the remaining audit events are written over it. */
+  /** Runs after the server has closed. The link closes last, since the last audit events and usage are written over it. */
   async onApplicationShutdown(): Promise<void> {
     this.catalogs.close();
     this.snapshots.close();
-    await Promise.all([this.audit.close(), this.connections.close()]);
+    await Promise.all([this.audit.close(), this.ledger.close(), this.connections.close()]);
     await Promise.all([this.egress.close(), this.link.close(), this.telemetry.tracing?.close()]);
   }
 }

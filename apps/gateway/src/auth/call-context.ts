@@ -42,9 +42,15 @@ export function callContext(
   });
   const fixed = request.policy.key.context;
   return {
-    user: request.policy.identity?.user ?? fixed.user ?? (asserted.user || asserted.safety_identifier || null),
+    user: actingUser(request.policy, asserted),
     callSource: fixed.call_source ?? asserted['x-toolgate-call-source'] ?? api,
     conversation: fixed.conversation ?? asserted['x-toolgate-conversation'] ?? null,
     metadata: { ...asserted.metadata, ...fixed.metadata },
   };
+}
+
+/** The verified user, or else the one that the key fixes, or else the one that the app asserts. */
+export function actingUser({ identity, key }: Policy, { user, safety_identifier }: Assertions): string | null {
+  const asserted = user || safety_identifier;
+  return identity?.user ?? key.context.user ?? (typeof asserted === 'string' && asserted ? asserted : null);
 }

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { invalidField, newId, ToolgateError, type RunStatus } from '@toolgate/contracts';
+import type { Answerer } from '@toolgate/conversation';
 import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
+import type { Route } from '@toolgate/providers';
 import type { Client, ClientState } from '@toolgate/runs';
 import type { Span } from '@toolgate/telemetry';
 import type { Policy } from '@toolgate/tool-call';
@@ -17,8 +19,8 @@ declare module 'fastify' {
   }
 }
 
-/** Conflicts that another try cannot resolve. */
-const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown']);
+/** Refusals that another try cannot resolve. */
+const FINAL_CODES = new Set(['idempotency_conflict', 'run_withdrawn', 'run_unknown', 'budget_exceeded']);
 
 const STATUS_BY_CODE: Partial<Record<string, RunStatus>> = {
   run_in_progress: 'running',
@@ -40,6 +42,8 @@ export class HttpExchange implements Client {
   /** Set by the engine once a tool call has been sent, after which a client must not retry blindly. */
   dispatched = false;
   runStatus: RunStatus | undefined;
+  answeredBy: Answerer | undefined;
+  onlyRoute: Route | undefined;
   /** The route's error format. An API replaces it when its error event depends on what it has streamed. */
   errors: ErrorFormat;
   failure: ToolgateError | undefined;
@@ -193,7 +197,8 @@ export class HttpExchange implements Client {
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {
     const status = this.runStatus && { 'x-toolgate-status': this.runStatus };
-    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...status, ...own };
+    const provider = this.answeredBy && { 'x-toolgate-provider': this.answeredBy.provider };
+    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...status, ...provider, ...own };
   }
 
   private cancellation(): AbortController {

@@ -8,6 +8,7 @@ const HTML = { 'text/html': {} };
 const RUN_HEADERS = {
   'x-toolgate-run': { description: "The run's id", schema: TEXT },
   'x-toolgate-status': { description: "The run's status, unless the reply is streamed or relayed", schema: TEXT },
+  'x-toolgate-provider': { description: 'The provider that answered', schema: TEXT },
 };
 const WITH_KEY = [{ key: [] }, { keyHeader: [] }, { key: [], userToken: [] }, { keyHeader: [], userToken: [] }];
 const SECURITY = { key: WITH_KEY, metrics: [{ metricsToken: [] }], open: [] };

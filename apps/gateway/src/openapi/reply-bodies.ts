@@ -13,6 +13,7 @@ const summary = z.object({
   calls: z.array(callSummarySchema),
   approvals: z.array(z.object({ id: z.string(), call_id: z.string() })),
   warnings: z.array(z.string()),
+  fallback: z.object({ provider: z.string(), model: z.string() }).optional(),
 }) satisfies z.ZodType<RunSummary>;
 
 export const chatCompletion = z.looseObject({

@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { ToolgateError, type ProviderKind, type ProviderPolicy } from '@toolgate/contracts';
-import type { Round } from '@toolgate/conversation';
-import type { Client, EngineObserver } from '@toolgate/runs';
-import type { Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
+import { ToolgateError, type ProviderKind } from '@toolgate/contracts';
+import type { ModelClient, ModelOperation, RoundFacts, RoundObserver, Route } from '@toolgate/providers';
+import type { EngineObserver } from '@toolgate/runs';
+import type { Logger, Recorder, Span, SpanEnding, Telemetry } from '@toolgate/telemetry';
 import type { CallRequest, CallState } from '@toolgate/tool-call';
-import { TELEMETRY } from './tokens';
+import { LOGGER, TELEMETRY } from './tokens';
 
 /** Provider names in OpenTelemetry's GenAI conventions. */
 const PROVIDER_NAMES: Record<ProviderKind, string> = {
@@ -14,34 +14,28 @@ const PROVIDER_NAMES: Record<ProviderKind, string> = {
   google: 'gcp.gemini',
 };
 
-export type ModelOperation = 'chat' | 'embeddings';
-
-/** What is recorded of a model round. A relayed round has only its usage. */
-export type RoundFacts = Partial<Pick<Round, 'model' | 'finish'>> & {
-  readonly usage: { readonly inputTokens: number; readonly outputTokens: number } | undefined;
-};
-
 /** Counts, times and traces model rounds and tool calls. */
 @Injectable()
-export class RunObserver implements EngineObserver {
+export class RunObserver implements EngineObserver, RoundObserver {
   private readonly rounds: Recorder;
   private readonly tokens: Recorder;
   private readonly calls: Recorder;
 
-  constructor(@Inject(TELEMETRY) private readonly telemetry: Telemetry) {
+  constructor(
+    @Inject(TELEMETRY) private readonly telemetry: Telemetry,
+    @Inject(LOGGER) private readonly logger: Logger,
+  ) {
     const { metrics } = telemetry;
     this.rounds = metrics.timed('model_round', 'Model rounds', ['provider_kind', 'outcome']);
     this.tokens = metrics.counter('model_tokens', 'Tokens, as providers report them', ['provider_kind', 'type']);
     this.calls = metrics.timed('tool_call', 'Tool calls', ['decision', 'outcome']);
   }
 
-  /** `ask` is given the headers that carry the trace to the provider. */
   async round<T extends RoundFacts>(
-    client: Pick<Client, 'span' | 'signal'>,
-    { kind }: ProviderPolicy,
-    model: string,
+    client: ModelClient,
+    { provider: { kind }, model }: Route,
+    operation: ModelOperation,
     ask: (headers: Record<string, string> | undefined) => Promise<T>,
-    operation: ModelOperation = 'chat',
   ): Promise<T> {
     const started = performance.now();
     const span = this.telemetry.tracing?.start('client', `${operation} ${model}`, client.span, {
@@ -63,6 +57,11 @@ export class RunObserver implements EngineObserver {
       span?.end({ error: codeOf(error) });
       throw error;
     }
+  }
+
+  /** The app hears nothing of a failure that a fallback makes up for, so the log does. */
+  failed(tenant: string, { provider, model }: Route, { status, code }: ToolgateError): void {
+    this.logger.warn({ tenant, provider: provider.name, model, status, code }, 'A provider was passed over');
   }
 
   async call(

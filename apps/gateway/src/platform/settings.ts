@@ -37,6 +37,7 @@ const fields = z.object({
   TOOLGATE_MODEL_TIMEOUT_SECONDS: secondsSetting(600),
   TOOLGATE_MAX_MODEL_BYTES: countSetting(64 * MIB),
   TOOLGATE_MODEL_ATTEMPTS: countSetting(3),
+  TOOLGATE_BUDGET_WAIT_SECONDS: secondsSetting(60),
   TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: countSetting(64 * MIB),
   TOOLGATE_LEASE_SECONDS: secondsSetting(15),
   TOOLGATE_MAX_WAIT_SECONDS: secondsSetting(3600),

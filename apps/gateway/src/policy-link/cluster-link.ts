@@ -47,6 +47,7 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       feed: client.feed,
       credentials: client.credentials,
       runs: client.runs,
+      spending: client.spending,
       userSignIn: client.userSignIn,
       mcpSignIn: client.mcpSignIn,
       pauses: client.pauses,

@@ -8,12 +8,14 @@ import { StoreBacklog } from './client/store-backlog';
 import { TenantLimits } from './limits/tenant-limits';
 import { openPolicyLink, POLICY_LINK, RUN_STORE, type PolicyLink } from './policy-link';
 import { Snapshots } from './snapshots/snapshots';
+import { SpendingLedger } from './spending/spending-ledger';
 
 @Module({
   providers: [
     { provide: POLICY_LINK, inject: [SETTINGS, LOGGER, HOST], useFactory: openPolicyLink },
     { provide: Snapshots, inject: [POLICY_LINK, SETTINGS, LOGGER, Metrics], useFactory: createSnapshots },
     { provide: BatchedAudit, inject: [POLICY_LINK, SETTINGS, LOGGER, Metrics], useFactory: createAudit },
+    { provide: SpendingLedger, inject: [POLICY_LINK, SETTINGS, LOGGER], useFactory: createLedger },
     {
       provide: TenantLimits,
       inject: [POLICY_LINK],
@@ -31,7 +33,7 @@ import { Snapshots } from './snapshots/snapshots';
     },
     { provide: RUN_STORE, inject: [StoreBacklog], useFactory: ({ store }: StoreBacklog) => store },
   ],
-  exports: [POLICY_LINK, Snapshots, BatchedAudit, TenantLimits, StorageStatus, StoreBacklog, RUN_STORE],
+  exports: [POLICY_LINK, Snapshots, BatchedAudit, SpendingLedger, TenantLimits, StorageStatus, StoreBacklog, RUN_STORE],
 })
 export class PolicyLinkModule {}
 
@@ -46,4 +48,9 @@ function createAudit({ ports }: PolicyLink, settings: Settings, logger: Logger, 
   const audit = new BatchedAudit(ports.audit, { maxBacklogBytes: settings.TOOLGATE_MAX_AUDIT_BACKLOG_BYTES, logger });
   metrics.gauge('audit_backlog_bytes', 'Bytes of audit events that are not durable yet', () => audit.backlogBytes());
   return audit;
+}
+
+function createLedger({ ports }: PolicyLink, settings: Settings, logger: Logger): SpendingLedger {
+  const [leaseMs, waitMs] = [settings.TOOLGATE_LEASE_SECONDS * 1000, settings.TOOLGATE_BUDGET_WAIT_SECONDS * 1000];
+  return new SpendingLedger(ports.spending, { leaseMs, waitMs, logger });
 }

@@ -10,6 +10,7 @@ import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
 import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
+import { SpendingModule } from '../spending/spending.module';
 import { SignInModule } from '../tenants/sign-in/sign-in.module';
 import { TenantsModule } from '../tenants/tenants.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
@@ -24,6 +25,7 @@ import { MetricsController } from './metrics.controller';
     RunsModule,
     SlackModule,
     SourcesModule,
+    SpendingModule,
     TenantsModule,
     SignInModule,
     McpSignInsModule,

@@ -1,11 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import {
-  ENVIRONMENT_PROVIDER,
-  ruleListSchema,
-  type KeyPolicy,
-  type PolicyFeed,
-  type Snapshot,
-} from '@toolgate/contracts';
+import { ruleListSchema, type KeyPolicy, type PolicyFeed, type Snapshot } from '@toolgate/contracts';
+import type { Stored } from '../changes/resources/named-resources';
 import type { Key as KeyRow } from '../generated/client';
 import { Issuers, lookupDigest } from '../issuers/issuers';
 import { Database, type Transaction } from '../platform/database/database';
@@ -13,7 +8,10 @@ import { SecretBox } from '../platform/secrets/secret-box';
 import { Catalogs } from '../sources/catalog/catalogs';
 import { sourcePolicy } from '../sources/open-source';
 import { PIN_ROWS } from '../sources/tool-memory';
+import { Budgets } from '../spending/budgets/budgets';
+import { Prices } from '../spending/prices/prices';
 import { keyView } from '../tenants/keys/key-view';
+import { inRoutingOrder } from '../tenants/providers/provider-warnings';
 import { Providers } from '../tenants/providers/providers';
 import { tenantView } from '../tenants/tenant-view';
 
@@ -25,6 +23,8 @@ export class Feed implements PolicyFeed {
     private readonly database: Database,
     private readonly secretBox: SecretBox,
     private readonly providers: Providers,
+    private readonly budgets: Budgets,
+    private readonly prices: Prices,
     private readonly issuers: Issuers,
     private readonly catalogs: Catalogs,
   ) {}
@@ -61,9 +61,6 @@ export class Feed implements PolicyFeed {
     // One by one: Prisma sends the queries of an `include` at once, and a transaction's connection takes one at a time.
     const where = { tenant };
     const keys = await tx.key.findMany({ where, orderBy: { id: 'asc' } });
-    const providers = await tx.provider.findMany({ where, orderBy: { name: 'asc' } });
-    // Of two providers that match a model equally, the earlier wins.
-    providers.sort((a, b) => Number(a.name === ENVIRONMENT_PROVIDER) - Number(b.name === ENVIRONMENT_PROVIDER));
     const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: PIN_ROWS });
     const { name, retention_days: _days, ...settings } = tenantView(row);
     return {
@@ -73,7 +70,9 @@ export class Feed implements PolicyFeed {
       ...settings,
       keys: keys.map(keyPolicy),
       issuers: await this.issuers.policies(tx, tenant),
-      providers: providers.map((provider) => ({ name: provider.name, ...this.providers.open(provider).config })),
+      providers: inRoutingOrder(named(await this.providers.all(tx, tenant))),
+      budgets: named(await this.budgets.all(tx, tenant)),
+      prices: named(await this.prices.all(tx, tenant)),
       sources: sources.map((source) => sourcePolicy(this.secretBox, source)),
       rules: ruleListSchema.parse(row.rules),
     };
@@ -85,6 +84,10 @@ async function tenantOf(tx: Transaction, hash: string): Promise<string | undefin
   const select = { tenant: true };
   if (/^[0-9a-f]{64}$/.test(hash)) return (await tx.key.findUnique({ where: { hash }, select }))?.tenant;
   return (await tx.issuer.findFirst({ where: { lookup: lookupDigest(hash) }, select }))?.tenant;
+}
+
+function named<Config>(stored: Stored<Config>[]): (Config & { name: string })[] {
+  return stored.map(({ name, config }) => ({ name, ...config }));
 }
 
 function keyPolicy(row: KeyRow): KeyPolicy {

@@ -11,6 +11,7 @@ import {
   type PolicyPlane,
   type Port,
   type RunStore,
+  type SpendingPort,
   type Storage,
   type SubscriptionsPort,
   type UserConnectionsPort,
@@ -27,6 +28,7 @@ import { OAuthGrants } from '../sources/oauth/oauth-grants';
 import { ConnectionsPort } from '../sources/oauth/users/connections-port';
 import { TokenExchanges } from '../sources/oauth/users/token-exchanges';
 import { UserTokens } from '../sources/oauth/users/user-tokens';
+import { SpendingReports } from '../spending/spending-reports';
 import { UserSignIn } from '../user-sign-in/user-sign-in';
 import { Feed } from './feed';
 import { LocalStorage } from './local-storage';
@@ -41,6 +43,7 @@ export class LocalPlane implements PolicyPlane {
   readonly credentials: Credentials;
   readonly runs: RunStore;
   readonly pauses: PauseStore;
+  readonly spending: SpendingPort;
   readonly userSignIn: UserSignInPort;
   readonly mcpSignIn: McpSignInPort;
   readonly userConnections: UserConnectionsPort;
@@ -57,6 +60,7 @@ export class LocalPlane implements PolicyPlane {
     signingKeys: SigningKeys,
     runs: RunStoreService,
     pauses: Pauses,
+    spending: SpendingReports,
     userSignIn: UserSignIn,
     authorizationServer: AuthorizationServer,
     subscriptions: Subscriptions,
@@ -67,6 +71,7 @@ export class LocalPlane implements PolicyPlane {
     this.feed = withPublicErrors(internalOperations.feed, feed);
     this.runs = withPublicErrors(internalOperations.runs, runs);
     this.pauses = withPublicErrors(internalOperations.pauses, pauses);
+    this.spending = withPublicErrors(internalOperations.spending, spending);
     this.credentials = withPublicErrors(internalOperations.credentials, {
       accessToken: (input) => grants.accessToken(input),
       userToken: (input) => userTokens.userToken(input),

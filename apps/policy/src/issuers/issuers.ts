@@ -25,6 +25,7 @@ export const issuerKind: ResourceKind<IssuerInput, IssuerConfig> = {
   schema: issuerInputSchema,
   sealedFields: ['jwks_url', 'client_secret'],
   keptFields: ['client_secret'],
+  addedFields: { models: null },
   table: (tx) => tx.issuer,
   withStoredSecrets(input, previous) {
     const jwks_url = input.jwks_url && keptUrl('jwks_url', input.jwks_url, previous?.jwks_url);
@@ -47,6 +48,7 @@ export const issuerKind: ResourceKind<IssuerInput, IssuerConfig> = {
     user_claim: config.user_claim,
     groups_claim: config.groups_claim,
     tools: config.tools,
+    models: config.models,
     attach: config.attach,
     client_id: config.client_id,
     client_secret: maskSecret(config.client_secret),

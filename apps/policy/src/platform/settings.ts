@@ -33,6 +33,7 @@ const settingsSchema = z.object({
   TOOLGATE_JOURNAL_TTL_SECONDS: secondsSetting(24 * 3600),
   TOOLGATE_APPROVAL_TTL_SECONDS: secondsSetting(24 * 3600),
   TOOLGATE_CONVERSATION_TTL_DAYS: countSetting(90),
+  TOOLGATE_USAGE_TTL_DAYS: countSetting(400),
   TOOLGATE_MCP_TOKEN_SECONDS: secondsSetting(600),
   TOOLGATE_MCP_SIGN_IN_SECONDS: secondsSetting(24 * 3600),
   TOOLGATE_ADMIN_MAX_BODY_BYTES: countSetting(4 * 2 ** 20),

@@ -5,6 +5,7 @@ import { requireMatch } from '../platform/http/versioned';
 import { Approvals } from '../runs/approvals/approvals';
 import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';
+import { SpendingSweeper } from '../spending/spending-sweeper';
 import { Webhooks } from '../webhooks/webhooks';
 import { tenantView } from './tenant-view';
 
@@ -14,6 +15,7 @@ export class TenantDeletion {
     private readonly changes: ConfigChanges,
     private readonly runs: RunStoreService,
     private readonly approvals: Approvals,
+    private readonly spending: SpendingSweeper,
     private readonly webhooks: Webhooks,
     private readonly grants: OAuthGrants,
   ) {}
@@ -27,7 +29,8 @@ export class TenantDeletion {
       const { tx, tenant } = change;
       const row = await tx.tenant.update({ where: { name: tenant }, data: { deleted_at: new Date() } });
       requireMatch(author.ifMatch, row.settings_revision);
-      for (const owner of [this.runs, this.approvals, this.webhooks, this.grants]) await owner.dropTenant(tx, tenant);
+      for (const owner of [this.runs, this.approvals, this.spending, this.webhooks, this.grants])
+        await owner.dropTenant(tx, tenant);
       const where = { tenant };
       await tx.key.deleteMany({ where });
       await tx.issuer.deleteMany({ where });

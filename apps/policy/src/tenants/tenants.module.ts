@@ -5,6 +5,7 @@ import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
 import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
+import { SpendingModule } from '../spending/spending.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { ConfigDocuments } from './document/config-documents';
 import { DocumentController } from './document/document.controller';
@@ -22,7 +23,16 @@ import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
 
 @Module({
-  imports: [AuditModule, ChangesModule, IssuersModule, WebhooksModule, RunsModule, SlackModule, SourcesModule],
+  imports: [
+    AuditModule,
+    ChangesModule,
+    IssuersModule,
+    WebhooksModule,
+    RunsModule,
+    SlackModule,
+    SourcesModule,
+    SpendingModule,
+  ],
   controllers: [
     TenantsController,
     DocumentController,

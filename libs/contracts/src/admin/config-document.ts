@@ -5,6 +5,7 @@ import { providerInputSchema } from './providers';
 import { ruleListSchema } from './rules';
 import { slackChannelInputSchema } from './slack-channels';
 import { sourceInputSchema } from './sources';
+import { budgetInputSchema, priceInputSchema } from './spending';
 import { tenantInputSchema } from './tenants';
 import { warningsField } from './warnings';
 import { webhookInputSchema } from './webhooks';
@@ -26,6 +27,8 @@ export const configDocumentSchema = z.strictObject({
   sources: section(sourceInputSchema),
   issuers: section(issuerInputSchema),
   rules: ruleListSchema.optional(),
+  budgets: section(budgetInputSchema),
+  prices: section(priceInputSchema),
   webhooks: section(webhookInputSchema),
   /** Only an admin may change these. */
   slack_channels: section(slackChannelInputSchema),
@@ -39,7 +42,7 @@ export const configDiffSchema = z.object({
   changes: z.array(
     z.object({
       action: z.enum(['create', 'update', 'delete']),
-      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'webhook', 'slack_channel']),
+      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'budget', 'price', 'webhook', 'slack_channel']),
       name: z.string(),
       before: z.record(z.string(), z.unknown()).nullable(),
       /** Its `replaced` names the encrypted fields that changed, since masks hide that. */

@@ -26,6 +26,9 @@ export const toolPatternSchema = z
   .max(400)
   .regex(/^(\*|[\w*-]+\/\S(.*\S)?)$/, "must be 'label/tool', with * as wildcard");
 
+/** A model's name, with `*` as wildcard. */
+export const modelNameSchema = z.string().trim().min(1).max(256);
+
 export const expirySchema = z.iso
   .datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2030-01-31T00:00:00Z' })
   .refine((time) => Date.parse(time) > 0 && Date.parse(time) < Date.UTC(10_000, 0), 'must be between 1970 and 9999')

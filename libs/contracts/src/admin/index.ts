@@ -22,3 +22,4 @@ export * from './warnings';
 export * from './restores';
 export * from './sign-in';
 export * from './mcp-sign-ins';
+export * from './spending';

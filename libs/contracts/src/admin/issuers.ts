@@ -25,6 +25,7 @@ export const issuerInputSchema = z.strictObject({
   user_claim: text(256).default('sub'),
   groups_claim: text(256).default('groups'),
   tools: keyInputSchema.shape.tools,
+  models: keyInputSchema.shape.models,
   attach: keyInputSchema.shape.attach,
   /** Toolgate's own client at the issuer, with which it signs users in. */
   client_id: text(1024).nullable().default(null),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isReservedMetaName } from '../snapshot';
-import { expirySchema, nameSchema, titleSchema, toolPatternSchema } from './fields';
+import { expirySchema, modelNameSchema, nameSchema, titleSchema, toolPatternSchema } from './fields';
 import { warningsField } from './warnings';
 
 const fact = z.string().min(1).max(256).optional();
@@ -14,6 +14,7 @@ const metaName = z
 export const keyInputSchema = z.strictObject({
   name: titleSchema,
   tools: z.array(toolPatternSchema).max(2000).nullable().default(null),
+  models: z.array(modelNameSchema).max(1000).nullable().default(null),
   attach: z
     .array(nameSchema)
     .max(100)
@@ -37,6 +38,7 @@ export const keySchema = z.object({
   id: z.string(),
   name: z.string(),
   tools: z.array(z.string()).nullable(),
+  models: z.array(z.string()).nullable(),
   attach: z.array(z.string()),
   context: keyInputSchema.shape.context.in.unwrap().unwrap(),
   require_user_token: z.boolean(),

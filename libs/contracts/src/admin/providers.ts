@@ -1,9 +1,15 @@
 import { z } from 'zod';
 import { providerKindSchema, providerOptionsSchema } from '../snapshot';
-import { httpUrlSchema } from './fields';
+import { httpUrlSchema, modelNameSchema, nameSchema } from './fields';
 
 /** The name of the provider that OPENAI_API_KEY and OPENAI_BASE_URL describe. */
 export const ENVIRONMENT_PROVIDER = 'openai-env';
+
+const fallbackSchema = z.strictObject({
+  provider: nameSchema,
+  /** Absent: the one that was asked for. */
+  model: modelNameSchema.refine((name) => !name.includes('*'), 'must name one model, with no *').nullish(),
+});
 
 export const providerInputSchema = z.strictObject({
   kind: providerKindSchema,
@@ -15,7 +21,8 @@ export const providerInputSchema = z.strictObject({
     .max(8192)
     .regex(/^[\x20-\x7e]+$/, 'must be printable ASCII on one line, or null for none')
     .nullish(),
-  models: z.array(z.string().trim().min(1).max(256)).max(1000).default(['*']),
+  models: z.array(modelNameSchema).max(1000).default(['*']),
+  fallbacks: z.array(fallbackSchema).max(10).default([]),
   options: providerOptionsSchema.default({}),
 });
 export type ProviderInput = z.infer<typeof providerInputSchema>;

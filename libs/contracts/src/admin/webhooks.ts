@@ -1,7 +1,13 @@
 import { z } from 'zod';
 import { httpUrlSchema } from './fields';
 
-const webhookEventSchema = z.enum(['approval.requested', 'approval.decided', 'tool.changed']);
+const webhookEventSchema = z.enum([
+  'approval.requested',
+  'approval.decided',
+  'tool.changed',
+  'budget.warning',
+  'budget.exceeded',
+]);
 export type WebhookEvent = z.infer<typeof webhookEventSchema>;
 
 export const webhookInputSchema = z.strictObject({

@@ -8,6 +8,7 @@ export * from './policy-feed';
 export * from './policy-plane';
 export * from './port';
 export * from './run-store';
+export * from './spending';
 export * from './storage';
 export * from './subscriptions';
 export * from './user-connections';

@@ -4,6 +4,7 @@ import { mcpSignInOperations, type McpSignInPort } from './mcp-sign-in';
 import { pauseStoreOperations, type PauseStore } from './pause-store';
 import { policyFeedOperations, type Notices, type PolicyFeed } from './policy-feed';
 import { runStoreOperations, type RunStore } from './run-store';
+import { spendingOperations, type SpendingPort } from './spending';
 import type { Storage } from './storage';
 import { subscriptionsOperations, type SubscriptionsPort } from './subscriptions';
 import { userConnectionsOperations, type UserConnectionsPort } from './user-connections';
@@ -15,6 +16,7 @@ export interface PolicyPlane {
   credentials: Credentials;
   runs: RunStore;
   pauses: PauseStore;
+  spending: SpendingPort;
   userSignIn: UserSignInPort;
   mcpSignIn: McpSignInPort;
   userConnections: UserConnectionsPort;
@@ -34,6 +36,7 @@ export const internalOperations = {
   credentials: credentialsOperations,
   runs: runStoreOperations,
   pauses: pauseStoreOperations,
+  spending: spendingOperations,
   userSignIn: userSignInOperations,
   mcpSignIn: mcpSignInOperations,
   userConnections: userConnectionsOperations,

@@ -27,12 +27,12 @@ export function responseToRound(response: JsonObject, check: AnswerCheck, upstre
   return {
     turn: { role: 'assistant', parts, refusal: items.map(refusalIn).join('') || undefined },
     finish: ending === 'stop' && parts.some(({ type }) => type === 'tool-call') ? 'tool-calls' : ending,
-    usage: usageOf(response.usage),
+    usage: readResponseUsage(response.usage),
     model: asText(response.model) || undefined,
   };
 }
 
-function usageOf(usage: Json | undefined): Usage | undefined {
+export function readResponseUsage(usage: Json | undefined): Usage | undefined {
   if (!isJsonObject(usage)) return undefined;
   const count = (value: Json | undefined): number => (typeof value === 'number' ? value : 0);
   const input = fieldsOf(usage.input_tokens_details);

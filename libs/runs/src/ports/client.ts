@@ -1,16 +1,13 @@
 import type { RunStatus } from '@toolgate/contracts';
-import type { Span } from '@toolgate/telemetry';
+import type { ModelClient } from '@toolgate/providers';
 
 /** `answered`: it has had a whole and successful reply. `left`: the request has ended in any other way. */
 export type ClientState = 'waiting' | 'answered' | 'left';
 
 /** Whoever waits for the answer to one request. */
-export interface Client {
+export interface Client extends ModelClient {
   /** When the request arrived, on the monotonic clock. */
   readonly startedAt: number;
-  /** Aborts when the client leaves before the reply is whole. */
-  readonly signal: AbortSignal;
-  readonly span: Span | undefined;
   /** The id for a new run. The engine replaces it when the request turns out to continue another. */
   runId: string;
   /** The engine sets it once a call of the run has gone out. */

@@ -1,9 +1,7 @@
-import type { GatewayEvent, Notices, ProviderPolicy, RunStore } from '@toolgate/contracts';
-import type { Round } from '@toolgate/conversation';
-import type { Providers } from '@toolgate/providers';
+import type { GatewayEvent, Notices, RunStore } from '@toolgate/contracts';
+import type { ModelGateway } from '@toolgate/providers';
 import type { Logger, Span } from '@toolgate/telemetry';
 import type { CallRequest, CallState, ToolRuntime } from '@toolgate/tool-call';
-import type { Client } from './client';
 
 export interface EngineLimits {
   readonly maxRounds: number;
@@ -17,13 +15,6 @@ export interface EngineLimits {
 
 /** Counts, times and traces. */
 export interface EngineObserver {
-  /** `ask` is given the headers that carry the trace to the provider. */
-  round(
-    client: Pick<Client, 'span' | 'signal'>,
-    provider: ProviderPolicy,
-    model: string,
-    ask: (headers: Record<string, string> | undefined) => Promise<Round>,
-  ): Promise<Round>;
   /** `parent` is a span, or a `traceparent`. */
   call(
     parent: Span | string | undefined,
@@ -46,7 +37,7 @@ export interface EngineParts {
   readonly notices: Notices;
   readonly audit: EventWriter;
   readonly tools: ToolRuntime;
-  readonly providers: Providers;
+  readonly models: ModelGateway;
   readonly observer: EngineObserver;
   readonly logger: Logger;
   readonly limits: EngineLimits;

@@ -1,34 +1,23 @@
-import { ToolgateError, type ProviderPolicy, type Snapshot } from '@toolgate/contracts';
+import { ToolgateError, type Snapshot } from '@toolgate/contracts';
 import type { ToolDefinition } from '@toolgate/conversation';
-import { pickProvider, type Model, type Providers } from '@toolgate/providers';
+import { pickProvider, type Model, type ModelCaller, type ModelGateway } from '@toolgate/providers';
+import type { Policy } from '@toolgate/tool-call';
 import type { RunRequest } from './run-request';
 
-export interface OpenModel {
-  readonly provider: ProviderPolicy;
-  readonly model: Model;
-}
-
-/**
- * The request's model under a snapshot, with a list of tools. It is opened anew when either changes, so each round obeys
- * the current policy.
- */
+/** The request's model with a list of tools. It is opened anew when that or policy changes, so each round obeys both. */
 export function currentModel(
-  providers: Providers,
+  models: ModelGateway,
+  caller: Omit<ModelCaller, 'policy'>,
   request: RunRequest,
-): (snapshot: Snapshot, tools: readonly ToolDefinition[]) => OpenModel {
-  let latest: (OpenModel & { snapshot: Snapshot; tools: readonly ToolDefinition[] }) | undefined;
-  return (snapshot, tools) => {
-    if (latest?.snapshot === snapshot && latest.tools === tools) return latest;
-    const provider = pickProvider(snapshot, request.model.model);
-    if ((request.readFor ?? provider.kind) !== provider.kind) {
+): (policy: Policy, tools: readonly ToolDefinition[]) => Model {
+  let latest: { snapshot: Snapshot; tools: readonly ToolDefinition[]; model: Model } | undefined;
+  return (policy, tools) => {
+    if (latest?.snapshot === policy.snapshot && latest.tools === tools) return latest.model;
+    const { kind } = caller.client.onlyRoute?.provider ?? pickProvider(policy, request.model.model);
+    if ((request.readFor ?? kind) !== kind) {
       throw new ToolgateError('provider_error', "The model's provider was replaced. Send the same request again.");
     }
-    const allow = { entries: snapshot.egress, setting: 'egress' } as const;
-    return (latest = {
-      snapshot,
-      tools,
-      provider,
-      model: providers.open({ provider, allow, request: request.model, tools }),
-    });
+    latest = { snapshot: policy.snapshot, tools, model: models.open({ ...caller, policy }, request.model, tools) };
+    return latest.model;
   };
 }

@@ -1,7 +1,7 @@
 import type { RunFacts } from '@toolgate/contracts';
 import type { Turn } from '@toolgate/conversation';
 import { readsRun } from '@toolgate/decision';
-import { pickProvider, toolLimit } from '@toolgate/providers';
+import { toolLimit } from '@toolgate/providers';
 import {
   instructionsText,
   reachesUntrusted,
@@ -62,16 +62,15 @@ export async function prepareRun(
   engine: EngineParts,
   { principal, caller, request, toolset, involvesMcp, client, journal }: Preparing,
 ): Promise<PreparedRun> {
-  const { store, providers, limits } = engine;
+  const { store, models, limits } = engine;
   // Set if an earlier request began the run.
   const frozen = journal.state.start;
   const policy = await principal.policy();
-  const { model: modelName } = request.model;
-  const limit = toolLimit(pickProvider(policy.snapshot, modelName), modelName);
-  const offer = new ToolOffer(request, toolset, limit, frozen?.tools);
+  const offer = new ToolOffer(request, toolset, toolLimit(policy, request.model.model), frozen?.tools);
   const prompt = { ...request.prompt(offer.all), toolChoice: offer.toolChoice() };
-  const modelUnder = currentModel(providers, request);
-  const { model } = modelUnder(policy.snapshot, offer.round(prompt).tools);
+  const runId = involvesMcp ? journal.runId : undefined;
+  const modelUnder = currentModel(models, { user: principal.user, client, runId }, request);
+  const model = modelUnder(policy, offer.round(prompt).tools);
 
   const { vouched = 0 } = prompt;
   const digest = involvesMcp ? new HistoryDigest(caller.context, request.sources) : null;

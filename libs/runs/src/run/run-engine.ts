@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
-import { pickProvider, toolLimit } from '@toolgate/providers';
+import { toolLimit } from '@toolgate/providers';
 import { scopeOf, SourceItems, type CallState, type Principal } from '@toolgate/tool-call';
 import { Attendants, type Attendant } from '../journal/attendants';
 import { adoptRun, type Asker } from '../journal/find-run';
@@ -70,11 +70,11 @@ export class RunEngine {
     client: Client,
   ): Promise<OfferedRound> {
     const { sources, search, model } = request;
-    const provider = pickProvider((await principal.policy()).snapshot, model.model);
+    const limit = toolLimit(await principal.policy(), model.model);
     const wanted = { ...options, sources, search, unprefixed: false, attach: true };
     const toolset = await openTools(this.parts, principal, wanted, client);
     toolset.close();
-    const offer = new ToolOffer(request, toolset, toolLimit(provider, model.model));
+    const offer = new ToolOffer(request, toolset, limit);
     const { turns, answered } = request.prompt(offer.all);
     return offer.round({ turns: [...turns, ...(answered?.then ?? [])], toolChoice: offer.toolChoice() });
   }

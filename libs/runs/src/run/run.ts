@@ -1,6 +1,6 @@
 import { ToolgateError } from '@toolgate/contracts';
 import { addUsage, callsOf, type Round, type RoundInput, type Turn, type Usage } from '@toolgate/conversation';
-import { learnToolLimit, pickProvider, toolLimit } from '@toolgate/providers';
+import { pickProvider, toolLimit, TooManyTools } from '@toolgate/providers';
 import {
   openToolset,
   scopeOf,
@@ -119,6 +119,7 @@ export class Run implements LoopPorts {
     if (this.prepared) this.transcript.beginRound(input.turns.slice(this.prepared.prompt.turns.length));
     const recorded = journal.state.rounds.get(step);
     if (recorded) {
+      client.answeredBy = recorded.by;
       if (stream) await replayDeltas(recorded, listener);
       return recorded;
     }
@@ -174,25 +175,22 @@ export class Run implements LoopPorts {
     const { principal, request, listener, client, journal } = this.parts;
     const { start, offer, modelUnder } = this.prepared as PreparedRun;
     const { model: name, stream } = request.model;
-    const { snapshot } = await principal.policy();
-    offer.fitTo(toolLimit(pickProvider(snapshot, name), name));
+    const policy = await principal.policy();
+    offer.fitTo(toolLimit(policy, name));
     const { tools, input } = offer.round(wanted);
-    const { provider, model } = modelUnder(snapshot, tools);
+    const model = modelUnder(policy, tools);
     journal.assertHeld();
     try {
-      const round = await this.engine.observer.round(client, provider, name, (headers) =>
-        model.round(input, {
-          headers,
-          signal: client.signal,
-          afterCall: client.dispatched,
-          onDelta: stream ? listener.delta?.bind(listener) : undefined,
-          onAccepted: () => listener.underWay?.(),
-        }),
-      );
+      const answer = await model.round(input, {
+        afterCall: client.dispatched,
+        onDelta: stream ? listener.delta?.bind(listener) : undefined,
+        onAccepted: () => listener.underWay?.(),
+      });
+      const round = { ...answer, by: client.answeredBy };
       const later = [...offer.warnings, ...model.warnings].filter((warning) => !start.warnings.includes(warning));
       return later.length > 0 ? { ...round, warnings: [...later, ...(round.warnings ?? [])] } : round;
     } catch (error) {
-      if (learnToolLimit(provider, name, error) && offer.fitTo(toolLimit(provider, name))) return this.askModel(wanted);
+      if (error instanceof TooManyTools && offer.fitTo(toolLimit(policy, name))) return this.askModel(wanted);
       throw error;
     }
   }
@@ -204,7 +202,7 @@ export class Run implements LoopPorts {
     if (frozen && journal.finished) return { start: frozen, prompt: request.prompt(frozen.tools) };
 
     // An unknown model is refused before any server is contacted.
-    pickProvider((await principal.policy()).snapshot, request.model.model);
+    pickProvider(await principal.policy(), request.model.model);
     const toolset = await openToolset(this.engine.tools, caller, request.sources, {
       frozen: frozen && journal.state.namedTools(),
       search: request.search,

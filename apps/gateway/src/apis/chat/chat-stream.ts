@@ -7,8 +7,9 @@ import { completionId, finalMessage, finishReason, toolgateField, waitingFields 
 
 /** All rounds as one stream of chunks: one id, one role, one finish reason, and none of the gateway's own calls. */
 export class ChatStream implements RunListener {
-  /** The text with which every chunk begins. */
-  private opening = '';
+  private head: object = {};
+  /** The text with which every chunk begins, and the model that it names. */
+  private opening: { model: string; text: string } | undefined;
   private begun = false;
   private saidSomething = false;
   /** A structured answer must be the only content, so a round's output waits until it proves to be the last. */
@@ -21,8 +22,7 @@ export class ChatStream implements RunListener {
   ) {}
 
   start({ runId, created, tools }: RunStart): void {
-    const head = { id: completionId(runId), object: 'chat.completion.chunk', created, model: this.request.model };
-    this.opening = `data: ${stringifyJson(head).slice(0, -1)},`;
+    this.head = { id: completionId(runId), object: 'chat.completion.chunk', created };
     if (this.request.settings.responseFormat && tools.length > 0) this.withheld = [];
   }
 
@@ -66,7 +66,11 @@ export class ChatStream implements RunListener {
   }
 
   private write(rest: object): void | Promise<void> {
-    return this.exchange.events.write(`${this.opening}${stringifyJson(rest).slice(1)}\n\n`);
+    const { model } = this.exchange.answeredBy ?? this.request;
+    if (this.opening?.model !== model) {
+      this.opening = { model, text: `data: ${stringifyJson({ ...this.head, model }).slice(0, -1)},` };
+    }
+    return this.exchange.events.write(`${this.opening.text}${stringifyJson(rest).slice(1)}\n\n`);
   }
 }
 

@@ -24,17 +24,18 @@ export class ChatService {
       const envelope = parseInput(chatEnvelopeSchema, body);
       const involvesMcp = exchange.policy.key.attach.length > 0 || (envelope.tools?.some(isMcpEntry) ?? false);
       const withMessages = includesMessages(exchange);
-      if (!involvesMcp && !needsJournal(exchange)) {
-        const provider = pickProvider(exchange.policy.snapshot, envelope.model);
-        if (provider.kind === 'openai') return this.relay.forward(provider, envelope.model, exchange);
-      }
+      const run = async (): Promise<void> => {
+        const { request, includeUsage } = parseChatRequest(body, envelope, involvesMcp);
+        if (!request.model.stream) {
+          return exchange.sendJson(chatCompletion(request, await this.runner.run(exchange, request, {}), withMessages));
+        }
+        const stream = new ChatStream(exchange, request.model, includeUsage);
+        stream.finish(await this.runner.run(exchange, request, stream), withMessages);
+      };
 
-      const { request, includeUsage } = parseChatRequest(body, envelope, involvesMcp);
-      if (!request.model.stream) {
-        return exchange.sendJson(chatCompletion(request, await this.runner.run(exchange, request, {}), withMessages));
-      }
-      const stream = new ChatStream(exchange, request.model, includeUsage);
-      stream.finish(await this.runner.run(exchange, request, stream), withMessages);
+      const { model } = envelope;
+      if (involvesMcp || needsJournal(exchange) || pickProvider(exchange.policy, model).kind !== 'openai') return run();
+      return this.relay.forward(exchange, { model, body, bytes: exchange.bytes, asserted: body, runInstead: run });
     });
   }
 }

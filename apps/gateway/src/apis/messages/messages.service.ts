@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { parseInput } from '@toolgate/contracts';
+import { parseInput, type ProviderPolicy } from '@toolgate/contracts';
+import { isJsonObject } from '@toolgate/exact-json';
 import { findProvider } from '@toolgate/providers';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
@@ -25,19 +26,26 @@ export class MessagesService {
     return this.admission.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
-      const { snapshot } = exchange.policy;
-      // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
-      const provider = findProvider(snapshot, envelope.model);
-      if (provider?.kind === 'anthropic' && !needsRun(exchange, envelope)) {
-        return this.relay.forward(provider, envelope.model, exchange, { headers: relayHeaders(exchange) });
-      }
+      const run = async (provider: ProviderPolicy | undefined): Promise<void> => {
+        const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', runHeaders(exchange));
+        if (!request.model.stream) {
+          return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
+        }
+        const stream = new MessageStream(exchange, request);
+        stream.finish(await this.runner.run(exchange, request, stream));
+      };
 
-      const request = parseMessageRequest(body, envelope, provider?.kind ?? 'anthropic', runHeaders(exchange));
-      if (!request.model.stream) {
-        return exchange.sendJson(wholeMessage(request, await this.runner.run(exchange, request, {})));
-      }
-      const stream = new MessageStream(exchange, request);
-      stream.finish(await this.runner.run(exchange, request, stream));
+      // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
+      const provider = findProvider(exchange.policy, envelope.model);
+      if (provider?.kind !== 'anthropic' || needsRun(exchange, envelope)) return run(provider);
+      return this.relay.forward(exchange, {
+        model: envelope.model,
+        body,
+        bytes: exchange.bytes,
+        headers: relayHeaders(exchange),
+        asserted: { user: isJsonObject(body.metadata) ? body.metadata.user_id : undefined },
+        runInstead: run,
+      });
     });
   }
 }

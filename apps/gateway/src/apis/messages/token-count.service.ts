@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { parseInput, type ProviderPolicy } from '@toolgate/contracts';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
-import { pickProvider, ProviderError } from '@toolgate/providers';
+import { estimateTokens, pickProvider, ProviderError } from '@toolgate/providers';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
 import { Relay } from '../../http/relay';
-import { estimateTokens } from '../shared/estimate-tokens';
 import { Runner } from '../shared/runner';
 import { countableBody } from './input/countable-body';
 import { messageEnvelopeSchema, parseMessageRequest } from './input/message-request';
@@ -29,7 +28,7 @@ export class TokenCountService {
     return this.admission.admit(exchange, async () => {
       const body = exchange.readJson();
       const envelope = parseInput(messageEnvelopeSchema, body);
-      const provider = pickProvider(exchange.policy.snapshot, envelope.model);
+      const provider = pickProvider(exchange.policy, envelope.model);
       const counts = provider.kind === 'anthropic';
       const plain = !needsRun(exchange, envelope);
       if (counts && plain && (await this.ask(provider, exchange, undefined, NO_SUCH_ROUTE))) return;
@@ -54,7 +53,7 @@ export class TokenCountService {
   ): Promise<boolean> {
     const body = rewritten && Buffer.from(stringifyJson(rewritten));
     try {
-      await this.relay.pass(provider, exchange, {
+      await this.relay.count(provider, exchange, {
         path: '/messages/count_tokens',
         headers: relayHeaders(exchange),
         body,

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunStore } from '@toolgate/contracts';
-import { findProvider, pickProvider } from '@toolgate/providers';
+import { estimateTokens, findProvider, pickProvider } from '@toolgate/providers';
 import { scopeOf } from '@toolgate/tool-call';
 import { Authenticator } from '../../auth/authenticator';
 import { callContext } from '../../auth/call-context';
@@ -10,7 +10,6 @@ import { Relay } from '../../http/relay';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
 import { RUN_STORE } from '../../policy-link/policy-link';
-import { estimateTokens } from '../shared/estimate-tokens';
 import { Runner, type ApiRequest } from '../shared/runner';
 import { compactedResponse, compactionItem } from './compaction/compacted-response';
 import { isTrigger, summarise } from './compaction/summarise';
@@ -19,7 +18,7 @@ import type { OpenedRequest } from './opened-request';
 import { finishedResponse } from './output/response-object';
 import { ResponseWriter } from './output/response-writer';
 import { needsRun } from './relay/needs-run';
-import { relayResponse, relayRoute } from './relay/relay-request';
+import { relayCompaction, relayCount, relayResponse } from './relay/relay-request';
 import { parseEnvelope } from './response-envelope';
 import { assertionsOf, parseResponseRequest, type ResponseRequest } from './response-request';
 import { API_NAME, responseRun } from './response-run';
@@ -42,42 +41,25 @@ export class ResponsesService {
   create(exchange: HttpExchange): Promise<void> {
     return this.admission.admit(exchange, async () => {
       const opened = await this.open(exchange);
-      if (await relayResponse(this.relay, opened)) return;
-
-      const conversation = {
-        ...opened.conversation,
-        input: opened.conversation.input.filter((item) => !isTrigger(item)),
-      };
-      const compacts = conversation.input.length < opened.conversation.input.length;
-      const request = parseResponseRequest(opened.body, conversation);
-      const writer = new ResponseWriter(exchange, request);
-      const outcome = compacts
-        ? await summarise(this.runner, opened)
-        : await this.runner.run(exchange, await opened.runOf(request), writer);
-      const output = compacts ? writer.finishWith(outcome, compactionItem(outcome)) : writer.finish(outcome);
-      const response = finishedResponse(request, outcome, output);
-      // Stored first, so that the next request finds it on any replica.
-      if (!response.store || (await opened.stored.keep(conversation, outcome.facts, response))) {
-        return writer.reply(response);
-      }
-      const warnings = [...outcome.warnings, NOT_STORED];
-      writer.reply({ ...finishedResponse(request, { ...outcome, warnings }, output), store: false });
+      const run = (): Promise<void> => this.run(opened);
+      if (!(await relayResponse(this.relay, opened, run))) await run();
     });
   }
 
   compact(exchange: HttpExchange): Promise<void> {
     return this.admission.admit(exchange, async () => {
       const opened = await this.open(exchange);
-      if (await relayRoute(this.relay, opened, 'compact')) return;
-      exchange.sendJson(compactedResponse(opened.conversation, await summarise(this.runner, opened)));
+      const run = async (): Promise<void> =>
+        exchange.sendJson(compactedResponse(opened.conversation, await summarise(this.runner, opened)));
+      if (!(await relayCompaction(this.relay, opened, run))) await run();
     });
   }
 
   countTokens(exchange: HttpExchange): Promise<void> {
     return this.admission.admit(exchange, async () => {
       const opened = await this.open(exchange);
-      if (await relayRoute(this.relay, opened, 'input_tokens')) return;
-      pickProvider(exchange.policy.snapshot, opened.envelope.model);
+      if (await relayCount(this.relay, opened)) return;
+      pickProvider(exchange.policy, opened.envelope.model);
       const run = await opened.runOf(parseResponseRequest(opened.body, opened.conversation));
       const { tools, input } = await this.runner.firstRound(exchange, run);
       const count = estimateTokens(
@@ -86,6 +68,28 @@ export class ResponsesService {
       );
       exchange.sendJson({ object: 'response.input_tokens', input_tokens: count });
     });
+  }
+
+  private async run(opened: OpenedRequest): Promise<void> {
+    const { exchange } = opened;
+    const conversation = {
+      ...opened.conversation,
+      input: opened.conversation.input.filter((item) => !isTrigger(item)),
+    };
+    const compacts = conversation.input.length < opened.conversation.input.length;
+    const request = parseResponseRequest(opened.body, conversation);
+    const writer = new ResponseWriter(exchange, request);
+    const outcome = compacts
+      ? await summarise(this.runner, opened)
+      : await this.runner.run(exchange, await opened.runOf(request), writer);
+    const output = compacts ? writer.finishWith(outcome, compactionItem(outcome)) : writer.finish(outcome);
+    const response = finishedResponse(request, outcome, output);
+    // Stored first, so that the next request finds it on any replica.
+    if (!response.store || (await opened.stored.keep(conversation, outcome.facts, response))) {
+      return writer.reply(response);
+    }
+    const warnings = [...outcome.warnings, NOT_STORED];
+    writer.reply({ ...finishedResponse(request, { ...outcome, warnings }, output), store: false });
   }
 
   private async open(exchange: HttpExchange): Promise<OpenedRequest> {
@@ -97,7 +101,7 @@ export class ResponsesService {
     const stored = new StoredResponses(store, scope, settings.TOOLGATE_MAX_BODY_BYTES);
     const conversation = await stored.conversation(envelope);
     // A finished run is replayed even if its model is gone, so an unknown one is for the engine to refuse.
-    const provider = findProvider(exchange.policy.snapshot, envelope.model);
+    const provider = findProvider(exchange.policy, envelope.model);
     const relays = provider?.kind === 'openai-responses' && !needsRun(exchange, envelope, conversation);
 
     async function runOf(request: ResponseRequest): Promise<ApiRequest> {

@@ -3,7 +3,7 @@ import type { RunStore } from '@toolgate/contracts';
 import { Discovery } from '@toolgate/discovery';
 import { Egress } from '@toolgate/egress';
 import { Connections } from '@toolgate/mcp-transport';
-import { Providers } from '@toolgate/providers';
+import { ModelGateway } from '@toolgate/providers';
 import { RunEngine } from '@toolgate/runs';
 import { Metrics, type Logger } from '@toolgate/telemetry';
 import { CallMeta, type ToolRuntime } from '@toolgate/tool-call';
@@ -34,7 +34,7 @@ export const TOOL_RUNTIME = Symbol('tool runtime');
     },
     {
       provide: RunEngine,
-      inject: [SETTINGS, LOGGER, POLICY_LINK, RUN_STORE, BatchedAudit, TOOL_RUNTIME, Providers, RunObserver],
+      inject: [SETTINGS, LOGGER, POLICY_LINK, RUN_STORE, BatchedAudit, TOOL_RUNTIME, ModelGateway, RunObserver],
       useFactory: createRunEngine,
     },
     Principals,
@@ -96,7 +96,7 @@ function createRunEngine(
   store: RunStore,
   audit: BatchedAudit,
   tools: ToolRuntime,
-  providers: Providers,
+  models: ModelGateway,
   observer: RunObserver,
 ): RunEngine {
   const limits = {
@@ -105,5 +105,5 @@ function createRunEngine(
     leaseMs: settings.TOOLGATE_LEASE_SECONDS * 1000,
     maxWaitMs: settings.TOOLGATE_MAX_WAIT_SECONDS * 1000,
   };
-  return new RunEngine({ store, notices: ports.notices, audit, tools, providers, observer, logger, limits });
+  return new RunEngine({ store, notices: ports.notices, audit, tools, models, observer, logger, limits });
 }

@@ -7,12 +7,16 @@ export interface RunSummary {
   calls: CallSummary[];
   approvals: { id: string; call_id: string }[];
   warnings: readonly string[];
+  /** Who answered the last round, if that was a fallback. */
+  fallback?: { provider: string; model: string };
 }
 
 /** The `toolgate` field of a reply, if it has one. */
 export function runSummary(outcome: RunOutcome): RunSummary | undefined {
   const { runId, status, steps, warnings, involvedMcp, earlierCalls } = outcome;
-  if (!involvedMcp && warnings.length === 0) return undefined;
+  const by = steps.at(-1)?.round?.by;
+  const fallback = by?.fallback ? { provider: by.provider, model: by.model } : undefined;
+  if (!involvedMcp && !fallback && warnings.length === 0) return undefined;
   const states = steps.flatMap(({ calls }) => calls.map(({ state }) => state));
   const approvals = states.flatMap((state) =>
     state.state === 'held' && state.approval.audience === 'approver'
@@ -25,5 +29,6 @@ export function runSummary(outcome: RunOutcome): RunSummary | undefined {
     calls: [...earlierCalls, ...states.map(({ summary }) => summary)],
     approvals,
     warnings,
+    fallback,
   };
 }

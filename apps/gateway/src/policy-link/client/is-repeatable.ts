@@ -48,6 +48,8 @@ const REPEATABLE: Table = {
     take: false,
     end: ({ unless_taken }) => !unless_taken,
   },
+  // A repeat is told that it is one, and the gateway asks again for what it was granted.
+  spending: { report: true },
   // An issuer takes its code once.
   userSignIn: { callback: false },
   mcpSignIn: {

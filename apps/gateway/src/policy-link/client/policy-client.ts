@@ -31,6 +31,7 @@ export class PolicyClient {
   readonly credentials = this.port('credentials', internalOperations.credentials);
   readonly runs = this.port('runs', internalOperations.runs);
   readonly pauses = this.port('pauses', internalOperations.pauses);
+  readonly spending = this.port('spending', internalOperations.spending);
   readonly userSignIn = this.port('userSignIn', internalOperations.userSignIn);
   readonly mcpSignIn = this.port('mcpSignIn', internalOperations.mcpSignIn);
   readonly userConnections = this.port('userConnections', internalOperations.userConnections);

@@ -14,11 +14,12 @@ const KEEP_STALE_MS = 60_000;
 /** A tenant's keys, and its issuers as the keys that their tokens act as. */
 export const keysOf = memoize(({ keys, issuers }: Snapshot): KeyPolicy[] => [
   ...keys,
-  ...issuers.map(({ name, tools, attach, ...issuer }) => ({
+  ...issuers.map(({ name, tools, models, attach, ...issuer }) => ({
     id: `issuer:${name}`,
     name,
     hash: issuerLookup(issuer),
     tools,
+    models,
     attach,
     context: {},
     require_user_token: true,

@@ -1,5 +1,5 @@
 import { openEvent, type ChainLink } from '@toolgate/audit-chain';
-import { stringify } from 'csv-stringify/sync';
+import { csvHeader, csvLines } from '../../platform/http/csv';
 import { maskLoggedUrls } from './mask-logged-urls';
 
 const COLUMNS = `seq time type call_id run_id key user call_source conversation metadata model source inline tool
@@ -8,24 +8,12 @@ const COLUMNS = `seq time type call_id run_id key user call_source conversation 
   problem received erased version id tenant hash approver_id member_id user_verified user_issuer groups
   claims slack_user monitored totals`.split(/\s+/);
 
-/** The byte order mark makes spreadsheets read UTF-8. */
-export const CSV_HEADER = `\uFEFF${COLUMNS.join()}\r\n`;
+export const CSV_HEADER = csvHeader(COLUMNS);
 
-/** What a CSV file cannot carry. */
-const UNWRITABLE = /[\0\p{Surrogate}]/u;
-
-/** Spreadsheets may trim white space before they look for a formula. */
-const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
-
-/** A row for each event. A cell that a spreadsheet would evaluate gets a leading apostrophe. */
+/** A row for each event. */
 export function csvRows(links: readonly ChainLink[]): string {
-  return stringify(
+  return csvLines(
     links.map((link) => ({ ...maskLoggedUrls(openEvent(link)), hash: link.hash })),
-    { columns: COLUMNS, record_delimiter: 'windows', quoted_string: true, cast: { boolean: String, string: textCell } },
+    COLUMNS,
   );
-}
-
-function textCell(text: string): string {
-  if (UNWRITABLE.test(text)) return JSON.stringify(text);
-  return FORMULA.test(text) ? `'${text}` : text;
 }

@@ -44,6 +44,8 @@ export interface ResourceKind<Input, Config> {
   sealedFields: readonly (keyof Config & string)[];
   /** Dotted paths of the fields that are kept when omitted. */
   keptFields: readonly string[];
+  /** The values of the fields that an earlier release did not store. */
+  addedFields?: Partial<Config>;
   table(tx: Transaction): ResourceTable;
   /**
    * What to store: the input, with stored secrets in place of those that it masks or omits. Throws a 400 for what the
@@ -65,7 +67,7 @@ export interface Stored<Config> {
 /** Checks one save against the rest of its tenant. Each method throws to refuse it. */
 export interface Reviewer<Input, Config> {
   /** Runs before any other work on the input, and again inside the transaction. */
-  checkInput(tx: Transaction, input: Input, stored: Config | null): Promise<void>;
+  checkInput?(tx: Transaction, input: Input, stored: Config | null): Promise<void>;
   /** Runs before the transaction, so it may wait on the network. */
   review(versions: { draft: Config; stored: Config | null }): Promise<Review>;
 }
@@ -194,7 +196,8 @@ export abstract class NamedResources<Input, Config extends object> {
   protected changed?(change: Change, name: string, before: Config | null, after: Config | null): Promise<void>;
 
   open(row: ResourceRow): Stored<Config> {
-    return { name: row.name, revision: row.revision, config: openConfig(this.support.secretBox, this.spec.kind, row) };
+    const config = { ...this.spec.addedFields, ...openConfig<Config>(this.support.secretBox, this.spec.kind, row) };
+    return { name: row.name, revision: row.revision, config };
   }
 
   /** The view for the audit log. A mask looks the same after a secret changes, so `replaced` names those fields. */
@@ -216,7 +219,7 @@ export abstract class NamedResources<Input, Config extends object> {
       const previous = await this.find(tx, tenant, name);
       requireMatch(ifMatch, previous?.revision);
       const input = inputFor(previous);
-      await reviewer?.checkInput(tx, input, previous?.config ?? null);
+      await reviewer?.checkInput?.(tx, input, previous?.config ?? null);
       return [input, previous];
     };
     const [input, previous] = await draftFrom(this.support.database);

@@ -8,6 +8,7 @@ const UNSCOPED_KEY: KeyPolicy = {
   name: '',
   hash: '',
   tools: null,
+  models: null,
   attach: [],
   context: {},
   require_user_token: false,

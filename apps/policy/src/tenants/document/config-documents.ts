@@ -24,13 +24,16 @@ import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { SlackChannels } from '../../slack/slack-channels';
 import { Sources } from '../../sources/sources';
 import { ToolNames } from '../../sources/tool-names/tool-names';
+import { Budgets } from '../../spending/budgets/budgets';
+import { Prices } from '../../spending/prices/prices';
 import { WebhookResources } from '../../webhooks/webhook-resources';
+import { providerWarnings } from '../providers/provider-warnings';
 import { Providers } from '../providers/providers';
 import { approverWarnings } from '../rules/approver-warnings';
 import { Rules } from '../rules/rules';
 import { requireEgressEntries, saveTenant } from '../save-tenant';
 
-type SectionName = 'providers' | 'sources' | 'issuers' | 'webhooks' | 'slack_channels';
+type SectionName = 'providers' | 'sources' | 'issuers' | 'budgets' | 'prices' | 'webhooks' | 'slack_channels';
 type Resources = NamedResources<unknown, object>;
 
 /** A tenant's rules and named resources as one document. Its ETag is the tenant's revision. */
@@ -44,15 +47,22 @@ export class ConfigDocuments {
     private readonly rules: Rules,
     private readonly toolNames: ToolNames,
     private readonly issuers: Issuers,
+    private readonly budgets: Budgets,
     providers: Providers,
+    prices: Prices,
     sources: Sources,
     webhooks: WebhookResources,
     slack_channels: SlackChannels,
   ) {
-    this.sections = Object.entries({ providers, sources, issuers, webhooks, slack_channels }) as unknown as [
-      SectionName,
-      Resources,
-    ][];
+    this.sections = Object.entries({
+      providers,
+      sources,
+      issuers,
+      budgets,
+      prices,
+      webhooks,
+      slack_channels,
+    }) as unknown as [SectionName, Resources][];
   }
 
   export(tenant: string): Promise<Versioned<object>> {
@@ -103,7 +113,13 @@ export class ConfigDocuments {
     const edits = await this.changes.apply(author, work, { dryRun, createsTenant: !existing });
     if (!dryRun) await review.afterCommit?.();
     const changes = edits.map(({ before = null, after = null, ...edit }) => ({ ...edit, before, after }));
-    return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, review);
+    const { providers = {}, budgets = {}, issuers = {} } = document;
+    const warnings = [
+      ...review.warnings,
+      ...providerWarnings(providers, Object.keys(providers)),
+      ...(await this.budgets.warnings(name, budgets, Object.keys(issuers))),
+    ];
+    return withWarnings({ dry_run: dryRun, changes: changes as ConfigDiff['changes'] }, { ...review, warnings });
   }
 
   private async checkAhead(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {

@@ -5,6 +5,7 @@ export function keyView({ id, name, settings, expires_at, created_at }: KeyRow):
   return {
     id,
     name,
+    models: null,
     require_user_token: false,
     ...(settings as Pick<Key, 'tools' | 'attach' | 'context'>),
     expires_at: expires_at?.toISOString() ?? null,

@@ -4,8 +4,10 @@ import { resourceRoutes } from '../../changes/resources/resource-routes';
 import { providerKind, Providers } from './providers';
 
 @Controller('admin/v1/tenants/:tenant/providers')
-export class ProvidersController extends resourceRoutes(providerKind, providerSchema) {
+export class ProvidersController extends resourceRoutes(providerKind, providerSchema, { reviewed: true }) {
   constructor(providers: Providers) {
-    super(providers);
+    super(providers, (tenant, name) => ({
+      review: async ({ draft }) => ({ warnings: await providers.warnings(tenant, name, draft), forced: [] }),
+    }));
   }
 }

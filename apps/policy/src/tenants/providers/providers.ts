@@ -9,6 +9,7 @@ import {
 import { keptSecret, keptUrl, maskSecret } from '../../changes/resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../../changes/resources/named-resources';
 import { ResourceSupport } from '../../changes/resources/resource-support';
+import { providerWarnings } from './provider-warnings';
 
 type ProviderConfig = Omit<ProviderPolicy, 'name'>;
 
@@ -25,6 +26,7 @@ export const providerKind: ResourceKind<ProviderInput, ProviderConfig> = {
   schema: providerInputSchema,
   sealedFields: ['base_url', 'api_key'],
   keptFields: ['api_key'],
+  addedFields: { fallbacks: [] },
   table: (tx) => tx.provider,
   withStoredSecrets(input, previous) {
     const base_url = keptUrl('base_url', input.base_url ?? VENDOR_URLS[input.kind], previous?.base_url);
@@ -44,5 +46,12 @@ export const providerKind: ResourceKind<ProviderInput, ProviderConfig> = {
 export class Providers extends NamedResources<ProviderInput, ProviderConfig> {
   constructor(support: ResourceSupport) {
     super(providerKind, support);
+  }
+
+  /** What would do nothing if this provider were saved. */
+  async warnings(tenant: string, name: string, draft: ProviderConfig): Promise<string[]> {
+    const stored = await this.all(this.support.database, tenant);
+    const others = Object.fromEntries(stored.map((provider) => [provider.name, provider.config]));
+    return providerWarnings({ ...others, [name]: draft }, [name]);
   }
 }

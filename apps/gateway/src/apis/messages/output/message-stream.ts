@@ -42,7 +42,8 @@ export class MessageStream implements RunListener {
   underWay(): void {
     if (this.begun) return;
     this.begun = true;
-    void this.send(messageEvent('message_start', { message: emptyMessage(this.run, this.request.model.model) }));
+    const { model } = this.exchange.answeredBy ?? this.request.model;
+    void this.send(messageEvent('message_start', { message: emptyMessage(this.run, model) }));
   }
 
   delta(delta: Delta): void | Promise<void> {

@@ -1,5 +1,7 @@
-import { parseInput, ToolgateError } from '@toolgate/contracts';
+import { parseInput } from '@toolgate/contracts';
+import type { EgressResponse } from '@toolgate/egress';
 import { z } from 'zod';
+import { ProviderError } from '../../provider-error';
 
 /** OpenAI's limit for one request, and Gemini's. */
 const MAX_INPUTS = 2048;
@@ -21,19 +23,19 @@ const answerSchema = z.object({
   usageMetadata: z.object({ promptTokenCount: z.number().optional() }).optional(),
 });
 
-export interface EmbeddingList {
+interface EmbeddingList {
   readonly object: 'list';
   readonly model: string;
   readonly data: { object: 'embedding'; index: number; embedding: number[] | string }[];
   readonly usage: { prompt_tokens: number; total_tokens: number };
 }
 
-/** Answers a request in OpenAI's form from Gemini's own API. `send` gives the text of the answer to one request. */
+/** Answers a request in OpenAI's form from Gemini's own API. */
 export async function geminiEmbeddings(
   model: string,
   body: unknown,
-  send: (path: string, body: Buffer) => Promise<string>,
-): Promise<EmbeddingList> {
+  send: (path: string, body: Buffer) => Promise<EgressResponse>,
+): Promise<EgressResponse> {
   const { input, dimensions, encoding_format: format } = parseInput(requestSchema, body);
   const texts = [input].flat();
   const name = model.replace(/^models\//, '');
@@ -46,9 +48,10 @@ export async function geminiEmbeddings(
       outputDimensionality: dimensions ?? undefined,
     }));
     const path = `/models/${encodeURIComponent(name)}:batchEmbedContents`;
-    const answer = readAnswer(await send(path, Buffer.from(JSON.stringify({ requests }))));
+    const response = await send(path, Buffer.from(JSON.stringify({ requests })));
+    const answer = readAnswer(await response.text());
     if (answer?.embeddings.length !== requests.length) {
-      throw new ToolgateError('provider_error', 'The provider did not answer with one embedding for each input.');
+      throw new ProviderError('The provider did not answer with one embedding for each input.');
     }
     for (const { values } of answer.embeddings) {
       const embedding = format === 'base64' ? Buffer.from(Float32Array.from(values).buffer).toString('base64') : values;
@@ -56,7 +59,15 @@ export async function geminiEmbeddings(
     }
     tokens += answer.usageMetadata?.promptTokenCount ?? 0;
   }
-  return { object: 'list', model, data, usage: { prompt_tokens: tokens, total_tokens: tokens } };
+  const list: EmbeddingList = { object: 'list', model, data, usage: { prompt_tokens: tokens, total_tokens: tokens } };
+  const text = JSON.stringify(list);
+  return {
+    status: 200,
+    headers: { 'content-type': 'application/json; charset=utf-8' },
+    text: () => Promise.resolve(text),
+    read: async (onChunk) => onChunk(Buffer.from(text)),
+    discard() {},
+  };
 }
 
 /** A vector's numbers are floats by nature, so their digits need no keeping. */
