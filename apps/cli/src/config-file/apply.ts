@@ -8,6 +8,7 @@ import { FileError } from '../user-file/file-error';
 import { readUserFile } from '../user-file/read-user-file';
 import { checkConfig } from './check-config';
 import { describeChanges, type Change } from './describe-changes';
+import { readDocumentFiles } from './document-files';
 import { mapValues } from './map-values';
 import { Variables } from './variables';
 
@@ -15,6 +16,7 @@ export type ApplyOptions = RemoteOptions & { dryRun?: boolean; force?: boolean }
 
 export async function apply(path: string, options: ApplyOptions): Promise<void> {
   const file = await readUserFile(path);
+  await readDocumentFiles(file);
   const variables = new Variables(process.env);
   const { tenant: named, ...document } = checkConfig(file, variables);
   const remote = await connect({ ...options, tenant: options.tenant ?? named });

@@ -3,6 +3,7 @@ import { connect, type RemoteOptions } from '../remote/connect';
 import { printable } from '../terminal/printable';
 import { printableYaml } from '../terminal/printable-yaml';
 import { writeOutput } from '../terminal/write-output';
+import { moveLargeDocuments } from './document-files';
 import { mapValues } from './map-values';
 import { literal } from './variables';
 
@@ -13,6 +14,7 @@ const HEADING = '# Secrets are left out, or shown as ***. `toolgate apply` keeps
 export async function exportConfig(options: ExportOptions): Promise<void> {
   const { admin, tenant, path } = await connect(options);
   const { version, ...sections } = await admin.send<JsonObject>('GET', `${path}/config`);
+  await moveLargeDocuments(sections, options.output);
   const config = mapValues({ version, tenant, ...sections }, (value) =>
     typeof value === 'string' ? literal(value) : value,
   ) as JsonObject;

@@ -7,7 +7,7 @@ const ADVICE: Record<CheckStep, string> = {
   tls: 'Check the scheme and the certificate. NODE_EXTRA_CA_CERTS makes Toolgate trust a private authority.',
   auth: "Check the source's headers, or connect its OAuth in the console.",
   handshake: "Check that the URL's path is the MCP endpoint, and the source's transport.",
-  listing: "The server speaks MCP, but gave no usable tool list. Look at the server's own log.",
+  listing: "There is no usable tool list. Look at the MCP server's own log, or at the OpenAPI document.",
 };
 
 export async function checkSource(label: string, options: RemoteOptions): Promise<void> {

@@ -15,8 +15,8 @@ import { More } from '../form/form';
 import { PairsField } from '../form/rows';
 import { MaskField } from './mask-field';
 import { OAuthFields } from './oauth-fields';
+import { AddressFields, McpOnly } from './openapi-fields';
 
-const url = <TextField name="url" label="URL" placeholder="https://example.com/mcp" data-autofocus />;
 const command = (
   <TextField
     name="command"
@@ -42,7 +42,7 @@ const untrusted = (
 export function NewSourceFields(): ReactNode {
   return (
     <>
-      {url}
+      <AddressFields />
       <TextField
         name="label"
         label="Label"
@@ -53,7 +53,9 @@ export function NewSourceFields(): ReactNode {
       <CredentialFields />
       {pin}
       {untrusted}
-      <More label="Run a local command instead">{command}</More>
+      <McpOnly>
+        <More label="Run a local command instead">{command}</More>
+      </McpOnly>
     </>
   );
 }
@@ -64,22 +66,24 @@ export function SourceFields(): ReactNode {
     <SimpleGrid cols={{ base: 1, md: 2 }} spacing="xl">
       <Stack>
         <Title order={2}>Connection</Title>
-        {url}
-        {command}
+        <AddressFields />
+        <McpOnly>{command}</McpOnly>
         <LongTextField name="description" label="Description" description="Put in front of each tool's description." />
         <CredentialFields />
-        <ChoiceField name="transport" label="Transport" data={['auto', 'streamable-http', 'stateless-http', 'sse']} />
-        <TextField name="sse_message_path" label="SSE message path" placeholder="The one that the server announces" />
-        <ChoiceField
-          name="session"
-          label="Sessions"
-          description="A local command has one process for each named user, unless it is shared."
-          data={[
-            { value: 'run', label: 'One for each run' },
-            { value: 'conversation', label: 'One for each conversation' },
-            { value: 'shared', label: 'One for all users' },
-          ]}
-        />
+        <McpOnly>
+          <ChoiceField name="transport" label="Transport" data={['auto', 'streamable-http', 'stateless-http', 'sse']} />
+          <TextField name="sse_message_path" label="SSE message path" placeholder="The one that the server announces" />
+          <ChoiceField
+            name="session"
+            label="Sessions"
+            description="A local command has one process for each named user, unless it is shared."
+            data={[
+              { value: 'run', label: 'One for each run' },
+              { value: 'conversation', label: 'One for each conversation' },
+              { value: 'shared', label: 'One for all users' },
+            ]}
+          />
+        </McpOnly>
         <NumberField
           name="discovery_ttl_seconds"
           label="Seconds to cache the tool list"
@@ -100,18 +104,20 @@ export function SourceFields(): ReactNode {
           description="Names, with * as wildcard."
         />
         <ListField name="denied_tools" label="Denied tools" description="Hidden even if allowed." />
-        <LimitField
-          name="allowed_resources"
-          all="Allow every resource, unless tools are restricted or pinned"
-          label="Allowed resources"
-          description="URIs or templates, with * as wildcard."
-        />
-        <LimitField
-          name="allowed_prompts"
-          all="Allow every prompt, unless tools are restricted or pinned"
-          label="Allowed prompts"
-          description="Names, with * as wildcard."
-        />
+        <McpOnly>
+          <LimitField
+            name="allowed_resources"
+            all="Allow every resource, unless tools are restricted or pinned"
+            label="Allowed resources"
+            description="URIs or templates, with * as wildcard."
+          />
+          <LimitField
+            name="allowed_prompts"
+            all="Allow every prompt, unless tools are restricted or pinned"
+            label="Allowed prompts"
+            description="Names, with * as wildcard."
+          />
+        </McpOnly>
         <ListField
           name="retry_safe_tools"
           label="Tools that are safe to retry"
@@ -131,13 +137,15 @@ export function SourceFields(): ReactNode {
           label="Tools with untrusted results"
           description="If only some are: those that read tickets, mail or web pages. Names, with * as wildcard."
         />
-        <SwitchField
-          name="sign_context"
-          label="Sign the context"
-          description="Each call carries a JWT with its user and approver."
-        />
-        <ChoiceField name="meta_style" label="Style of _meta" data={['toolgate', 'aivax']} />
-        {aivax && <SecretField name="hook_key" label="Hook key" />}
+        <McpOnly>
+          <SwitchField
+            name="sign_context"
+            label="Sign the context"
+            description="Each call carries a JWT with its user and approver."
+          />
+          <ChoiceField name="meta_style" label="Style of _meta" data={['toolgate', 'aivax']} />
+          {aivax && <SecretField name="hook_key" label="Hook key" />}
+        </McpOnly>
       </Stack>
     </SimpleGrid>
   );

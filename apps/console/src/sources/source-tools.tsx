@@ -19,6 +19,7 @@ import { allows, canBeListed, withTool } from './allowlist';
 import { PinReview } from './pin-review';
 
 const MAX_SHOWN = 200;
+const MAX_OPEN_WARNINGS = 5;
 
 const HIDDEN_BECAUSE: Record<string, string> = {
   not_allowed: 'not allowed',
@@ -40,11 +41,7 @@ export function SourceTools({ path, source }: Props): ReactNode {
       <Loaded query={listing} waiting="Asking the server for its tools…">
         {({ data: tools, instructions, warnings }) => (
           <>
-            {warnings.map((warning, index) => (
-              <Notice key={index} tone="wait">
-                <Revealed text={warning} />
-              </Notice>
-            ))}
+            <Warnings warnings={warnings} />
             <PinReview path={path} tools={tools} instructions={instructions} />
             {instructions?.visible && (
               <Disclosure label="The server's instructions, which models read">
@@ -79,6 +76,17 @@ export function SourceTools({ path, source }: Props): ReactNode {
       {listing.error && !listing.data && <PinReview path={path} />}
     </>
   );
+}
+
+function Warnings({ warnings }: { warnings: string[] }): ReactNode {
+  const notices = (): ReactNode =>
+    warnings.map((warning, index) => (
+      <Notice key={index} tone="wait">
+        <Revealed text={warning} />
+      </Notice>
+    ));
+  if (warnings.length <= MAX_OPEN_WARNINGS) return notices();
+  return <Disclosure label={`${warnings.length} warnings about tools that were left out`}>{notices}</Disclosure>;
 }
 
 function AllowlistEditor({ path, source: { value: source, etag }, tools }: Props & { tools: SourceTool[] }): ReactNode {

@@ -33,8 +33,9 @@ const columns: Column<Source>[] = [
   },
   {
     title: 'Settings',
-    cell: ({ oauth, pin, untrusted, untrusted_tools, sign_context, defer_loading }) => (
+    cell: ({ openapi, oauth, pin, untrusted, untrusted_tools, sign_context, defer_loading }) => (
       <Group gap={4}>
+        {openapi && <Tag>OpenAPI</Tag>}
         {oauth && <Tag>OAuth</Tag>}
         {pin && <Tag>pinned</Tag>}
         {defer_loading && <Tag>found by search</Tag>}
@@ -55,11 +56,12 @@ export function SourcesPage(): ReactNode {
     await navigate(source.label.trim());
     return answer;
   };
-  const advice = 'Add an MCP server by its URL. You will see its tools at once, and can tick the ones to allow.';
+  const advice =
+    'Add an MCP server or a REST API by its URL. You will see its tools at once, and can tick the ones to allow.';
   return (
     <Page
       title="Sources"
-      intro="The MCP servers whose tools models may use."
+      intro="The MCP servers and REST APIs whose tools models may use."
       actions={
         may('configure') && (
           <Button leftSection={<Plus size={16} />} onClick={open}>

@@ -27,6 +27,20 @@ export function describeApply(shell: Shell): void {
       expect(await shell.output(apply, env)).toBe("No changes: the tenant 'support' matches the file.\n");
     });
 
+    it('takes an OpenAPI document from a file, as it is, and exports a large one to a file again', async () => {
+      const { name, path } = await shell.toolgate.admin.createTenant();
+      const document = `openapi: 3.1.0\nx-filler: ${'x'.repeat(600_000)}\npaths: { /a: { get: { summary: '\${NO} $\${NO}' } } }\n`;
+      const api = { url: shell.toolgate.admin.url, openapi: { file: shell.write('api.yaml', document) } };
+      await shell.output(['apply', shell.write('with-api.json', { tenant: name, sources: { api } })]);
+      const [tool] = (await shell.toolgate.admin.get(`${path}/sources/api/tools`)).data;
+      expect(tool.description).toBe('${NO} $${NO}');
+
+      await shell.output(['export', '--tenant', name, '--output', 'saved.yaml']);
+      expect(shell.read('saved.api.openapi.yaml') === document).toBe(true);
+      const printed = shell.write('printed.yaml', await shell.output(['export', '--tenant', name]));
+      for (const file of ['saved.yaml', printed]) expect(await shell.output(['apply', file])).toContain('No changes');
+    });
+
     it('shows a diff without secrets, and an export keeps them', async () => {
       const server = stopping(await startMcpServer({}));
       const { admin } = shell.toolgate;

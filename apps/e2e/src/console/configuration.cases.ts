@@ -1,10 +1,35 @@
 import { eventually, startMcpServer, startModel, startTokenIssuer } from '@toolgate/testing';
+import { petDocument, startApi } from '../defaults/rest-api.fixture';
 import { Admin, runProgram } from '../harness';
 import { calling, openScene, stopping } from '../harness/scene';
 import type { Rig } from './browser.fixture';
 import { startConsentServer } from './consent-server.fixture';
 
 export function describeConfiguration(rig: Rig): void {
+  it('adds a REST API from a file, says what was left out, and keeps the document through a save', async () => {
+    const { admin } = rig.toolgate;
+    const [api, { name, path }] = await Promise.all([startApi(), admin.createTenant()]);
+    const { page, press, fill, sees, inspect } = await rig.visit(`/console/t/${name}/sources`, admin.token);
+    await press('Add source');
+    await page.getByLabel('Kind').selectOption('file');
+    await fill('URL', api.url);
+    await fill('Label', 'pets');
+    const buffer = Buffer.from(`\uFEFF${JSON.stringify(petDocument())}`);
+    await page.locator('input[type=file]').setInputFiles({ name: 'pets.json', mimeType: 'application/json', buffer });
+    await sees('pets.json');
+    await inspect('source-api-new');
+    await press('Add and list tools');
+    await sees('pets_add');
+    await sees("Operation 'far' (GET /far) was left out");
+
+    const { openapi } = await admin.get(`${path}/sources/pets`);
+    await page.getByRole('tab', { name: 'Settings' }).click();
+    await fill('Description', 'Our pets');
+    await press('Save');
+    await sees('Saved.');
+    expect(await admin.get(`${path}/sources/pets`)).toMatchObject({ openapi, description: 'Our pets' });
+  });
+
   it('sets up a provider, a key whose snippet works, and a webhook, and loses no update', async () => {
     const { admin } = rig.toolgate;
     const model = stopping(await startModel({ apiKey: 'sk-stored', script: [{ text: 'Plenty.' }] }));

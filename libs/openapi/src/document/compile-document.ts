@@ -41,10 +41,10 @@ export function compileDocument(text: string, { supplied, maxTools }: CompileOpt
       return work();
     } catch (error) {
       // A chain of thousands of references overflows the stack.
-      const isDeep = error instanceof RangeError || error instanceof JsonError;
-      if (!isDeep && !(error instanceof Unsupported)) throw error;
+      if (![Unsupported, RangeError, JsonError].some((kind) => error instanceof kind)) throw error;
+      const reason = error instanceof Unsupported ? error.message : 'its input schema is nested too deeply';
       leftOut.push(
-        `${subject} was left out: ${isDeep ? 'its input schema is nested too deeply' : (error as Error).message}.`,
+        `${subject} was left out: ${reason}.`,
       );
       return [];
     }
@@ -104,8 +104,10 @@ function operationsOf(path: string, item: JsonObject): Operation[] {
   });
 }
 
+/** Empty for an id in another script, of which nothing would be left to tell it from the next. */
 function idOf({ fields }: Operation): string {
-  return textOf(fields.operationId).replace(/[^\w.-]/gu, '_');
+  const id = textOf(fields.operationId);
+  return /[a-z\d]/i.test(id) ? id.replace(/[^\w.-]/gu, '_') : '';
 }
 
 /** `GET /pets/{id}` is `get_pets_by_id`. */

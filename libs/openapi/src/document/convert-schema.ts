@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@toolgate/exact-json';
+import type { Json, JsonObject } from '@toolgate/exact-json';
 import { listOf, objectOf, textOf, type ApiDocument } from './api-document';
 
 const WITH_SCHEMA = 'items additionalItems additionalProperties contains propertyNames not if then else'
@@ -76,8 +76,14 @@ function ownKeywords(schema: JsonObject, readOnly: ReadonlySet<string>): JsonObj
   const required = [...new Set(listOf(schema.required).map(textOf))].filter((name) => !readOnly.has(name));
   if (required.length > 0) own.required = required;
 
-  // The server tells these apart by one property, so a value may well fit several.
-  if (isJsonObject(schema.discriminator) && own.oneOf && !own.anyOf) [own.anyOf, own.oneOf] = [own.oneOf, undefined];
+  // The branches of real documents overlap, most of all under a discriminator, so that no value would fit exactly one.
+  if (own.oneOf && !own.anyOf) [own.anyOf, own.oneOf] = [own.oneOf, undefined];
+
+  const { propertyName, mapping } = objectOf(schema.discriminator);
+  const tags = Object.keys(objectOf(mapping));
+  if (tags.length > 0) {
+    own.description = `${textOf(own.description)}\n\n'${textOf(propertyName)}' is one of: ${tags.join(', ')}.`.trim();
+  }
 
   const example = schema.example ?? listOf(schema.examples)[0];
   if (typeof example === 'string' && example.length <= MAX_EXAMPLE_LENGTH) own.examples = [example];

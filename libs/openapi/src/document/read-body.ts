@@ -81,19 +81,22 @@ function isFile({ type, format, contentMediaType, contentEncoding }: JsonObject)
 function readFields(document: ApiDocument, media: JsonObject, kind: 'form' | 'multipart'): FieldPlan[] {
   const encodings = new Map(Object.entries(objectOf(media.encoding)));
   const properties = propertiesOf(document, media.schema, new Set());
-  return [...new Set([...properties.keys(), ...encodings.keys()])].flatMap((name) => {
+  const fields = [...new Set([...properties.keys(), ...encodings.keys()])].map((name): FieldPlan => {
     const encoding = objectOf(encodings.get(name));
     const property = document.tryResolve(properties.get(name));
     const file = kind === 'multipart' && (isFile(property) || isFile(document.tryResolve(property.items)));
     const contentType = (textOf(encoding.contentType ?? property.contentMediaType).split(',')[0] as string).trim();
     const isStyled = ['style', 'explode', 'allowReserved', 'collectionFormat'].some((field) => field in encoding);
-    const plan: Omit<FieldPlan, 'name'> = {
+    return {
+      name,
       ...(isStyled && !file && serializationOf(document, encoding, 'query')),
       ...(isSendable(contentType) && { contentType }),
       ...(file && { file }),
     };
-    return Object.keys(plan).length > 0 ? { name, ...plan } : [];
   });
+  // The members of an exploded object must not pass for other fields, so then every name is needed.
+  const spreads = fields.some(({ style, explode }) => explode && style !== 'deepObject');
+  return spreads ? fields : fields.filter((field) => Object.keys(field).length > 1);
 }
 
 /** With those of the schemas that it combines. */

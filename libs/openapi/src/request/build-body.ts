@@ -24,15 +24,16 @@ export function buildBody({ kind, contentType, fields = [] }: BodyPlan, args: Ar
   if (!isJsonObject(body)) throw new ArgumentError('body', 'must be an object');
   const plans = new Map(fields.map((field) => [field.name, field]));
   const given = membersOf(body).map(([name, value]): [FieldPlan, Json] => [plans.get(name) ?? { name }, value]);
-  if (kind === 'multipart') return multipart(given);
-  const pairs = given.flatMap(([field, value]) => {
-    const own = fieldPairs(field, value, percentEncode);
+  for (const [field, value] of given.filter(([{ explode }]) => explode)) {
     // A rule that reads one field must not be passed by a member of another.
-    const [twin] = own.find(([name]) => name !== field.name && Object.hasOwn(body, name)) ?? [];
+    const names = fieldPairs(field, value, verbatim).map(([name]) => name);
+    const twin = names.find((name) => name !== field.name && (plans.has(name) || Object.hasOwn(body, name)));
     if (twin !== undefined) throw new ArgumentError(`body.${field.name}`, `may not set '${twin.slice(0, 200)}'`);
-    return own;
-  });
-  return { contentType, content: joinPairs(pairs, '&') };
+  }
+  if (kind === 'multipart') return multipart(given);
+  const pairs = given.flatMap(([field, value]) => fieldPairs(field, value, percentEncode));
+  // A form's reader decodes a value before it splits a list, and a strict one refuses a bare comma.
+  return { contentType, content: joinPairs(pairs, '&').replaceAll(',', '%2C') };
 }
 
 /** With no style, a list is repeated and an object is JSON. */

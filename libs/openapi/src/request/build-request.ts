@@ -47,7 +47,7 @@ export function buildRequest(plan: RequestPlan, args: Arguments, base: Base): Ap
     throw new ArgumentError(longest?.argument ?? '', `makes the URL longer than ${MAX_URL_LENGTH} characters`);
   }
 
-  const headers = new Map([['accept', plan.accept ? `${plan.accept}, */*;q=0.1` : '*/*']]);
+  const headers = new Map([['accept', plan.accept ?? '*/*']]);
   for (const given of at('header')) {
     const [name, text] = [given.name.toLowerCase(), toText(given.name, given.value, given, verbatim)];
     if (Object.hasOwn(base.headers, name)) throw new ArgumentError(given.argument, 'is set already. Leave it out');

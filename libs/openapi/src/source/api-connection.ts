@@ -11,14 +11,18 @@ import {
 } from '@toolgate/mcp-transport';
 import { isRead, PLAN_KEY, type RequestPlan } from '../plan/request-plan';
 import { ArgumentError } from '../request/argument-error';
-import { buildRequest } from '../request/build-request';
+import { buildRequest, type ApiRequest } from '../request/build-request';
 import { toResult } from './read-answer';
 
 /** Why no request can be made of these arguments, or null. */
 export function argumentProblem(tool: CatalogTool, args: Arguments, target: HttpTarget): string | null {
+  const request = tryBuild(planOf(tool), args, target);
+  return typeof request === 'string' ? request : null;
+}
+
+function tryBuild(plan: RequestPlan, args: Arguments, target: HttpTarget): ApiRequest | string {
   try {
-    buildRequest(planOf(tool), args, target);
-    return null;
+    return buildRequest(plan, args, target);
   } catch (error) {
     if (error instanceof ArgumentError) return error.message;
     throw error;
@@ -54,7 +58,8 @@ export class ApiConnection implements Connection {
 
   private async send(plan: RequestPlan, call: ToolCall, deadline: CallDeadline): Promise<JsonObject> {
     const { link } = this.peer;
-    const request = buildRequest(plan, parseArguments(call.argumentsText), link.target);
+    const request = tryBuild(plan, parseArguments(call.argumentsText), link.target);
+    if (typeof request === 'string') throw deadline.failure('denied', request, 'not_sent');
     const { traceparent } = await call.meta();
     if (typeof traceparent === 'string') request.headers['traceparent'] = traceparent;
     const response = await link.exchange({

@@ -41,6 +41,7 @@ function apiDriver(runtime: ToolRuntime, source: SourcePolicy): SourceDriver {
   return {
     list(target, freshness) {
       const { tenant } = target;
+      runtime.connections.recognise(target);
       // All callers share the catalog, so it is cleaned of the stored secrets, and not of the first caller's own.
       let stored: Target | undefined;
       const prepare = (tool: CatalogTool): unknown =>

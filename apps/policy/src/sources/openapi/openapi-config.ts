@@ -28,6 +28,9 @@ export function openApiConfig(input: SourceInput, stored: OpenApiConfig | undefi
     session: input.session !== 'run',
     sign_context: input.sign_context,
     meta_style: input.meta_style !== 'toolgate',
+    hook_key: Boolean(input.hook_key),
+    allowed_resources: Boolean(input.allowed_resources?.length),
+    allowed_prompts: Boolean(input.allowed_prompts?.length),
   };
   for (const [field, isSet] of Object.entries(mcpOnly)) {
     if (isSet) throw invalidField(field, "is only for an MCP server, and not for a source with 'openapi'");
