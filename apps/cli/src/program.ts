@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { USAGE } from './command-error';
 import type { VerifyOptions } from './commands/verify-audit';
 import { addAuditDownloads, addRemoteCommands } from './remote/add-commands';
+import type { TestOptions } from './rule-tests/test-file';
 import { serve } from './server/serve';
 
 /** Each action imports its own code, so that `--help` is quick and a gateway never loads the database client. */
@@ -29,6 +30,15 @@ export function createProgram(): Command {
     .action(async () => serve((await import('./commands/policy')).policy));
 
   addRemoteCommands(program);
+
+  program
+    .command('test')
+    .description("run a config file's tests against its rules, with no server; exits 1 if one fails")
+    .argument('<file>', 'the file that `apply` takes, with `tests`')
+    .option('--json', 'print the results as JSON')
+    .action(async (path: string, options: TestOptions) =>
+      (await import('./rule-tests/test-file')).testFile(path, options),
+    );
 
   program
     .command('secrets')

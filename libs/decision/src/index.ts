@@ -26,3 +26,4 @@ export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';
 export { itemKindOf, itemName, type ItemKind } from './item-names';
 export { allowedItems } from './items';
 export { CallOrigins, recordedTrust, type OriginRecord } from './origins/call-origins';
+export { requireValidRules } from './require-valid-rules';

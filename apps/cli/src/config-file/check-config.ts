@@ -36,6 +36,11 @@ const EXPECTED: Record<string, string> = {
 
 /** What the file asks for, with its variables replaced. Throws with every problem that shows without a server. */
 export function checkConfig(file: UserFile, variables: Variables): ConfigFile {
+  return configFileSchema.parse(expandConfig(file, variables, () => true));
+}
+
+/** The file's value with its variables replaced, once it is checked. A variable may be unset unless it `isNeeded`. */
+export function expandConfig(file: UserFile, variables: Variables, isNeeded: (field: string) => boolean): Json {
   const { value } = file;
   if (!isJsonObject(value) || !SECTIONS.some((section) => section in value)) {
     const hint = /"(mcpServers|servers)":/.test(JSON.stringify(value)) ? '. Is it a file for `toolgate import`?' : '';
@@ -46,12 +51,16 @@ export function checkConfig(file: UserFile, variables: Variables): ConfigFile {
     void problems.push({ line: file.lineOf(field), field, message });
 
   const wantText = fieldsWantingText(value);
+  const unexpanded = new Set<string>();
   const expanded = mapValues(value, (item, field) => {
-    if (typeof item === 'string') return variables.expand(item, (message) => report(field, message));
+    const onProblem = (message: string): void => {
+      unexpanded.add(field);
+      if (isNeeded(field)) report(field, message);
+    };
+    if (typeof item === 'string') return variables.expand(item, onProblem);
     return item !== null && wantText.has(field) ? (file.typed(field) ?? item) : item;
   });
-  const unexpanded = new Set(problems.map(({ field }) => field));
-  const { data, error } = configFileSchema.safeParse(expanded, { error: plainMessage });
+  const { error } = configFileSchema.safeParse(expanded, { error: plainMessage });
   for (const issue of error?.issues ?? []) {
     const field = fieldName(issue.path);
     if (issue.code === 'unrecognized_keys') {
@@ -60,7 +69,7 @@ export function checkConfig(file: UserFile, variables: Variables): ConfigFile {
       report(field, (issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue).message);
     }
   }
-  if (data && problems.length === 0) return data;
+  if (problems.length === 0) return expanded;
   throw new FileError(
     file.path,
     problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),

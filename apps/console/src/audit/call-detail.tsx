@@ -14,6 +14,7 @@ import { Disclosure } from '../ui/disclosure';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
 import { Notice } from '../ui/notice';
+import { Origins } from '../ui/origins';
 import { Block, Mono, ToolName } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
@@ -40,6 +41,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
           )}
           <Title order={3}>Arguments</Title>
           <Block text={argumentsBlock(call)} />
+          <Origins of={call.origins ?? []} />
           {call.result && (
             <>
               <Title order={3}>Start of the result ({plural(call.result.size, 'byte')} in all)</Title>
@@ -49,6 +51,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
           <Facts
             of={{
               Time: <Time of={call.time} />,
+              Method: call.method !== 'tools/call' && call.method,
               Took: duration(call.duration_ms),
               Rule: call.rule,
               Reason: call.reason !== 'rule' && call.reason,

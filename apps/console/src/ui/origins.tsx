@@ -8,7 +8,7 @@ import { Tag } from './tag';
 export function Origins({ of }: { of: readonly Origin[] }): ReactNode {
   if (of.length === 0) return null;
   return (
-    <Stack component="ul" aria-label="Where the values came from" gap={6} m={0} p={0}>
+    <Stack component="ul" aria-label="Where the values came from" fz="sm" gap={6} m={0} p={0}>
       {of.map((origin, index) => (
         <li key={index} style={{ listStyle: 'none', overflowWrap: 'anywhere' }}>
           <OriginTag of={origin} /> <Mono text={origin.path} /> <Revealed text={describeOrigin(origin)} />

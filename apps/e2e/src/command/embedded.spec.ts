@@ -71,6 +71,17 @@ it('keeps the key, the log and a held refund through kill -9', async () => {
   expect(resumed.choices[0]!.message.content).toMatch(/refund_1.*"amount":4200/);
 });
 
+it("denies a refund past the demo's cap, and tells the approver of one that a ticket asked for", async () => {
+  const { completions } = printedClient(toolgate).chat;
+  expect((await completions.create(askDesk('Refund 11000 on pay_1001'))).choices[0]!.message.content).toContain(
+    'in a day',
+  );
+  const held = runSummary(await completions.create(askDesk('Read ticket_77')))!;
+  const { rules, origins } = await toolgate.admin.get(`/tenants/default/approvals/${held.approvals[0]!.id}`);
+  expect(rules).toContainEqual(expect.objectContaining({ name: 'refund-asked-by-a-ticket' }));
+  expect(origins[0]).toEqual({ path: 'payment_id', from: 'untrusted', tool: 'demo_desk/read_ticket' });
+});
+
 it('verifies its own export offline, and fails one that was edited', async () => {
   const files = { checkpoint: 'checkpoint', 'public-key': 'public-key', export: 'export?format=jsonl' };
   for (const [name, route] of Object.entries(files)) {

@@ -41,6 +41,15 @@ export function describeApply(shell: Shell): void {
       for (const file of ['saved.yaml', printed]) expect(await shell.output(['apply', file])).toContain('No changes');
     });
 
+    it("runs a file's tests without its secrets, and exits with 1 at the line of one that fails", async () => {
+      const example = readFileSync(join(ROOT, 'examples/support-desk/toolgate.yaml'), 'utf8');
+      const file = shell.write('tested.yaml', example.replace('max: 10000', 'max: 9000'));
+      const stdout = expect.stringMatching(
+        /FAIL {2}small refunds add up\n.*line \d+: .*repeat 5: [^]*2 passed, 1 failed/,
+      );
+      expect(await shell.run(['test', file])).toMatchObject({ code: 1, stdout });
+    });
+
     it('shows a diff without secrets, and an export keeps them', async () => {
       const server = stopping(await startMcpServer({}));
       const { admin } = shell.toolgate;

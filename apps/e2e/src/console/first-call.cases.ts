@@ -75,7 +75,7 @@ export function describeFirstCall(rig: Rig): void {
     await fill('Name', 'large-refunds');
     await fill('Tools', 'billing/issue_refund');
     await fill('Condition', 'args.amount >> 1000');
-    const condition = page.getByRole('group', { name: 'Rule 2' }).getByLabel('Condition');
+    const condition = page.getByRole('group', { name: 'Rule 4' }).getByLabel('Condition');
     await refused(400, async () => {
       await press('Replay draft');
       await condition.and(page.locator('[aria-invalid=true]:focus')).waitFor();
@@ -85,7 +85,7 @@ export function describeFirstCall(rig: Rig): void {
     await press('Replay draft');
     await sees('would have decided 1 of 1 call differently');
     expect(await page.getByRole('row').last().innerText()).toMatch(/4200.*allow.*hold large-refunds/s);
-    expect((await admin.get('/tenants/default/rules')).rules).toHaveLength(1);
+    expect((await admin.get('/tenants/default/rules')).rules).toHaveLength(3);
     await inspect('rules-replay');
     await page.getByRole('link', { name: 'Playground' }).click();
     await press('Stay');

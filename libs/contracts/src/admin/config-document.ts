@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { nameSchema } from './fields';
 import { issuerInputSchema } from './issuers';
 import { providerInputSchema } from './providers';
+import { ruleTestListSchema } from './rule-tests';
 import { ruleListSchema } from './rules';
 import { slackChannelInputSchema } from './slack-channels';
 import { sourceInputSchema } from './sources';
@@ -32,6 +33,8 @@ export const configDocumentSchema = z.strictObject({
   webhooks: section(webhookInputSchema),
   /** Only an admin may change these. */
   slack_channels: section(slackChannelInputSchema),
+  /** For `toolgate test`. They are neither run nor stored here. */
+  tests: ruleTestListSchema.optional(),
   /** The tenant's own settings, for when it does not exist yet. */
   create_with: tenantInputSchema.omit({ name: true }).optional(),
 });

@@ -10,6 +10,7 @@ export * from './votes';
 export * from './issuers';
 export * from './keys';
 export * from './providers';
+export * from './rule-tests';
 export * from './rules';
 export * from './sources';
 export * from './source-tools';

@@ -15,13 +15,13 @@ import {
   type Period,
   type ReplayBody,
 } from '@toolgate/contracts';
+import { requireValidRules } from '@toolgate/decision';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Allow, DeletedTenantToo } from '../../platform/access/access';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition } from '../../platform/http/paging';
-import { requireValidRules } from '../../platform/http/require-valid-rules';
 import { JsonText, Returns } from '../../platform/http/returns';
 import { Definitions } from '../log/definitions';
 import { CallsService } from './calls.service';

@@ -10,7 +10,7 @@ import {
   type Member,
   type TenantInput,
 } from '@toolgate/contracts';
-import { redactSizeProblem } from '@toolgate/decision';
+import { redactSizeProblem, requireValidRules } from '@toolgate/decision';
 import { ConfigChanges, type Change, type Edit } from '../../changes/config-changes';
 import type { RequestAuthor } from '../../changes/current-author';
 import type { NamedResources, Stored } from '../../changes/resources/named-resources';
@@ -19,7 +19,6 @@ import { Issuers } from '../../issuers/issuers';
 import { isAdmin } from '../../platform/access/member-view';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
-import { requireValidRules } from '../../platform/http/require-valid-rules';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { SlackChannels } from '../../slack/slack-channels';
 import { Sources } from '../../sources/sources';

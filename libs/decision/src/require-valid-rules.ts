@@ -1,5 +1,7 @@
 import { invalidField, type Rule } from '@toolgate/contracts';
-import { checkRule, expressionsOf, fieldOf, rulesSizeProblem } from '@toolgate/decision';
+import { checkRule } from './condition/compile-condition';
+import { rulesSizeProblem } from './program-size';
+import { expressionsOf, fieldOf } from './rule-program';
 
 /** Throws a 400 for patterns that are too large together, for a repeated name, or for an expression that does not compile, with its position from 0. */
 export function requireValidRules(rules: readonly Rule[]): void {
