@@ -11,9 +11,17 @@ const CALLER_SPAN = 'b7ad6b7169203331';
 const traceId = (digit: string) => digit.repeat(32);
 const parent = (digit: string) => `00-${traceId(digit)}-${CALLER_SPAN}-01`;
 
-/** Prints the OpenTelemetry packages that were loaded, as the process ends. */
-const REPORT_LOADED = `import { createRequire } from 'node:module';
-  process.on('exit', () => console.error('loaded:', ...new Set(Object.keys(createRequire('/').cache).join().match(/@opentelemetry.[\\w-]+/g))));`;
+/** Prints the OpenTelemetry packages in the chunks that were loaded, as the process ends. */
+const REPORT_LOADED = `import { readFileSync } from 'node:fs';
+  import { Session } from 'node:inspector';
+  import { isMainThread } from 'node:worker_threads';
+  if (isMainThread) process.on('exit', () => {
+    const [session, code] = [new Session(), []];
+    session.connect();
+    session.on('Debugger.scriptParsed', ({ params: { url } }) => url.startsWith('file:') && code.push(readFileSync(new URL(url))));
+    session.post('Debugger.enable');
+    console.error('loaded:', ...new Set(code.join().match(/(?<=node_modules.)@opentelemetry.[\\w-]+/g)));
+  });`;
 const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(REPORT_LOADED)}`;
 
 const flat = (attributes: any[]) =>
