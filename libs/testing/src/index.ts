@@ -4,7 +4,7 @@ export { eventually } from './eventually';
 export { freePort } from './free-port';
 export * from './identity-provider';
 export * from './mock-slack';
-export { describeWithServices } from './services/describe-with-services';
+export { describeWithServices, missingServices } from './services/describe-with-services';
 export { findPostgresFolder } from './services/find-programs';
 export { startOwnPostgres, startPostgres } from './services/postgres';
 export { startOwnRedis, startRedis } from './services/redis';

@@ -1,5 +1,5 @@
 import { importCases } from '@toolgate/testing';
-import { describeClustered, describeEmbedded, type Toolgate } from '../harness';
+import { describeEmbedded, describeInBothModes, type Toolgate } from '../harness';
 
 interface Cases {
   default(toolgate: Toolgate): void;
@@ -13,6 +13,7 @@ const topics = await importCases<Cases>(new URL('.', import.meta.url));
 const run = (chosen: typeof topics) => (toolgate: Toolgate) => {
   for (const [name, cases] of chosen) describe(name, () => cases.default(toolgate));
 };
+const embedded = topics.filter(([, cases]) => !cases.clustered);
 const clustered = topics.filter(([, cases]) => cases.clustered);
-describeEmbedded('with nothing configured', run(topics));
-if (clustered.length > 0) describeClustered('with nothing configured', run(clustered));
+if (embedded.length > 0) describeEmbedded('with nothing configured', run(embedded));
+if (clustered.length > 0) describeInBothModes('with nothing configured', run(clustered));

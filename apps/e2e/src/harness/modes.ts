@@ -1,4 +1,4 @@
-import { describeWithServices } from '@toolgate/testing';
+import { describeWithServices, missingServices } from '@toolgate/testing';
 import type { Settings } from './command';
 import { sharedToolgate, type SharedRequest } from './shared';
 import type { Toolgate } from './toolgate';
@@ -17,8 +17,9 @@ export function describeClustered(name: string, suite: Suite, env: Settings = {}
   describeWithServices(`${name}, clustered`, on({ mode: 'clustered', env }, suite));
 }
 
+/** Runs on a cluster, where more can go wrong. It also runs embedded with BOTH_MODES, or if there can be no cluster. */
 export function describeInBothModes(name: string, suite: Suite, env: Settings = {}): void {
-  describeEmbedded(name, suite, env);
+  if (process.env.BOTH_MODES || missingServices().length > 0) describeEmbedded(name, suite, env);
   describeClustered(name, suite, env);
 }
 
