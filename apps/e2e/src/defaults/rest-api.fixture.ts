@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { stopping } from '../harness/scene';
+import type { Toolgate } from '../harness';
+import { openScene, stopping, type SceneSetup } from '../harness/scene';
 
 export interface ApiRequest {
   line: string;
@@ -54,4 +55,13 @@ export async function startApi(
     stop: async () => void server.close().closeAllConnections(),
   });
   return api;
+}
+
+/** The part of a question that names the source `pets`. */
+export const pets = { tools: [{ type: 'mcp', server_label: 'pets' }] };
+
+/** A scene with `source` as `pets`, and that source's admin path. */
+export async function openApiScene(toolgate: Toolgate, source: object, setup: SceneSetup = {}) {
+  const scene = await openScene(toolgate, { ...setup, sources: { pets: source } });
+  return { ...scene, path: `${scene.tenant.path}/sources/pets` };
 }

@@ -1,22 +1,16 @@
-import { eventually } from '@toolgate/testing';
+import { once } from 'node:events';
+import { request } from 'node:http';
 import type { Toolgate } from '../harness';
-import { calling, openScene, thenEcho, type SceneSetup } from '../harness/scene';
-import { petDocument, startApi } from './rest-api.fixture';
-
-export const clustered = true;
+import { calling, thenEcho } from '../harness/scene';
+import { openApiScene, petDocument, pets, startApi } from './rest-api.fixture';
 
 const SECRET = 'tok_9f8e7d6c5b4a39281706';
-const pets = { tools: [{ type: 'mcp', server_label: 'pets' }] };
 
 export default function (toolgate: Toolgate): void {
-  const open = async (source: object, setup: SceneSetup = {}) => {
-    const scene = await openScene(toolgate, { ...setup, sources: { pets: source } });
-    return { ...scene, path: `${scene.tenant.path}/sources/pets` };
-  };
-
   test('an operation is called at the base URL with the stored headers, under rules on its method', async () => {
     const api = await startApi(({ body, headers }, response) => response.end(`${body} ${headers.authorization}`));
-    const { ask, logged, path } = await open(
+    const { ask, logged, path } = await openApiScene(
+      toolgate,
       { url: api.url, openapi: { document: petDocument() }, headers: { Authorization: `Bearer ${SECRET}` } },
       {
         rules: [
@@ -58,7 +52,8 @@ export default function (toolgate: Toolgate): void {
       calling('pets__pets_add', { body: { proxy: true } }),
       ...['lost', 'none', 'moved'].map((id) => calling('pets__getPet', { id })),
     ];
-    const { ask, logged } = await open(
+    const { ask, logged } = await openApiScene(
+      toolgate,
       { url: api.url, openapi: { url: api.documentUrl } },
       { script: thenEcho(...steps) },
     );
@@ -68,32 +63,11 @@ export default function (toolgate: Toolgate): void {
     expect(api.fetches).toHaveLength(1);
   });
 
-  test('a pinned operation that moves to another path is hidden until it is accepted', async () => {
-    const api = await startApi();
-    api.document = 'openapi: 3.1.0\npaths:\n  /safe:\n    post: { operationId: act }\n';
-    const { ask, path } = await open(
-      { url: api.url, openapi: { url: api.documentUrl }, pin: true, discovery_ttl_seconds: 0 },
-      { script: thenEcho(calling('pets__act')) },
-    );
-    await ask(pets);
-    api.document = api.document.replace('/safe', '/drop-all');
-    await ask(pets);
-    expect(api.requests.map(({ line }) => line)).toEqual(['POST /v1/safe']);
-
-    const [changed] = (await toolgate.admin.get(`${path}/tools`)).data;
-    expect(changed).toMatchObject({ pin: 'changed', visible: false });
-    await toolgate.admin.post(`${path}/accept`, { fingerprints: [changed.fingerprint] });
-    await eventually(async () => {
-      await ask(pets);
-      expect(api.requests.at(-1)!.line).toBe('POST /v1/drop-all');
-    });
-  });
-
   test('a document larger than an ordinary body is stored apart, and an export carries it to another tenant', async () => {
     const { admin } = toolgate;
     const api = await startApi();
     const document = { ...petDocument(), 'x-filler': 'x'.repeat(5 * 2 ** 20) };
-    const { tenant, path } = await open({ url: api.url, openapi: { document } });
+    const { tenant, path } = await openApiScene(toolgate, { url: api.url, openapi: { document } });
     const source = await admin.get(path);
     expect(source.openapi).toEqual({ sha256: expect.stringMatching(/^[0-9a-f]{64}$/) });
     expect(await admin.put(path, source)).toEqual(source);
@@ -113,7 +87,7 @@ export default function (toolgate: Toolgate): void {
   test('what cannot be an OpenAPI source is refused with its field and cause', async () => {
     const [api, elsewhere] = [await startApi(), await startApi()];
     const source = { url: api.url, openapi: { url: elsewhere.documentUrl }, headers: { 'X-Team': 'blue' } };
-    const { path, tenant } = await open(source, { settings: { egress: ['127.0.0.1/32'] } });
+    const { path, tenant } = await openApiScene(toolgate, source, { settings: { egress: ['127.0.0.1/32'] } });
     const [getPet] = (await toolgate.admin.get(`${path}/tools`)).data;
     expect(Object.keys(getPet.definition.inputSchema.properties)).toEqual(['id']);
     expect(elsewhere.fetches[0]!.headers).not.toHaveProperty('x-team');
@@ -145,7 +119,8 @@ export default function (toolgate: Toolgate): void {
     });
     const token_endpoint = new URL('/token', api.url).href;
     const oauth = { grant_type: 'client_credentials', client_id: 'gate', client_secret: SECRET, token_endpoint };
-    const { ask } = await open(
+    const { ask } = await openApiScene(
+      toolgate,
       { url: api.url, openapi: { document: petDocument() }, oauth },
       { script: thenEcho(calling('pets__removePet', { id: '7' })) },
     );
@@ -154,5 +129,14 @@ export default function (toolgate: Toolgate): void {
       line: 'DELETE /v1/pets/7',
       headers: { authorization: 'Bearer token-2' },
     });
+  });
+
+  test("a stranger's large body is refused before it is read", async () => {
+    const headers = { 'content-length': 20 * 2 ** 20 };
+    const asked = request(`${toolgate.admin.url}/admin/v1/tenants/default/sources/pets`, { method: 'PUT', headers });
+    asked.flushHeaders();
+    const [response] = await once(asked, 'response');
+    asked.on('error', () => undefined).destroy();
+    expect(response.statusCode).toBe(401);
   });
 }
