@@ -89,15 +89,11 @@ export default ts.config(
   ordered('api-order', apis),
   { files: ['apps/**', 'libs/**', 'examples/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
   { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
+  // The rules that need types are in .oxlintrc.json, since oxlint runs them in a tenth of the time.
   {
     files: ['**/*.{ts,tsx}'],
     ignores: tests,
-    extends: [ts.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
-    rules: {
-      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
-    },
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
   { files: testFiles, rules: boundaries(['@toolgate/testing']) },

@@ -45,7 +45,7 @@ async function openServer(settings: Settings, logger: Logger): Promise<OpenDatab
     statement_timeout: timeoutMs,
     // A replica that is paused inside a transaction must not keep its locks.
     idle_in_transaction_session_timeout: timeoutMs,
-    // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, though its types say not.
+    // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, though its types say not.
     onConnect: (client) =>
       client.on('error', () => {}).query({ text: COMMIT_DURABLY, query_timeout: timeoutMs } as pg.QueryConfig),
   });
