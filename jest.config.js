@@ -3,11 +3,13 @@ import { readFileSync } from 'node:fs';
 const readJson = (name) => JSON.parse(readFileSync(new URL(name, import.meta.url), 'utf8'));
 const { paths } = readJson('tsconfig.base.json').compilerOptions;
 
+/** Load, kills and installs, which `.ci/release` runs. */
+const RELEASE_SUITES = '/(chaos|fairness|memory|rolling-restart|install|compose)\\.spec\\.ts$';
+
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
-  testMatch: ['**/*.spec.ts'],
-  // `.ci/release` runs these.
-  testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : ['/(chaos|install)\\.spec\\.ts$'],
+  testRegex: process.env.RELEASE_TESTS ? RELEASE_SUITES : '\\.spec\\.ts$',
+  testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : [RELEASE_SUITES],
   testEnvironment: '<rootDir>/scripts/test-environment.js',
   // A worker keeps the modules and the async hooks of each suite that it has run, and slows down with them.
   workerIdleMemoryLimit: '400MB',

@@ -1,6 +1,6 @@
 import TestSequencer from '@jest/test-sequencer';
 
-const LONG = /\/(chaos|install|policy|defaults|clients|fairness|console|start-up|rolling-restart)\.spec\.ts$/;
+const LONG = /\/(policy|defaults|clients|console|start-up|loop|backup|upgrade)\.spec\.ts$/;
 
 /** With no earlier timings Jest starts small files last, and these would leave one worker running alone. */
 export default class LongFirst extends TestSequencer {

@@ -9,7 +9,7 @@ describeWithServices('beside a tenant that floods the gateway', () => {
     cluster = await startCluster({
       gateways: 1,
       ownServices: true,
-      env: { TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: '500000', TEST_NODE_FLAGS: '' },
+      env: { TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: '500000' },
     });
   }, 120_000);
   afterAll(() => cluster.stop());

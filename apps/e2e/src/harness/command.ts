@@ -9,7 +9,7 @@ export type Settings = Record<string, string | undefined>;
 export const ROOT = process.cwd();
 export const DIST = resolve(ROOT, process.env.TOOLGATE_DIST || 'dist');
 
-/** TEST_NODE_FLAGS comes from the tests' set-up. A suite that keeps its processes busy empties it in their settings. */
+/** TEST_NODE_FLAGS comes from the tests' set-up. A process that is kept busy has it empty in its settings. */
 function builtCommand({ TEST_NODE_FLAGS: flags = process.env.TEST_NODE_FLAGS }: Settings): string[] {
   return [process.execPath, ...(flags ? flags.split(' ') : []), resolve(DIST, 'toolgate.js')];
 }
