@@ -9,6 +9,7 @@ import type { ConnectionsOptions } from '../inspect/connections';
 import type { DownloadOptions } from '../inspect/download-audit';
 import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
+import type { SearchOptions } from '../inspect/search-tools';
 import { addSignInCommands } from '../sign-in/add-sign-in-commands';
 import { addSpendingCommands } from '../spending/add-spending-commands';
 import { paged, remote } from './command-options';
@@ -23,7 +24,18 @@ export function addRemoteCommands(program: Command): void {
   addConnections(remote(program, 'connections').description("list and revoke users' connections to sources"));
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSpendingCommands(program);
+  addToolSearch(program);
   addSignInCommands(program);
+}
+
+function addToolSearch(program: Command): void {
+  remote(program, 'tools')
+    .description("search the visible tools of all sources, as a model's search does")
+    .argument('<words...>', 'what the tool does, or its name')
+    .option('--limit <count>', 'the most to list, up to 100; default: 10')
+    .action(async (words: string[], options: SearchOptions) =>
+      (await import('../inspect/search-tools')).searchTools(words, options),
+    );
 }
 
 function addClients(clients: Command): void {

@@ -15,6 +15,7 @@ import { Empty, Page } from '../ui/page';
 import { Mono } from '../ui/revealed';
 import { Tag } from '../ui/tag';
 import { NewSourceFields } from './source-fields';
+import { ToolSearch } from './tool-search';
 
 const columns: Column<Source>[] = [
   {
@@ -75,9 +76,12 @@ export function SourcesPage(): ReactNode {
           data.length === 0 ? (
             <Empty title="No sources yet" intro={may('configure') ? advice : 'An operator can add one.'} />
           ) : (
-            <Paper>
-              <DataTable label="Sources" rows={data} columns={columns} idOf={({ label }) => label} />
-            </Paper>
+            <>
+              <Paper>
+                <DataTable label="Sources" rows={data} columns={columns} idOf={({ label }) => label} />
+              </Paper>
+              <ToolSearch />
+            </>
           )
         }
       </Loaded>

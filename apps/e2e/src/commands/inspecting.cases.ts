@@ -6,6 +6,14 @@ const ARGUMENTS = '{"order":12345678901234567891,"note":"\\u001b[2J\u009b\u202e"
 const UNPRINTABLE = /(?!\n)[\p{Cc}\p{Cf}]/u;
 
 export function describeInspecting(shell: Shell): void {
+  it('searches tools, and prints their text safely', async () => {
+    const tools = [{ name: 'book', description: 'Reserves\na shelf.\u001b[2J' }, { name: 'peek' }];
+    const { tenant } = await openScene(shell.toolgate, { server: { tools } });
+    const found = await shell.output(['tools', 'reserve', 'shelves', '--tenant', tenant.name]);
+    expect(found).toMatch(/^SOURCE +TOOL +DESCRIPTION\ndepot +book +Reserves a shelf\..*\n$/);
+    expect(found).not.toMatch(UNPRINTABLE);
+  });
+
   describe('calls and approvals', () => {
     it('shows held calls exactly and safely, decides them, and finds them in the log', async () => {
       const { ask, tenant, logged } = await openScene(shell.toolgate, {

@@ -146,6 +146,10 @@ export default (toolgate: Toolgate) => {
     await toolgate.admin.patch(`${scene.tenant.path}/providers/model`, { options: { max_tools: 3 } });
     await scene.ask();
     expect(offered(scene).at(-1)).toEqual([SEARCH, 'depot__book', 'depot__purge']);
+
+    scene.model.setScript(thenEcho(searching('reserve a shelf for a pallet of crates')));
+    await scene.ask({ messages: [said('Again.')] });
+    expect(offered(scene).at(-1)).toEqual([SEARCH, 'depot__book', expect.any(String)]);
   });
 
   it('offers a deferred tool that the tool choice names, and replays that run', async () => {

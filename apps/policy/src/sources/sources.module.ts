@@ -32,6 +32,8 @@ import { UserTokens } from './oauth/users/user-tokens';
 import { ApiDocuments } from './openapi/api-documents';
 import { OpenApiController } from './openapi/openapi.controller';
 import { StoredDocuments } from './openapi/stored-documents';
+import { ToolSearch } from './search/tool-search';
+import { ToolSearchController } from './search/tool-search.controller';
 import { Sources } from './sources';
 import { SourcesController } from './sources.controller';
 import { ToolNames } from './tool-names/tool-names';
@@ -41,6 +43,7 @@ import { ToolNames } from './tool-names/tool-names';
   controllers: [
     SourcesController,
     CatalogController,
+    ToolSearchController,
     OAuthController,
     OAuthCallbackController,
     ConnectionsController,
@@ -70,6 +73,7 @@ import { ToolNames } from './tool-names/tool-names';
     StoredDocuments,
     TokenExchanges,
     ToolNames,
+    ToolSearch,
     UserConnections,
     UserTokens,
   ],

@@ -14,6 +14,7 @@ export * from './rule-tests';
 export * from './rules';
 export * from './sources';
 export * from './source-tools';
+export * from './tool-search';
 export * from './tenants';
 export * from './webhooks';
 export * from './slack-channels';

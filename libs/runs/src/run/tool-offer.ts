@@ -67,7 +67,7 @@ export class ToolOffer {
 
   round({ turns, toolChoice }: RoundInput): OfferedRound {
     const chosen = toolChoice?.mode === 'none' ? undefined : toolChoice?.names;
-    if (this.searches) this.offer([...toolsInUse(turns), ...(chosen && chosen.length <= MAX_CHOSEN ? chosen : [])]);
+    if (this.searches) this.offer([...toolsInUse(turns), chosen && chosen.length <= MAX_CHOSEN ? chosen : []]);
     const tools = this.latest;
     if (!chosen || toolChoice?.mode === 'none' || !toolChoice) return { tools, input: { turns, toolChoice } };
     const offered = new Set(tools.map(({ name }) => name));
@@ -104,13 +104,13 @@ export class ToolOffer {
     return this.deferredFunctions.get(name) ?? this.toolset.find(name)?.definition;
   }
 
-  /** `names` are in the order of their use. The list only grows until it is full, which keeps a provider's cache. */
-  private offer(names: readonly string[]): void {
+  /** `uses` are oldest first. The list only grows until it is full, which keeps a provider's cache. */
+  private offer(uses: readonly (readonly string[])[]): void {
     const inBase = new Set(this.base.map(({ name }) => name));
-    const wanted = names.flatMap((name) => (inBase.has(name) ? [] : (this.deferred(name) ?? [])));
+    const wanted = uses.map((names) => names.flatMap((name) => (inBase.has(name) ? [] : (this.deferred(name) ?? []))));
     const room = Math.max(0, Math.min(MAX_FOUND, this.limit - this.base.length));
-    const kept = new Set([...new Set(wanted.toReversed())].slice(0, room));
-    const tools = [...this.base, ...new Set(wanted.filter((tool) => kept.has(tool)))];
+    const kept = new Set([...new Set(wanted.toReversed().flat())].slice(0, room));
+    const tools = [...this.base, ...new Set(wanted.flat().filter((tool) => kept.has(tool)))];
     if (tools.length !== this.latest.length || tools.some((tool, at) => tool !== this.latest[at])) this.latest = tools;
   }
 }

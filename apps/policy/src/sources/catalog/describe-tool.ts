@@ -3,7 +3,7 @@ import { hintsFor, visibility } from '@toolgate/decision';
 import { isJsonObject, parseJson, type JsonObject } from '@toolgate/exact-json';
 import type { ListedTool } from './listed-tool';
 
-const UNSCOPED_KEY: KeyPolicy = {
+export const UNSCOPED_KEY: KeyPolicy = {
   id: '',
   name: '',
   hash: '',
