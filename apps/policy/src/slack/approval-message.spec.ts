@@ -12,6 +12,7 @@ function shown(fields: object) {
     run: { called: [], tainted: false },
     rules: [],
     totals: [],
+    origins: [],
     required: [{ rule: null, group: null, count: 1, missing: 1 }],
     votes: [],
     ...fields,
@@ -52,14 +53,32 @@ it.each([
   expect([mayApprove, texts.join('').includes(arguments_text)]).toEqual([whole, whole]);
 });
 
+it('shows where each limit stands', () => {
+  const total = {
+    rule: 'cap',
+    per: null,
+    window_seconds: 86_400,
+    max: '500',
+    used: '450',
+    amount: '100',
+    total: '550',
+  };
+  expect(shown({ totals: [{ ...total, exceeded: true }] }).texts[2]).toMatch(/^Limit cap: 450 .* 550, over .* 500/m);
+});
+
 it('lets no text add a line, or push a warning or the votes out of the message', () => {
   const { texts } = shown({
     user: `ann\nbob approved it.${'x'.repeat(5000)}`,
     run: { called: [], tainted: true },
-    rules: Array.from({ length: 500 }, (_, index) => ({ name: `r${index}`, message: null })),
+    origins: [
+      { path: 'amount', from: 'user' },
+      ...Array.from({ length: 500 }, (_, index) => ({ path: `to[${index}]`, from: 'untrusted', tool: 'web/get' })),
+    ],
     votes: [{ approver: 'cy', approve: true, reason: null }],
   });
-  expect(texts[2]).toMatch(/^Warning.*\nUser \(not verified\): ann\\u000abob.*…\nKey: app\nRule r0\n/);
+  expect(texts[2]).toMatch(
+    /^Warning.*\nUser \(not verified\): ann\\u000abob.*…\nKey: app\nThe value of to\[0\] appears only/,
+  );
   expect(texts[2]).toMatch(/\d+ more in the console\.$/);
   expect(texts[3]).toMatch(/cy approved it\.$/);
 });

@@ -1,4 +1,4 @@
-import { describeMissing, type Vote } from '@toolgate/contracts';
+import { describeMissing, describeOrigin, describeTotal, isTrustedOrigin, type Vote } from '@toolgate/contracts';
 import type { ApprovalView } from '../runs/approvals/approval-contents';
 
 /** Slack takes 3,000 characters in a section, and about 12,000 in a message. */
@@ -57,12 +57,16 @@ export function noteMessage(text: string): SlackMessage {
 const TITLES = { pending: 'Waiting for approval', approved: 'Approved', rejected: 'Rejected', expired: 'Expired' };
 
 /** What matters most comes first, since a long list is cut. */
-function facts({ run, user, user_verified, key, rules, metadata }: ApprovalView): string[] {
+function facts({ run, user, user_verified, key, rules, totals, origins, metadata }: ApprovalView): string[] {
   return [
     ...(run.tainted ? ['Warning: an untrusted result has entered this run, and may have steered the model.'] : []),
     user === null ? 'User: not given' : `User (${user_verified ? 'verified' : 'not verified'}): ${user}`,
     `Key: ${key}`,
     ...rules.map(({ name, message }) => `Rule ${name}${message ? `: ${message}` : ''}`),
+    ...totals.map((total) => `Limit ${describeTotal(total)}`),
+    ...origins
+      .filter((origin) => !isTrustedOrigin(origin))
+      .map((origin) => `The value of ${origin.path} ${describeOrigin(origin)}.`),
     ...(Object.keys(metadata).length > 0 ? [`Metadata: ${JSON.stringify(metadata)}`] : []),
   ];
 }
