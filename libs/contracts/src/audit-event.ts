@@ -5,7 +5,8 @@ import { limitTotalSchema } from './rule';
 export const decisionSchema = z.enum(['allowed', 'denied', 'pending', 'approved', 'rejected', 'expired']);
 export type Decision = z.infer<typeof decisionSchema>;
 
-export const outcomeSchema = z.enum(['ok', 'tool_error', 'failed', 'unknown', 'not_run']);
+/** `input_required` is the one that is not final: the source has asked the user, and its question is the result. */
+export const outcomeSchema = z.enum(['ok', 'tool_error', 'failed', 'unknown', 'not_run', 'input_required']);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** What rules see as `run`. */
@@ -64,6 +65,8 @@ export const callEventSchema = z.object({
   annotations: z.string(),
   /** The text that was judged and sent. For a call refused as malformed it may not be JSON. */
   arguments: z.string(),
+  /** On an intent to go on with a call whose source has asked: JSON text of the user's answers, in order. */
+  answers: z.string().optional(),
   run: runFactsSchema,
   /** Of the first strings and numbers in `arguments`, in order. Absent if they were not looked for. */
   origins: z.array(originSchema).optional(),
@@ -116,7 +119,7 @@ const ENVELOPE_BYTES = 512;
 export function eventBytes(event: GatewayEvent): number {
   if (event.type === 'outcome') return ENVELOPE_BYTES + (event.result?.excerpt.length ?? 0);
   const { tool, user, conversation, definition, annotations, prompt, claims, groups } = event;
-  const texts = [event.arguments, tool, user, conversation, definition, annotations, prompt, claims]
+  const texts = [event.arguments, event.answers, tool, user, conversation, definition, annotations, prompt, claims]
     .concat(event.run.called, groups ?? [])
     .concat(Object.entries(event.metadata).flat())
     .concat(event.origins?.flatMap(({ path, tool }) => [path, tool]) ?? [], Object.keys(event.trusted_values ?? {}));

@@ -31,3 +31,8 @@ export { ITEM_LISTS, readItemEntry } from './content/item-entries';
 export { appOf } from './content/results';
 export { itemCall } from './toolset/item-call';
 export { SourceItems, type ItemListing, type SourcesWatch } from './toolset/source-items';
+export { isAsking, type AskingCall, type Question } from './call/call';
+export { lostAfterAsking } from './call/call-result';
+export { pausedCallIn, readPauseText, UnknownPause, writePauseText } from './call/questions/paused-call';
+export { CANCELLED, formProblems, readUserAnswer, type UserAnswer } from './call/questions/user-answer';
+export { PausedCalls } from './context/paused-calls';

@@ -19,6 +19,7 @@ import { Block, Mono, ToolName } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
 import { argumentsBlock } from './arguments-text';
+import { questionFacts } from './question-facts';
 
 export function CallDetail({ id }: { id: string }): ReactNode {
   const { api, home } = useSession();
@@ -61,6 +62,7 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               "Approver's id": call.approver_id,
               "Approver's reason": call.approval_reason,
               Votes: areWorthListing(call.votes, call.approver) && <Votes of={call.votes} />,
+              ...questionFacts(call),
               ...userFacts(call),
               Groups: call.groups?.join(', '),
               Claims: call.user_verified && call.claims && <Mono text={stringifyJson(call.claims)} />,

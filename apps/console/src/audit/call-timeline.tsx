@@ -9,6 +9,7 @@ import { Block, Mono, ToolName } from '../ui/revealed';
 import { Status } from '../ui/tag';
 import { Time } from '../ui/time';
 import { argumentsBlock } from './arguments-text';
+import { questionFacts } from './question-facts';
 import { RoundEntry } from './round-entry';
 
 /** Takes calls as the log lists them, newest first, and shows them in order, among the model's rounds. */
@@ -50,7 +51,8 @@ function CallEntry({ call }: { call: CallRecord }): ReactNode {
           Rule: call.rule,
           Reason: call.reason !== 'rule' && call.reason,
           Approver: [call.approver, call.approval_reason].filter(Boolean).join(': '),
-          Result: call.result && <Mono text={call.result.excerpt} />,
+          ...questionFacts(call),
+          Result: call.result && call.outcome !== 'input_required' && <Mono text={call.result.excerpt} />,
         }}
       />
     </Stack>

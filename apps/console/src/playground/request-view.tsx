@@ -8,6 +8,7 @@ import { useSession } from '../session/session';
 import { Notice, Problem } from '../ui/notice';
 import { Panel } from '../ui/page';
 import { Revealed } from '../ui/revealed';
+import { QuestionForm } from './question-form';
 import type { PlaygroundRequest } from './use-playground';
 
 export function RequestView({
@@ -28,7 +29,10 @@ export function RequestView({
   const decided = calls.length > 0 && calls.every(({ decision }) => decision !== 'pending');
 
   const resume = (
-    <Button variant={decided ? 'filled' : 'default'} onClick={() => run({ ...input, run_id: runId })}>
+    <Button
+      variant={decided ? 'filled' : 'default'}
+      onClick={() => run({ ...input, run_id: runId, answer: undefined })}
+    >
       Resume run
     </Button>
   );
@@ -56,7 +60,14 @@ export function RequestView({
         </Notice>
       )}
       {waits && answer.approvals.map(({ id }) => <LiveApproval key={id} id={id} />)}
-      {answer && !waits && (
+      {answer?.questions?.map((question) => (
+        <QuestionForm
+          key={question.id}
+          question={question}
+          onAnswer={(given) => run({ ...input, run_id: runId, answer: { id: question.id, ...given } })}
+        />
+      ))}
+      {answer && !waits && answer.status !== 'awaiting_input' && (
         <Panel title="Answer" intro={answer.status === 'round_limit' && 'The run stopped at its limit of rounds.'}>
           <Text className="prose">{answer.text || 'The model wrote no text.'}</Text>
         </Panel>

@@ -18,6 +18,7 @@ export const OUTCOME_TONES: Record<Outcome, Tone> = {
   failed: 'bad',
   unknown: 'bad',
   not_run: 'idle',
+  input_required: 'wait',
 };
 
 export function Tag({ tone = 'idle', children }: { tone?: Tone; children: ReactNode }): ReactNode {

@@ -2,7 +2,9 @@ import { withStoredOAuthSecrets, sourceOAuthSchema, ToolgateError } from '@toolg
 import { type CatalogTool, Discovery } from '@toolgate/discovery';
 import { type Allowance, Egress } from '@toolgate/egress';
 import { type JsonObject, parseArguments } from '@toolgate/exact-json';
-import { Connections, type Target, type TokenSource } from '@toolgate/mcp-transport';
+import { Connections, type Target, type TokenSource, type ToolCall } from '@toolgate/mcp-transport';
+import { askedIn } from '../../../../libs/tool-call/src/call/questions/question';
+import { readUserAnswer } from '../../../../libs/tool-call/src/call/questions/user-answer';
 import { checkArguments } from '../../../../libs/tool-call/src/content/arguments';
 import { IdentityProviders } from '../../../policy/src/platform/identity/identity-providers';
 import { exchangeIdToken } from '../../../policy/src/sources/oauth/protocol/exchange-token';
@@ -24,6 +26,10 @@ export interface Scenario {
 
 const allow: Allowance = { entries: ['localhost', '127.0.0.1'], setting: 'egress' };
 const timeoutMs = 60_000;
+const modes = ['form'] as const;
+
+/** Stands in for a user who accepts each form as it is. */
+const accept = (params: any) => readUserAnswer({ ...params, mode: 'form' }, { action: 'accept' }, '');
 
 /** Lists a scenario's tools and calls each, with the code that a gateway uses. Throws the first failure. */
 export async function playScenario(scenario: Scenario): Promise<void> {
@@ -41,9 +47,8 @@ export async function playScenario(scenario: Scenario): Promise<void> {
     transport: 'auto',
     sseMessagePath: null,
     oauth,
+    elicitation: oauth ? undefined : modes,
   };
-  // That server asks on a stream which the client does not open, so its call can only run out of time.
-  const callTimeoutMs = name.startsWith('elicitation') ? 1000 : timeoutMs;
   const connection = connections.open(target, null);
   try {
     const discovery = new Discovery({ connections, timeoutMs, maxTools: 100 });
@@ -55,16 +60,23 @@ export async function playScenario(scenario: Scenario): Promise<void> {
       const args = parseArguments(JSON.stringify(call.arguments));
       // Compiles the schema, where a `$ref` could be fetched. The verdict is unused: one scenario wants a null sent.
       checkArguments(inputSchema, args);
-      await connection
-        .callTool({
+      const send = async (input?: ToolCall['input']): Promise<void> => {
+        const answer = await connection.callTool({
           name: call.name,
           argumentsText: args.text,
           meta: () => ({}),
           inputSchema,
-          timeoutMs: callTimeoutMs,
-          ceilingMs: callTimeoutMs,
-        })
-        .catch((error: unknown) => failures.push(error));
+          timeoutMs,
+          ceilingMs: timeoutMs,
+          asking: { modes, ask: async (params) => accept(params) },
+          input,
+        });
+        const asked = askedIn(answer, modes);
+        if (!asked) return;
+        const responses = Object.entries(asked.requests).map(([key, params]) => [key, accept(params)]);
+        return send({ responses: Object.fromEntries(responses), state: asked.state });
+      };
+      await send().catch((error: unknown) => failures.push(error));
     }
     if (failures.length > 0) throw failures[0];
   } finally {

@@ -1,7 +1,4 @@
 client:
-  # The gateway has no person to show a form to, so it does not declare the elicitation capability.
-  - elicitation-sep1034-client-defaults
-
   # Extensions that are not built. Tokens are bearer tokens.
   - auth/dpop # Sender-constrained tokens.
   - auth/dpop-nonce # The same, with server nonces.

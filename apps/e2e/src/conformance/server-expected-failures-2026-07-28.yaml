@@ -1,21 +1,11 @@
 server:
-  # A source may not question the client or its model, so no tool needs a capability of the client.
-  - server-stateless:sep-2575-server-rejects-undeclared-capability
-  - server-stateless:sep-2575-missing-capability-http-400
-  - input-required-result-basic-elicitation
+  # Sampling and roots are deprecated, and are not passed on. The last two of these pass only if one of them is asked for.
   - input-required-result-basic-sampling
   - input-required-result-basic-list-roots
-  - input-required-result-request-state
   - input-required-result-multiple-input-requests
-  - input-required-result-multi-round
-  - input-required-result-missing-input-response
-  - input-required-result-non-tool-request
-  - input-required-result-result-type
-  - input-required-result-tampered-state
   - input-required-result-capability-check
-  - input-required-result-ignore-extra-params
 
-  # The tasks extension is not built.
+  # These are not scored. They want a slow tool to become a task, and only a call that waits for an approver does.
   - tasks-lifecycle
   - tasks-capability-negotiation
   - tasks-wire-fields

@@ -28,7 +28,6 @@ export const SUITE_TOOLS: ScriptedTool[] = [
     for (const progress of [0, 50, 100]) call.progress({ progress, total: 100 });
   }),
   tool('test_logging_tool'),
-  tool('test_streaming_elicitation'),
   tool('test_custom_headers', undefined, {
     type: 'object',
     properties: { region: { type: 'string', 'x-mcp-header': 'Region' } },

@@ -4,9 +4,11 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parse } from 'yaml';
 import { sharedToolgate, type Toolgate } from '../harness';
+import { ERAS } from '../harness/asking-server';
 import { openScene, stopping } from '../harness/scene';
 import { runSuite } from './run-suite.fixture';
 import { SUITE_ITEMS } from './server-items.fixture';
+import { ASKING_PROMPT, suiteQuestions } from './server-questions.fixture';
 import { SUITE_TOOLS } from './server-tools.fixture';
 
 let toolgate: Toolgate;
@@ -26,12 +28,15 @@ async function startKeyProxy(key: string): Promise<string> {
   return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
 }
 
-it.each(['2025-11-25', '2026-07-28'])(
+it.each(ERAS)(
   'passes the official server conformance suite for %s',
   async (revision) => {
     let added = 0;
+    const asking = suiteQuestions(revision);
+    const prompts = [...SUITE_ITEMS.prompts, ASKING_PROMPT];
     const tools = [
       ...SUITE_TOOLS,
+      ...asking.tools,
       {
         name: 'test_trigger_tool_change',
         description: 'Adds a tool.',
@@ -43,7 +48,9 @@ it.each(['2025-11-25', '2026-07-28'])(
         run: () => server.announce('notifications/prompts/list_changed'),
       },
     ];
-    const { tenant, server } = await openScene(toolgate, { server: { ...SUITE_ITEMS, tools, listChanged: true } });
+    const { tenant, server } = await openScene(toolgate, {
+      server: { ...SUITE_ITEMS, ...asking, tools, prompts, listChanged: true },
+    });
     const url = `${await startKeyProxy(tenant.key)}/mcp/depot`;
     const baseline = `server-expected-failures-${revision}.yaml`;
     const { passed, output } = await runSuite([

@@ -6,6 +6,7 @@ import { describeConnections } from './connections.cases';
 import { describeFirstCall } from './first-call.cases';
 import { describeItems } from './items.cases';
 import { describeMembers } from './members.cases';
+import { describeQuestions } from './questions.cases';
 import { describeQuorum } from './quorum.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
@@ -23,6 +24,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('configuration', () => describeConfiguration(rig));
   describe('what members see', () => describeMembers(rig));
   describe('several approvers', () => describeQuorum(rig));
+  describe("a source's questions", () => describeQuestions(rig));
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));

@@ -8,6 +8,7 @@ import { ConnectPagesController } from '../apis/connections/connect-pages.contro
 import { ConnectionsController } from '../apis/connections/connections.controller';
 import { EmbeddingsController } from '../apis/embeddings/embeddings.controller';
 import { EmbeddingsService } from '../apis/embeddings/embeddings.service';
+import { ClientWaits } from '../apis/mcp/client-waits';
 import { Listeners } from '../apis/mcp/listeners';
 import { McpController } from '../apis/mcp/mcp.controller';
 import { McpService } from '../apis/mcp/mcp.service';
@@ -20,8 +21,10 @@ import { ModelsService } from '../apis/models/models.service';
 import { ResponsesController } from '../apis/responses/responses.controller';
 import { ResponsesService } from '../apis/responses/responses.service';
 import { StoredResponsesService } from '../apis/responses/stored/stored-responses.service';
+import { QuestionsController } from '../apis/runs/questions.controller';
 import { RunsController } from '../apis/runs/runs.controller';
 import { EngineModule } from '../apis/shared/engine.module';
+import { Questions } from '../apis/shared/questions';
 import { AccessTokens } from '../apis/sign-in/access-tokens';
 import { AuthorizationController } from '../apis/sign-in/authorization.controller';
 import { CallbackController } from '../apis/sign-in/callback.controller';
@@ -41,6 +44,7 @@ import { MetadataController } from '../apis/sign-in/metadata.controller';
     MessagesController,
     MetadataController,
     ModelsController,
+    QuestionsController,
     ResponsesController,
     RunsController,
     TenantMcpController,
@@ -48,11 +52,13 @@ import { MetadataController } from '../apis/sign-in/metadata.controller';
   providers: [
     AccessTokens,
     ChatService,
+    ClientWaits,
     EmbeddingsService,
     Listeners,
     McpService,
     MessagesService,
     ModelsService,
+    Questions,
     ResponsesService,
     StoredResponsesService,
     TokenCountService,

@@ -9,6 +9,8 @@ import { Egress } from '@toolgate/egress';
 import { Connections } from '@toolgate/mcp-transport';
 import { RunEngine } from '@toolgate/runs';
 import type { Telemetry } from '@toolgate/telemetry';
+import type { ToolRuntime } from '@toolgate/tool-call';
+import { TOOL_RUNTIME } from '../apis/shared/engine.module';
 import { TELEMETRY } from '../platform/tokens';
 import { BatchedAudit } from '../policy-link/audit/batched-audit';
 import { StorageStatus } from '../policy-link/client/storage-status';
@@ -23,6 +25,7 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
   constructor(
     @Inject(TELEMETRY) private readonly telemetry: Telemetry,
     @Inject(POLICY_LINK) private readonly link: PolicyLink,
+    @Inject(TOOL_RUNTIME) private readonly tools: ToolRuntime,
     private readonly egress: Egress,
     private readonly snapshots: Snapshots,
     private readonly storage: StorageStatus,
@@ -42,7 +45,7 @@ export class Lifecycle implements OnModuleInit, OnModuleDestroy, OnApplicationSh
   /** Runs after the drain, while clients' connections are still open: the engine reports which had their answers. */
   async onModuleDestroy(): Promise<void> {
     this.storage.close();
-    await this.engine.close();
+    await Promise.all([this.engine.close(), this.tools.paused.close()]);
   }
 
   /** Runs after the server has closed. The link closes last, since the last audit events and usage are written over it. */

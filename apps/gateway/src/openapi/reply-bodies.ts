@@ -1,4 +1,4 @@
-import { callSummarySchema, runViewSchema } from '@toolgate/contracts';
+import { answerInputSchema, callSummarySchema, questionViewSchema, runViewSchema } from '@toolgate/contracts';
 import { z } from 'zod';
 import type { RunSummary } from '../apis/shared/run-summary';
 
@@ -9,9 +9,10 @@ const counts = z.looseObject({}).describe('Summed over all rounds');
 
 const summary = z.object({
   run_id: z.string(),
-  status: z.enum(['completed', 'awaiting_approval', 'round_limit']),
+  status: z.enum(['completed', 'awaiting_approval', 'awaiting_input', 'round_limit']),
   calls: z.array(callSummarySchema),
   approvals: z.array(z.object({ id: z.string(), call_id: z.string() })),
+  questions: z.array(questionViewSchema).optional(),
   warnings: z.array(z.string()),
   fallback: z.object({ provider: z.string(), model: z.string() }).optional(),
 }) satisfies z.ZodType<RunSummary>;
@@ -61,7 +62,8 @@ export const message = z.looseObject({
 export const deleted = z.looseObject({ id: z.string(), deleted: z.literal(true) });
 export const model = z.object({ id: z.string(), object: z.literal('model'), created: z.int(), owned_by: z.string() });
 export const models = z.object({ object: z.literal('list'), data: z.array(model) });
-export const run = runViewSchema.extend({ id: z.string() });
+export const run = runViewSchema.extend({ id: z.string(), questions: z.array(questionViewSchema) });
+export const answered = z.object({ id: z.string(), action: answerInputSchema.shape.action });
 export const connectLink = z.object({ connect_url: z.string(), expires_at: z.string() });
 export const clientDocument = z.looseObject({ client_id: z.string() });
 export const health = z.object({ status: z.literal('ok') });

@@ -1,4 +1,4 @@
-import { connectionPageSchema, connectionQuerySchema, connectionSchema } from '@toolgate/contracts';
+import { answerInputSchema, connectionPageSchema, connectionQuerySchema, connectionSchema } from '@toolgate/contracts';
 import type { z } from 'zod';
 import { confirmInputSchema, linkInputSchema } from '../apis/connections/connection-input';
 import { pageSchema } from '../apis/responses/stored/input-items';
@@ -37,12 +37,13 @@ export const HEADERS = {
   'x-toolgate-wait': 'Seconds to hold the request open for an approval; by default 0',
   'x-toolgate-user': 'The acting user',
   'x-toolgate-run': 'The run that this request, sent again, resumes',
+  'x-toolgate-elicitation': "`form`, `url` or both: the kinds of a source's question that the app shows its user",
   'x-toolgate-include': '`messages` adds the hidden rounds as `toolgate.messages`',
   'Idempotency-Key': 'The same request again replays or continues its run, and repeats no call',
 };
 
 const context = ['x-toolgate-conversation', 'x-toolgate-call-source', 'x-toolgate-wait'] as const;
-const run = [...context, 'x-toolgate-run', 'Idempotency-Key'] as const;
+const run = [...context, 'x-toolgate-run', 'x-toolgate-elicitation', 'Idempotency-Key'] as const;
 const mcp = {
   headers: [...context, 'x-toolgate-user'],
   body: rpcBody,
@@ -107,6 +108,12 @@ export const ROUTES: Record<`${'get' | 'post' | 'delete'} /${string}`, Route> = 
   'get /v1/models/{model}': { summary: 'Read a model', reply: replies.model },
   'get /v1/runs/{id}': { summary: 'Read a run', byUser: true, reply: replies.run },
   'delete /v1/runs/{id}': { summary: 'Withdraw a run', byUser: true, reply: replies.run },
+  'post /v1/questions/{id}/answer': {
+    summary: "Answer a source's question",
+    byUser: true,
+    body: answerInputSchema,
+    reply: replies.answered,
+  },
   'get /v1/connections': {
     summary: "List users' connections to sources",
     query: connectionQuerySchema,

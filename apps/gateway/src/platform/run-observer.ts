@@ -110,7 +110,7 @@ function callEnding({ summary: { id, source, tool, decision, outcome } }: CallSt
       'toolgate.decision': decision,
       'toolgate.outcome': outcome,
     },
-    error: outcome === 'ok' || outcome === 'not_run' ? undefined : outcome,
+    error: ['ok', 'not_run', 'input_required'].includes(outcome) ? undefined : outcome,
   };
 }
 

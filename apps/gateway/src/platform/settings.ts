@@ -40,6 +40,7 @@ const fields = z.object({
   TOOLGATE_BUDGET_WAIT_SECONDS: secondsSetting(60),
   TOOLGATE_MAX_AUDIT_BACKLOG_BYTES: countSetting(64 * MIB),
   TOOLGATE_LEASE_SECONDS: secondsSetting(15),
+  TOOLGATE_QUESTION_SECONDS: secondsSetting(900),
   TOOLGATE_MAX_WAIT_SECONDS: secondsSetting(3600),
   TOOLGATE_KEEP_ALIVE_SECONDS: secondsSetting(0.5),
   TOOLGATE_CLIENT_TIMEOUT_SECONDS: secondsSetting(60),

@@ -58,6 +58,8 @@ export const callRecordSchema = z.object({
   policy_revision: z.number(),
   outcome: outcomeSchema,
   result: outcomeEventSchema.shape.result,
+  /** Each time that the source asked the user: the beginning of its questions, and JSON text of the answers sent. */
+  questions: z.array(z.object({ time: z.string(), asked: optionalText, answers: optionalText })),
   flags: z.array(z.string()),
   duration_ms: z.number().nullable(),
   prompt: optionalText,

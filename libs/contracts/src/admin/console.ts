@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { answerInputSchema, questionViewSchema } from '../question';
 import { nameSchema } from './fields';
 
 export const consoleSettingsSchema = z.object({
@@ -20,14 +21,17 @@ export const playgroundInputSchema = z.strictObject({
   conversation: headerToken.optional(),
   /** Resumes this run. The other fields must be as they were. */
   run_id: headerToken.optional(),
+  /** Answers this question first. */
+  answer: answerInputSchema.extend({ id: headerToken }).optional(),
 });
 export type PlaygroundInput = z.infer<typeof playgroundInputSchema>;
 
 export const playgroundAnswerSchema = z.object({
   run_id: z.string(),
-  status: z.enum(['completed', 'awaiting_approval', 'round_limit']),
+  status: z.enum(['completed', 'awaiting_approval', 'awaiting_input', 'round_limit']),
   text: z.string().nullable(),
   approvals: z.array(z.object({ id: z.string(), call_id: z.string() })),
+  questions: z.array(questionViewSchema).optional(),
   warnings: z.array(z.string()),
 });
 export type PlaygroundAnswer = z.infer<typeof playgroundAnswerSchema>;

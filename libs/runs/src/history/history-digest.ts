@@ -2,6 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { callsOf, textOf, type Part, type Turn } from '@toolgate/conversation';
 import { canonicalJson } from '@toolgate/exact-json';
 import { SEARCH_NAME, type CallContext, type SourceRequest } from '@toolgate/tool-call';
+import { isWaiting } from '../journal/journal-state';
 import type { LoopResult } from '../loop/loop';
 import { awaitingSentence } from './waiting-reply';
 
@@ -38,7 +39,7 @@ export class HistoryDigest {
     const rounds = steps.flatMap(({ round, calls }) => (round ? [{ turn: round.turn, calls }] : []));
     const said = rounds.map(({ turn }) => textOf(turn.parts));
     const texts = [said.join(''), said.at(-1) ?? ''];
-    if (status === 'awaiting_approval') texts.push(said.join('') + awaitingSentence(runId, steps));
+    if (isWaiting(status)) texts.push(said.join('') + awaitingSentence(runId, steps));
     const firstCalls = [
       rounds.flatMap(({ turn }) => callsOf(turn))[0],
       rounds.flatMap(({ calls }) => calls).find(({ state }) => state.state === 'settled')?.part,

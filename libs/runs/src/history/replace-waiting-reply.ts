@@ -6,6 +6,8 @@ import { wrote } from './wrote';
 /** What the model reads as its own reply. It does not see the sentence that the user saw, and so cannot copy it. */
 const STILL_WAITING = 'That needs approval first, and has not been done yet.';
 const DECIDED = 'That needed approval first. It has been decided since, with the result above.';
+const ASKING = 'That needs an answer from the user first, and has not been finished yet.';
+const ANSWERED = 'That needed an answer from the user first. It has ended since, with the result above.';
 const NOT_FOUND =
   'That needed approval first. The request has since been withdrawn or lost, so I cannot tell its result.';
 
@@ -40,8 +42,12 @@ export function replaceWaitingReply(restored: Turn[], journal: JournalState, tur
   if (!hasRounds) restored.push(...callingRounds(journal));
   if (turns[at + 1]?.role === 'assistant') return;
 
-  const waits = journal
-    .states()
-    .some((state) => state.summary.decision === 'pending' && !('isError' in state && state.isError));
-  restored.push({ role: 'assistant', parts: [{ type: 'text', text: waits ? STILL_WAITING : DECIDED }] });
+  restored.push({ role: 'assistant', parts: [{ type: 'text', text: ownReply(journal) }] });
+}
+
+function ownReply(journal: JournalState): string {
+  const open = journal.states().filter((state) => !('isError' in state && state.isError));
+  if (open.some(({ summary }) => summary.decision === 'pending')) return STILL_WAITING;
+  if (open.some(({ summary }) => summary.outcome === 'input_required')) return ASKING;
+  return journal.states().some((state) => 'asked' in state) ? ANSWERED : DECIDED;
 }

@@ -2,20 +2,24 @@ import { createHash, hash, type Hash } from 'node:crypto';
 import { ID_LENGTH } from '@toolgate/contracts';
 import { textOf, type Turn } from '@toolgate/conversation';
 import type { CallContext } from '@toolgate/tool-call';
+import { waitingStatus } from '../journal/journal-state';
 import type { Step } from '../loop/loop';
 
-const OPENING = 'This request is waiting for approval';
+const OPENING = 'This request is waiting for';
+const OPENINGS = new RegExp(`${OPENING} (approval|an answer)`);
 const REFERENCE = new RegExp(`\\(Reference: ([0-9A-Za-z]{${ID_LENGTH}})\\)`);
 
 /** What a run that waits says in place of an answer. It is written for the app's user. */
 export function awaitingSentence(runId: string, steps: readonly Step[] = []): string {
   const states = steps.at(-1)?.calls.map(({ state }) => state) ?? [];
-  const messages = new Set(states.flatMap((state) => (state.state === 'held' ? (state.approval.messages ?? []) : [])));
+  const messages = new Set(states.flatMap((state) => ('approval' in state ? (state.approval.messages ?? []) : [])));
   const reasons = [...messages].map((message) => (/\p{Sentence_Terminal}$/u.test(message) ? message : `${message}.`));
   const reference = `(Reference: ${runId.slice(-ID_LENGTH)})`;
-  return [`${OPENING}.`, ...reasons, 'It will go ahead when you write again after it is approved.', reference].join(
-    ' ',
-  );
+  const sentences =
+    waitingStatus(states) === 'awaiting_input'
+      ? [`${OPENING} an answer from you.`, 'It will go ahead once you have answered the question.']
+      : [`${OPENING} approval.`, ...reasons, 'It will go ahead when you write again after it is approved.'];
+  return [...sentences, reference].join(' ');
 }
 
 /** The run that an assistant turn's waiting sentence names, and what the turn says before that sentence. */
@@ -23,7 +27,7 @@ export function readWaitingReply({ role, parts, native }: Turn): { runId: string
   if (role !== 'assistant') return undefined;
   const refusal = native?.value.refusal;
   const text = textOf(parts) + (typeof refusal === 'string' ? refusal : '');
-  const start = text.indexOf(OPENING);
+  const start = text.search(OPENINGS);
   const [, reference] = start < 0 ? [] : (REFERENCE.exec(text.slice(start)) ?? []);
   return reference === undefined ? undefined : { runId: `run_${reference}`, before: text.slice(0, start) };
 }

@@ -2,8 +2,10 @@ import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contra
 import { callsOf, type Round, type ToolCallPart } from '@toolgate/conversation';
 import { parseJson, stringifyJson } from '@toolgate/exact-json';
 import {
+  isAsking,
   sumFacts,
   type AppAnswer,
+  type AskingCall,
   type CallContext,
   type CallState,
   type NamedTool,
@@ -11,7 +13,9 @@ import {
 } from '@toolgate/tool-call';
 
 /** In version 1 the start entry holds its tools, and no entry is of type `unsent`. */
-const VERSION = 2;
+const USUAL_VERSION = 2;
+/** Only the entry of a call that asks has this one, so that the last release goes on reading every other run. */
+const VERSION = 3;
 
 /** What stays as it was at the first attempt, whatever changes before the run ends. */
 export interface StartEntry {
@@ -29,6 +33,8 @@ export interface StartEntry {
   readonly inherited?: RunFacts;
   /** The held calls of earlier turns that this request brought to an end. */
   readonly earlierCalls?: readonly CallSummary[];
+  /** The calls of earlier turns that still wait for the user. */
+  readonly earlierAsking?: readonly AskingCall[];
   readonly warnings: readonly string[];
   readonly maxRounds: number;
   readonly maxCallsPerRound: number;
@@ -154,11 +160,26 @@ export class JournalState {
 
 /** The id of the approval, if the call waits for an approver. */
 export function approverOf(state: CallState): string | undefined {
-  return state.state === 'held' && state.approval.audience === 'approver' ? state.approval.id : undefined;
+  return 'approval' in state && state.approval.audience === 'approver' ? state.approval.id : undefined;
+}
+
+/** The id of the approval or the pause, if the call waits for someone other than the app. */
+export function awaitedBy(state: CallState): string | undefined {
+  return isAsking(state) ? state.asks.id : approverOf(state);
+}
+
+/** The status of a run with these calls, if one of them waits for a person. */
+export function waitingStatus(states: readonly CallState[]): 'awaiting_approval' | 'awaiting_input' | undefined {
+  if (states.some((state) => approverOf(state) !== undefined)) return 'awaiting_approval';
+  return states.some(isAsking) ? 'awaiting_input' : undefined;
+}
+
+export function isWaiting(status: string): boolean {
+  return status === 'awaiting_approval' || status === 'awaiting_input';
 }
 
 function factsOf(calls: readonly CallEntry[]): RunFacts {
-  return sumFacts(calls.flatMap(({ state }) => (state.state === 'settled' ? state.facts : [])));
+  return sumFacts(calls.flatMap(({ state }) => ('facts' in state ? state.facts : [])));
 }
 
 /** Tells the calls of one run apart. */
@@ -167,10 +188,12 @@ export function placeOf({ step, part }: Pick<CallEntry, 'step' | 'part'>): strin
 }
 
 export function writeEntry(entry: Entry): string {
-  return stringifyJson({ version: VERSION, ...entry, tools: undefined });
+  const version = entry.type === 'call' && isAsking(entry.state) ? VERSION : USUAL_VERSION;
+  return stringifyJson({ version, ...entry, tools: undefined });
 }
 
 function certainty(state: CallState | undefined): number {
-  if (state?.state !== 'settled') return 0;
-  return state.summary.outcome === 'unknown' ? 1 : 2;
+  if (!state || 'approval' in state) return 0;
+  if (isAsking(state)) return 1 + state.asks.round;
+  return state.summary.outcome === 'unknown' && !state.asked ? 1 : Infinity;
 }

@@ -10,7 +10,15 @@ import { GroupCommit, type Group } from '@toolgate/group-commit';
 import type { Client } from '../ports/client';
 import type { EventWriter } from '../ports/engine-parts';
 import { claimRun, type Asker, type RunName } from './find-run';
-import { JournalState, placeOf, writeEntry, type CallEntry, type Entry, type StartEntry } from './journal-state';
+import {
+  JournalState,
+  placeOf,
+  waitingStatus,
+  writeEntry,
+  type CallEntry,
+  type Entry,
+  type StartEntry,
+} from './journal-state';
 import { leaseLost, RunLease, type LeaseLoss } from './run-lease';
 import { toolList } from './tool-list';
 
@@ -148,7 +156,9 @@ export class Journal {
 
   /** Leaves the run unfinished, for another request to continue. Gives the status that it has from then on. */
   async giveUp(): Promise<RunStatus> {
-    const status = this.state.states().some(({ state }) => state === 'held') ? 'awaiting_approval' : 'interrupted';
+    const states = this.state.states();
+    const status =
+      waitingStatus(states) ?? (states.some(({ state }) => state === 'held') ? 'awaiting_approval' : 'interrupted');
     // If this fails too, the lease runs out by itself.
     await this.release(status).catch(() => undefined);
     return status;

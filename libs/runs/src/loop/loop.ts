@@ -40,7 +40,7 @@ export interface LoopPorts {
   round(step: number, input: RoundInput): Promise<Round>;
   call(call: LoopCall): Promise<CallState>;
   /** True once the held calls are worth trying again; false if the request may not wait that long. */
-  awaitApprovers(approvalIds: string[]): Promise<boolean>;
+  awaitHeld(states: readonly CallState[]): Promise<boolean>;
 }
 
 /** In order: `round`, then `call` once for each of its calls, as each is settled or finally held. */
@@ -58,7 +58,7 @@ export interface Step {
 
 export interface LoopResult {
   /** A run that ends on calls that only the app's approval holds is `completed`. */
-  readonly status: 'completed' | 'awaiting_approval' | 'round_limit';
+  readonly status: 'completed' | 'awaiting_approval' | 'awaiting_input' | 'round_limit';
   readonly steps: readonly Step[];
   /** The calls of the last round that the app must run. */
   readonly functionCalls: readonly ToolCallPart[];

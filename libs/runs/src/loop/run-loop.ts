@@ -1,10 +1,10 @@
 import { callsOf, type Round, type ToolCallPart, type ToolChoice } from '@toolgate/conversation';
 import type { CallState, Refusal } from '@toolgate/tool-call';
-import { approverOf } from '../journal/journal-state';
+import { awaitedBy, waitingStatus } from '../journal/journal-state';
 import type { LoopCall, LoopListener, LoopPorts, LoopResult, LoopRules, Prompt, Step } from './loop';
 import { resultsTurn } from './results-turn';
 
-/** Rounds of model and calls, until the model answers, the app must act, or an approver is awaited. */
+/** Rounds of model and calls, until the model answers, the app must act, or an approver or the user is awaited. */
 export async function runLoop(
   prompt: Prompt,
   rules: LoopRules,
@@ -29,7 +29,8 @@ export async function runLoop(
       null,
       prompt.answered.calls.map((call, index) => ({ step: 0, index, ...call })),
     );
-    if (awaited(step).length > 0) return { status: 'awaiting_approval', steps, functionCalls: [] };
+    const status = waitingStatus(step.calls.map(({ state }) => state));
+    if (status) return { status, steps, functionCalls: [] };
     turns = [...turns, resultsTurn(step), ...prompt.answered.then];
     toolChoice = relaxed(toolChoice);
   }
@@ -53,7 +54,8 @@ export async function runLoop(
       })),
     );
 
-    if (awaited(step).length > 0) return { status: 'awaiting_approval', steps, functionCalls: [] };
+    const status = waitingStatus(step.calls.map(({ state }) => state));
+    if (status) return { status, steps, functionCalls: [] };
     if (atLimit) return { status: 'round_limit', steps, functionCalls };
     const appMustAct = functionCalls.length > 0 || step.calls.some(({ state }) => state.state === 'held');
     if (appMustAct || own.length === 0) return { status: 'completed', steps, functionCalls };
@@ -79,17 +81,13 @@ export async function runCalls(
     for (const attempt of attempts) if (attempt.status === 'rejected') throw attempt.reason;
 
     open = open.filter(({ index }) => states[index]?.state === 'held');
-    const approvalIds = states.flatMap((state) => approverOf(state) ?? []);
-    if (approvalIds.length === 0 || !(await ports.awaitApprovers(approvalIds))) {
+    const awaited = states.filter((state) => awaitedBy(state) !== undefined);
+    if (awaited.length === 0 || !(await ports.awaitHeld(awaited))) {
       for (const call of open) listener.call?.(call, states[call.index] as CallState);
       break;
     }
   }
   return states;
-}
-
-function awaited({ calls }: Step): string[] {
-  return calls.flatMap(({ state }) => approverOf(state) ?? []);
 }
 
 /** A choice that stayed forced would never let the model answer. A list of several allowed tools stays in force. */

@@ -12,6 +12,8 @@ export function callerOf(
     memory: new RunMemory(conversation === null ? null : (taint) => store.conversation({ scope, conversation, taint })),
     policy: () => principal.policy(),
     gatewayUrl: principal.gatewayUrl,
+    elicitation: principal.elicitation,
+    scope,
     ...run,
   };
 }

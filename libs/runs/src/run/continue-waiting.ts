@@ -1,13 +1,22 @@
 import { ToolgateError, type CallSummary, type RunFacts } from '@toolgate/contracts';
 import type { ToolCallPart, Turn } from '@toolgate/conversation';
-import { openToolset, scopeOf, sumFacts, type CallState, type Principal } from '@toolgate/tool-call';
+import {
+  isAsking,
+  openToolset,
+  scopeOf,
+  sumFacts,
+  type AskingCall,
+  type CallState,
+  type Principal,
+} from '@toolgate/tool-call';
 import { callingRounds } from '../history/journal-turns';
 import type { WaitingReply } from '../history/past-runs';
 import { CallRecorders } from '../journal/call-recorders';
 import type { Journal } from '../journal/journal';
-import { approverOf, type JournalState, type StartEntry } from '../journal/journal-state';
+import { approverOf, awaitedBy, type JournalState, type StartEntry } from '../journal/journal-state';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
+import { answeredCalls } from './await-decision';
 import { callInJournal } from './call-in-journal';
 import { callerOf } from './caller-of';
 import type { RunRequest } from './run-request';
@@ -17,6 +26,8 @@ import { Transcript } from './transcript';
 const NO_RESULT = {
   pending:
     'The call has not run: it is still waiting for approval. It runs by itself once that is given, so do not make it again.',
+  asking:
+    "The call has not finished: it is waiting for the user's answer to a question. It goes on by itself once that is given, so do not make it again.",
   unasked: "The call has not run: it needs the user's consent, which was not asked for. Make it again if it is wanted.",
   run_withdrawn: 'The call has not run, and will not: its request was withdrawn.',
   run_unknown: 'The record of this call was lost, so it may have run. Do not make it again before checking.',
@@ -40,6 +51,8 @@ export interface Continued {
   /** The calls that this turn brought to an end. */
   readonly ended: CallSummary[];
   readonly pending: ToolCallPart[];
+  /** Those of the pending calls that wait for the user. */
+  readonly asking: AskingCall[];
 }
 
 /**
@@ -51,12 +64,15 @@ export async function continueWaiting(
   turn: LaterTurn,
   replies: readonly WaitingReply[],
 ): Promise<Continued> {
-  const continued: Continued = { ended: [], pending: [] };
+  const continued: Continued = { ended: [], pending: [], asking: [] };
   const ids = replies.flatMap(({ run }) => run.journal.states().flatMap((state) => approverOf(state) ?? []));
   const approvals = ids.length > 0 ? await engine.store.approvals({ scope: scopeOf(turn.principal), ids }) : [];
   const pendingIds = new Set(approvals.flatMap(({ id, status }) => (status === 'pending' ? id : [])));
+  const states = replies.flatMap(({ run }) => run.journal.states());
+  const answered = await answeredCalls(engine, scopeOf(turn.principal), states);
   // An intent reads as `unknown` while its call is under way, and claiming the run waits for the outcome.
   const isDue = (state: CallState): boolean => {
+    if (isAsking(state)) return answered.includes(state);
     const id = approverOf(state);
     return id === undefined ? state.summary.outcome === 'unknown' : !pendingIds.has(id);
   };
@@ -70,6 +86,7 @@ export async function continueWaiting(
         throw error;
       ending = NO_RESULT[error.code];
     }
+    if (ending === undefined) continued.asking.push(...reply.run.journal.states().filter(isAsking));
     continued.pending.push(...explainHeld(reply.run.journal, ending));
   }
   return continued;
@@ -108,7 +125,7 @@ async function takeUp(engine: EngineParts, turn: LaterTurn, { run, prompt }: Wai
     try {
       const calling = { observer: engine.observer, span: client.span, toolset, recorders, journal };
       for (const { state, ...call } of journal.state.held()) {
-        if (approverOf(state) === undefined || !inReach.has(call.part.name)) continue;
+        if (awaitedBy(state) === undefined || !inReach.has(call.part.name)) continue;
         const result = await callInJournal(calling, call);
         if (result.state === 'settled') ended.push(result.summary);
       }
@@ -123,12 +140,16 @@ async function takeUp(engine: EngineParts, turn: LaterTurn, { run, prompt }: Wai
   return ended;
 }
 
-/** Gives each held call a result in memory, and returns those that an approver has yet to decide. */
+/** Gives each held call a result in memory, and returns those that still wait for an approver or the user. */
 function explainHeld(journal: JournalState, ending: string | undefined): ToolCallPart[] {
   return journal.held().flatMap(({ step, part, state }) => {
-    const waits = approverOf(state) !== undefined;
-    const text = ending ?? NO_RESULT[waits ? 'pending' : 'unasked'];
-    const result = { summary: state.summary, isError: ending !== undefined, facts: sumFacts([]) };
+    const waits = awaitedBy(state) !== undefined;
+    const text = ending ?? NO_RESULT[isAsking(state) ? 'asking' : waits ? 'pending' : 'unasked'];
+    const result = {
+      summary: state.summary,
+      isError: ending !== undefined,
+      facts: isAsking(state) ? state.facts : sumFacts([]),
+    };
     const content = [{ type: 'text', text } as const];
     journal.apply({ type: 'call', step, part: part.id, state: { state: 'settled', content, ...result } });
     return waits && ending === undefined ? part : [];

@@ -86,7 +86,7 @@ export async function prepareRun(
   const { labels } = toolset;
   const later = { principal, request, client, journal, labels, history, facts: () => allFacts(ofHistory()) };
   const open = [...past.waiting.values(), ...past.unanswered].sort((a, b) => a.at - b.at);
-  const { ended, pending } = await continueWaiting(engine, later, open);
+  const { ended, pending, asking } = await continueWaiting(engine, later, open);
   const { turns, warnings } = restoreRounds(prompt.turns, past);
   const inherited = frozen?.inherited ?? ofHistory();
 
@@ -100,6 +100,7 @@ export async function prepareRun(
     instructions: frozen ? undefined : instructionsText(toolset.instructions),
     inherited,
     earlierCalls: ended.length > 0 ? ended : undefined,
+    earlierAsking: asking.length > 0 ? asking : undefined,
     warnings: [...toolset.warnings, ...offer.warnings, ...warnings, ...model.warnings],
     maxRounds: limits.maxRounds,
     maxCallsPerRound: limits.maxCallsPerRound,

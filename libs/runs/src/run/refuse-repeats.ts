@@ -4,7 +4,7 @@ import type { Refusal } from '@toolgate/tool-call';
 
 const ALREADY_WAITING: Refusal = {
   reason: 'already_waiting',
-  message: 'the same call is already waiting for approval, and runs by itself once that is given',
+  message: 'the same call is already waiting for approval or for an answer, and runs by itself once that is given',
 };
 
 /** Refuses a call that an earlier turn of the chat has put before an approver, who might otherwise approve both. */

@@ -8,7 +8,14 @@ import type {
   ToolDefinition,
   Usage,
 } from '@toolgate/conversation';
-import type { CallContext, NamedTool, OfferedTool, SearchOptions, SourceRequest } from '@toolgate/tool-call';
+import type {
+  AskingCall,
+  CallContext,
+  NamedTool,
+  OfferedTool,
+  SearchOptions,
+  SourceRequest,
+} from '@toolgate/tool-call';
 import type { LoopCall, LoopListener, LoopResult, Prompt } from '../loop/loop';
 
 /** A request of any model API, as its codec hands it to the engine. */
@@ -83,7 +90,9 @@ export interface RunOutcome extends RunStart, LoopResult {
   readonly involvedMcp: boolean;
   /** The held calls of earlier turns that this run's request brought to an end. */
   readonly earlierCalls: readonly CallSummary[];
-  /** If the run awaits an approver, the sentence that the app's user reads in place of an answer. */
+  /** The calls of earlier turns that still wait for the user. */
+  readonly earlierAsking: readonly AskingCall[];
+  /** If the run awaits an approver or the user, the sentence that the app's user reads in place of an answer. */
   readonly waitingText: string | undefined;
   /** What the run and its history add to the request's `facts`. */
   readonly facts: RunFacts;

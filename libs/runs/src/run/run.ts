@@ -2,6 +2,7 @@ import { ToolgateError } from '@toolgate/contracts';
 import { addUsage, callsOf, type Round, type RoundInput, type Turn, type Usage } from '@toolgate/conversation';
 import { pickProvider, toolLimit, TooManyTools } from '@toolgate/providers';
 import {
+  isAsking,
   openToolset,
   scopeOf,
   sumFacts,
@@ -18,7 +19,7 @@ import { lastPrompt } from '../history/last-prompt';
 import { awaitingSentence, WaitingDigest } from '../history/waiting-reply';
 import { CallRecorders } from '../journal/call-recorders';
 import type { Journal } from '../journal/journal';
-import type { StartEntry } from '../journal/journal-state';
+import { isWaiting, placeOf, waitingStatus, type StartEntry } from '../journal/journal-state';
 import type { LoopCall, LoopPorts, LoopResult, Prompt } from '../loop/loop';
 import { resultsTurn } from '../loop/results-turn';
 import { runLoop } from '../loop/run-loop';
@@ -47,6 +48,8 @@ export interface RunParts {
 export class Run implements LoopPorts {
   private readonly caller: Caller;
   private readonly recorders: CallRecorders;
+  /** The places of the calls that this request has made, or has counted in `run` while they wait for the user. */
+  private readonly counted = new Set<string>();
   private readonly transcript: Transcript;
   /** A replay has neither of these. */
   private toolset: Toolset | undefined;
@@ -102,7 +105,8 @@ export class Run implements LoopPorts {
         usage: result.steps.reduce<Usage | undefined>((sum, { round }) => addUsage(sum, round?.usage), undefined),
         involvedMcp: involvesMcp,
         earlierCalls: start.earlierCalls ?? [],
-        waitingText: result.status === 'awaiting_approval' ? awaitingSentence(journal.runId, result.steps) : undefined,
+        earlierAsking: start.earlierAsking ?? [],
+        waitingText: isWaiting(result.status) ? awaitingSentence(journal.runId, result.steps) : undefined,
         facts: sumFacts([...(start.inherited ? [start.inherited] : []), journal.state.facts()]),
         handedId: (call) => (restorable ? handedId(journal.runId, result, call) : call.id),
       };
@@ -137,7 +141,11 @@ export class Run implements LoopPorts {
     const { step, part, appAnswer } = call;
     const { client, journal, request, listener } = this.parts;
     const recorded = journal.state.call(step, part.id);
-    if (recorded?.state === 'settled') this.caller.memory.add(recorded.facts);
+    const place = placeOf({ step, part: part.id });
+    if (recorded?.state === 'settled' || (recorded && isAsking(recorded) && !this.counted.has(place))) {
+      this.caller.memory.add(recorded.facts);
+    }
+    this.counted.add(place);
     if (recorded && (recorded.state === 'settled' || journal.finished)) return recorded;
 
     // Do not open the stream for an app's answer yet. An unknown approval id must still be able to answer HTTP 400.
@@ -155,14 +163,14 @@ export class Run implements LoopPorts {
   }
 
   /** The lease is given up for the wait, so that a gateway that dies meanwhile holds nobody back. */
-  async awaitApprovers(approvalIds: string[]): Promise<boolean> {
+  async awaitHeld(states: readonly CallState[]): Promise<boolean> {
     const { principal, options, client, journal, request, listener } = this.parts;
     const mayWait = (): number => timeToWait(principal, client, options.waitUntil);
     if (mayWait() <= 0) return false;
     if (request.model.stream) listener.underWay?.();
     await this.recorders.flush();
-    await journal.release('awaiting_approval');
-    const awaited = { scope: scopeOf(principal), runId: journal.runId, ids: approvalIds };
+    await journal.release(waitingStatus(states) ?? 'awaiting_approval');
+    const awaited = { scope: scopeOf(principal), runId: journal.runId, states };
     const decided = await awaitDecision(this.engine, awaited, mayWait);
     if (!decided) return false;
     client.signal.throwIfAborted();
@@ -231,7 +239,7 @@ export class Run implements LoopPorts {
       await journal.release(result.status, this.answers(result));
       return [];
     } catch (error) {
-      const mayGoOn = result.status !== 'awaiting_approval' && error instanceof ToolgateError && error.status === 503;
+      const mayGoOn = !isWaiting(result.status) && error instanceof ToolgateError && error.status === 503;
       if (!mayGoOn) throw error;
       return ['The end of this run could not be stored, so it may not be replayed or restored.'];
     }
@@ -247,7 +255,7 @@ export class Run implements LoopPorts {
     if (prompt.answered && first) for (const turn of [resultsTurn(first), ...prompt.answered.then]) digest.add(turn);
     const answers = digest.ofRun(journal.runId, result);
     if (journal.state.facts().tainted) answers.push(...answers.map(taintedAnswer));
-    if (result.status !== 'awaiting_approval') return answers;
+    if (!isWaiting(result.status)) return answers;
     const waiting = new WaitingDigest(this.caller.context);
     for (const turn of [...prompt.turns, ...(prompt.answered?.then ?? [])]) waiting.add(turn);
     return [...answers, waiting.of(journal.runId)];

@@ -1,9 +1,11 @@
 import type { Span } from '@toolgate/telemetry';
 import {
+  isAsking,
   openToolset,
   reachesUntrusted,
   scopeOf,
   TAINT,
+  type AskingCall,
   type CallRequest,
   type CallState,
   type OfferedTool,
@@ -13,6 +15,7 @@ import {
   type ToolsetOptions,
 } from '@toolgate/tool-call';
 import { CallRecorders } from '../journal/call-recorders';
+import { approverOf } from '../journal/journal-state';
 import { runCalls } from '../loop/run-loop';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
@@ -31,11 +34,15 @@ export interface ToolsRequest
   readonly attach?: boolean;
 }
 
-export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'onProgress'> {
+export interface SingleCall extends Pick<CallRequest, 'name' | 'arguments' | 'onProgress' | 'approvalId' | 'pauseId'> {
   /** A span, or a `traceparent`. */
   readonly parent: Span | string | undefined;
   /** Called before the call is judged, with its tool if that is on offer. What it throws passes through. */
   readonly onListed: (tool: OfferedTool | undefined, listing: ToolListing) => void;
+  /** Resolves to whether the call is to go on now. Otherwise its questions are returned. */
+  readonly onQuestions?: (call: AskingCall) => Promise<boolean>;
+  /** Whether a call that has been sent goes on when its client leaves. */
+  readonly outlivesClient?: boolean;
 }
 
 export type ToolListing = Pick<
@@ -61,7 +68,7 @@ export async function callTool(
   engine: EngineParts,
   principal: Principal,
   request: ToolsRequest,
-  { parent, onListed, ...call }: SingleCall,
+  { parent, onListed, onQuestions, outlivesClient, ...call }: SingleCall,
   client: Client,
 ): Promise<{ state: CallState; listing: ToolListing }> {
   const scope = scopeOf(principal);
@@ -69,7 +76,8 @@ export async function callTool(
   const transcript = new CallTranscript(engine, principal, request.context);
   const toolset = await openTools(engine, principal, request, client, transcript);
   const mayWait = (): number => timeToWait(principal, client, request.waitUntil);
-  let approvalId: string | undefined;
+  const signal = outlivesClient ? undefined : client.signal;
+  let { approvalId, pauseId } = call;
   try {
     onListed(toolset.find(call.name), toolset);
     const part = { type: 'tool-call', id: '', name: call.name, arguments: call.arguments } as const;
@@ -77,12 +85,17 @@ export async function callTool(
       [{ step: 0, index: 0, part }],
       {
         call: () =>
-          engine.observer.call(parent, { ...call, approvalId, signal: client.signal }, (traced) =>
+          engine.observer.call(parent, { ...call, approvalId, pauseId, signal }, (traced) =>
             toolset.call(traced, transcript.watching(recorders.forCall(null))),
           ),
-        awaitApprovers: async (ids) => {
-          [approvalId] = ids;
-          return mayWait() > 0 && awaitDecision(engine, { scope, runId: null, ids }, mayWait);
+        awaitHeld: async (states) => {
+          const [held] = states as [CallState];
+          if (isAsking(held)) {
+            pauseId = held.asks.id;
+            return onQuestions?.(held) ?? false;
+          }
+          approvalId = approverOf(held);
+          return mayWait() > 0 && awaitDecision(engine, { scope, runId: null, states }, mayWait);
         },
       },
       {},

@@ -36,6 +36,8 @@ export interface CallRequest {
   readonly refusal?: Refusal;
   /** The approver's approval that the call was held for. */
   readonly approvalId?: string;
+  /** Set to go on with a call whose source has asked. */
+  readonly pauseId?: string;
   readonly appAnswer?: AppAnswer;
   /** Cancels the call, also after it was sent. */
   readonly signal?: AbortSignal;
@@ -54,6 +56,10 @@ export interface CallResult {
   readonly facts: RunFacts;
   /** Set when the server answered with an HTTP status or a JSON-RPC error in place of a result. */
   readonly failure?: { readonly kind: 'http' | 'rpc'; readonly code: number };
+  /** The client capabilities for whose lack the server would not go on. */
+  readonly needs?: JsonObject;
+  /** Set if its source had asked the user on the way. */
+  readonly asked?: true;
   /** The MCP tools that a search found, if its request needs more than their names. */
   readonly found?: readonly { readonly label: string; readonly tool: string; readonly definition: ToolDefinition }[];
 }
@@ -65,8 +71,32 @@ export interface HeldCall {
   readonly approval: Pick<ApprovalState, 'id' | 'audience'> & { readonly messages?: readonly string[] };
 }
 
+/** A source's question to the user, cleaned. `key` tells it from the others that were asked with it. */
+export type Question = { readonly key: string; readonly message: string } & (
+  { readonly mode: 'form'; readonly requestedSchema: JsonObject } | { readonly mode: 'url'; readonly url: string }
+);
+
+/** A call that has been sent, and waits for the answers to its source's questions. */
+export interface AskingCall extends Pick<CallResult, 'summary' | 'facts'> {
+  readonly state: 'held';
+  readonly asks: {
+    /** That of its pause. */
+    readonly id: string;
+    /** Counts the times that the call has asked, from 1. */
+    readonly round: number;
+    readonly questions: readonly Question[];
+    /** Which of them have an answer, if the store has been asked. */
+    readonly answered?: readonly boolean[];
+    readonly expiresAt: string;
+  };
+}
+
+export function isAsking(state: CallState): state is AskingCall {
+  return 'asks' in state;
+}
+
 /** `toMcp` gives the cleaned result in MCP's shape. Only the process that received the result has it. */
-export type CallState = HeldCall | (CallResult & { readonly toMcp?: () => JsonObject });
+export type CallState = HeldCall | AskingCall | (CallResult & { readonly toMcp?: () => JsonObject });
 
 export interface Hold {
   readonly audience: ApprovalState['audience'];

@@ -1,7 +1,7 @@
 import { ToolgateError, type CallEvent, type HoldingRule, type Outcome } from '@toolgate/contracts';
 import { matchesAnyPattern } from '@toolgate/decision';
 import { roundDecimals, type JsonObject } from '@toolgate/exact-json';
-import { McpFailure } from '@toolgate/mcp-transport';
+import { McpFailure, type ToolCall } from '@toolgate/mcp-transport';
 import { cleanServerText } from '../content/clean-definition';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
@@ -21,11 +21,13 @@ export interface Answer {
   readonly outcome?: Outcome;
   readonly failure?: McpFailure;
   readonly sessionLost?: boolean;
+  /** Set if the source has asked a question, so that the call reached it whatever failed afterwards. */
+  readonly begun?: boolean;
   /** An error that ends the run. It is thrown once the outcome is recorded. */
   readonly fatal?: { error: unknown };
 }
 
-export interface Dispatch {
+export interface Dispatch extends Pick<ToolCall, 'asking' | 'input'> {
   readonly runtime: ToolRuntime;
   readonly caller: Caller;
   readonly route: Route;
@@ -50,6 +52,8 @@ export async function dispatchCall(dispatch: Dispatch, intent: CallEvent): Promi
       argumentsText: call.args.text,
       inputSchema: call.tool.inputSchema,
       signal: request.signal,
+      asking: dispatch.asking,
+      input: dispatch.input,
       round: `${dispatch.caller.runId} ${request.step}`,
       onProgress:
         request.onProgress &&
@@ -120,7 +124,7 @@ function outcomeOf({ kind, delivery }: McpFailure): Outcome {
   return delivery === 'not_sent' && kind === 'aborted' ? 'not_run' : 'failed';
 }
 
-function failed(outcome: Outcome, why: string): Answer {
+export function failed(outcome: Outcome, why: string): Answer {
   const text = `Error: the call ${outcome === 'not_run' ? 'was not run' : 'failed'}: ${why.replace(/\.$/, '')}.`;
   return { outcome, result: { isError: true, content: [{ type: 'text', text }] } };
 }

@@ -13,6 +13,9 @@ import { callTimeLimits } from './call-time-limits';
 import { unapproved, type Admission, type Sending } from './check-approval';
 import type { Route } from './check-call';
 import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } from './dispatch-call';
+import { AskingCalls } from './questions/asking-calls';
+import { missingCapabilities } from './questions/question';
+import { resumeCall } from './questions/resume-call';
 import { RequestResults } from './request-results';
 import { awaitSharedResult } from './shared-result';
 
@@ -40,6 +43,7 @@ export class GuardedCalls {
       request,
       recorder,
     };
+    if (request.pauseId !== undefined) return resumeCall(pending, request.pauseId, this.askingCalls());
     const admission = await this.admitInTurn(pending);
     switch (admission.action) {
       case 'refuse': {
@@ -74,9 +78,26 @@ export class GuardedCalls {
   }
 
   private async send(pending: PendingCall, { call, event, spend, approvedUnder }: Sending): Promise<CallState> {
-    const { recorder } = pending;
     const dispatch: Dispatch = { ...pending, route: pending.route as Route, call, approvedUnder };
+    const modes = this.caller.elicitation;
+    if (modes) {
+      const soFar = { intent: event, spent: spend, approvedUnder, modes, rounds: 0, durationMs: 0 };
+      return this.askingCalls().follow(dispatch, soFar, (asking) =>
+        this.attempt({ ...dispatch, asking }, event, spend),
+      );
+    }
     const started = performance.now();
+    const answer = await this.attempt(dispatch, event, spend);
+    return this.receive(dispatch, event, answer, Math.round(performance.now() - started));
+  }
+
+  private askingCalls(): AskingCalls {
+    return new AskingCalls(this.runtime, this.caller, this.receive.bind(this));
+  }
+
+  /** Sends the call, and once more if its answer is lost and the operator allows that. */
+  private async attempt(dispatch: Dispatch, event: CallEvent, spend: readonly string[]): Promise<Answer> {
+    const { call, recorder } = dispatch;
     let intent = event;
     let answer = await dispatchCall(dispatch, intent);
     if (answer.fatal && answer.outcome === 'not_run' && spend.length === 0) {
@@ -90,7 +111,7 @@ export class GuardedCalls {
       // Whatever stopped the second attempt, the first may have run.
       answer = second.outcome === undefined ? second : { ...answer, fatal: second.fatal };
     }
-    return this.receive(dispatch, intent, answer, Math.round(performance.now() - started));
+    return answer;
   }
 
   private async receive(
@@ -98,7 +119,7 @@ export class GuardedCalls {
     intent: CallEvent,
     answer: Answer,
     durationMs: number,
-  ): Promise<CallState> {
+  ): Promise<Exclude<CallState, { state: 'held' }>> {
     const { failure } = answer;
     const untrusted = isUntrustedTool(call.loaded, call.toolName) && quotesServer(answer);
     const clean = await this.results.clean(call, answer.result, untrusted);
@@ -114,6 +135,7 @@ export class GuardedCalls {
       isError: clean.isError,
       facts: { ...factsOf(call), tainted: untrusted },
       failure: answered ? { kind: failure.kind, code: failure.code } : undefined,
+      needs: missingCapabilities(failure),
     };
     const flags = [
       ...clean.flags,
@@ -142,6 +164,6 @@ export class GuardedCalls {
 }
 
 /** Whether a call failed before it reached its server. Only the transport gives a `failure`. */
-function neverLeft({ outcome, failure }: Answer): boolean {
-  return outcome === 'failed' && (failure === undefined || failure.delivery === 'not_sent');
+function neverLeft({ outcome, failure, begun }: Answer): boolean {
+  return !begun && outcome === 'failed' && (failure === undefined || failure.delivery === 'not_sent');
 }

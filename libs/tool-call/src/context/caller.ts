@@ -1,4 +1,4 @@
-import type { Passage } from '@toolgate/contracts';
+import type { Passage, RunScope } from '@toolgate/contracts';
 import type { Policy, Principal } from './principal';
 import type { RunMemory } from './run-memory';
 
@@ -11,7 +11,8 @@ export interface CallContext {
 }
 
 /** On whose behalf the calls of one run are made. */
-export interface Caller extends Pick<Principal, 'policy' | 'gatewayUrl'> {
+export interface Caller extends Pick<Principal, 'policy' | 'gatewayUrl' | 'elicitation'> {
+  readonly scope: RunScope;
   readonly runId: string;
   readonly model: string | null;
   readonly context: CallContext;

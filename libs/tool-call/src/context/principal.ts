@@ -8,6 +8,7 @@ import {
 } from '@toolgate/contracts';
 import { keyReaches } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
+import type { Elicitation } from '@toolgate/mcp-transport';
 
 /** A user whom an issuer vouches for. It comes with each request, and is never taken from a journal. */
 export interface Identity extends ClaimedUser {
@@ -43,6 +44,8 @@ export interface Principal {
   policy(): Policy | Promise<Policy>;
   /** Where their browser reaches the gateway, for a link. Absent: a link is only a path. */
   readonly gatewayUrl?: () => string;
+  /** How a source may ask the user. Absent unless the app or client has said that it shows questions. */
+  readonly elicitation?: Elicitation;
 }
 
 /** What the principal's runs, approvals and conversations are kept under. */

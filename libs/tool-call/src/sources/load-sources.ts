@@ -13,7 +13,7 @@ import { withToolMemory } from './report-catalog';
 import { resolveSource } from './resolve-source';
 import { driverOf, isMcpServer } from './source-driver';
 import { fieldOf, type SourceRequest } from './source-request';
-import { targetOf } from './target-of';
+import { targetOf, withElicitation } from './target-of';
 
 /** An optional source that was left out, since the user has to connect it first. */
 export interface UnconnectedSource {
@@ -86,7 +86,7 @@ export async function loadSource(
   try {
     const principal = { policy, user: caller.context.user };
     const credential = source?.oauth ? await credentialFor(runtime, source, principal) : undefined;
-    target = targetOf(policy.snapshot, source, request, credential);
+    target = withElicitation(targetOf(policy.snapshot, source, request, credential), source, caller.elicitation);
     const listed = driverOf(runtime, source).list(target, {
       generation: source?.generation ?? 0,
       ttlSeconds: source?.discovery_ttl_seconds ?? null,
@@ -97,7 +97,9 @@ export async function loadSource(
   } catch (error) {
     throw error instanceof NotConnected ? error.withLink(caller) : listingError(request, error);
   }
-  const personal = isMcpServer(source) && (request.headers !== undefined || source?.user_credential !== undefined);
+  // A server may offer more tools to a client that can be asked.
+  const personal =
+    isMcpServer(source) && (request.headers ?? source?.user_credential ?? target.elicitation) !== undefined;
   return {
     request,
     policy,

@@ -1,7 +1,8 @@
 import { memoize, type Snapshot, type SourcePolicy } from '@toolgate/contracts';
 import type { RegisteredOrigin } from '@toolgate/egress';
-import { sourceTarget, type Target } from '@toolgate/mcp-transport';
+import { sourceTarget, type Elicitation, type Target } from '@toolgate/mcp-transport';
 import type { Credential } from './credentials/credential';
+import { isMcpServer } from './source-driver';
 import type { SourceRequest } from './source-request';
 
 const plainTargets = new WeakMap<SourcePolicy, Target>();
@@ -46,4 +47,15 @@ export function targetOf(
   const target = sourceTarget(tenant, source, snapshot.egress, { headers, ...credential });
   if (isPlain) plainTargets.set(source, target);
   return target;
+}
+
+const askingTargets = memoize<Target, Map<string, Target>>(() => new Map());
+
+/** The target for a caller whose user can be asked. A `shared` session stays one for all, and so declares nothing. */
+export function withElicitation(target: Target, source: SourcePolicy | null, modes: Elicitation | undefined): Target {
+  if (!modes || source?.session === 'shared' || !isMcpServer(source)) return target;
+  const known = askingTargets(target);
+  const asking = known.get(modes.join()) ?? { ...target, elicitation: modes };
+  known.set(modes.join(), asking);
+  return asking;
 }

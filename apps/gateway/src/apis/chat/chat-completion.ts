@@ -2,7 +2,7 @@ import { ID_LENGTH } from '@toolgate/contracts';
 import type { ModelRequest } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import { chatUsage, turnsToChatMessages, withCalls } from '@toolgate/providers';
-import { resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
+import { isWaiting, resultsTurn, type RunOutcome, type RunRequest } from '@toolgate/runs';
 import { runSummary } from '../shared/run-summary';
 
 const EMPTY = { role: 'assistant', content: null, refusal: null };
@@ -10,8 +10,7 @@ const EMPTY = { role: 'assistant', content: null, refusal: null };
 /** The reply to a request that is not streamed: the model's last message, with the gateway's fields added. */
 export function chatCompletion({ model }: RunRequest, outcome: RunOutcome, withMessages: boolean): object {
   const round = outcome.steps.at(-1)?.round;
-  const native =
-    round?.native?.dialect === 'openai' && outcome.status !== 'awaiting_approval' ? round.native.value : {};
+  const native = round?.native?.dialect === 'openai' && !isWaiting(outcome.status) ? round.native.value : {};
   const [choice] = Array.isArray(native.choices) ? native.choices : [];
   return {
     ...native,
@@ -55,7 +54,7 @@ export function finalMessage(outcome: RunOutcome): JsonObject {
 
 export function finishReason({ steps, status, functionCalls }: RunOutcome): string {
   const round = steps.at(-1)?.round;
-  if (!round || status === 'awaiting_approval') return 'stop';
+  if (!round || isWaiting(status)) return 'stop';
   if (round.finish === 'tool-calls') return functionCalls.length > 0 ? 'tool_calls' : 'stop';
   return round.finish === 'content-filter' ? 'content_filter' : round.finish;
 }

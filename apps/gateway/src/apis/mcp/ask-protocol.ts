@@ -7,6 +7,8 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import { z } from 'zod';
+import { TASKS_EXTENSION } from './client-capabilities';
 import { isNotice } from './read-message';
 
 const FIRST_STATELESS_REVISION = '2026-07-28';
@@ -26,6 +28,8 @@ const CACHE_HINTS = Object.fromEntries(
     { ttlMs: 0, cacheScope: 'private' },
   ]),
 );
+
+const TASK_PARAMS = { params: z.looseObject({}) };
 
 export interface Answer {
   readonly status: number;
@@ -56,7 +60,16 @@ function emptyServer(): Server {
   return server;
 }
 
-const modern = createMcpHandler(emptyServer, { legacy: 'reject' });
+/** Tasks are served as the extension of 2026-07-28, and not as the experiment that it replaced. */
+function modernServer(): Server {
+  const server = emptyServer();
+  server.registerCapabilities({ extensions: { [TASKS_EXTENSION]: {} } });
+  for (const method of ['tasks/get', 'tasks/update', 'tasks/cancel'])
+    server.setRequestHandler(method, TASK_PARAMS, () => ({}));
+  return server;
+}
+
+const modern = createMcpHandler(modernServer, { legacy: 'reject' });
 /** It announces nothing, so it acknowledges a sound `subscriptions/listen` and ends the stream at once. */
 const silent = createMcpHandler(() => new Server(SERVER_INFO), { legacy: 'reject' });
 

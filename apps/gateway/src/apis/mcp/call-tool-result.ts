@@ -1,12 +1,12 @@
 import { AnnotationsSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { FilePart, TextPart } from '@toolgate/conversation';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
-import type { CallState } from '@toolgate/tool-call';
+import type { AskingCall, CallState } from '@toolgate/tool-call';
 import type { ItemAddresses } from './item-addresses';
 
 /** A call's state, as the result of `tools/call`. A client would throw away a result that is not well-formed. */
 export function callToolResult(
-  state: CallState,
+  state: Exclude<CallState, AskingCall>,
   legacy: boolean,
   addresses: ItemAddresses,
 ): JsonObject & { _meta: JsonObject } {

@@ -2,7 +2,7 @@ import { INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND } fro
 import { textOf } from '@toolgate/conversation';
 import type { ItemKind } from '@toolgate/decision';
 import type { JsonObject } from '@toolgate/exact-json';
-import type { CallState } from '@toolgate/tool-call';
+import type { AskingCall, CallState } from '@toolgate/tool-call';
 import { RpcError } from './rpc-errors';
 
 /** Before MCP 2026-07-28. */
@@ -18,7 +18,7 @@ export function noSuchItem(kind: ItemKind, name: string, legacy: boolean): RpcEr
 }
 
 /** A call's state, as the result of a request about a resource or a prompt. These have no `isError`, so it throws. */
-export function itemResult(state: CallState, kind: ItemKind, missing: RpcError): JsonObject {
+export function itemResult(state: Exclude<CallState, AskingCall>, kind: ItemKind, missing: RpcError): JsonObject {
   const { summary: call } = state;
   if (state.state === 'held') {
     const { id } = state.approval;

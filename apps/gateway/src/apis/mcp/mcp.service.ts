@@ -2,7 +2,9 @@ import { INVALID_REQUEST, type RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
 import { newId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject } from '@toolgate/exact-json';
+import type { Elicitation } from '@toolgate/mcp-transport';
 import { RunEngine } from '@toolgate/runs';
+import { scopeOf } from '@toolgate/tool-call';
 import { Admission } from '../../http/admission';
 import type { HttpExchange } from '../../http/http-exchange';
 import { OriginGuard } from '../../http/origin-guard';
@@ -10,7 +12,10 @@ import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
 import { TenantLimits } from '../../policy-link/limits/tenant-limits';
 import { Principals } from '../shared/principals';
+import { readQuestionId } from '../shared/question-views';
 import { askProtocol, type Answer } from './ask-protocol';
+import { clientElicitation } from './client-capabilities';
+import { ClientWaits } from './client-waits';
 import { HANDLERS } from './handlers';
 import { Listeners } from './listeners';
 import { readAccepted, readBodyText, type Accepted } from './media-types';
@@ -50,6 +55,7 @@ export class McpService {
     private readonly limits: TenantLimits,
     private readonly engine: RunEngine,
     private readonly listeners: Listeners,
+    private readonly waits: ClientWaits,
   ) {
     this.guard = new OriginGuard(settings);
   }
@@ -95,6 +101,10 @@ export class McpService {
   private async answerMessage(arrival: Arrival, message: Message): Promise<Reply> {
     const { exchange, label, accepted, admitted, inBatch } = arrival;
     const { id, method } = message.envelope;
+    if (method === undefined && readQuestionId(id)) {
+      await this.waits.takeResponse(scopeOf(this.requestOf(exchange, label).principal), message.envelope);
+      return { status: 202 };
+    }
     const answer = await askProtocol(exchange.reply.request.headers, message.envelope);
     const { legacy, status, lastEvent } = answer;
     if (lastEvent !== undefined) {
@@ -111,7 +121,10 @@ export class McpService {
     if (!isJsonObject(empty) || !(isHandshake || handler)) return answer;
 
     if (!inBatch) exchange.errors = rpcErrors(id as RequestId);
-    const request = this.requestOf(exchange, label);
+    // A client with a handshake is asked on its request's stream.
+    const mayAsk = !legacy || isHandshake || accepted.stream !== 'no';
+    const elicitation = mayAsk ? clientElicitation(exchange, message, legacy) : undefined;
+    const request = this.requestOf(exchange, label, elicitation);
     let result: ToolResult = {};
     const work = async (): Promise<void> => {
       const handled = { request, exchange, message, legacy, stream: accepted.stream, listeners: this.listeners };
@@ -127,12 +140,12 @@ export class McpService {
     const _meta = (empty._meta ?? result._meta) && { ...empty._meta, ...result._meta };
     // A request for input has none of the fields of the result that it puts off.
     const whole = { ...(result.resultType === undefined && empty), ...result, _meta };
-    const session = method === 'initialize' ? newSessionId() : undefined;
+    const session = method === 'initialize' ? newSessionId(elicitation) : undefined;
     return { status, message: { ...answer.message, result: whole }, session };
   }
 
-  private requestOf(exchange: HttpExchange, label: string | null): ToolRequest {
-    return new ToolRequest(this.engine, this.principals, this.settings, exchange, label);
+  private requestOf(exchange: HttpExchange, label: string | null, elicitation?: Elicitation): ToolRequest {
+    return new ToolRequest(this.engine, this.principals, this.settings, this.waits, exchange, label, elicitation);
   }
 
   private checkAddress(exchange: HttpExchange, label: string | null): void {

@@ -6,7 +6,8 @@ import { rpcEvent } from './rpc-errors';
 export function progressSender(exchange: HttpExchange, progressToken: Json): (progress: JsonObject) => void {
   let behind: Promise<unknown> | undefined;
   return (progress) => {
-    if (behind) return;
+    // A call that has asked a question may go on after its request was answered.
+    if (behind || exchange.reply.raw.writableEnded) return;
     const notice = { jsonrpc: '2.0', method: 'notifications/progress', params: { ...progress, progressToken } };
     behind = exchange.events.write(rpcEvent(notice))?.then(() => (behind = undefined));
   };

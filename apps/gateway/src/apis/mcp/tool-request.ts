@@ -3,11 +3,16 @@ import { INVALID_PARAMS } from '@modelcontextprotocol/server';
 import { invalidField, ToolgateError, type SourcePolicy } from '@toolgate/contracts';
 import { keyReaches } from '@toolgate/decision';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
+import type { Elicitation } from '@toolgate/mcp-transport';
 import { mayOwnName } from '@toolgate/naming';
 import type { RunEngine, ToolListing, ToolsRequest } from '@toolgate/runs';
 import {
   instructionsText,
   SEARCH_NAME,
+  isAsking,
+  scopeOf,
+  UnknownPause,
+  type AskingCall,
   type CallState,
   type OfferedTool,
   type Policy,
@@ -21,16 +26,20 @@ import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import type { Principals } from '../shared/principals';
 import { readRunHeaders } from '../shared/run-headers';
+import { inputRequired } from './ask-client';
 import { askToConnect, connectedResult, connectTool, connectToolName, elicitedAction } from './ask-to-connect';
 import { callToolResult } from './call-tool-result';
 import { checkMirroredHeaders } from './check-mirrored-headers';
 import { foundDefinitions, innerCall, listedTools } from './deferred-tools';
+import { requireCapabilities, takesTasks } from './client-capabilities';
+import type { ClientWaits } from './client-waits';
 import { ItemAddresses } from './item-addresses';
 import { listedAppTool, listedTool } from './listed-tool';
 import type { Accepted } from './media-types';
 import { progressSender } from './progress-sender';
 import type { Message } from './read-message';
 import { RpcError } from './rpc-errors';
+import type { Tasks } from './tasks';
 
 /** These headers are refused: they need a run with a journal, which a single call does not have. */
 const RUN_HEADERS = ['Idempotency-Key', 'x-toolgate-run', 'x-toolgate-include'];
@@ -46,10 +55,16 @@ export type ToolResult = JsonObject & { _meta?: JsonObject };
 /** The resource or prompt that a call is for, in place of a tool. */
 export interface CalledItem extends Required<Pick<ToolsRequest, 'item'>> {
   readonly label: string;
-  resultOf(state: CallState): ToolResult;
+  resultOf(state: Exclude<CallState, AskingCall>): ToolResult;
 }
 
 const hasLink = (error: unknown): error is ToolgateError => error instanceof ToolgateError && !!error.connectUrl;
+
+/** A source that is down, or not connected, must not cost a task its approval. */
+function requireListed(tool: OfferedTool | undefined, { labels, warnings }: ToolListing): void {
+  if (!tool && labels.length === 0 && warnings.length > 0)
+    throw new ToolgateError('discovery_failed', warnings.join(' '));
+}
 
 export function reachedSources({ snapshot, key }: Policy): SourcePolicy[] {
   return snapshot.sources.filter(({ label }) => keyReaches(key, label));
@@ -66,8 +81,10 @@ export class ToolRequest {
     private readonly engine: RunEngine,
     principals: Principals,
     private readonly settings: Settings,
+    private readonly waits: ClientWaits,
     private readonly exchange: HttpExchange,
     private readonly label: string | null,
+    elicitation: Elicitation | undefined,
   ) {
     const unserved = RUN_HEADERS.find((name) => exchange.header(name.toLowerCase()) !== undefined);
     if (unserved) throw invalidField(unserved, 'the MCP endpoint does not take this header');
@@ -77,7 +94,7 @@ export class ToolRequest {
     }
     const { waitUntil } = readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS);
     this.options = { context: callContext(exchange, 'mcp', { user }), waitUntil };
-    this.principal = principals.of(exchange, this.options.context.user);
+    this.principal = principals.of(exchange, this.options.context.user, elicitation);
     this.policy = exchange.policy;
   }
 
@@ -158,6 +175,20 @@ export class ToolRequest {
     }
   }
 
+  tasks(): Tasks {
+    const { engine, principal, exchange, label } = this;
+    return this.waits.tasks({
+      scope: scopeOf(principal),
+      label,
+      call: async ({ name, argumentsText, context }, from) => {
+        const request = { ...this.over((each) => mayOwnName(each, name)), context };
+        const call = { name, arguments: argumentsText, parent: exchange.span, outlivesClient: true, ...from };
+        return (await engine.callTool(principal, request, { ...call, onListed: requireListed }, exchange)).state;
+      },
+      resultOf: (result) => callToolResult(result, false, this.addresses),
+    });
+  }
+
   /** The source whose tools `name` stands in for until the user connects it, if it is such a name. */
   private standsFor(name: string): string | undefined {
     const { label: only, exchange } = this;
@@ -178,12 +209,13 @@ export class ToolRequest {
   }
 
   private async callTool(
-    { params, argumentsText, unwrapped }: Message,
+    message: Message,
     legacy: boolean,
     stream: Accepted['stream'],
     called: CalledItem | undefined,
   ): Promise<ToolResult> {
     const { exchange } = this;
+    const { params, argumentsText, unwrapped } = message;
     const name = called?.item.name ?? (params.name as string);
     const { progressToken: token, traceparent } = isJsonObject(params._meta) ? params._meta : {};
     const searches = !called && name === SEARCH_NAME;
@@ -192,6 +224,7 @@ export class ToolRequest {
     const call = {
       name,
       arguments: argumentsText,
+      ...this.waits.asking(scopeOf(this.principal), exchange, params, legacy),
       onProgress: token === undefined || stream === 'no' ? undefined : progressSender(exchange, token),
       parent: typeof traceparent === 'string' ? traceparent : exchange.span,
       onListed: (tool: OfferedTool | undefined, { unconnected: [missing] }: ToolListing): void => {
@@ -208,11 +241,26 @@ export class ToolRequest {
       : this.over((label) => searches || mayOwnName(label, name));
     const { state, listing } = await this.engine
       .callTool(this.principal, request, call, exchange)
+      .catch((error: unknown) => {
+        throw error instanceof UnknownPause ? new RpcError(INVALID_PARAMS, error.message, 200) : error;
+      })
       .finally(() => clearTimeout(slow));
+    if (isAsking(state)) return inputRequired(state);
+    if (!legacy) requireCapabilities(state, message);
     if (called) return called.resultOf(state);
     if (searches && !offered)
       return { ...callToolResult(state, legacy, this.addresses), ...foundDefinitions(state, listing) };
     if (!offered && state.summary.decision === 'denied') throw this.noSuchTool(name, listing);
+    if (state.state === 'held' && takesTasks(message)) {
+      const { label, options } = this;
+      return this.tasks().create({
+        label,
+        name,
+        argumentsText,
+        context: options.context,
+        approvalId: state.approval.id,
+      });
+    }
     return callToolResult(state, legacy, this.addresses);
   }
 

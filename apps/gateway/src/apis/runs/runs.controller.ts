@@ -2,16 +2,18 @@ import { Controller, Delete, Get, Inject, Param, Query, Res } from '@nestjs/comm
 import { parseInput, type RunStore } from '@toolgate/contracts';
 import { runNotFound } from '@toolgate/runs';
 import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
 import { lookupScope } from '../../auth/lookup-scope';
 import { HttpExchange } from '../../http/http-exchange';
 import { RUN_STORE } from '../../policy-link/policy-link';
-
-const querySchema = z.strictObject({ user: z.string().max(512).optional() });
+import { Questions } from '../shared/questions';
+import { userQuerySchema } from './user-query';
 
 @Controller('v1/runs')
 export class RunsController {
-  constructor(@Inject(RUN_STORE) private readonly store: RunStore) {}
+  constructor(
+    @Inject(RUN_STORE) private readonly store: RunStore,
+    private readonly questions: Questions,
+  ) {}
 
   @Get(':id')
   view(@Param('id') id: string, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
@@ -24,11 +26,12 @@ export class RunsController {
   }
 
   private async answer(action: 'view' | 'withdraw', id: string, query: unknown, exchange: HttpExchange): Promise<void> {
-    const scope = lookupScope(exchange.policy, () => parseInput(querySchema, query).user);
+    const scope = lookupScope(exchange.policy, () => parseInput(userQuerySchema, query).user);
     const run = await this.store[action]({ scope, run_id: id });
     if (!run) throw runNotFound();
     exchange.runId = run.run_id;
     exchange.runStatus = run.status;
-    exchange.sendJson({ id: run.run_id, ...run });
+    const asks = run.calls.some(({ outcome }) => outcome === 'input_required');
+    exchange.sendJson({ id: run.run_id, ...run, questions: asks ? await this.questions.ofRun(scope, id) : [] });
   }
 }

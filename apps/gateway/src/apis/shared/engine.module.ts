@@ -6,7 +6,7 @@ import { Connections } from '@toolgate/mcp-transport';
 import { ModelGateway } from '@toolgate/providers';
 import { RunEngine } from '@toolgate/runs';
 import { Metrics, type Logger } from '@toolgate/telemetry';
-import { CallMeta, type ToolRuntime } from '@toolgate/tool-call';
+import { CallMeta, PausedCalls, type ToolRuntime } from '@toolgate/tool-call';
 import { AuthModule } from '../../auth/auth.module';
 import { HttpModule } from '../../http/http.module';
 import { RunObserver } from '../../platform/run-observer';
@@ -27,9 +27,10 @@ export const TOOL_RUNTIME = Symbol('tool runtime');
   providers: [
     { provide: Connections, inject: [SETTINGS, LOGGER, HOST, Egress], useFactory: createConnections },
     { provide: CallMeta, inject: [POLICY_LINK], useFactory: createCallMeta },
+    { provide: PausedCalls, inject: [POLICY_LINK, BatchedAudit, LOGGER], useFactory: createPausedCalls },
     {
       provide: TOOL_RUNTIME,
-      inject: [SETTINGS, Metrics, POLICY_LINK, Connections, CallMeta],
+      inject: [SETTINGS, Metrics, POLICY_LINK, Connections, CallMeta, PausedCalls],
       useFactory: createToolRuntime,
     },
     {
@@ -59,12 +60,17 @@ function createCallMeta({ ports }: PolicyLink): CallMeta {
   return new CallMeta({ contextKeys: (input) => ports.credentials.contextKeys(input) });
 }
 
+function createPausedCalls({ ports }: PolicyLink, audit: BatchedAudit, logger: Logger): PausedCalls {
+  return new PausedCalls({ store: ports.pauses, runs: ports.runs, notices: ports.notices, audit, logger });
+}
+
 function createToolRuntime(
   settings: Settings,
   metrics: Metrics,
   { ports, limiter }: PolicyLink,
   connections: Connections,
   callMeta: CallMeta,
+  paused: PausedCalls,
 ): ToolRuntime {
   return {
     connections,
@@ -78,10 +84,12 @@ function createToolRuntime(
     feed: ports.feed,
     credentials: ports.credentials,
     limiter,
+    paused,
     limits: {
       argumentBytes: settings.TOOLGATE_MAX_ARGUMENT_BYTES,
       callTimeoutMs: settings.TOOLGATE_CALL_TIMEOUT_SECONDS * 1000,
       callCeilingMs: settings.TOOLGATE_MAX_CALL_SECONDS * 1000,
+      questionMs: settings.TOOLGATE_QUESTION_SECONDS * 1000,
       requestFileBytes: settings.TOOLGATE_MAX_REQUEST_FILE_BYTES,
       resultChars: settings.TOOLGATE_MAX_RESULT_CHARS,
       requestResultChars: settings.TOOLGATE_MAX_REQUEST_RESULT_CHARS,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
+import type { Elicitation } from '@toolgate/mcp-transport';
 import type { Principal } from '@toolgate/tool-call';
 import { Authenticator } from '../../auth/authenticator';
 import { PublicUrl } from '../../http/browser/public-url';
@@ -14,8 +15,12 @@ export class Principals {
   ) {}
 
   /** `user` is that of `callContext`. */
-  of(exchange: HttpExchange, user: string | null): Principal {
-    return { ...this.authenticator.principal(exchange.policy, user), gatewayUrl: () => this.gatewayUrl(exchange) };
+  of(exchange: HttpExchange, user: string | null, elicitation?: Elicitation): Principal {
+    return {
+      ...this.authenticator.principal(exchange.policy, user),
+      gatewayUrl: () => this.gatewayUrl(exchange),
+      elicitation,
+    };
   }
 
   private gatewayUrl(exchange: HttpExchange): string {

@@ -1,4 +1,5 @@
 import { invalidField } from '@toolgate/contracts';
+import { ELICITATION_MODES, elicitationOf, type Elicitation } from '@toolgate/mcp-transport';
 import type { RunOptions } from '@toolgate/runs';
 import type { HttpExchange } from '../../http/http-exchange';
 
@@ -20,4 +21,17 @@ export function readRunHeaders(exchange: HttpExchange, maxWaitSeconds: number): 
     retry: Number(exchange.header('x-stainless-retry-count')) > 0,
     waitUntil: exchange.startedAt + Number(wait) * 1000,
   };
+}
+
+/** The kinds of question that the app says it can show its user. */
+export function readElicitationHeader(exchange: HttpExchange): Elicitation | undefined {
+  const names =
+    exchange
+      .header('x-toolgate-elicitation')
+      ?.toLowerCase()
+      .match(/[^\s,]+/g) ?? [];
+  if (names.some((name) => !ELICITATION_MODES.some((mode) => mode === name))) {
+    throw invalidField('x-toolgate-elicitation', "must list 'form', 'url' or both");
+  }
+  return elicitationOf(names);
 }

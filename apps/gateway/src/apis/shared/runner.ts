@@ -14,7 +14,7 @@ import type { HttpExchange } from '../../http/http-exchange';
 import type { Settings } from '../../platform/settings';
 import { SETTINGS } from '../../platform/tokens';
 import { Principals } from './principals';
-import { readRunHeaders } from './run-headers';
+import { readElicitationHeader, readRunHeaders } from './run-headers';
 
 /** A request of any model API, with what its body says about who acts. */
 export interface ApiRequest extends RunRequest {
@@ -50,6 +50,6 @@ export class Runner {
     }
     const context = callContext(exchange, request.api, request.asserted);
     const options = { context, ...readRunHeaders(exchange, settings.TOOLGATE_MAX_WAIT_SECONDS) };
-    return { principal: this.principals.of(exchange, context.user), options };
+    return { principal: this.principals.of(exchange, context.user, readElicitationHeader(exchange)), options };
   }
 }

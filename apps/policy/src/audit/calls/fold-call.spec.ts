@@ -7,7 +7,7 @@ import { foldCall } from './fold-call';
 const call = (fields: Partial<CallEvent> = {}) => callEvent('acme', { call_id: 'call_1', ...fields });
 const intent = call();
 const held = call(HELD);
-const ended = (outcome: 'ok' | 'unknown' | 'not_run') => outcomeEvent(intent, { outcome });
+const ended = (outcome: 'ok' | 'unknown' | 'not_run' | 'input_required') => outcomeEvent(intent, { outcome });
 const expiry = approvalEvent(held, { decision: 'expired', approver: null, approval_reason: null });
 
 const stories: [string, AuditEvent[], object][] = [
@@ -16,6 +16,13 @@ const stories: [string, AuditEvent[], object][] = [
   ['an intent that was not sent', [intent, ended('not_run')], { outcome: 'not_run' }],
   ['a second intent after one not sent', [intent, ended('not_run'), call()], { outcome: 'unknown' }],
   ['an intent after one that never landed', [ended('not_run'), intent], { outcome: 'unknown' }],
+  ['a question', [intent, ended('input_required')], { outcome: 'input_required', questions: [{ answers: null }] }],
+  ['a call lost while it asks', [intent, ended('input_required'), ended('unknown')], { outcome: 'unknown' }],
+  [
+    'an answer with no result yet',
+    [intent, ended('input_required'), call({ answers: '[]' })],
+    { outcome: 'unknown', questions: [{ answers: '[]' }] },
+  ],
   ['a denial', [call(DENIED), ended('unknown')], { decision: 'denied', outcome: 'not_run' }],
   ['a held call', [held], { decision: 'pending', outcome: 'not_run', rule: 'big' }],
   [

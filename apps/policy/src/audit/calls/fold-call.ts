@@ -1,5 +1,5 @@
 import type { StoredEvent } from '@toolgate/audit-chain';
-import type { CallRecord, LimitTotal, Vote } from '@toolgate/contracts';
+import type { CallRecord, Outcome, LimitTotal, Vote } from '@toolgate/contracts';
 import { isJsonObject, JsonError, parseArguments, tryParseJson, type JsonObject } from '@toolgate/exact-json';
 
 type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
@@ -10,6 +10,9 @@ export interface FoldedCall extends CallRecord {
   /** Of the event with the verdict that stands. For a call that was held, and not denied since, that is the first. */
   judged: { seq: number; time: string; totals: LimitTotal[] };
 }
+
+/** Of several outcomes, the highest stands. Any other is higher than these. */
+const ENDING_RANKS: Partial<Record<Outcome, number>> = { input_required: 0, unknown: 1, not_run: 2 };
 
 /**
  * A call's record, from its events. It depends on which events there are, never on their order.
@@ -32,7 +35,13 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
 
   // Each `not_run` outcome cancels one earlier intent. If an intent is left over, the call may have been sent.
   const dispatches = new Set(calls.flatMap(({ nonce }) => nonce ?? [])).size;
-  const outcomes = ofType(events, 'outcome');
+  const told = ofType(events, 'outcome');
+  const questions = told.filter(({ outcome }) => outcome === 'input_required');
+  // Erasure takes the answers. Any intent after the first then counts as one.
+  const answering = calls
+    .filter(({ nonce }) => nonce !== null)
+    .filter(({ answers, erased }, at) => answers ?? (erased && at > 0));
+  const outcomes = told.filter((event) => event.outcome !== 'input_required' || questions.length > answering.length);
   const unsent = outcomes.filter(({ outcome }) => outcome === 'not_run');
   const maybeSent =
     dispatches > unsent.length ||
@@ -40,7 +49,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
   const refused = dispatches === 0 && decision !== 'allowed' && decision !== 'approved';
   const ending = best(
     outcomes.filter(({ outcome }) => (outcome === 'not_run' ? !maybeSent : !refused)),
-    ({ outcome }) => (outcome === 'unknown' ? 0 : outcome === 'not_run' ? 1 : 2),
+    ({ outcome }) => ENDING_RANKS[outcome] ?? 3,
   );
 
   // A held call whose source is gone on resume is refused as a call to no known tool.
@@ -88,6 +97,11 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     policy_revision: call.policy_revision,
     outcome: ending?.outcome ?? (maybeSent ? 'unknown' : 'not_run'),
     result: ending?.result ?? null,
+    questions: questions.map(({ time, result }, at) => ({
+      time,
+      asked: result?.excerpt ?? null,
+      answers: answering[at]?.answers ?? null,
+    })),
     flags: ending?.flags ?? [],
     duration_ms: ending?.duration_ms ?? null,
     prompt: call.prompt ?? first.prompt ?? null,

@@ -171,7 +171,7 @@ export class RunCommits {
       tools: tools ? toolListId(scope.tenant, tools.digest) : null,
       answers: (await this.journals.answerIds(scope, answers)).join(' '),
       // A run outlives its approvals, so that it can be resumed to hear that they expired.
-      seconds: release === 'awaiting_approval' ? wait + lifetime : lifetime,
+      seconds: release === 'awaiting_approval' || release === 'awaiting_input' ? wait + lifetime : lifetime,
       starts_call: hasIntent(commit),
       ...(await this.openingOf(commit)),
     };

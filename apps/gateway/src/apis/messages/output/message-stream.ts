@@ -1,6 +1,6 @@
 import type { Delta, Round } from '@toolgate/conversation';
 import type { LoopCall, RunListener, RunOutcome, RunStart } from '@toolgate/runs';
-import type { CallState } from '@toolgate/tool-call';
+import type { AskingCall, CallResult, CallState } from '@toolgate/tool-call';
 import type { HttpExchange } from '../../../http/http-exchange';
 import { runSummary } from '../../shared/run-summary';
 import type { MessageRequest } from '../input/message-request';
@@ -98,7 +98,7 @@ export class MessageStream implements RunListener {
       const state = states[index];
       if (!state) return;
       progress.uses++;
-      if (state.state === 'held') continue;
+      if ('approval' in state) continue;
       const use = blocks.mcpUse(part, state.state === 'settled' ? state : undefined);
       void this.send(use.type === 'mcp_tool_use' ? stream.whole(use) : stream.use(use));
     }
@@ -106,7 +106,8 @@ export class MessageStream implements RunListener {
       const state = states[index];
       if (state?.state === 'sent') return;
       progress.results++;
-      if (state?.state === 'settled') void this.send(stream.whole(blocks.mcpResult(part, state)));
+      const result = state && 'asks' in state ? notFinished(state) : state?.state === 'settled' && state;
+      if (result) void this.send(stream.whole(blocks.mcpResult(part, result)));
     }
   }
 
@@ -114,4 +115,10 @@ export class MessageStream implements RunListener {
     this.underWay();
     if (events) return this.exchange.events.write(events);
   }
+}
+
+/** A call's block is written when the call is sent, and a history is valid only if a result follows it. */
+function notFinished({ summary, facts }: AskingCall): CallResult {
+  const text = "The call has not finished: it is waiting for the user's answer.";
+  return { state: 'settled', summary, facts, content: [{ type: 'text', text }], isError: true };
 }

@@ -2,7 +2,7 @@ import type { RunScope, RunStore } from '@toolgate/contracts';
 import { callsOf, textOf } from '@toolgate/conversation';
 import { withCalls } from '@toolgate/providers';
 import { JournalState } from '@toolgate/runs';
-import { readSharedResult, type CallState } from '@toolgate/tool-call';
+import { isAsking, readSharedResult, type CallState } from '@toolgate/tool-call';
 import { itemIds, readItemId } from '../item-id';
 import { resultFields } from '../output/call-items';
 import { contentParts } from './content-schema';
@@ -118,6 +118,8 @@ function roundItems(runId: string, journal: JournalState, appCalls: ReadonlyMap<
       const own = appCalls.get(`${runId} ${step} ${index}`);
       if (state?.state === 'settled') {
         calls.set(id, { type: 'mcp_call', id: idFor('mcp', index, id), ...call, ...resultFields(state) });
+      } else if (state && isAsking(state)) {
+        calls.set(id, { type: 'mcp_call', id: idFor('mcp', index, id), ...call, status: 'incomplete' });
       } else if (state) {
         calls.set(id, { type: 'mcp_approval_request', id: idFor(state.approval.id, index, id), ...call });
       } else if (own) {

@@ -1,8 +1,8 @@
 import type { ToolCallPart } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
 import { qualifiedName } from '@toolgate/naming';
-import type { RunOutcome, RunStart } from '@toolgate/runs';
-import { SEARCH_NAME, type CallResult, type CallState } from '@toolgate/tool-call';
+import { isWaiting, type RunOutcome, type RunStart } from '@toolgate/runs';
+import { isAsking, SEARCH_NAME, type CallResult, type CallState } from '@toolgate/tool-call';
 import { prefixOf, type ItemIds } from '../item-id';
 import { searchCallItem, searchOutputItem } from '../search-items';
 import type { AppTools } from '../tools/app-tools';
@@ -41,7 +41,7 @@ export class CallItems {
     const leadsBack = steps.some(({ calls }) => calls.length > 0);
     const handed = new Set(functionCalls);
     for (; this.next < this.parts.length; this.next++) {
-      if (this.writeCall() || status === 'awaiting_approval') continue;
+      if (this.writeCall() || isWaiting(status)) continue;
       const part = this.parts[this.next] as ToolCallPart;
       const state = this.states.get(part);
       if (handed.has(part)) {
@@ -50,7 +50,7 @@ export class CallItems {
           call_id: leadsBack ? this.idFor('call', this.next, part.id) : part.id,
           status: cutShort ? 'incomplete' : 'completed',
         });
-      } else if (typeof state === 'object' && state.state === 'held') {
+      } else if (typeof state === 'object' && 'approval' in state) {
         const id = this.idFor(state.approval.id, this.next, part.id);
         this.output.open({ id, type: 'mcp_approval_request', ...this.toolOf(part), arguments: part.arguments });
         this.output.close();
@@ -64,8 +64,9 @@ export class CallItems {
     const part = this.parts[this.next];
     const state = part && this.states.get(part);
     if (state === 'declined') return true;
-    if (!state || (state !== 'sent' && state.state === 'held')) return false;
-    if (state !== 'sent' && part.name === SEARCH_NAME && this.tools.searches) return this.writeSearch(part, state);
+    if (!state || (state !== 'sent' && 'approval' in state)) return false;
+    const isSearch = part.name === SEARCH_NAME && this.tools.searches;
+    if (isSearch && state !== 'sent' && state.state === 'settled') return this.writeSearch(part, state);
     if (!this.isOpen) {
       output.open({
         id: this.idFor('mcp', this.next, part.id),
@@ -83,6 +84,10 @@ export class CallItems {
     }
     this.isOpen = state === 'sent';
     if (state === 'sent') return false;
+    if (isAsking(state)) {
+      output.close({ status: 'incomplete', arguments: part.arguments });
+      return true;
+    }
     const status = state.isError ? 'failed' : 'completed';
     void output.tell(`mcp_call.${status}`);
     output.close({ status, arguments: part.arguments, ...resultFields(state) });
