@@ -8,6 +8,7 @@ import { describeItems } from './items.cases';
 import { describeMembers } from './members.cases';
 import { describeQuestions } from './questions.cases';
 import { describeQuorum } from './quorum.cases';
+import { describeReadyRules } from './ready-rules.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
 import { describeSignIn } from './sign-in.cases';
@@ -25,6 +26,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('what members see', () => describeMembers(rig));
   describe('several approvers', () => describeQuorum(rig));
   describe("a source's questions", () => describeQuestions(rig));
+  describe('ready rules', () => describeReadyRules(rig));
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));

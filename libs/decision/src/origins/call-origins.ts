@@ -47,7 +47,9 @@ export class CallOrigins {
       if (!(error instanceof ConditionFailure)) throw error;
     }
     if (others.size === 0) return { origins };
-    const answers = [...others].slice(0, MAX_OTHER_VALUES).map(([key, at]) => [digestOf(key), isTrustedOrigin(at)]);
+    const answers = [...others]
+      .slice(0, MAX_OTHER_VALUES)
+      .map(([key, at]) => [digestOf(key), isTrustedOrigin(at)] as const);
     return { origins, trusted_values: Object.fromEntries(answers) };
   }
 
@@ -87,8 +89,8 @@ function answersOf(args: JsonObject, origins: readonly Origin[]): Map<string, bo
   const answers = new Map<string, boolean>();
   const scalars = scalarsOf(args);
   for (const origin of origins) {
-    const { done, value } = scalars.next();
-    if (!done) answers.set(keyOf(value[1]), isTrustedOrigin(origin));
+    const next = scalars.next();
+    if (!next.done) answers.set(keyOf(next.value[1]), isTrustedOrigin(origin));
   }
   return answers;
 }

@@ -14,7 +14,7 @@ function isContainer(value: Json): boolean {
 
 /** Equal for values that are looked for alike. */
 export function keyOf(value: Scalar): string {
-  return `${typeof value === 'string' ? 's' : 'n'}${value}`;
+  return `${typeof value === 'string' ? 's' : 'n'}${String(value)}`;
 }
 
 /** Each scalar inside a value, in order, with its path. */

@@ -44,7 +44,7 @@ export interface LaterTurn {
   /** What rules see as `run`, given the journals as they stand. */
   facts(): RunFacts;
   /** Its history with the rounds of those journals put back. */
-  history(): readonly Turn[];
+  readonly history: () => readonly Turn[];
 }
 
 export interface Continued {

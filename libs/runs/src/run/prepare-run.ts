@@ -111,7 +111,8 @@ export async function prepareRun(
   return {
     start,
     prompt: { ...prompt, turns: withInstructions(turns, start) },
-    history,
+    // A round that was left out for its size causes a warning.
+    history: warnings.length > 0 ? history : () => turns,
     offer,
     modelUnder,
     facts,

@@ -6,8 +6,9 @@ import { median, type Stage } from './stage';
 
 const HISTORY_BYTES = 200_000;
 const MAX_ADDED_MS = 1;
-/** A machine's speed drifts, so the two tenants take turns. */
-const ROUNDS = 15;
+/** A machine's speed drifts, so each round measures the tenant without the rule before and after the one with it. */
+const ROUNDS = 45;
+const TURNS = 20;
 
 /** A user's message, a call and its result. Their ids begin like the value that is looked for. */
 function exchange(index: number): object[] {
@@ -39,11 +40,15 @@ export async function trustedCost(stage: Stage): Promise<void> {
   await toolgate.admin.put(`${asking.path}/rules`, { rules });
 
   const cost = (tenant: Tenant, count: number) =>
-    runTurns(stage, { workload, tenants: [tenant], count: stage.sized(count) });
-  for (const tenant of [plain, asking]) await cost(tenant, 1000);
-  const rounds: [number, number][] = [];
-  while (rounds.length < ROUNDS) rounds.push([await cost(plain, 200), await cost(asking, 200)]);
-  report('CPU a turn with 200 kB of history', median(rounds.map(([without]) => without)), 'ms');
-  const added = median(rounds.map(([without, withRule]) => withRule - without));
-  report('  added by trusted() on three values', added, 'ms', MAX_ADDED_MS);
+    runTurns(stage, { workload, tenants: [tenant], count, connections: 4 });
+  for (const tenant of [plain, asking]) await cost(tenant, stage.sized(600));
+  const rounds: { without: number; added: number }[] = [];
+  while (rounds.length < stage.sized(ROUNDS)) {
+    const before = await cost(plain, TURNS);
+    const withRule = await cost(asking, 2 * TURNS);
+    const without = (before + (await cost(plain, TURNS))) / 2;
+    rounds.push({ without, added: withRule - without });
+  }
+  report('CPU a turn with 200 kB of history', median(rounds.map(({ without }) => without)), 'ms');
+  report('  added by trusted() on three values', median(rounds.map(({ added }) => added)), 'ms', MAX_ADDED_MS);
 }

@@ -26,5 +26,5 @@ const OPENING = new RegExp(`${TAG}[0-9a-f]{${ID_LENGTH}}`);
 
 /** Whether text from a client's history carries a fenced result. */
 export function holdsFence(text: string): boolean {
-  return OPENING.test(text);
+  return text.includes(TAG) && OPENING.test(text);
 }
