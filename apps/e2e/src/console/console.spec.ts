@@ -13,6 +13,7 @@ import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
 import { describeSignIn } from './sign-in.cases';
 import { describeSpending } from './spending.cases';
+import { describeToolSearch } from './tool-search.cases';
 
 /** Filled in before the first test. It is this file's own, since the cases change `default` and restart it. */
 const toolgate = {} as Toolgate;
@@ -27,6 +28,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('several approvers', () => describeQuorum(rig));
   describe("a source's questions", () => describeQuestions(rig));
   describe('ready rules', () => describeReadyRules(rig));
+  describe('tool search', () => describeToolSearch(rig));
   describe('single sign-on', () => describeSignIn(rig));
   describe('MCP clients', () => describeClients(rig));
   describe("users' connections", () => describeConnections(rig));

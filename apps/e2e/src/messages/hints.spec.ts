@@ -1,6 +1,6 @@
 import { sharedToolgate, type Toolgate } from '../harness';
 import { calling, thenEcho } from '../harness/scene';
-import { ASK_USER, followUp, KINDS, lastText, openMessages, QUESTION, TOOLSET } from './messages.fixture';
+import { ASK_USER, followUp, KINDS, lastText, openMessages, QUESTION } from './messages.fixture';
 
 let toolgate: Toolgate;
 beforeAll(async () => {
