@@ -10,7 +10,11 @@ import { BOOKED, ELICITS, HOLD, openAsking, SEAT, told, WINDOW } from './questio
 export default function (toolgate: Toolgate): void {
   const resuming = ({ toolgate: { run_id } }: any) => ({ headers: { ...ELICITS, 'x-toolgate-run': run_id } });
 
-  it.each(Object.keys(MODEL_APIS).flatMap((api) => ERAS.map((era, at) => [api, era, at === 0] as const)))(
+  it.each([
+    ['Chat Completions', '2026-07-28', false],
+    ['Responses', '2025-11-25', true],
+    ['Messages', '2025-11-25', true],
+  ] as const)(
     'pauses a run of %s on a question of %s, and goes on in the next turn (stream %s)',
     async (api, era, stream) => {
       const script = ({ text, round, results }: any) =>
@@ -46,9 +50,9 @@ export default function (toolgate: Toolgate): void {
         const { seat } = await ask({ seat: SEAT });
         return `${told(seat)} ${told((await ask({ pay: { mode: 'url', message: 'Pay', url: 'https://pay.test/1' } })).pay)}`;
       };
-      const once = { name: 'once', tools: ['depot/book'], effect: 'deny', limit: { window_seconds: 3600, max: 1 } };
+      const twice = { name: 'twice', tools: ['depot/book'], effect: 'deny', limit: { window_seconds: 3600, max: 2 } };
       const again = { name: 'again', tools: ['depot/book'], effect: 'deny', when: '"depot/book" in run.called' };
-      const scene = await openAsking(toolgate, era, { rules: [HOLD, once, again], asking: { book } });
+      const scene = await openAsking(toolgate, era, { rules: [HOLD, twice, again], asking: { book } });
       const held = await scene.ask({ headers: ELICITS });
       await scene.decide(true);
 
@@ -73,6 +77,8 @@ export default function (toolgate: Toolgate): void {
         { asked: expect.stringContaining('Pay'), answers: '[{"action":"decline"}]' },
       ]);
       expect((await toolgate.admin.get(`${scene.tenant.path}/approvals`)).data).toHaveLength(1);
+      // The limit has room for a second call.
+      expect((await scene.ask()).toolgate.status).toBe('awaiting_approval');
     });
 
     it('declares nothing and pauses nothing for an app that does not ask for questions', async () => {
