@@ -41,8 +41,11 @@ const stories: [string, AuditEvent[], object][] = [
   ],
 ];
 
-const fold = (events: AuditEvent[]) =>
-  foldCall(events.map((event, seq) => openEvent({ ...sealEvent(event), seq: seq + 1 })));
+/** Without `judged.seq`, which is a place in the chain and no part of the record. */
+function fold(events: AuditEvent[]) {
+  const folded = foldCall(events.map((event, seq) => openEvent({ ...sealEvent(event), seq: seq + 1 })));
+  return folded && { ...folded, judged: { ...folded.judged, seq: 0 } };
+}
 
 describe('foldCall', () => {
   it.each(stories)('reads %s the same in any order of arrival', (_name, story, expected) => {

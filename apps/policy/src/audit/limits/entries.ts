@@ -1,7 +1,6 @@
 import { fromUnits, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import { Prisma, type Transaction } from '../../platform/database/database';
-import { PREPARED } from '../../platform/database/statement-name';
 
 /** The last entry of a bucket, as `LAST_ENTRY` reads it. Both are null if it has none. */
 export interface End {
@@ -25,29 +24,18 @@ export const LAST_ENTRY = Prisma.sql`LEFT JOIN LATERAL (
   SELECT time::float8 AS last_time, running::text AS last_running FROM limit_entries
   WHERE meter = m.id AND bucket = c.bucket ORDER BY time DESC LIMIT 1) last ON true`;
 
-/**
- * Only the holder of this lock may write a tenant's entries. Take it before any other lock, and read in a later
- * statement, since a statement sees only what was committed before it began to wait.
- */
-export async function lockEntries(tx: Transaction, tenant: string): Promise<void> {
-  await tx.$executeRaw`${PREPARED} SELECT pg_advisory_xact_lock(hashtextextended(${`limits ${tenant}`}, 0))`;
-}
+/** When an entry with a `time` may be swept, if its meter keeps it for `seconds`. */
+export const EXPIRY = Prisma.sql`to_timestamp(time / 1000000 + 1 + seconds)`;
 
-/** Entries that are about to be written, each after the last of its bucket. */
+/** Entries that are about to be written, each after the last of its bucket. Hold `lockCalls` from reading that on. */
 export class NewEntries {
-  private readonly ends = new Map<string, { time: number; running: bigint; added: bigint }>();
+  private readonly ends = new Map<string, { time: number; running: bigint }>();
   private readonly rows: (NewEntry & { running: string })[] = [];
-
-  /** What these entries add to a bucket, in units. */
-  addedTo(bucket: Pick<NewEntry, 'meter' | 'bucket'>): bigint {
-    return this.ends.get(keyOf(bucket))?.added ?? 0n;
-  }
 
   /** An entry that is older than the last of its bucket is dated just after that one. */
   add(entry: NewEntry, { last_time, last_running }: End): void {
-    const end = this.ends.get(keyOf(entry)) ?? { time: last_time ?? 0, running: toUnits(last_running ?? 0), added: 0n };
-    const units = toUnits(entry.amount);
-    const next = { time: Math.max(entry.time, end.time + 1), running: end.running + units, added: end.added + units };
+    const end = this.ends.get(keyOf(entry)) ?? { time: last_time ?? 0, running: toUnits(last_running ?? 0) };
+    const next = { time: Math.max(entry.time, end.time + 1), running: end.running + toUnits(entry.amount) };
     this.ends.set(keyOf(entry), next);
     this.rows.push({ ...entry, time: next.time, running: fromUnits(next.running) });
   }
@@ -55,15 +43,28 @@ export class NewEntries {
   async write(tx: Transaction): Promise<void> {
     if (this.rows.length === 0) return;
     const of = (field: keyof NewEntry | 'running'): (string | number)[] => this.rows.map((row) => row[field]);
-    await tx.$executeRaw`${PREPARED}
+    await tx.$executeRaw`
       INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-      SELECT meter, bucket, time, call, amount::numeric, running::numeric, to_timestamp(time / 1000000 + 1 + seconds)
+      SELECT meter, bucket, time, call, amount::numeric, running::numeric, ${EXPIRY}
       FROM unnest(${column('bigint', of('meter'))}, ${column('uuid', of('bucket'))}, ${column('bigint', of('time'))},
         ${column('uuid', of('call'))}, ${column('text', of('amount'))}, ${column('text', of('running'))},
         ${column('bigint', of('seconds'))}) e (meter, bucket, time, call, amount, running, seconds)`;
   }
 }
 
-function keyOf({ meter, bucket }: Pick<NewEntry, 'meter' | 'bucket'>): string {
+/** Takes the calls with these refs out of their totals. The caller holds `lockCalls`. */
+export async function removeEntries(tx: Transaction, calls: readonly string[]): Promise<void> {
+  if (calls.length === 0) return;
+  const removed = await tx.$queryRaw<{ meter: number; bucket: string; time: string; amount: string }[]>`
+    DELETE FROM limit_entries WHERE call = ANY (${column('uuid', calls)}::uuid[])
+    RETURNING meter, bucket::text, time::text, amount::text`;
+  for (const { meter, bucket, time, amount } of removed) {
+    await tx.$executeRaw`
+      UPDATE limit_entries SET running = running - ${amount}::numeric
+      WHERE meter = ${meter} AND bucket = ${bucket}::uuid AND time > ${time}::bigint`;
+  }
+}
+
+function keyOf({ meter, bucket }: NewEntry): string {
   return `${meter} ${bucket}`;
 }

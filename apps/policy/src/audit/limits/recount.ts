@@ -3,10 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { measureOf, type LimitRule } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import { Database, type Transaction } from '../../platform/database/database';
+import { lockCalls } from '../../platform/database/lock-calls';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { refOf } from '../log/ref-of';
 import { bucketId } from './bucket-id';
-import { LAST_ENTRY, lockEntries, NewEntries, type End } from './entries';
+import { LAST_ENTRY, NewEntries, type End } from './entries';
 import { loggedCharge } from './logged-charge';
 import { readSendings, type Sendings } from './read-sendings';
 import { releaseUnsent } from './release-unsent';
@@ -50,7 +51,7 @@ export class Recount {
       const found = await this.find(meter, page);
       if (page.events.length > 0) {
         erased += await this.database.$transaction(async (tx) => {
-          await lockEntries(tx, tenant);
+          await lockCalls(tx, tenant);
           const left = await enter(tx, meter, found);
           await releaseUnsent(tx, page.events);
           return left;

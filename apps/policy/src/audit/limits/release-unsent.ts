@@ -3,8 +3,9 @@ import { saysUnsent } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
 import type { Transaction } from '../../platform/database/database';
 import { inSeconds } from '../../platform/database/database-clock';
+import { lockCalls } from '../../platform/database/lock-calls';
 import { refOf } from '../log/ref-of';
-import { lockEntries } from './entries';
+import { removeEntries } from './entries';
 
 /** Far longer than a commit can be held up on its way. */
 const REMEMBER_SECONDS = 86_400;
@@ -20,17 +21,10 @@ export async function releaseUnsent(tx: Transaction, events: readonly Event[]): 
   const unsent = events.filter(isUnsent);
   for (const tenant of [...new Set(unsent.map((event) => event.tenant))].sort()) {
     const refs = unsent.flatMap((event) => (event.tenant === tenant ? refOf(tenant, event.call_id) : []));
-    await lockEntries(tx, tenant);
-    const released = await tx.$queryRaw<{ meter: number; bucket: string; time: string; amount: string }[]>`
-      WITH noted AS (
-        INSERT INTO unsent_calls (call, expires_at) SELECT unnest(${column('uuid', refs)}), ${inSeconds(REMEMBER_SECONDS)}
-        WHERE EXISTS (SELECT FROM limit_meters WHERE tenant = ${tenant}) ON CONFLICT DO NOTHING)
-      DELETE FROM limit_entries WHERE call = ANY (${column('uuid', refs)}::uuid[])
-      RETURNING meter, bucket::text, time::text, amount::text`;
-    for (const { meter, bucket, time, amount } of released) {
-      await tx.$executeRaw`
-        UPDATE limit_entries SET running = running - ${amount}::numeric
-        WHERE meter = ${meter} AND bucket = ${bucket}::uuid AND time > ${time}::bigint`;
-    }
+    await lockCalls(tx, tenant);
+    await tx.$executeRaw`
+      INSERT INTO unsent_calls (call, expires_at) SELECT unnest(${column('uuid', refs)}), ${inSeconds(REMEMBER_SECONDS)}
+      WHERE EXISTS (SELECT FROM limit_meters WHERE tenant = ${tenant}) ON CONFLICT DO NOTHING`;
+    await removeEntries(tx, refs);
   }
 }

@@ -5,6 +5,7 @@ import { column } from '../../platform/database/column';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { inSeconds, NOW, STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
+import { lockCalls } from '../../platform/database/lock-calls';
 import { PREPARED } from '../../platform/database/statement-name';
 import { NoticeBus } from '../../platform/notice-bus';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
@@ -115,8 +116,8 @@ export class Retries {
    * Call it before a run is opened, and before any other lock. A retry and the attempt that it repeats then take turns,
    * so whichever comes second sees the other's run.
    */
-  async lockOpenings(tx: Transaction, tenant: string): Promise<void> {
-    await tx.$executeRaw`${PREPARED} SELECT pg_advisory_xact_lock(hashtextextended('runs ' || ${tenant}, 0))`;
+  lockOpenings(tx: Transaction, tenant: string): Promise<void> {
+    return lockCalls(tx, tenant);
   }
 
   /**

@@ -1,13 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { eventBytes, invalidField, type Lease } from '@toolgate/contracts';
+import { eventBytes, invalidField, type CallEvent, type Lease } from '@toolgate/contracts';
 import { GroupCommit, type Group } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
 import { releaseUnsent } from '../../audit/limits/release-unsent';
 import { Totals } from '../../audit/limits/totals';
-import type { Bill, Charged, Windows } from '../../audit/limits/windows';
+import { Windows, type Bill } from '../../audit/limits/windows';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, type Transaction } from '../../platform/database/database';
 import { isOutage } from '../../platform/database/is-outage';
+import { lockCalls } from '../../platform/database/lock-calls';
 import type { Settings } from '../../platform/settings';
 import { Holds } from '../approvals/holds';
 import { Conversations } from '../conversations';
@@ -23,6 +24,7 @@ const MAX_GROUP_CHARS = 2 ** 20;
 
 type Commit = Input<'commit'>;
 type State = Output<'commit'>['state'];
+type Intents = ReadonlyMap<Bill, CallEvent> | undefined;
 
 /** What a commit writes. Unless it also spends or counts, it can share a transaction with others of its tenant. */
 interface Step {
@@ -41,7 +43,7 @@ class Refused extends Error {
 }
 
 /**
- * Writes a run's progress. Locks are taken in one order everywhere: the tenant's limits, its openings, the run,
+ * Writes a run's progress. Locks are taken in one order everywhere: the tenant's `lockCalls`, the run,
  * its approvals, its conversation, the audit chain.
  */
 @Injectable()
@@ -96,8 +98,8 @@ export class RunCommits {
   }
 
   private async writeAlone(tx: Transaction, { scope, spend, counting }: Commit, step: Step): Promise<State> {
-    const { advance } = step;
-    const windows = await this.lockTotals(tx, [step]);
+    const { advance, bill } = step;
+    await lockTotals(tx, [step]);
     if (advance?.tools && !(await this.toolLists.isFresh(tx, advance.tools))) return 'tools_missing';
     if (advance?.fingerprint) {
       await this.retries.lockOpenings(tx, scope.tenant);
@@ -106,9 +108,9 @@ export class RunCommits {
     if (advance && (await advanceRuns(tx, scope.tenant, [advance])).size === 0) return 'fenced';
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new Refused('spent');
     if (counting && !(await this.conversations.count(tx, scope, counting))) throw new Refused('stale');
-    const charged = windows?.charge(billsOf([step]));
-    if (!passes(step, charged)) throw new Refused('stale');
-    await this.append(tx, [step], charged);
+    const intents = bill && (await Windows.enter(tx, scope.tenant, [bill])).judge([bill]);
+    if (!passes(step, intents)) throw new Refused('stale');
+    await this.log.append(tx, eventsOf([step], intents));
     return 'committed';
   }
 
@@ -126,36 +128,22 @@ export class RunCommits {
       return new Map(each(await advanced(this.database, steps), 'committed'));
     }
     return this.database.$transaction(async (tx) => {
-      const windows = await this.lockTotals(tx, steps);
+      await lockTotals(tx, steps);
       if (opens) await this.retries.lockOpenings(tx, tenant);
-      const charged = windows?.charge(billsOf(steps));
-      const passing = steps.filter((step) => passes(step, charged));
+      const bills = billsOf(steps);
+      const windows = bills.length > 0 ? await Windows.enter(tx, tenant, bills) : undefined;
+      const intents = windows?.judge(bills);
+      const passing = steps.filter((step) => passes(step, intents));
       const written = await advanced(tx, passing);
       // A step that was left out must add nothing. The totals of the others only fall by that, so they still pass.
-      await this.append(tx, written, written.length < passing.length ? windows?.charge(billsOf(written)) : charged);
-      const stale = steps.filter((step) => !passes(step, charged));
+      await windows?.keepOnly(tx, billsOf(written));
+      await this.log.append(
+        tx,
+        eventsOf(written, written.length < passing.length ? windows?.judge(billsOf(written)) : intents),
+      );
+      const stale = steps.filter((step) => !passes(step, intents));
       return new Map([...each(stale, 'stale'), ...each(written, 'committed')]);
     });
-  }
-
-  /** Calls that never left are released first, so that the steps' own calls have their room. */
-  private async lockTotals(tx: Transaction, steps: Group<Step>): Promise<Windows | undefined> {
-    await releaseUnsent(
-      tx,
-      steps.flatMap(({ events }) => events),
-    );
-    const bills = billsOf(steps);
-    return bills.length > 0 ? this.totals.lock(tx, steps[0].tenant, bills) : undefined;
-  }
-
-  private async append(tx: Transaction, steps: readonly Step[], charged: Charged | undefined): Promise<void> {
-    await charged?.entries.write(tx);
-    await this.log.append(
-      tx,
-      steps.flatMap(({ events, bill }) =>
-        events.map((event) => (event === bill?.intent && charged?.intents.get(bill)) || event),
-      ),
-    );
   }
 
   private async advanceOf(commit: Commit, { run_id, fence }: Lease): Promise<Advance> {
@@ -213,6 +201,22 @@ function billsOf(steps: readonly Step[]): Bill[] {
   return steps.flatMap(({ bill }) => bill ?? []);
 }
 
-function passes({ bill }: Step, charged: Charged | undefined): boolean {
-  return !bill || charged?.intents.has(bill) === true;
+/** Comes first in a transaction. Calls that never left are released, so that the steps' own calls have their room. */
+async function lockTotals(tx: Transaction, steps: Group<Step>): Promise<void> {
+  await releaseUnsent(
+    tx,
+    steps.flatMap(({ events }) => events),
+  );
+  if (steps.some(({ bill }) => bill)) await lockCalls(tx, steps[0].tenant);
+}
+
+function passes({ bill }: Step, intents: Intents): boolean {
+  return !bill || intents?.has(bill) === true;
+}
+
+/** Each intent is logged with the totals that it met. */
+function eventsOf(steps: readonly Step[], intents: Intents): Step['events'] {
+  return steps.flatMap(({ events, bill }) =>
+    events.map((event) => (event === bill?.intent && intents?.get(bill)) || event),
+  );
 }
