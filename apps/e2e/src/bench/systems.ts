@@ -42,12 +42,27 @@ export const upstreamOn = ([modelPort, mcpPort]: readonly (string | number)[]): 
 });
 
 /** With the key check, the argument check, a CEL rule and the write-ahead audit all at work. */
-export const governedTenant = ({ admin }: Toolgate, { modelUrl, mcpUrl }: Upstream): Promise<Tenant> =>
+export const governedTenant = (
+  { admin }: Toolgate,
+  { modelUrl, mcpUrl }: Upstream,
+  more: object[] = [],
+): Promise<Tenant> =>
   admin.createTenant({
     modelUrl,
     sources: { [LABEL]: { url: mcpUrl } },
-    rules: [{ name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' }],
+    rules: [
+      { name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' },
+      ...more,
+    ],
   });
+
+/** A limit that counts every call of the benchmark in one total, and is never reached. */
+export const DAILY_CAP = {
+  name: 'daily-cap',
+  tools: [`${LABEL}/*`],
+  effect: 'deny',
+  limit: { sum: 'size(args.id) * 0.01', per: 'key.name', window_seconds: 86_400, max: 1e12 },
+};
 
 /** A token of the usual kind and size, whose issuer's keys the gateway has fetched. */
 async function userToken({ admin, gateways }: Toolgate, tenant: Tenant): Promise<string> {
@@ -68,9 +83,9 @@ async function userToken({ admin, gateways }: Toolgate, tenant: Tenant): Promise
 async function governed(
   toolgate: Toolgate,
   upstream: Upstream,
-  { keyed = false, jwt = false, budget = false, services = [] as ServerProcess[] } = {},
+  { keyed = false, jwt = false, budget = false, rules = [] as object[], services = [] as ServerProcess[] } = {},
 ): Promise<System> {
-  const tenant = await governedTenant(toolgate, upstream);
+  const tenant = await governedTenant(toolgate, upstream, rules);
   if (budget) {
     await toolgate.admin.put(`${tenant.path}/prices/mock`, { models: ['mock'], input: 3, output: 15 });
     await toolgate.admin.put(`${tenant.path}/budgets/monthly`, { per: 'key', max_usd: 1000 });
@@ -101,6 +116,7 @@ export const systems = {
   embedded: async (upstream) => governed(await startEmbedded(), upstream),
   keyed: async (upstream) => governed(await startEmbedded(), upstream, { keyed: true }),
   jwt: async (upstream) => governed(await startEmbedded(), upstream, { jwt: true }),
+  limit: async (upstream) => governed(await startEmbedded(), upstream, { rules: [DAILY_CAP] }),
   budget: async (upstream) => governed(await startEmbedded(), upstream, { budget: true }),
   clustered: (upstream) => clustered(upstream, false),
   'clustered-budget': (upstream) => clustered(upstream, true),

@@ -1,7 +1,7 @@
 import { eventually, startMcpServer, startModel, startTokenIssuer } from '@toolgate/testing';
 import { petDocument, startApi } from '../defaults/rest-api.fixture';
 import { Admin, runProgram } from '../harness';
-import { calling, openScene, stopping } from '../harness/scene';
+import { calling, openScene, stopping, thenEcho } from '../harness/scene';
 import type { Rig } from './browser.fixture';
 import { startConsentServer } from './consent-server.fixture';
 
@@ -308,5 +308,43 @@ export function describeConfiguration(rig: Rig): void {
       timeout_seconds: 90,
       oauth: { resource: false, authorization_params: { audience: 'crm' }, token_params: { audience: '***' } },
     });
+  }, 120_000);
+
+  it('writes a limit, monitors it, enforces it, and shows the approver the total', async () => {
+    const { admin } = rig.toolgate;
+    const script = thenEcho(calling('depot__book', { amount: 300.5, customer: 'c1' }));
+    const { tenant, ask, logged } = await openScene(rig.toolgate, { script });
+    const home = `/console/t/${tenant.name}`;
+    const { page, go, press, fill, sees, inspect } = await rig.visit(`${home}/rules`, admin.token);
+    const save = async () => {
+      await press('Save rules');
+      await page.getByText('not saved').waitFor({ state: 'detached' });
+    };
+    await press('Add rule');
+    await fill('Name', 'daily-cap');
+    await fill('Tools', 'depot/book');
+    await page.getByLabel('Past a limit').check();
+    await fill('Add up', 'args.amount');
+    await fill('For each', 'args.customer');
+    await fill('At most', '500');
+    await page.getByLabel('Choose who approves').check();
+    await page.getByLabel('Monitor only').check();
+    await save();
+    await inspect('rules-limit');
+    const limit = { sum: 'args.amount', per: 'args.customer', window_seconds: 86_400, max: 500 };
+    expect((await admin.get(`${tenant.path}/rules`)).rules).toMatchObject([
+      { limit, mode: 'monitor', approvers: { group: null, count: 1 } },
+    ]);
+
+    await ask();
+    await ask();
+    const [, { id }] = await logged([{ monitored: [] }, { monitored: ['daily-cap'] }]);
+    await page.getByLabel('Monitor only').uncheck();
+    await save();
+    await ask();
+    await go('Approvals');
+    await sees('daily-cap: 601 so far + 300.5 = 901.5, over the limit of 500 in 1 day for each args.customer');
+    await page.goto(new URL(`${home}/audit?call=${id}`, page.url()).href);
+    await sees('daily-cap (monitored): 300.5 so far + 300.5 = 601');
   }, 120_000);
 }

@@ -1,11 +1,11 @@
-import { equal, ok } from 'node:assert';
+import { ok } from 'node:assert';
 import { createInterface } from 'node:readline';
 import { verifyExport } from '@toolgate/audit-chain';
 import { request } from 'undici';
 import type { Tenant } from '../../harness';
 import { eventsOf } from './made-up-calls';
 import { pageFilters } from './page-filters';
-import { median, memoryDuring, repeat, type Stage } from './stage';
+import { median, memoryDuring, repeat, storeEvents, type Stage } from './stage';
 
 const CALLS_PER_WRITE = 500;
 
@@ -21,15 +21,9 @@ export async function largeLog(stage: Stage): Promise<void> {
   await exportAll(stage, tenant, count);
 }
 
-async function storeCalls({ toolgate, internalToken }: Stage, { name }: Tenant, first: number): Promise<void> {
-  const events = Array.from({ length: CALLS_PER_WRITE }, (_, offset) => eventsOf(name, first + offset)).flat();
-  const scope = { tenant: name, key: 'app', user: null };
-  const { statusCode, body } = await request(`${toolgate.admin.url}/internal/v1/runs/commit`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${internalToken}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ scope, lease: null, entries: [], events, spend: [], calls: null, release: null }),
-  });
-  equal(statusCode, 200, await body.text());
+async function storeCalls(stage: Stage, tenant: Tenant, first: number): Promise<void> {
+  const events = Array.from({ length: CALLS_PER_WRITE }, (_, offset) => eventsOf(tenant.name, first + offset)).flat();
+  await storeEvents(stage, tenant, events);
 }
 
 /** The reader verifies each line as it comes, so the policy app must also wait for it. */

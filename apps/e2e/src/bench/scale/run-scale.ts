@@ -6,6 +6,7 @@ import { upstreamOn } from '../systems';
 import { costBySize } from './cost-by-size';
 import { flatMemory } from './flat-memory';
 import { largeLog } from './large-log';
+import { limitCost } from './limit-cost';
 import { manyTenants } from './many-tenants';
 import { openStreams } from './open-streams';
 import type { ScaleCheck, Stage } from './stage';
@@ -16,6 +17,7 @@ export const scaleChecks = {
   size: costBySize,
   tenants: manyTenants,
   log: largeLog,
+  limit: limitCost,
 } satisfies Record<string, ScaleCheck>;
 
 export const scaleModes = {

@@ -1,3 +1,6 @@
+import { equal } from 'node:assert';
+import type { GatewayEvent } from '@toolgate/contracts';
+import { request } from 'undici';
 import type { Plane, Tenant, Toolgate } from '../../harness';
 import type { Shape } from '../serve-upstream';
 import { processUsage, type Usage } from '../process-usage';
@@ -28,6 +31,21 @@ export async function repeat(count: number, atOnce: number, job: (index: number)
     while (next < count) await job(next++);
   };
   await Promise.all(Array.from({ length: atOnce }, work));
+}
+
+/** Logs events as a gateway would. */
+export async function storeEvents(
+  { toolgate, internalToken }: Stage,
+  { name }: Tenant,
+  events: GatewayEvent[],
+): Promise<void> {
+  const scope = { tenant: name, key: 'app', user: null };
+  const { statusCode, body } = await request(`${toolgate.admin.url}/internal/v1/runs/commit`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${internalToken}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ scope, lease: null, entries: [], events, spend: [], calls: null, release: null }),
+  });
+  equal(statusCode, 200, await body.text());
 }
 
 /** The plane's memory in MB, five times a second for as long as `work` lasts. */
