@@ -10,6 +10,7 @@ import { limitCost } from './limit-cost';
 import { manyTenants } from './many-tenants';
 import { openStreams } from './open-streams';
 import type { ScaleCheck, Stage } from './stage';
+import { trustedCost } from './trusted-cost';
 
 export const scaleChecks = {
   streams: openStreams,
@@ -18,6 +19,7 @@ export const scaleChecks = {
   tenants: manyTenants,
   log: largeLog,
   limit: limitCost,
+  trusted: trustedCost,
 } satisfies Record<string, ScaleCheck>;
 
 export const scaleModes = {
