@@ -24,6 +24,6 @@ export {
 export { hintsFor } from './accepted-hints';
 export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';
 export { itemKindOf, itemName, type ItemKind } from './item-names';
-export { allowedItems } from './items';
+export { allowedItems, allowsItem, ITEM_HINTS } from './items';
 export { CallOrigins, recordedTrust, type OriginRecord } from './origins/call-origins';
 export { requireValidRules } from './require-valid-rules';

@@ -1,8 +1,11 @@
-import { memoize, type KeyPolicy, type SourcePolicy } from '@toolgate/contracts';
+import { memoize, type KeyPolicy, type SourceInput } from '@toolgate/contracts';
 import { itemKindOf, plainUri, type ItemKind } from './item-names';
 import { matchesAnyPattern, matchesPattern } from './patterns';
 
-type Limits = Pick<SourcePolicy, 'allowed_tools' | 'denied_tools' | 'pin' | 'allowed_resources' | 'allowed_prompts'>;
+type Limits = Pick<SourceInput, 'allowed_tools' | 'denied_tools' | 'pin' | 'allowed_resources' | 'allowed_prompts'>;
+
+/** What rules see as the annotations of a resource or a prompt. */
+export const ITEM_HINTS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true };
 
 /**
  * The patterns of the resources or prompts that a source exposes. One whose tools are restricted exposes none unasked,

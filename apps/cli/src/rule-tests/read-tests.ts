@@ -10,8 +10,15 @@ import { FileError, type Problem } from '../user-file/file-error';
 import type { UserFile } from '../user-file/parse-user-file';
 import type { TestedPolicy } from './run-test';
 
-const { allowed_tools, denied_tools, untrusted, untrusted_tools } = sourceInputSchema.shape;
-const testedSourceSchema = z.object({ allowed_tools, denied_tools, untrusted, untrusted_tools });
+const testedSourceSchema = sourceInputSchema.strip().pick({
+  allowed_tools: true,
+  denied_tools: true,
+  allowed_resources: true,
+  allowed_prompts: true,
+  pin: true,
+  untrusted: true,
+  untrusted_tools: true,
+});
 
 const testFileSchema = z.object({
   sources: z.record(z.string(), testedSourceSchema).optional(),
@@ -20,7 +27,7 @@ const testFileSchema = z.object({
 });
 
 /** The fields that decide a test. A variable in any other, such as a secret, need not be set. */
-const NEEDED = /^(rules|tests)\b|^sources\.[^.]+\.(allowed|denied|untrusted)_tools\b/;
+const NEEDED = /^(rules|tests)\b|^sources\.[^.]+\.(allowed|denied|untrusted)_(tools|resources|prompts)\b/;
 
 /** The fields that may hold any JSON. */
 const ANY_JSON = /^tests\[\d+\](\.calls\[\d+\])?\.(args|claims|result)\b/;

@@ -77,6 +77,7 @@ it('knows allowlists, exact numbers, groups, the time and monitored rules', () =
 
 it.each([
   ['tool: desk/purge, expect: allow', /^desk\/purge: expected allow, got deny: .*denied_tools/],
+  ['tool: "desk/prompt:greet", expect: allow', /got deny: .*allowed_prompts/],
   ['tool: desk/refund, args: { amount: 0.2 }, user: a, expect: allow, repeat: 2', /repeat 2: .*hold by the rule 'cap'/],
   ['tool: desk/refund, expect: hold, rule: other', /expected hold by the rule 'other'.*args.amount is missing/],
   ['tool: desk/find, expect: allow, monitored: []', /expected monitored \[\], got \[watch\]/],

@@ -1,8 +1,21 @@
 import type { Passage, Rule, RuleTest, SourceInput, TestCall } from '@toolgate/contracts';
-import { CallOrigins, matchesAnyPattern, matchRules, MemoryTotals, type Verdict } from '@toolgate/decision';
+import {
+  allowedItems,
+  allowsItem,
+  CallOrigins,
+  ITEM_HINTS,
+  itemKindOf,
+  matchesAnyPattern,
+  matchRules,
+  MemoryTotals,
+  type Verdict,
+} from '@toolgate/decision';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 
-export type TestedSource = Pick<SourceInput, 'allowed_tools' | 'denied_tools' | 'untrusted' | 'untrusted_tools'>;
+export type TestedSource = Pick<
+  SourceInput,
+  'allowed_tools' | 'denied_tools' | 'allowed_resources' | 'allowed_prompts' | 'pin' | 'untrusted' | 'untrusted_tools'
+>;
 
 export interface TestedPolicy {
   readonly rules: readonly Rule[];
@@ -73,7 +86,7 @@ class TestConversation {
 
     const { user = null, groups, claims, key = 'test', call_source = 'chat-completions', metadata = {} } = this.caller;
     const args = (call.args ?? {}) as JsonObject;
-    const annotations = ((source && call.annotations) ?? {}) as JsonObject;
+    const annotations = itemKindOf(name) ? ITEM_HINTS : (((source && call.annotations) ?? {}) as JsonObject);
     const verdict = matchRules(
       this.policy.rules,
       { label, tool: { name, annotations }, key },
@@ -91,7 +104,7 @@ class TestConversation {
     );
     if (verdict.effect === 'allow' || (verdict.effect === 'hold' && call.approved)) {
       this.totals.add(verdict.charges, this.time);
-      this.remember(call, !source || source.untrusted || matchesAnyPattern(source.untrusted_tools, name));
+      this.remember(call, !source || isUntrusted(source, name));
     }
     return verdict;
   }
@@ -104,7 +117,15 @@ class TestConversation {
   }
 }
 
-function whyHidden({ allowed_tools, denied_tools }: TestedSource, tool: string): string | null {
+function isUntrusted({ untrusted, untrusted_tools }: TestedSource, name: string): boolean {
+  return untrusted || (itemKindOf(name) ? untrusted_tools.length > 0 : matchesAnyPattern(untrusted_tools, name));
+}
+
+function whyHidden(source: TestedSource, tool: string): string | null {
+  const kind = itemKindOf(tool);
+  if (kind)
+    return allowsItem(allowedItems(source, kind), tool) ? null : `it is not among its source's allowed_${kind}s`;
+  const { allowed_tools, denied_tools } = source;
   if (matchesAnyPattern(denied_tools, tool)) return "it is among its source's denied_tools";
   return allowed_tools && !matchesAnyPattern(allowed_tools, tool) ? "it is not among its source's allowed_tools" : null;
 }

@@ -1,10 +1,9 @@
-import { itemName, type ItemKind } from '@toolgate/decision';
+import { ITEM_HINTS, itemName, type ItemKind } from '@toolgate/decision';
 import type { CatalogTool } from '@toolgate/discovery';
 import { stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { ItemRequest } from '@toolgate/mcp-transport';
 
 const ANY_ARGUMENTS = { type: 'object' };
-const HINTS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true };
 
 /** What stands for a resource or a prompt in a guarded call. `own` is the server's URI or name for it. */
 export function itemCall(kind: ItemKind, own: string, method: ItemRequest['method'], params: JsonObject): CatalogTool {
@@ -13,7 +12,7 @@ export function itemCall(kind: ItemKind, own: string, method: ItemRequest['metho
     name: itemName(kind, own),
     description: '',
     inputSchema: ANY_ARGUMENTS,
-    annotations: HINTS,
+    annotations: ITEM_HINTS,
     definition: {},
     fingerprint: '',
     request: { method, members: stringifyJson(params).slice(1, -1), name: fetches ? own : undefined },

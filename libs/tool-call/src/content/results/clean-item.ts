@@ -11,7 +11,7 @@ const MAX_COMPLETIONS = 100;
 interface Shape {
   readonly blocks: Json[];
   /** `cleaned` is in the order of `blocks`. If it was cut short, its last block says so. */
-  rebuild(cleaned: JsonObject[], fenced: (block: JsonObject) => JsonObject[]): JsonObject;
+  readonly rebuild: (cleaned: JsonObject[], fenced: (block: JsonObject) => JsonObject[]) => JsonObject;
 }
 
 /** Cleans the answer to a request for a resource or a prompt as a tool's result is cleaned. `toMcp` keeps its shape. */

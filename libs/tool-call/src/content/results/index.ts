@@ -3,5 +3,5 @@ export { cleanText } from './clean-text';
 export { holdsFence } from './fence';
 export { maskSecrets } from './mask';
 export { cutPoint } from './cut';
-export { appOf, cleanAppMeta, isAppOnly, isAppPage, type ToolApp } from './app-meta';
+export { appOf, cleanAppMeta, isAppOnly, isAppPage } from './app-meta';
 export { cleanItem } from './clean-item';
