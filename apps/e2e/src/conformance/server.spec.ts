@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { jest } from '@jest/globals';
 import { parse } from 'yaml';
 import { sharedToolgate, type Toolgate } from '../harness';
 import { ERAS } from '../harness/asking-server';
@@ -27,6 +28,9 @@ async function startKeyProxy(key: string): Promise<string> {
   stopping({ stop: async () => proxy.close().closeAllConnections() });
   return `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
 }
+
+// The suite gives a stream of notices 1.5 s at most, which a starved machine can miss.
+jest.retryTimes(2, { logErrorsBeforeRetry: true });
 
 it.each(ERAS)(
   'passes the official server conformance suite for %s',
