@@ -62,7 +62,7 @@ describe('a configuration file', () => {
   it.each<[string | Buffer, string]>([
     ['', 'f.yaml: is empty'],
     ['# Nothing\n---\n', 'f.yaml: is empty'],
-    ['version: 1', 'has none of providers, sources, issuers, rules, webhooks'],
+    ['version: 1', 'has none of providers, sources, issuers, rules'],
     ['{"mcpServers": {}}', 'toolgate import'],
     ['sources:\nrules: []', 'line 1: sources: has no value'],
     [source('allowed_tools:'), 'line 4: sources.crm.allowed_tools: has no value'],

@@ -38,7 +38,6 @@ export function describeSpending(rig: Rig): void {
     await press('Edit model');
     await press('Add fallback');
     await fill('Model of fallback 1', 'other');
-    await inspect('fallbacks');
     await press('Save');
     await sees('Saved.');
     expect((await admin.get(`${tenant.path}/providers/model`)).fallbacks).toEqual([
@@ -47,6 +46,5 @@ export function describeSpending(rig: Rig): void {
 
     await page.goto(`${admin.url}${home}/audit/runs/${toolgate.run_id}`);
     await sees('20 tokens in, 4 out, $0.040');
-    await inspect('run-cost');
   }, 120_000);
 }

@@ -196,9 +196,10 @@ export class HttpExchange implements Client {
   }
 
   private headers<T extends Record<string, string | string[]>>(own: T): T {
-    const status = this.runStatus && { 'x-toolgate-status': this.runStatus };
-    const provider = this.answeredBy && { 'x-toolgate-provider': this.answeredBy.provider };
-    return { 'x-request-id': this.id, 'x-toolgate-run': this.runId, ...status, ...provider, ...own };
+    const common: Record<string, string> = { 'x-request-id': this.id, 'x-toolgate-run': this.runId };
+    if (this.runStatus) common['x-toolgate-status'] = this.runStatus;
+    if (this.answeredBy) common['x-toolgate-provider'] = this.answeredBy.provider;
+    return Object.assign(common, own);
   }
 
   private cancellation(): AbortController {

@@ -30,11 +30,11 @@ export class Relay {
   /** Forwards the request, and the answer as it arrives. */
   forward(exchange: HttpExchange, options: RelayOptions): Promise<void> {
     const { policy } = exchange;
-    const { asserted, rewrite } = options;
+    const { model, path, body, bytes, headers, runInstead, asserted, rewrite } = options;
     return this.models.relay(
       { policy, user: actingUser(policy, asserted), client: exchange },
       {
-        ...options,
+        model, path, body, bytes, headers, runInstead,
         deliver: (answer, mayFallBack) => passOn(rewrite ? rewrite(answer) : answer, exchange, mayFallBack),
         delivered: () => exchange.stream !== undefined,
       },

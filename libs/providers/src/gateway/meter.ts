@@ -5,7 +5,6 @@ import { matchesAnyPattern } from '@toolgate/decision';
 import { ProviderError } from '../provider-error';
 import type { Ledger, ModelCaller, ModelOperation, RoundFacts, RoundObserver, Route } from './ports';
 import { costOf, priceOf } from './prices';
-import { answererOf } from './routes';
 import { countable, hourTokens, tokenCounts } from './token-counts';
 
 /** What is reserved for the output of a request that sets no limit on it. */
@@ -70,7 +69,7 @@ export class Meter {
       const usage = reported ?? estimate(size, progress);
       const counts = tokenCounts(usage);
       const cost = price && costOf(price, counts, hourTokens(usage, counts));
-      const by = { ...answererOf(route), model: storable(route.model) };
+      const by = { provider: route.provider.name, model: storable(route.model), fallback: route.fallback };
       this.ledger.charge({ spender, runId, by, counts, cost, estimated: !reported });
     };
     try {

@@ -15,6 +15,9 @@ import { Tallies } from './tallies';
 
 /** The least time between two reports that nobody waits for. */
 const REPORT_EVERY_MS = 250;
+/** A report costs as much as dozens of relayed requests, so after a large one the next waits longer. */
+const BUSY_REPORT_EVERY_MS = 1000;
+const BUSY_CHARGES = 100;
 /** How often rounds that wait for room in a budget ask again. */
 const ASK_AGAIN_MS = 100;
 const RETRY_MS = 500;
@@ -45,6 +48,7 @@ export class SpendingLedger implements Ledger {
   /** On the monotonic clock: when the last report left, and when the next is to. */
   private sentAt = -Infinity;
   private dueAt = Infinity;
+  private pauseMs = REPORT_EVERY_MS;
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
 
@@ -55,7 +59,7 @@ export class SpendingLedger implements Ledger {
 
   charge(charge: Charge): void {
     this.tallies.add(charge);
-    this.reportBy(this.sentAt + REPORT_EVERY_MS);
+    this.reportBy(this.sentAt + this.pauseMs);
   }
 
   async reserve(spender: Spender, ceiling: Amount, revision: number, signal: AbortSignal): Promise<() => void> {
@@ -79,14 +83,14 @@ export class SpendingLedger implements Ledger {
       if (this.unconfirmed) await this.send();
       const open = [...this.reservations.values()];
       for (const reservation of open) reservation.retire();
-      if (!this.unconfirmed && (!this.tallies.isEmpty || open.some(({ changed }) => changed))) await this.send();
+      if (!this.unconfirmed && (this.tallies.count > 0 || open.some(({ changed }) => changed))) await this.send();
     };
     await withinDeadline(flush(), CLOSE_MS).catch(() => {});
     if (this.unconfirmed) this.options.logger.error('Some usage could not be stored before the gateway stopped');
   }
 
   private wait(reservation: SpenderReservation, ceiling: Amount, signal: AbortSignal): Promise<Amount> {
-    return new Promise((resolve, reject: (error: unknown) => void) => {
+    return new Promise((resolve, reject) => {
       const leave = (): void => {
         reservation.waiters.delete(waiter);
         signal.removeEventListener('abort', abort);
@@ -96,7 +100,7 @@ export class SpendingLedger implements Ledger {
         ceiling,
         until: performance.now() + this.options.waitMs,
         start: (held) => (leave(), resolve(held)),
-        refuse: (error) => (leave(), reject(error)),
+        refuse: (error) => (leave(), reject(error as Error)),
       };
       signal.addEventListener('abort', abort);
       reservation.waiters.add(waiter);
@@ -127,7 +131,7 @@ export class SpendingLedger implements Ledger {
   private nextDue(): number {
     const now = performance.now();
     if (this.unconfirmed) return now + RETRY_MS;
-    let wait = this.tallies.isEmpty ? Infinity : REPORT_EVERY_MS;
+    let wait = this.tallies.count > 0 ? this.pauseMs : Infinity;
     for (const [name, reservation] of this.reservations) {
       if (reservation.isIdle) this.reservations.delete(name);
       else if (reservation.waiters.size > 0) wait = Math.min(wait, ASK_AGAIN_MS);
@@ -154,6 +158,7 @@ export class SpendingLedger implements Ledger {
   }
 
   private nextReport(): Unconfirmed {
+    this.pauseMs = this.tallies.count >= BUSY_CHARGES ? BUSY_REPORT_EVERY_MS : REPORT_EVERY_MS;
     const parts = [...this.reservations.values()]
       .filter((reservation) => reservation.changed || reservation.hasSpare || reservation.waiters.size > 0)
       .map((reservation) => reservation.report());

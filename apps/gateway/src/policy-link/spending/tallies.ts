@@ -3,6 +3,7 @@ import type { Charge } from '@toolgate/providers';
 
 /** What is kept while the policy app is down. Past it, usage is summed without its user, and timelines lack rounds. */
 const MAX_ENTRIES = 20_000;
+const DAY_MS = 86_400_000;
 
 const NOTHING = {
   requests: 0,
@@ -18,26 +19,28 @@ const NOTHING = {
 
 /** Sums charges until the next report, so that a busy key costs the database one row, and not one for each request. */
 export class Tallies {
+  /** How many charges wait. */
+  count = 0;
   private tallies = new Map<string, Tally>();
   private rounds: SpendingReport['rounds'] = [];
 
-  get isEmpty(): boolean {
-    return this.tallies.size === 0;
-  }
-
   add({ spender: { tenant, key, user }, runId, by, counts, cost, estimated }: Charge): void {
-    const time = new Date().toISOString();
-    const day = time.slice(0, 10);
+    const now = Date.now();
+    const dayNumber = Math.floor(now / DAY_MS);
     const { provider, model } = by;
     if (runId !== undefined && this.rounds.length < MAX_ENTRIES) {
-      this.rounds.push({ tenant, run_id: runId, time, ...by, ...counts, cost, estimated });
+      this.rounds.push({ tenant, run_id: runId, time: new Date(now).toISOString(), ...by, ...counts, cost, estimated });
     }
 
     // No name holds a NUL.
-    const place = `${tenant}\0${key}\0${day}\0${provider}\0${model}\0`;
+    const place = `${tenant}\0${key}\0${dayNumber}\0${provider}\0${model}\0`;
     if (this.tallies.size >= MAX_ENTRIES && !this.tallies.has(place + user)) user = '';
     let tally = this.tallies.get(place + user);
-    if (!tally) this.tallies.set(place + user, (tally = { tenant, key, user, day, provider, model, ...NOTHING }));
+    if (!tally) {
+      const day = new Date(now).toISOString().slice(0, 10);
+      this.tallies.set(place + user, (tally = { tenant, key, user, day, provider, model, ...NOTHING }));
+    }
+    this.count++;
     tally.requests++;
     tally.input_tokens += counts.input_tokens;
     tally.output_tokens += counts.output_tokens;
@@ -52,6 +55,7 @@ export class Tallies {
   take(): Pick<SpendingReport, 'tallies' | 'rounds'> {
     const taken = { tallies: [...this.tallies.values()], rounds: this.rounds };
     [this.tallies, this.rounds] = [new Map<string, Tally>(), []];
+    this.count = 0;
     return taken;
   }
 }

@@ -6,7 +6,7 @@ import { CHARS_PER_TOKEN, estimateBodyTokens } from '../estimate-tokens';
 import type { Progress } from '../meter';
 import type { ModelOperation } from '../ports';
 import { countable } from '../token-counts';
-import { dataLinesWith, USAGE_OBJECT } from './stream-lines';
+import { dataLinesWith, mentionsUsage, USAGE_OBJECT } from './stream-lines';
 
 /** The start of a text that the model wrote. The Responses API repeats each whole, so there only deltas count. */
 const OUTPUT = /"(?:content|text|thinking|reasoning|reasoning_content|refusal|arguments|partial_json)": ?"/g;
@@ -40,7 +40,7 @@ export class AnswerReader {
     const { progress } = this;
     progress.outputTokens +=
       outputLength(text, this.dialect === 'openai-responses' ? RESPONSES_OUTPUT : OUTPUT) / CHARS_PER_TOKEN;
-    for (const { data } of dataLinesWith(text, USAGE_OBJECT)) this.readUsage(parsed(data));
+    if (mentionsUsage(text)) for (const { data } of dataLinesWith(text, USAGE_OBJECT)) this.readUsage(parsed(data));
     if (progress.outputTokens > 0) return;
     this.ended ||= END.test(text);
     for (const { data } of dataLinesWith(text, ERROR)) {

@@ -72,7 +72,8 @@ export class MeteredAnswer implements EgressResponse {
 
     const pass = (chunk: Buffer, text: string): void | Promise<void> => {
       reader.readLines(text);
-      let bytes = strip ? Buffer.from(strip(text), 'latin1') : chunk;
+      const kept = strip?.(text);
+      let bytes = kept === undefined || (kept === text && lines.isChunk) ? chunk : Buffer.from(kept, 'latin1');
       if (held) {
         this.throwIfOutage();
         held.push(bytes);

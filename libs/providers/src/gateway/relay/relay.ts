@@ -28,7 +28,7 @@ export interface RelayedRequest {
   /** Whether anything has been sent to the app. */
   delivered(): boolean;
   /** Answers the request with a run, for a fallback of another kind. Embeddings need none. */
-  runInstead?(provider: ProviderPolicy): Promise<void>;
+  readonly runInstead?: (provider: ProviderPolicy) => Promise<void>;
 }
 
 const ASK_FOR_USAGE = Buffer.from(',"stream_options":{"include_usage":true}}');

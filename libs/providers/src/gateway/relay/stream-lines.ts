@@ -4,11 +4,14 @@ import { isJsonObject, tryParseJson } from '@toolgate/exact-json';
 
 /** Gives a stream's text in whole lines. */
 export class WholeLines {
+  /** Whether the last text that was given is exactly its chunk. */
+  isChunk = false;
   private partial = '';
 
   add(chunk: Buffer): string {
     const text = chunk.toString('latin1');
     const end = text.endsWith('\n') ? text.length : Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
+    this.isChunk = this.partial === '' && end === text.length;
     const whole = end > 0 ? this.partial + text.slice(0, end) : '';
     this.partial = (end > 0 ? '' : this.partial) + text.slice(end);
     return whole;
@@ -16,6 +19,7 @@ export class WholeLines {
 
   /** What follows the last line break. */
   rest(): string {
+    this.isChunk = false;
     return this.partial;
   }
 }
@@ -41,6 +45,9 @@ function isLineBreak(text: string, at: number): boolean {
 export const USAGE_OBJECT = /"usage"\s*:\s*\{/g;
 const NULL_USAGE = /, ?"usage": ?null|"usage": ?null, ?/g;
 
+/** Far quicker than a pattern, and false for most of a stream. */
+export const mentionsUsage = (text: string): boolean => text.includes('usage"');
+
 /**
  * Takes out of a Chat Completions stream what `include_usage` adds to it: a last chunk with no choices, and a null in
  * each of the others. Call the result with each piece of whole lines.
@@ -49,6 +56,7 @@ export function withoutAskedUsage(): (text: string) => string {
   /** The line breaks after a removed chunk are removed too, and may come later. */
   let removing = false;
   return (text) => {
+    if (!removing && !mentionsUsage(text)) return text;
     let kept = '';
     let from = 0;
     const keep = (to?: number): void => {
