@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, freePort } from '@toolgate/testing';
+import { eventually } from '@toolgate/testing';
 import { pickProvider } from '.';
 import { connect, countTool, KEY, KINDS, question } from './providers.fixture';
 

@@ -34,7 +34,12 @@ export class Relay {
     return this.models.relay(
       { policy, user: actingUser(policy, asserted), client: exchange },
       {
-        model, path, body, bytes, headers, runInstead,
+        model,
+        path,
+        body,
+        bytes,
+        headers,
+        runInstead,
         deliver: (answer, mayFallBack) => passOn(rewrite ? rewrite(answer) : answer, exchange, mayFallBack),
         delivered: () => exchange.stream !== undefined,
       },

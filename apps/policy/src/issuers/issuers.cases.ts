@@ -21,7 +21,14 @@ export default function (): void {
     const client = { client_id: 'toolgate', client_secret: 'CANARY-issuer' };
     const saved = await api('PUT', '/issuers/company', { ...settings, ...client });
     const defaults = { jwks_url: null, user_claim: 'sub', groups_claim: 'groups', tools: null, attach: [] };
-    expect(saved.body).toEqual({ name: 'company', ...settings, ...defaults, models: null, ...client, client_secret: '***' });
+    expect(saved.body).toEqual({
+      name: 'company',
+      ...settings,
+      ...defaults,
+      models: null,
+      ...client,
+      client_secret: '***',
+    });
     expect((await api('PUT', '/issuers/company', saved.body)).body).toEqual(saved.body);
     const patched = await api('PATCH', '/issuers/company', { user_claim: 'oid' });
     expect(patched.body).toEqual({ ...saved.body, user_claim: 'oid' });

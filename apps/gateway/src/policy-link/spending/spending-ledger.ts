@@ -100,7 +100,7 @@ export class SpendingLedger implements Ledger {
         ceiling,
         until: performance.now() + this.options.waitMs,
         start: (held) => (leave(), resolve(held)),
-        refuse: (error) => (leave(), reject(error as Error)),
+        refuse: (error) => (leave(), reject(error instanceof Error ? error : new Error(String(error)))),
       };
       signal.addEventListener('abort', abort);
       reservation.waiters.add(waiter);
