@@ -1,3 +1,4 @@
+// eslint-disable-next-line @nx/enforce-module-boundaries -- The console's rules are tried on the real evaluator.
 import { checkRule, matchRules } from '@toolgate/decision';
 import { readyRule } from './ready-rules';
 

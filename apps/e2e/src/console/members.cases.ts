@@ -110,7 +110,7 @@ export function describeMembers(rig: Rig): void {
 
     const operator = await rig.visit(`/console/t/${tenant.name}/approvals`, await tokenOf('operator', tenant));
     await operator.sees('It waits for an approver or an admin.');
-    expect(await menu(operator)).toEqual(reading.toSpliced(3, 0, 'Playground'));
+    expect(await menu(operator)).toEqual(reading.toSpliced(reading.indexOf('Usage') + 1, 0, 'Playground'));
     await operator.page.goto(`${rig.toolgate.admin.url}/console/t/default/sources`);
     await operator.sees('No access');
   }, 120_000);

@@ -98,7 +98,7 @@ describeWithServices(
               path,
               headers: { 'x-api-key': tenant.key },
             });
-            await body.dump();
+            await body.text();
             return [path, headers['connection']];
           }),
         );
