@@ -7,28 +7,28 @@ export type ToolLookup = (name: string) => KnownTool | undefined;
 
 /** The texts of some turns that a value can come from, in order. What the model itself said is not among them. */
 export function passagesOf(turns: readonly Turn[], toolOf: ToolLookup): Passage[] {
+  const passages: Passage[] = [];
   let calls = new Map<string, ToolCallPart>();
-  return turns.flatMap((turn): Passage[] => {
+  for (const turn of turns) {
     const { role, parts } = turn;
     if (role === 'assistant') {
       calls = new Map(callsOf(turn).map((call) => [call.id, call]));
-      return [];
-    }
-    if (role !== 'tool') return parts.flatMap((part) => messagePassage(role, part));
-
-    // A search sends nothing, and the names that it finds are a server's words.
-    const ran = parts
-      .filter((part) => part.type === 'tool-result')
-      .filter((result) => !saysNotRun(result) && calls.get(result.callId)?.name !== SEARCH_NAME);
-    // A round's calls run at once, so all of them may have arrived before any was answered.
-    return [
-      ...ran.map(({ callId }): Passage => ({ kind: 'sent', text: calls.get(callId)?.arguments ?? '' })),
-      ...ran.flatMap((result) => {
+    } else if (role !== 'tool') {
+      for (const part of parts) passages.push(...messagePassage(role, part));
+    } else {
+      // A search sends nothing, and the names that it finds are a server's words.
+      const ran = parts
+        .filter((part) => part.type === 'tool-result')
+        .filter((result) => !saysNotRun(result) && calls.get(result.callId)?.name !== SEARCH_NAME);
+      // A round's calls run at once, so all of them may have arrived before any was answered.
+      for (const { callId } of ran) passages.push({ kind: 'sent', text: calls.get(callId)?.arguments ?? '' });
+      for (const result of ran) {
         const name = calls.get(result.callId)?.name;
-        return resultPassage(result, name === undefined ? undefined : (toolOf(name) ?? name));
-      }),
-    ];
-  });
+        passages.push(...resultPassage(result, name === undefined ? undefined : (toolOf(name) ?? name)));
+      }
+    }
+  }
+  return passages;
 }
 
 function messagePassage(role: 'system' | 'user', part: Part): Passage[] {

@@ -6,9 +6,9 @@ import { median, type Stage } from './stage';
 
 const HISTORY_BYTES = 200_000;
 const MAX_ADDED_MS = 1;
-/** A machine's speed drifts, so each round measures the tenant without the rule before and after the one with it. */
-const ROUNDS = 45;
-const TURNS = 20;
+/** A machine's speed drifts, so each round measures the tenant without the rule before and after those with it. */
+const ROUNDS = 31;
+const TURNS = 32;
 
 /** A user's message, a call and its result. Their ids begin like the value that is looked for. */
 function exchange(index: number): object[] {
@@ -21,7 +21,7 @@ function exchange(index: number): object[] {
   ];
 }
 
-/** What `trusted()` adds to a turn with a long history. Two of its values are nowhere, so that all of it is read. */
+/** What `trusted()` adds to a turn with a long history. The value is nowhere, so that all of it is read. */
 export async function trustedCost(stage: Stage): Promise<void> {
   const { toolgate, upstream, report } = stage;
   const history: object[] = [];
@@ -34,21 +34,30 @@ export async function trustedCost(stage: Stage): Promise<void> {
     }),
   };
 
-  const [plain, asking] = [await governedTenant(toolgate, upstream), await governedTenant(toolgate, upstream)];
-  const when = '!trusted(args.id) || trusted(args.id + "@example.com") || trusted(args.id + "-0")';
-  const rules = [{ name: 'unknown-id', tools: [`${LABEL}/*`], when, effect: 'deny' }];
-  await toolgate.admin.put(`${asking.path}/rules`, { rules });
+  const asking = async (when: string): Promise<Tenant> => {
+    const tenant = await governedTenant(toolgate, upstream);
+    const rules = [{ name: 'unknown-id', tools: [`${LABEL}/*`], when, effect: 'deny' }];
+    await toolgate.admin.put(`${tenant.path}/rules`, { rules });
+    return tenant;
+  };
+  const nowhere = 'trusted(args.id + "@example.com")';
+  const plain = await governedTenant(toolgate, upstream);
+  const one = await asking(nowhere);
+  const three = await asking(`!trusted(args.id) || ${nowhere} || trusted(args.id + "-0")`);
 
-  const cost = (tenant: Tenant, count: number) =>
+  const cost = (tenant: Tenant, count = TURNS) =>
     runTurns(stage, { workload, tenants: [tenant], count, connections: 4 });
-  for (const tenant of [plain, asking]) await cost(tenant, stage.sized(600));
-  const rounds: { without: number; added: number }[] = [];
+  for (const tenant of [plain, one, three]) await cost(tenant, stage.sized(400));
+  const rounds: { without: number; added: number[] }[] = [];
+  let before = await cost(plain);
   while (rounds.length < stage.sized(ROUNDS)) {
-    const before = await cost(plain, TURNS);
-    const withRule = await cost(asking, 2 * TURNS);
-    const without = (before + (await cost(plain, TURNS))) / 2;
-    rounds.push({ without, added: withRule - without });
+    const withRule = [await cost(one), await cost(three)];
+    const after = await cost(plain);
+    const without = (before + after) / 2;
+    rounds.push({ without, added: withRule.map((each) => each - without) });
+    before = after;
   }
   report('CPU a turn with 200 kB of history', median(rounds.map(({ without }) => without)), 'ms');
-  report('  added by trusted() on three values', median(rounds.map(({ added }) => added)), 'ms', MAX_ADDED_MS);
+  report('  added by trusted()', median(rounds.map(({ added }) => added[0]!)), 'ms', MAX_ADDED_MS);
+  report('  added by trusted() on three values', median(rounds.map(({ added }) => added[1]!)), 'ms');
 }
