@@ -26,7 +26,7 @@ export interface ApprovalEvent extends Envelope {
   slack_user?: string;
 }
 
-/** A change to the configuration. It is kept for ever, and holds no secret. */
+/** A change to the configuration. It holds no secret, and is kept whole for ever unless it `isAboutUser`. */
 export interface ChangeEvent extends Envelope {
   type: 'change';
   policy_revision: number;
@@ -43,13 +43,26 @@ export interface ChangeEvent extends Envelope {
   after: Json;
 }
 
+/** The kinds of change whose `before` and `after` name a user, and so are a payload. */
+export const USER_CHANGE_KINDS: readonly string[] = ['connection', 'mcp_sign_in'];
+
+export const isAboutUser = ({ kind }: Pick<ChangeEvent, 'kind'>): boolean => USER_CHANGE_KINDS.includes(kind);
+
 /** Retention erased the payloads of the events `from_seq` to `through_seq`. No earlier event has one left. */
-export interface ErasureEvent extends Envelope {
+interface RetentionEvent extends Envelope {
   type: 'erasure';
   from_seq: number;
   through_seq: number;
   retention_days: number;
 }
+
+/** The payloads of these events were erased with their user, whom it does not name. */
+interface UserErasureEvent extends Envelope {
+  type: 'erasure';
+  seqs: number[];
+}
+
+export type ErasureEvent = RetentionEvent | UserErasureEvent;
 
 /** Stands for something on the queue that was not a valid event. */
 export interface QuarantineEvent extends Envelope {

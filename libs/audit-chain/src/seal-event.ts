@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { canonicalJson } from '@toolgate/exact-json';
 import { nanoid } from 'nanoid';
-import type { AuditEvent } from './events';
+import { isAboutUser, type AuditEvent } from './events';
 
 const ENVELOPE = ['version', 'id', 'tenant', 'type', 'time'] as const;
 
-/** What outlives retention. Every other field is payload, unless the type is kept whole (null). */
+/** What outlives retention. Every other field is payload. Erasures and most changes are kept whole. */
 const HEADER_FIELDS = {
   call: [
     ...ENVELOPE,
@@ -30,9 +30,12 @@ const HEADER_FIELDS = {
   outcome: [...ENVELOPE, 'call_id', 'outcome', 'flags', 'duration_ms'],
   approval: [...ENVELOPE, 'call_id', 'approval_id', 'decision', 'approver', 'approver_id'],
   quarantine: [...ENVELOPE, 'problem'],
-  change: null,
+  change: [...ENVELOPE, 'policy_revision', 'member', 'member_id', 'action', 'kind', 'name'],
   erasure: null,
 } as const;
+
+/** What a header keeps of a resource's name. The rest is a URI, which may say as much as a tool's arguments. */
+const RESOURCE = 'resource:';
 
 const SORTED_HEADER_FIELDS = new Map(
   Object.entries(HEADER_FIELDS).map(([type, fields]) => [
@@ -74,25 +77,38 @@ export const linkHash = (prev: string, seq: number, header: string): string =>
 /** Splits an event into header and payload. The salt is erased with the payload, so no guess at it can be tested. */
 export function sealEvent(event: AuditEvent): SealedEvent {
   const kept = SORTED_HEADER_FIELDS.get(event.type);
-  if (!kept) return { header: canonicalJson({ ...event, payload_digest: null }), salt: null, payload: null };
+  if (!kept || (event.type === 'change' && !isAboutUser(event))) {
+    return { header: canonicalJson({ ...event, payload_digest: null }), salt: null, payload: null };
+  }
 
   const fields = event as unknown as Record<string, unknown>;
   // A definition is stored once, under the fingerprint that the header holds.
   const rest: Record<string, unknown> = {};
   for (const field in fields) if (!kept.has(field) && field !== 'definition') rest[field] = fields[field];
+  if (event.type === 'call' && event.tool.startsWith(RESOURCE)) rest.tool = event.tool;
   const salt = nanoid();
   const payload = canonicalJson(rest);
 
   // Header fields hold no objects, so with them in order the native writer gives the canonical form.
   const header: Record<string, unknown> = {};
   for (const field of kept) header[field] = field === 'payload_digest' ? payloadDigest(salt, payload) : fields[field];
+  if ('tool' in rest) header.tool = RESOURCE;
   return { header: JSON.stringify(header), salt, payload };
+}
+
+/** For an event that arrives after its user's erasure. It never has a payload, so no erasure event need account for one. */
+export function withoutPayload({ header }: SealedEvent): SealedEvent {
+  const fields = { ...(JSON.parse(header) as object), erased: true, payload_digest: null };
+  return { header: canonicalJson(fields), salt: null, payload: null };
 }
 
 export function openEvent({ seq, header, payload }: Pick<ChainLink, 'seq' | 'header' | 'payload'>): StoredEvent {
   const event = JSON.parse(header) as Record<string, unknown>;
   event.seq = seq;
   event.size = header.length + (payload?.length ?? 0);
-  event.erased = payload === null && event.payload_digest !== null;
-  return (payload === null ? event : Object.assign(JSON.parse(payload), event)) as StoredEvent;
+  event.erased ||= payload === null && event.payload_digest !== null;
+  if (payload === null) return event as StoredEvent;
+  const rest = JSON.parse(payload) as Record<string, unknown>;
+  if ('tool' in rest) event.tool = rest.tool;
+  return Object.assign(rest, event) as StoredEvent;
 }

@@ -134,6 +134,15 @@ describe('verifyExport', () => {
     expect(await older.verify(erase(older.lines, 3))).toMatchObject({ ok: true, erasure_unverified: true });
   });
 
+  it("accepts the blank payloads that a user's erasure lists, and no others", async () => {
+    const listing: AuditEvent = { ...envelope, type: 'erasure', seqs: [1, 3, 6] };
+    const { lines, verify } = exported([...four(), listing, approval('later')]);
+    const erase = (...seqs: number[]) => verify(lines.map((line, at) => (seqs.includes(at + 1) ? blank(line) : line)));
+    expect(await erase(1, 3)).toMatchObject({ ok: true, erased: 2 });
+    expect(await erase(1, 2, 3)).toMatchObject({ ok: false, problem: 'edited', seq: 2 });
+    expect(await erase(1, 3, 6)).toMatchObject({ ok: false, problem: 'edited', seq: 6 });
+  });
+
   it('reads files with a byte order mark, CRLF or blank lines as clean ones', async () => {
     const { lines, checkpoint } = exported(four());
     const saved = `\uFEFF${lines.join('\r\n')}\r\n\r\n`.split('\n');

@@ -78,9 +78,10 @@ class ChainWalk {
   private hash = GENESIS;
   /** What stopped the walk at record `seq + 1`. The lines that follow decide what to call it. */
   private stopped: 'unreadable' | 'absent' | null = null;
-  /** Runs of records with no payload that no erasure event has accounted for. Retention leaves one run. */
+  /** Runs of records with no payload that retention has not accounted for. */
   private blanks: { from: number; through: number }[] = [];
-  private lastPayload = 0;
+  /** The records that the erasures of users have listed. */
+  private readonly listed = new Set<number>();
   private erased = 0;
   private erasureUnverified = false;
 
@@ -119,8 +120,12 @@ class ChainWalk {
     if (this.seq < verified) {
       return refute('cut', next, `was cut: the export ends before it, and the checkpoint covers ${verified} records`);
     }
-    const [blank] = this.blanks;
-    if (blank) return refute('edited', blank.from, 'was edited: its payload is gone, and no erasure event covers it');
+    for (const { from, through } of this.blanks) {
+      let seq = from;
+      while (seq <= through && this.listed.has(seq)) seq++;
+      if (seq <= through)
+        return refute('edited', seq, 'was edited: its payload is gone, and no erasure event covers it');
+    }
 
     const unverified = this.seq - verified;
     const message = [
@@ -146,17 +151,20 @@ class ChainWalk {
 
   private trackPayload(record: JsonObject): void {
     const { seq, checkpoint } = this;
-    if (record.type === 'erasure') {
+    if (record.type === 'erasure' && Array.isArray(record.seqs)) {
+      for (const earlier of record.seqs.map(Number).filter((listed) => listed < seq)) {
+        this.listed.add(earlier);
+        if (seq > checkpoint.seq && earlier <= checkpoint.seq) this.erasureUnverified = true;
+      }
+    } else if (record.type === 'erasure') {
       const through = Number(record.through_seq);
       const first = this.blanks[0]?.from ?? Infinity;
       if (seq > checkpoint.seq && first <= Math.min(through, checkpoint.seq)) this.erasureUnverified = true;
       this.blanks = this.blanks.filter((run) => run.through > through);
       if (this.blanks[0]) this.blanks[0].from = Math.max(this.blanks[0].from, through + 1);
-    } else if (record.payload !== null) {
-      this.lastPayload = seq;
-    } else if (record.payload_digest !== null) {
+    } else if (record.payload === null && record.payload_digest !== null) {
       const run = this.blanks.at(-1);
-      if (run && run.through > this.lastPayload) run.through = seq;
+      if (run?.through === seq - 1) run.through = seq;
       else this.blanks.push({ from: seq, through: seq });
       if (seq <= checkpoint.seq) this.erased++;
     }

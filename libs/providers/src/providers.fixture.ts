@@ -89,7 +89,7 @@ export async function connect(script: ModelScript, setup: Setup = {}) {
   const caller = (signal = new AbortController().signal) => ({
     policy,
     user: null,
-    client: { signal, span: undefined },
+    client: { signal, span: undefined, startedAt: 0 },
   });
   const empty = { settings: {}, fieldNames: {}, fields: {}, dialectOnly: [], headers: {} };
   const request: ModelRequest = { model: MODELS[kind], stream: false, dialect: 'openai', ...empty, ...given };

@@ -7,6 +7,7 @@ import type { ApprovalsOptions, DecisionOptions } from '../inspect/approvals';
 import type { CallsOptions } from '../inspect/calls';
 import type { ConnectionsOptions } from '../inspect/connections';
 import type { DownloadOptions } from '../inspect/download-audit';
+import type { EraseOptions } from '../inspect/erase-user';
 import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
 import type { SearchOptions } from '../inspect/search-tools';
@@ -22,10 +23,21 @@ export function addRemoteCommands(program: Command): void {
   addApprovals(remote(program, 'approvals').description('list and decide held calls'));
   addClients(program.command('clients').description("list and revoke users' sign-ins with MCP clients"));
   addConnections(remote(program, 'connections').description("list and revoke users' connections to sources"));
+  addErasure(program);
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSpendingCommands(program);
   addToolSearch(program);
   addSignInCommands(program);
+}
+
+function addErasure(program: Command): void {
+  remote(program, 'erase')
+    .description("erase one user's name, arguments and results from everything that a tenant keeps")
+    .argument('<user>', 'exactly as the log names them')
+    .option('--yes', 'go ahead; it cannot be undone')
+    .action(async (user: string, options: EraseOptions) =>
+      (await import('../inspect/erase-user')).eraseUser(user, options),
+    );
 }
 
 function addToolSearch(program: Command): void {

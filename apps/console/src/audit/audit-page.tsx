@@ -9,6 +9,7 @@ import { Page } from '../ui/page';
 import { UrlTabs } from '../ui/url-tabs';
 import { Calls } from './calls';
 import { Changes } from './changes';
+import { EraseUser } from './erase-user';
 
 const EXPORTS = [
   { label: 'Whole log, as JSON lines', path: 'export?format=jsonl', file: 'audit.jsonl' },
@@ -18,7 +19,7 @@ const EXPORTS = [
 ];
 
 export function AuditPage(): ReactNode {
-  const { api, tenant } = useSession();
+  const { api, tenant, may } = useSession();
   const save = useMutation({
     mutationFn: ({ path, file }: (typeof EXPORTS)[number]) => download(`${api}/audit/${path}`, `${tenant}-${file}`),
   });
@@ -45,6 +46,7 @@ export function AuditPage(): ReactNode {
         tabs={[
           { id: 'calls', label: 'Calls', content: <Calls /> },
           { id: 'changes', label: 'Configuration changes', content: <Changes api={api} /> },
+          ...(may('administer') ? [{ id: 'erase', label: 'Erasure', content: <EraseUser /> }] : []),
         ]}
       />
     </Page>

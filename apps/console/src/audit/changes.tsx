@@ -23,27 +23,30 @@ export function Changes({ api }: { api: string }): ReactNode {
             <Empty title="No changes yet" intro="Each one is recorded here, with who made it." />
           ) : (
             <Paper component="ul" className="rows" aria-label="Changes">
-              {rows.map(({ id, action, kind, name, member, member_id, time, policy_revision, before, after }) => (
-                <li key={id}>
-                  <Group gap="xs" mb={4}>
-                    <Tag tone={TONES[action]}>{action}</Tag>
-                    <Text>
-                      {kind} {name !== kind && <Mono text={name} />} by <Revealed text={member} />
-                    </Text>
-                    {member_id && member_id !== member && (
-                      <Text c="dimmed" size="xs">
-                        {member_id}
+              {rows.map(
+                ({ id, action, kind, name, member, member_id, time, policy_revision, before, after, erased }) => (
+                  <li key={id}>
+                    <Group gap="xs" mb={4}>
+                      <Tag tone={TONES[action]}>{action}</Tag>
+                      <Text>
+                        {kind} {name !== kind && <Mono text={name} />} by <Revealed text={member} />
                       </Text>
+                      {member_id && member_id !== member && (
+                        <Text c="dimmed" size="xs">
+                          {member_id}
+                        </Text>
+                      )}
+                      <Text c="dimmed" size="xs" ml="auto">
+                        Revision {policy_revision} · <Time of={time} />
+                      </Text>
+                    </Group>
+                    {erased && <Text c="dimmed">(erased)</Text>}
+                    {!erased && (before ?? after) !== null && (
+                      <Disclosure label="What changed">{() => <JsonDiff before={before} after={after} />}</Disclosure>
                     )}
-                    <Text c="dimmed" size="xs" ml="auto">
-                      Revision {policy_revision} · <Time of={time} />
-                    </Text>
-                  </Group>
-                  {(before ?? after) !== null && (
-                    <Disclosure label="What changed">{() => <JsonDiff before={before} after={after} />}</Disclosure>
-                  )}
-                </li>
-              ))}
+                  </li>
+                ),
+              )}
             </Paper>
           )
         }

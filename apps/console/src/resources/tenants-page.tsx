@@ -44,6 +44,7 @@ const fields = (isNew: boolean): ReactNode => (
       <NumberField name="retention_days" label="Days until payloads are erased" placeholder="Never" />
     </SimpleGrid>
     <SwitchField name="record_prompts" label="Record the last user message with each call" />
+    <SwitchField name="legal_hold" label="Legal hold: stop retention, erasure and deletion" />
   </>
 );
 

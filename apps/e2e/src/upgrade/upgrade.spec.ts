@@ -36,10 +36,11 @@ async function upgrade(env: Settings): Promise<void> {
   const { responses } = tenant.openai(toolgate.gateways[0]);
   const auditor = await admin.createMember('auditor', tenant.name, 'auditor');
   const read = (route: string) => auditor.get(`${tenant.path}/${route}`);
-  const keyed = { model: 'peek', headers: { 'idempotency-key': 'once' } };
+  const keyed = { model: 'peek', user: 'ada@example.com', headers: { 'idempotency-key': 'once' } };
   const answer = await ask(keyed);
   const response = await responses.create({
     model: 'peek',
+    user: keyed.user,
     input: 'Remember the heron.',
     tools: [{ ...DEPOT, require_approval: 'never' } as any],
   });
@@ -73,12 +74,17 @@ async function upgrade(env: Settings): Promise<void> {
   expect(model.requests.at(-1)!.text).not.toContain('Peek before you book.');
   expect((await read('sources/depot/changes')).data).toMatchObject([{ kind: 'instructions', pin: 'new' }]);
 
-  await responses.create({ model: 'talk', input: 'Which bird?', previous_response_id: response.id });
+  await responses.create({ model: 'talk', user: keyed.user, input: 'Which bird?', previous_response_id: response.id });
   expect(JSON.stringify(model.requests.at(-1)!.body)).toMatch(/Remember the heron\..*peek ok.*Which bird\?/);
+
+  expect((await read('audit/export')).startsWith(exported)).toBe(true);
+  expect(await admin.post(`${tenant.path}/erasures`, { user: keyed.user })).toMatchObject({ calls: 2 });
+  await expect(ask(keyed)).rejects.toMatchObject({ code: 'run_unknown' });
+  await expect(responses.retrieve(response.id)).rejects.toMatchObject({ status: 404 });
 
   const newest = await read('audit/checkpoint');
   const log: string = await read('audit/export');
-  expect(log.startsWith(exported)).toBe(true);
+  expect(log).not.toContain(keyed.user);
   for (const signed of [checkpoint, newest]) {
     const verdict = await verifyExport(log.trimEnd().split('\n'), JSON.stringify(signed), JSON.stringify(publicKey));
     expect(verdict).toMatchObject({ ok: true });

@@ -3,6 +3,7 @@ import { APP_GUARD } from '@nestjs/core';
 import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { ConsoleModule } from '../console/console.module';
+import { ErasureModule } from '../erasure/erasure.module';
 import { InternalModule } from '../internal/internal.module';
 import { McpSignInsModule } from '../mcp-sign-ins/mcp-sign-ins.module';
 import { AccessGuard } from '../platform/access/access.guard';
@@ -27,6 +28,7 @@ import { MetricsController } from './metrics.controller';
     SourcesModule,
     SpendingModule,
     TenantsModule,
+    ErasureModule,
     SignInModule,
     McpSignInsModule,
     InternalModule,

@@ -4,6 +4,8 @@ import { CallsService } from './calls/calls.service';
 import { OverviewService } from './calls/overview.service';
 import { Projector } from './calls/projector';
 import { ReplayService } from './calls/replay.service';
+import { ErasureMarks } from './erasure/erasure-marks';
+import { PayloadErasure } from './erasure/payload-erasure';
 import { ChainController } from './export/chain.controller';
 import { ChainService } from './export/chain.service';
 import { AuditWorker } from './ingest/audit-worker';
@@ -24,9 +26,11 @@ import { Retention } from './log/retention';
     CallsService,
     ChainService,
     Definitions,
+    ErasureMarks,
     LimitSweeper,
     Meters,
     OverviewService,
+    PayloadErasure,
     Projector,
     QueueGauges,
     Recount,
@@ -34,6 +38,6 @@ import { Retention } from './log/retention';
     Retention,
     Totals,
   ],
-  exports: [AuditLog, Definitions, Meters, Totals],
+  exports: [AuditLog, Definitions, ErasureMarks, Meters, PayloadErasure, Projector, Totals],
 })
 export class AuditModule {}

@@ -62,7 +62,7 @@ export class Feed implements PolicyFeed {
     const where = { tenant };
     const keys = await tx.key.findMany({ where, orderBy: { id: 'asc' } });
     const sources = await tx.source.findMany({ where, orderBy: { name: 'asc' }, include: PIN_ROWS });
-    const { name, retention_days: _days, ...settings } = tenantView(row);
+    const { name, retention_days: _days, legal_hold: _hold, ...settings } = tenantView(row);
     return {
       version: 1,
       tenant: name,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { MAX_KEPT_CHARACTERS, type Passage } from '@toolgate/contracts';
 import { SETTINGS } from '@toolgate/server';
+import { ErasureMarks } from '../audit/erasure/erasure-marks';
 import { Database } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
@@ -25,13 +26,14 @@ export class ConversationPassages {
   constructor(
     private readonly database: Database,
     private readonly box: SecretBox,
+    private readonly marks: ErasureMarks,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {
     box.register({ table: 'passages', column: 'text', key: ['id'], context: (row) => contextOf(row.id) });
   }
 
   /** Drops the oldest rows once the newer ones fill the conversation's room. */
-  async keep({ scope, conversation: name, passages }: Input<'keepPassages'>): Promise<void> {
+  async keep({ scope, conversation: name, passages, arrived_at }: Input<'keepPassages'>): Promise<void> {
     const [id, conversation] = [randomUUID(), scopeDigest(scope, name)];
     const text = JSON.stringify({ version: 1, passages } satisfies Stored);
     const size = Math.max(text.length, MIN_SIZE);
@@ -42,8 +44,9 @@ export class ConversationPassages {
             SELECT id, sum(size) OVER (ORDER BY seq DESC) - size AS newer FROM passages WHERE conversation = ${conversation}
           ) AS sized WHERE newer >= ${MAX_KEPT_CHARACTERS}))
       INSERT INTO passages (id, tenant, "user", conversation, size, text, expires_at)
-      VALUES (${id}, ${scope.tenant}, ${JSON.stringify(scope.user)}, ${conversation}, ${size},
-        ${this.box.seal(text, contextOf(id))}, ${inSeconds(this.settings.TOOLGATE_CONVERSATION_TTL_DAYS * 86_400)})`;
+      SELECT ${id}, ${scope.tenant}, ${JSON.stringify(scope.user)}, ${conversation}, ${size}::int,
+        ${this.box.seal(text, contextOf(id))}, ${inSeconds(this.settings.TOOLGATE_CONVERSATION_TTL_DAYS * 86_400)}
+      WHERE ${await this.marks.notCovered({ ...scope, arrived_at })}`;
   }
 
   async read({ scope, conversation }: Input<'passages'>): Promise<Passage[]> {

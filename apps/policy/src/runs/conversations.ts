@@ -35,7 +35,7 @@ export class Conversations {
   async read({ scope, conversation, taint }: Input<'conversation'>): Promise<Output<'conversation'>> {
     const id = scopeDigest(scope, conversation);
     const [row] = taint
-      ? await this.upsert(this.database, id, scope.tenant, true)
+      ? await this.upsert(this.database, id, scope, true)
       : await this.database.$queryRaw<Row[]>`SELECT ${COLUMNS} FROM conversations WHERE id = ${id}`;
     if (!row) return { facts: { called: [], tainted: false }, revision: 0 };
     const earlier = JSON.parse(row.earlier) as Earlier;
@@ -47,7 +47,7 @@ export class Conversations {
   async count(tx: Transaction, scope: RunScope, counting: NonNullable<Input<'commit'>['counting']>): Promise<boolean> {
     const { call_id, tool, revision } = counting;
     const id = scopeDigest(scope, counting.conversation);
-    const [row] = await this.upsert(tx, id, scope.tenant, false);
+    const [row] = await this.upsert(tx, id, scope, false);
     const { called, call_ids } = row;
     const place = call_ids.indexOf(call_id);
     if (place >= 0 === (tool !== null)) return true;
@@ -69,13 +69,13 @@ export class Conversations {
   }
 
   /** Locks the conversation, which is made if need be, and renews its lifetime. */
-  private upsert(sql: Transaction, id: string, tenant: string, taint: boolean): Promise<[Row]> {
+  private upsert(sql: Transaction, id: string, scope: RunScope, taint: boolean): Promise<[Row]> {
     return sql.$queryRaw<[Row]>`
-      INSERT INTO conversations AS stored (id, tenant, called, tainted, revision, expires_at)
-      VALUES (${id}, ${tenant}, '{}', ${taint}, ${Number(taint)},
+      INSERT INTO conversations AS stored (id, tenant, scope, called, tainted, revision, expires_at)
+      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, '{}', ${taint}, ${Number(taint)},
         ${inSeconds(this.settings.TOOLGATE_CONVERSATION_TTL_DAYS * 86_400)})
       ON CONFLICT (id) DO UPDATE SET tainted = stored.tainted OR excluded.tainted, expires_at = excluded.expires_at,
-        revision = stored.revision + (excluded.tainted AND NOT stored.tainted)::int
+        scope = excluded.scope, revision = stored.revision + (excluded.tainted AND NOT stored.tainted)::int
       RETURNING ${COLUMNS}`;
   }
 }

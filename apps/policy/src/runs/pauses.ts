@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { invalidField, type Pause, type PauseStore } from '@toolgate/contracts';
 import { SETTINGS } from '@toolgate/server';
+import { erasedMeanwhile, ErasureMarks } from '../audit/erasure/erasure-marks';
 import { AuditLog } from '../audit/log/audit-log';
 import { refOf } from '../audit/log/ref-of';
 import { Database, Prisma, type Transaction } from '../platform/database/database';
@@ -32,6 +33,7 @@ export class Pauses implements PauseStore {
   constructor(
     private readonly database: Database,
     private readonly box: SecretBox,
+    private readonly marks: ErasureMarks,
     private readonly log: AuditLog,
     private readonly notices: NoticeBus,
     @Inject(SETTINGS) private readonly settings: Settings,
@@ -39,16 +41,18 @@ export class Pauses implements PauseStore {
     box.register({ table: 'pauses', column: 'sealed', key: ['id'], context: (row) => contextOf(row.id) });
   }
 
-  create: PauseStore['create'] = async ({ scope, id, run_id, text, questions, wait_ms, alive_ms }) => {
+  create: PauseStore['create'] = async ({ scope, id, run_id, text, questions, wait_ms, alive_ms, arrived_at }) => {
     const { TOOLGATE_JOURNAL_TTL_SECONDS: lifetime, TOOLGATE_APPROVAL_TTL_SECONDS: wait } = this.settings;
     const sealed = this.seal(id, { text, answers: Array<null>(questions).fill(null), next: null });
-    const [row] = await this.database.$queryRaw<[Row]>`
+    const [row] = await this.database.$queryRaw<Row[]>`
       INSERT INTO pauses (id, tenant, app, scope, user_digest, run_id, sealed, unanswered, alive_until, expires_at)
-      VALUES (${id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)},
-        ${scope.user === null ? null : refOf(scope.tenant, scope.user)}, ${run_id}, ${sealed}, ${questions},
-        ${alive_ms === null ? null : inSeconds(alive_ms / 1000)},
-        ${inSeconds(wait_ms === null ? wait + lifetime : wait_ms / 1000)})
+      SELECT ${id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)},
+        ${scope.user === null ? null : refOf(scope.tenant, scope.user)}, ${run_id}, ${sealed}, ${questions}::int,
+        ${alive_ms === null ? null : inSeconds(alive_ms / 1000)}::timestamptz,
+        ${inSeconds(wait_ms === null ? wait + lifetime : wait_ms / 1000)}
+      WHERE ${await this.marks.notCovered({ ...scope, arrived_at })}
       RETURNING ${COLUMNS}`;
+    if (!row) throw erasedMeanwhile();
     return this.open(row);
   };
 

@@ -18,6 +18,7 @@ import { Pauses } from './pauses';
 import { RestoreWatch } from './restore/restore-watch';
 import { Restores } from './restore/restores';
 import { RestoresController } from './restore/restores.controller';
+import { RunErasure } from './run-erasure';
 import { RunStoreService } from './run-store.service';
 import { RunSweeper } from './run-sweeper';
 import { RunViews } from './run-views';
@@ -41,6 +42,7 @@ import { StoredResponses } from './stored-responses';
     RestoreWatch,
     Retries,
     RunCommits,
+    RunErasure,
     RunLeases,
     RunStoreService,
     RunSweeper,
@@ -48,6 +50,15 @@ import { StoredResponses } from './stored-responses';
     StoredResponses,
     ToolLists,
   ],
-  exports: [ApprovalContents, ApprovalNotices, ApprovalReader, Approvals, Pauses, RestoreWatch, RunStoreService],
+  exports: [
+    ApprovalContents,
+    ApprovalNotices,
+    ApprovalReader,
+    Approvals,
+    Pauses,
+    RestoreWatch,
+    RunErasure,
+    RunStoreService,
+  ],
 })
 export class RunsModule {}

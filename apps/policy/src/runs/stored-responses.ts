@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { SETTINGS } from '@toolgate/server';
+import { ErasureMarks } from '../audit/erasure/erasure-marks';
 import { Database } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
@@ -15,12 +16,13 @@ export class StoredResponses {
   constructor(
     private readonly database: Database,
     private readonly box: SecretBox,
+    private readonly marks: ErasureMarks,
     @Inject(SETTINGS) private readonly settings: Settings,
   ) {
     box.register({ table: 'stored_responses', column: 'text', key: ['id'], context: (row) => contextOf(row.id) });
   }
 
-  async keep({ scope, id: name, text }: Input<'keepResponse'>): Promise<void> {
+  async keep({ scope, id: name, text, arrived_at }: Input<'keepResponse'>): Promise<void> {
     const id = appDigest(scope, name);
     if (text === null) {
       await this.database.storedResponse.deleteMany({ where: { id, scope: scopeDigest(scope) } });
@@ -28,8 +30,9 @@ export class StoredResponses {
     }
     await this.database.$executeRaw`
       INSERT INTO stored_responses AS stored (id, tenant, scope, text, expires_at)
-      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${this.box.seal(JSON.stringify(text), contextOf(id))},
-        ${inSeconds(this.settings.TOOLGATE_JOURNAL_TTL_SECONDS)})
+      SELECT ${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${this.box.seal(JSON.stringify(text), contextOf(id))},
+        ${inSeconds(this.settings.TOOLGATE_JOURNAL_TTL_SECONDS)}
+      WHERE ${await this.marks.notCovered({ ...scope, arrived_at })}
       ON CONFLICT (id) DO UPDATE SET text = excluded.text, expires_at = excluded.expires_at
       WHERE stored.scope = excluded.scope`;
   }

@@ -77,6 +77,6 @@ import { ToolNames } from './tool-names/tool-names';
     UserConnections,
     UserTokens,
   ],
-  exports: [Catalogs, ConnectionsPort, OAuthGrants, Sources, TokenExchanges, ToolNames, UserTokens],
+  exports: [Catalogs, ConnectionsPort, OAuthGrants, Sources, TokenExchanges, ToolNames, UserConnections, UserTokens],
 })
 export class SourcesModule {}

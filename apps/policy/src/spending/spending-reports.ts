@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { BudgetGrant, BudgetPolicy, SpendingPort, SpendingReport } from '@toolgate/contracts';
+import type { BudgetGrant, BudgetPolicy, Spender, SpendingPort, SpendingReport } from '@toolgate/contracts';
+import { ErasureMarks } from '../audit/erasure/erasure-marks';
 import { Database, type Transaction } from '../platform/database/database';
 import { inSeconds } from '../platform/database/database-clock';
 import { Webhooks } from '../webhooks/webhooks';
@@ -22,6 +23,7 @@ export class SpendingReports implements SpendingPort {
   constructor(
     private readonly database: Database,
     private readonly webhooks: Webhooks,
+    private readonly marks: ErasureMarks,
   ) {}
 
   report: SpendingPort['report'] = (report) =>
@@ -33,11 +35,13 @@ export class SpendingReports implements SpendingPort {
       const budgets = await budgetsOf(tx, named);
       const isLive = ({ tenant }: { tenant: string }): boolean => budgets.has(tenant);
       const day = today();
+      const erased = await this.marks.covered<Spender>(tx, [...report.tallies, ...report.reservations]);
       // Copies, since a grant adds to them, and an embedded gateway may send the same report again.
-      const reservations = report.reservations.map((reservation) => ({ ...reservation }));
+      const copy = <T extends Spender>(given: T): T => ({ ...given, user: erased.has(given) ? '' : given.user });
+      const [tallies, reservations] = [report.tallies.map(copy), report.reservations.map(copy)];
       // Before the usage is added, or a counter that is summed anew would have it twice.
-      const grants = await this.applyBudgets(tx, new Balances(budgets), { ...report, reservations }, day);
-      await addUsage(tx, report.tallies.filter(isLive), report.rounds.filter(isLive));
+      const grants = await this.applyBudgets(tx, new Balances(budgets), { ...report, tallies, reservations }, day);
+      await addUsage(tx, tallies.filter(isLive), report.rounds.filter(isLive));
       await writeReservations(tx, report.gateway, reservations.filter(isLive), day);
       return grants;
     });

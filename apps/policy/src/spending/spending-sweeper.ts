@@ -40,9 +40,10 @@ export class SpendingSweeper implements OnApplicationBootstrap, OnModuleDestroy 
     const day = Prisma.sql`${today()}::date`;
     const month = Prisma.sql`${periodOf({ period: 'month' }, today()).start}::date`;
     const oldest = Prisma.sql`least(${day} - ${this.settings.TOOLGATE_USAGE_TTL_DAYS}::int, ${month})`;
+    const notHeld = Prisma.sql`tenant NOT IN (SELECT name FROM tenants WHERE legal_hold)`;
     const counts = [
-      await this.deleteBatch('usage', Prisma.sql`day < ${oldest}`),
-      await this.deleteBatch('run_rounds', Prisma.sql`time < ${oldest}`),
+      await this.deleteBatch('usage', Prisma.sql`day < ${oldest} AND ${notHeld}`),
+      await this.deleteBatch('run_rounds', Prisma.sql`time < ${oldest} AND ${notHeld}`),
       // A day late, so that a report that was delayed past midnight does not announce a threshold again.
       await this.deleteBatch('budget_counters', Prisma.sql`start < date_trunc('month', ${day} - 1)`),
       await this.deleteBatch('reservations', Prisma.sql`day < ${month} - 1`),
@@ -50,7 +51,7 @@ export class SpendingSweeper implements OnApplicationBootstrap, OnModuleDestroy 
       await this.database.$executeRaw`
         UPDATE usage SET ${WITHOUT_USER} WHERE ctid = ANY (ARRAY(
           SELECT usage.ctid FROM tenants JOIN usage ON tenant = name
-          WHERE retention_days IS NOT NULL AND "user" > '' AND day < least(${day} - retention_days, ${month})
+          WHERE retention_days IS NOT NULL AND NOT legal_hold AND "user" > '' AND day < least(${day} - retention_days, ${month})
           LIMIT ${BATCH_ROWS} FOR UPDATE OF usage SKIP LOCKED))`,
     ];
     return counts.includes(BATCH_ROWS);

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { WebhooksModule } from '../webhooks/webhooks.module';
 import { Budgets } from './budgets/budgets';
@@ -12,7 +13,7 @@ import { UsageController } from './usage/usage.controller';
 
 /** Usage and budgets share transactions, so they are one module. */
 @Module({
-  imports: [ChangesModule, WebhooksModule],
+  imports: [AuditModule, ChangesModule, WebhooksModule],
   controllers: [BudgetsController, PricesController, UsageController],
   providers: [Budgets, Prices, SpendingReports, SpendingSweeper, UsageReader],
   exports: [Budgets, Prices, SpendingReports, SpendingSweeper],

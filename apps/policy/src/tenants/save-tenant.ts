@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fieldName, invalidField, ToolgateError, type Tenant, type TenantInput } from '@toolgate/contracts';
 import { egressEntryProblem } from '@toolgate/egress';
+import { lockErasing } from '../audit/erasure/legal-hold';
 import type { Change } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { caseConflict } from '../changes/resources/case-conflict';
@@ -24,9 +25,10 @@ export async function saveTenant(
   const input = inputFor(before);
   if (input.name !== undefined && input.name !== name) throw invalidField('name', 'must be the one in the path');
   requireEgressEntries(input);
-  const after = { ...input, name };
+  const after = { ...input, name, legal_hold: input.legal_hold ?? before?.legal_hold ?? false };
   if (row && isDeepStrictEqual(after, before)) return new Versioned(after, row.settings_revision);
 
+  if (after.legal_hold) await lockErasing(tx, name);
   const data = { ...after, revision, settings_revision: revision };
   await tx.tenant.upsert({ where: { name }, create: data, update: data });
   change.record({ action: row ? 'update' : 'create', kind: 'tenant', name, before, after });

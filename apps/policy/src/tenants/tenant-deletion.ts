@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { requireNoHold } from '../audit/erasure/legal-hold';
 import { ConfigChanges } from '../changes/config-changes';
 import type { RequestAuthor } from '../changes/current-author';
 import { requireMatch } from '../platform/http/versioned';
@@ -27,6 +28,7 @@ export class TenantDeletion {
   delete(author: RequestAuthor): Promise<void> {
     return this.changes.apply(author, async (change) => {
       const { tx, tenant } = change;
+      await requireNoHold(tx, tenant);
       const row = await tx.tenant.update({ where: { name: tenant }, data: { deleted_at: new Date() } });
       requireMatch(author.ifMatch, row.settings_revision);
       for (const owner of [this.runs, this.approvals, this.spending, this.webhooks, this.grants])

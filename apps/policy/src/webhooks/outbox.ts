@@ -11,6 +11,11 @@ const LEASES_PER_WEBHOOK = 4;
 const MAX_DELAY_SECONDS = 3600;
 /** With the delays below, about a day. */
 const MAX_FAILURES = 36;
+/** Few, since each may hold a mebibyte of arguments. */
+const PAGE_DELIVERIES = 50;
+
+/** Runs `work` in a transaction of its own. */
+export type Step = (work: (tx: Transaction) => Promise<unknown>) => Promise<void>;
 
 /** One event that is owed to one webhook, or to another receiver that the dispatcher has a route for. */
 export interface Delivery {
@@ -63,6 +68,21 @@ export class Outbox {
 
   async remove({ id }: Delivery): Promise<void> {
     await this.database.webhookDelivery.deleteMany({ where: { id } });
+  }
+
+  /** Removes the tenant's deliveries whose body passes the test. */
+  async removeIf(tenant: string, test: (body: string) => boolean, inTransaction: Step): Promise<void> {
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const page: { id: string; body: string }[] = await this.database.webhookDelivery.findMany({
+        where: { tenant, id: { gt: after } },
+        select: { id: true, body: true },
+        orderBy: { id: 'asc' },
+        take: PAGE_DELIVERIES,
+      });
+      const ids = page.flatMap(({ id, body }) => (test(this.box.open(body, contextOf(id))) ? id : []));
+      if (ids.length > 0) await inTransaction((tx) => tx.webhookDelivery.deleteMany({ where: { id: { in: ids } } }));
+      after = page.at(-1)?.id;
+    }
   }
 
   /** Gives back a delivery that could not be tried yet. That is no failure. */

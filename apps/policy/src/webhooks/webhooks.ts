@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { WebhookEvent } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { Transaction } from '../platform/database/database';
-import { Outbox } from './outbox';
+import { Outbox, type Step } from './outbox';
 import { WebhookDispatcher } from './webhook-dispatcher';
 
 /** Tells a tenant's webhooks of an event, if and only if the caller's transaction commits. */
@@ -28,6 +28,15 @@ export class Webhooks {
   /** After a commit, this saves the wait for the dispatcher's next look at the outbox. */
   deliverSoon(): void {
     this.dispatcher.wake();
+  }
+
+  /** Gives up the deliveries about a user, who has one of these names in them. */
+  eraseUser(tenant: string, names: readonly string[], inTransaction: Step): Promise<void> {
+    const isTheirs = (body: string): boolean => {
+      const { data } = JSON.parse(body) as { data?: { user?: string | null } };
+      return names.some((name) => name === data?.user);
+    };
+    return this.outbox.removeIf(tenant, isTheirs, inTransaction);
   }
 
   async dropTenant(tx: Transaction, tenant: string): Promise<void> {

@@ -30,7 +30,7 @@ export type PublicKeys = z.infer<typeof publicKeysSchema>;
 export const exportQuerySchema = z.strictObject({ format: z.enum(['jsonl', 'csv']).default('jsonl') });
 export type ExportQuery = z.infer<typeof exportQuerySchema>;
 
-/** An event of any type, with that type's fields. `erased`: retention has removed those of its payload. */
+/** An event of any type, with that type's fields. `erased`: those of its payload are gone. */
 export const loggedEventSchema = z.looseObject({
   seq: z.number(),
   id: z.string(),
@@ -47,8 +47,9 @@ export const changeRecordSchema = loggedEventSchema.extend({
   action: z.string(),
   kind: z.string(),
   name: z.string(),
-  before: z.unknown(),
-  after: z.unknown(),
+  /** These two are absent once erased. */
+  before: z.unknown().optional(),
+  after: z.unknown().optional(),
 });
 export type ChangeRecord = z.infer<typeof changeRecordSchema>;
 

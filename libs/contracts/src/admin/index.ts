@@ -1,5 +1,6 @@
 export * from './audit';
 export * from './calls';
+export * from './erasures';
 export * from './fields';
 export * from './members';
 export * from './page';

@@ -10,11 +10,13 @@ export const tenantInputSchema = z.strictObject({
   inline_egress: egressList,
   limits: tenantLimitsSchema.prefault({}),
   retention_days: z.int().min(1, 'must be at least 1, or null to keep all').max(36_500).nullable().default(null),
+  /** Stops erasure, retention and deletion. Left out, it stays as it is, so that no hold is lifted by oversight. */
+  legal_hold: z.boolean().optional(),
   record_prompts: z.boolean().default(false),
 });
 export type TenantInput = z.infer<typeof tenantInputSchema>;
 
-export const tenantSchema = tenantInputSchema.required({ name: true });
+export const tenantSchema = tenantInputSchema.required({ name: true, legal_hold: true });
 export type Tenant = z.infer<typeof tenantSchema>;
 
 export const tenantSummarySchema = z.object({

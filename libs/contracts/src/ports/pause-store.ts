@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { callEventSchema } from '../audit-event';
 import type { Port } from './port';
-import { appScopeSchema, runScopeSchema } from './run-store';
+import { appScopeSchema, arrivedAtField, runScopeSchema } from './run-store';
 
 /**
  * A pause is a call that waits for its caller: for the answers to its source's questions, or as an MCP task.
@@ -42,6 +42,7 @@ export const pauseStoreOperations = {
       wait_ms: z.number().nullable(),
       /** Set if the gateway holds the call open, and so has to keep the pause alive from the start. */
       alive_ms: z.number().nullable(),
+      ...arrivedAtField,
     }),
     output: pauseSchema,
   },

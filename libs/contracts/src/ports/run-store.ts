@@ -19,6 +19,12 @@ export type RunScope = z.infer<typeof scope>;
 const appScope = scope.partial({ user: true });
 export { appScope as appScopeSchema, scope as runScopeSchema };
 
+/**
+ * When the request arrived, in milliseconds since 1970 by its gateway's clock. If its user has been erased since,
+ * nothing is stored under their name.
+ */
+export const arrivedAtField = { arrived_at: z.number().optional() };
+
 /** The right to write a run. Each claim raises `fence`, which voids all earlier leases. */
 const lease = z.object({ run_id: z.string(), fence: z.number() });
 export type Lease = z.infer<typeof lease>;
@@ -28,7 +34,8 @@ const entries = z.array(z.string());
 
 /**
  * `completed` and `round_limit` are final. `interrupted`: nobody holds the lease, and a repeat continues the run.
- * `unknown`: the run was open in a backup that was restored, so it may have done more than its journal says.
+ * `unknown`: the run was open in a backup that was restored, so it may have done more than its journal says; or its
+ * user was erased, and its journal with them.
  */
 const runStatusSchema = z.enum([
   'running',
@@ -298,13 +305,16 @@ export const runStoreOperations = {
   },
   /** Adds to the texts of a named conversation, which are kept encrypted. The oldest give way. */
   keepPassages: {
-    input: z.object({ scope, conversation: z.string(), passages: z.array(passageSchema) }),
+    input: z.object({ scope, conversation: z.string(), passages: z.array(passageSchema), ...arrivedAtField }),
     output: done,
   },
   /** Oldest first. */
   passages: { input: z.object({ scope, conversation: z.string() }), output: z.array(passageSchema) },
   /** Keeps a stored response of the Responses API, encrypted, for as long as a journal. Null `text` deletes it. */
-  keepResponse: { input: z.object({ scope, id: z.string(), text: z.string().nullable() }), output: done },
+  keepResponse: {
+    input: z.object({ scope, id: z.string(), text: z.string().nullable(), ...arrivedAtField }),
+    output: done,
+  },
   response: { input: z.object({ scope: appScope, id: z.string() }), output: z.string().nullable() },
 };
 export type RunStore = Port<typeof runStoreOperations>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Port } from './port';
+import { arrivedAtField } from './run-store';
 
 const count = z.number().nonnegative();
 
@@ -7,8 +8,15 @@ const count = z.number().nonnegative();
 const amountSchema = z.object({ tokens: count, cost: count });
 export type Amount = z.infer<typeof amountSchema>;
 
-/** `user` is empty for a request that names none. */
-const spenderSchema = z.object({ tenant: z.string(), key: z.string(), user: z.string() });
+const MAX_NAME_LENGTH = 512;
+
+/** An app's text, within what a database column takes. */
+export function storableName(text: string): string {
+  return text.slice(0, MAX_NAME_LENGTH).replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
+}
+
+/** `user` is empty for a request that names none. `arrived_at` is that of their latest request. */
+const spenderSchema = z.object({ tenant: z.string(), key: z.string(), user: z.string(), ...arrivedAtField });
 export type Spender = z.infer<typeof spenderSchema>;
 
 /** Input includes the cached tokens, and output the reasoning. */

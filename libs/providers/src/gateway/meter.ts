@@ -1,5 +1,5 @@
 import type { ModelPrice } from '@pydantic/genai-prices';
-import { ToolgateError, type Amount, type Spender } from '@toolgate/contracts';
+import { storableName, ToolgateError, type Amount, type Spender } from '@toolgate/contracts';
 import type { Usage } from '@toolgate/conversation';
 import { matchesAnyPattern } from '@toolgate/decision';
 import { ProviderError } from '../provider-error';
@@ -12,7 +12,6 @@ const UNLIMITED_OUTPUT_TOKENS = 16_384;
 /** A tokenizer may need twice the estimate, and a provider adds instructions of its own. */
 const INPUT_FACTOR = 2;
 const HIDDEN_INPUT_TOKENS = 1024;
-const MAX_NAME_LENGTH = 512;
 
 /** What is known of a round before it is sent. */
 export interface RoundSize {
@@ -54,7 +53,13 @@ export class Meter {
   ): Promise<T> {
     const { policy, client, runId } = caller;
     const { snapshot, key } = policy;
-    const spender: Spender = { tenant: snapshot.tenant, key: key.name, user: storable(caller.user ?? '') };
+    const arrived_at = Date.now() - (performance.now() - client.startedAt);
+    const spender: Spender = {
+      tenant: snapshot.tenant,
+      key: key.name,
+      user: storableName(caller.user ?? ''),
+      arrived_at,
+    };
     const price = await priceOf(snapshot, route, size.serviceTier);
     const budgets = snapshot.budgets.filter(({ keys }) => matchesAnyPattern(keys, key.name));
     const inMoney = price ? undefined : budgets.find(({ max_usd }) => max_usd !== null);
@@ -69,7 +74,7 @@ export class Meter {
       const usage = reported ?? estimate(size, progress);
       const counts = tokenCounts(usage);
       const cost = price && costOf(price, counts, hourTokens(usage, counts));
-      const by = { provider: route.provider.name, model: storable(route.model), fallback: route.fallback };
+      const by = { provider: route.provider.name, model: storableName(route.model), fallback: route.fallback };
       this.ledger.charge({ spender, runId, by, counts, cost, estimated: !reported });
     };
     try {
@@ -100,11 +105,6 @@ function ceiling(size: RoundSize, price: ModelPrice | null): Amount {
   const each = size.operation === 'chat' ? countable(size.maxOutputTokens) || UNLIMITED_OUTPUT_TOKENS : 0;
   const counts = tokenCounts({ inputTokens, outputTokens: each * (countable(size.choices) || 1) });
   return { tokens: counts.input_tokens + counts.output_tokens, cost: price ? costOf(price, counts) : 0 };
-}
-
-/** An app's text, within what a database column takes. */
-function storable(text: string): string {
-  return text.slice(0, MAX_NAME_LENGTH).replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
 }
 
 function notPriced({ model }: Route, budget: string): ToolgateError {

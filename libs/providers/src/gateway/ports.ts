@@ -12,6 +12,8 @@ export interface Route {
 
 /** Whoever waits for a model's answer. */
 export interface ModelClient {
+  /** When the request arrived, on the monotonic clock. */
+  readonly startedAt: number;
   /** Aborts when the client leaves before the reply is whole. */
   readonly signal: AbortSignal;
   readonly span: Span | undefined;

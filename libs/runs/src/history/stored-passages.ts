@@ -5,6 +5,7 @@ import type { Policy } from '@toolgate/tool-call';
 /** What the store keeps of a named conversation for `trusted()`. It keeps nothing unless a rule calls that. */
 export class StoredPassages {
   private reading: Promise<Passage[]> | undefined;
+  private readonly arrivedAt = Date.now();
 
   constructor(
     private readonly store: RunStore,
@@ -28,6 +29,7 @@ export class StoredPassages {
       return fits;
     });
     const { scope, conversation } = this;
-    if (passages.length > 0) await this.store.keepPassages({ scope, conversation, passages });
+    if (passages.length > 0)
+      await this.store.keepPassages({ scope, conversation, passages, arrived_at: this.arrivedAt });
   }
 }

@@ -92,7 +92,7 @@ export async function claimRun(asker: Asker, name: RunName, waitUntil: number): 
       case 'unknown':
         throw new ToolgateError(
           'run_unknown',
-          `The run ${runId} was open in a backup that has been restored, so it may have made calls that are on no record. Check their effects before asking anew.`,
+          `The run ${runId} was closed when its user was erased or a backup was restored. It may have made calls that it cannot replay. Check their effects before asking anew.`,
         );
       case 'conflict':
         throw new ToolgateError(

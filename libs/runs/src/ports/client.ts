@@ -6,8 +6,6 @@ export type ClientState = 'waiting' | 'answered' | 'left';
 
 /** Whoever waits for the answer to one request. */
 export interface Client extends ModelClient {
-  /** When the request arrived, on the monotonic clock. */
-  readonly startedAt: number;
   /** The id for a new run. The engine replaces it when the request turns out to continue another. */
   runId: string;
   /** The engine sets it once a call of the run has gone out. */

@@ -42,7 +42,7 @@ export class SpenderReservation {
   private demand = noDemand();
   private earlierDemand = noDemand();
 
-  constructor(private readonly spender: Spender) {}
+  constructor(private spender: Spender) {}
 
   get hasSpare(): boolean {
     return this.spare.length > 0;
@@ -55,6 +55,11 @@ export class SpenderReservation {
   /** Whether it can be forgotten. It outlasts its rounds by a moment, or nobody who asks in turn would count as busy. */
   get isIdle(): boolean {
     return this.isEmpty && !this.changed && this.recentDemand().rounds === 0;
+  }
+
+  /** Reports name the latest request, since one that came after an erasure counts under its user again. */
+  noteRequest(spender: Spender): void {
+    if ((spender.arrived_at ?? 0) > (this.spender.arrived_at ?? 0)) this.spender = spender;
   }
 
   /** Starts a round on a spare one, if there is one for its size and the policy has not changed since. */

@@ -66,6 +66,7 @@ export class SpendingLedger implements Ledger {
     const name = `${spender.tenant}\0${spender.key}\0${spender.user}`;
     const reservation = this.reservations.get(name) ?? new SpenderReservation(spender);
     this.reservations.set(name, reservation);
+    reservation.noteRequest(spender);
     const held = reservation.startAtOnce(ceiling, revision) ?? (await this.wait(reservation, ceiling, signal));
     return () => {
       reservation.end(held);

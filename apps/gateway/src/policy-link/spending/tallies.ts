@@ -24,7 +24,7 @@ export class Tallies {
   private tallies = new Map<string, Tally>();
   private rounds: SpendingReport['rounds'] = [];
 
-  add({ spender: { tenant, key, user }, runId, by, counts, cost, estimated }: Charge): void {
+  add({ spender: { tenant, key, user, arrived_at }, runId, by, counts, cost, estimated }: Charge): void {
     const now = Date.now();
     const dayNumber = Math.floor(now / DAY_MS);
     const { provider, model } = by;
@@ -41,6 +41,7 @@ export class Tallies {
       this.tallies.set(place + user, (tally = { tenant, key, user, day, provider, model, ...NOTHING }));
     }
     this.count++;
+    tally.arrived_at = Math.max(tally.arrived_at ?? 0, arrived_at ?? now);
     tally.requests++;
     tally.input_tokens += counts.input_tokens;
     tally.output_tokens += counts.output_tokens;

@@ -4,7 +4,7 @@ import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { column } from '../../platform/database/column';
 import { Database, type Transaction } from '../../platform/database/database';
-import { readLinks } from '../log/read-chain';
+import { readEvents, readLinks } from '../log/read-chain';
 import { RecentEvents } from '../log/recent-events';
 import { projectCalls } from './project-calls';
 
@@ -81,7 +81,8 @@ export class Projector implements OnApplicationShutdown {
       events.push(event);
       if (event.type !== 'erasure') continue;
       // Folding these calls again drops the terms that came from their payloads.
-      erased.push(...(await readLinks(tx, tenant, event.from_seq - 1, event.through_seq)).map(openEvent));
+      if ('seqs' in event) erased.push(...(await readEvents(tx, tenant, event.seqs)).values());
+      else erased.push(...(await readLinks(tx, tenant, event.from_seq - 1, event.through_seq)).map(openEvent));
       break;
     }
     await projectCalls(tx, tenant, [...events, ...erased]);

@@ -6,7 +6,7 @@ const COLUMNS = `seq time type call_id run_id key user call_source conversation 
   fingerprint annotations arguments run nonce decision rule reason approval_id approver approval_reason policy_revision
   outcome result flags duration_ms prompt member action kind name before after from_seq through_seq retention_days
   problem received erased version id tenant hash approver_id member_id user_verified user_issuer groups
-  claims slack_user monitored totals`.split(/\s+/);
+  claims slack_user monitored totals seqs`.split(/\s+/);
 
 export const CSV_HEADER = csvHeader(COLUMNS);
 

@@ -15,7 +15,9 @@ const URL_FIELDS = new Map([
 export function maskLoggedUrls(event: StoredEvent): StoredEvent {
   if (event.type !== 'change') return event;
   const field = URL_FIELDS.get(event.kind);
-  return field ? { ...event, before: masked(event.before, field), after: masked(event.after, field) } : event;
+  return field
+    ? { ...event, before: masked(event.before ?? null, field), after: masked(event.after ?? null, field) }
+    : event;
 }
 
 function masked(view: Json, field: string): Json {

@@ -1,11 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { GENESIS, linkHash, sealEvent, type AuditEvent, type ChainLink, type SealedEvent } from '@toolgate/audit-chain';
+import {
+  GENESIS,
+  linkHash,
+  openEvent,
+  sealEvent,
+  withoutPayload,
+  type AuditEvent,
+  type ChainLink,
+  type SealedEvent,
+} from '@toolgate/audit-chain';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
 import { isDiskFull } from '../../platform/database/is-outage';
 import { PREPARED } from '../../platform/database/statement-name';
 import { Projector } from '../calls/projector';
+import { erasedMeanwhile, ErasureMarks, hasMarks } from '../erasure/erasure-marks';
 import { isUnsent, releaseUnsent } from '../limits/release-unsent';
 import { Definitions, type Definition } from './definitions';
 import { EMPTY_HEAD, type Head } from './read-chain';
@@ -16,6 +26,12 @@ interface Entry extends SealedEvent {
   ref: string;
   event: AuditEvent;
 }
+
+/** Where a chain ends. `marked`: a user of its tenant was erased lately. */
+type End = Head & { marked?: boolean };
+
+/** What becomes of a decision on a call that was made before its user's erasure, and arrives after it. */
+type LateCalls = 'refuse' | 'keep header';
 
 /** Locks a tenant's chain until the commit. Every writer takes these locks in name order, so none can deadlock. */
 const LOCK_CHAIN = Prisma.sql`pg_advisory_xact_lock(hashtextextended('audit ' || t.tenant, 0))`;
@@ -29,7 +45,7 @@ export class AuditLog {
   lastTenant: string | undefined;
   /**
    * Where each chain ended when this process last wrote it, which saves a read. The insert checks the head, so a stale
-   * or rolled-back one costs only a retry.
+   * or rolled-back one costs only a retry. A marked tenant has none, so that its events are always checked.
    */
   private readonly heads = new Map<string, Head>();
 
@@ -37,58 +53,81 @@ export class AuditLog {
     private readonly database: Database,
     private readonly definitions: Definitions,
     private readonly projector: Projector,
+    private readonly marks: ErasureMarks,
   ) {}
 
   /**
    * Appends within the caller's transaction, and locks the tenants' chains until it ends. Take no other lock after
-   * this.
+   * this. By default it refuses a call whose user has been erased since, so that nothing else is stored of that either.
    */
-  async append(tx: Transaction, events: readonly AuditEvent[]): Promise<void> {
+  async append(tx: Transaction, events: readonly AuditEvent[], late: LateCalls = 'refuse'): Promise<void> {
     await releaseUnsent(tx, events);
     await this.storeDefinitions(tx, events);
-    await this.appendLocked(tx, toEntries(events));
+    await this.appendLocked(tx, toEntries(events), late);
   }
 
   /** Commits the events, all or none. That is one statement, unless another process wrote last or a call never left. */
   async write(events: readonly AuditEvent[]): Promise<void> {
     try {
-      if (events.some(isUnsent)) return await this.database.$transaction((tx) => this.append(tx, events));
+      if (events.some(isUnsent))
+        return await this.database.$transaction((tx) => this.append(tx, events, 'keep header'));
       await this.storeDefinitions(this.database, events);
       const entries = toEntries(events);
       const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
       if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(falseIfDuplicate))) return;
-      await this.database.$transaction((tx) => this.appendLocked(tx, entries));
+      await this.database.$transaction((tx) => this.appendLocked(tx, entries, 'keep header'));
     } catch (cause) {
       if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
       throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
     }
   }
 
-  private async appendLocked(tx: Transaction, entries: readonly Entry[]): Promise<void> {
+  private async appendLocked(tx: Transaction, entries: readonly Entry[], late: LateCalls): Promise<void> {
     if (entries.length === 0) return;
     const refs = entries.map(({ ref }) => ref);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
     for (let tries = 0; tries < 2; tries++) {
-      const found = await tx.$queryRaw<(Head & { tenant: string; stored: string[] })[]>`${PREPARED}
+      const found = await tx.$queryRaw<(End & { tenant: string; stored: string[] })[]>`${PREPARED}
         SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
           ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
-            WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored
+            WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored,
+          ${hasMarks(Prisma.sql`t.tenant`)} AS marked
         FROM unnest(${column('text', tenantsOf(entries))}) WITH ORDINALITY t (tenant, n)
         LEFT JOIN LATERAL (
           SELECT seq, hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1) head ON true`;
       const stored = new Set(found.flatMap((row) => row.stored));
-      const fresh = entries.filter(({ ref }) => !stored.has(ref));
+      let fresh = entries.filter(({ ref }) => !stored.has(ref));
+      for (const { tenant, marked } of found) if (marked) fresh = await this.withoutErased(tx, tenant, fresh, late);
       const heads = new Map(found.map((row) => [row.tenant, row]));
       if (await this.insert((statement) => tx.$executeRaw(statement), fresh, heads)) return;
     }
     throw new Error('An audit chain moved while it was locked');
   }
 
+  /** Drops the payloads that an erasure in this tenant would have taken, had they been there. The chain must be locked. */
+  private async withoutErased(tx: Transaction, tenant: string, entries: Entry[], late: LateCalls): Promise<Entry[]> {
+    const events = entries.flatMap((entry) => (entry.tenant === tenant && entry.payload !== null ? entry.event : []));
+    const covered = new Set(await this.marks.coveredEvents(tx, tenant, events));
+    const callIds = [...covered].flatMap((event) => (event.type === 'call' ? event.call_id : []));
+    if (callIds.length > 0 && late === 'refuse') throw erasedMeanwhile();
+    // Their outcomes name no user, and may come before or after.
+    await this.marks.markCalls(tx, tenant, callIds);
+    return entries.map((entry) => {
+      const { event } = entry;
+      const isLate =
+        covered.has(event) || (entry.tenant === tenant && 'call_id' in event && callIds.includes(event.call_id));
+      if (!isLate) return entry;
+      const sealed = withoutPayload(entry);
+      const { seq, size, ...header } = openEvent({ ...sealed, seq: 0 });
+      return { ...entry, ...sealed, event: header as AuditEvent };
+    });
+  }
+
   /** Inserts nothing, and returns false, unless `heads` are where the chains end. */
   private async insert(
     execute: Database['execute'],
     entries: readonly Entry[],
-    heads: Map<string, Head>,
+    heads: Map<string, End>,
   ): Promise<boolean> {
     if (entries.length === 0) return true;
     const tenants = tenantsOf(entries);
@@ -124,7 +163,8 @@ export class AuditLog {
 
     for (const link of links) this.projector.recent.add(link, link.event);
     for (const [tenant, head] of ends) {
-      this.heads.set(tenant, head);
+      if (heads.get(tenant)?.marked) this.heads.delete(tenant);
+      else this.heads.set(tenant, head);
       this.lastTenant = tenant;
       this.projector.onAppended(tenant, (starts.get(tenant) as Head).seq, head.seq);
     }
@@ -141,6 +181,11 @@ export class AuditLog {
     }
     for (const [tenant, known] of byTenant) await this.definitions.store(sql, tenant, [...known.values()]);
   }
+}
+
+/** Waits for the appends that are under way, and holds up others until the commit. */
+export async function lockChain(tx: Transaction, tenant: string): Promise<void> {
+  await tx.$executeRaw`SELECT ${LOCK_CHAIN} FROM (SELECT ${tenant}::text AS tenant) t`;
 }
 
 function toEntries(events: readonly AuditEvent[]): Entry[] {

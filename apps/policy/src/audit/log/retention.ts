@@ -4,6 +4,7 @@ import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { Database, type Transaction } from '../../platform/database/database';
 import { Projector } from '../calls/projector';
+import { mayErase } from '../erasure/legal-hold';
 import { AuditLog } from './audit-log';
 
 const SWEEP_EVERY_MS = 60_000;
@@ -12,7 +13,7 @@ const DAY_MS = 86_400_000;
 /** The most events that one transaction, and so one erasure event, covers. */
 const MAX_ERASED = 1000;
 
-/** Erases payloads, oldest first, once they have been stored for their tenant's `retention_days`. */
+/** Erases payloads, oldest first, once they have been stored for their tenant's `retention_days`, unless it is on hold. */
 @Injectable()
 export class Retention implements OnApplicationBootstrap, OnApplicationShutdown {
   private timer: NodeJS.Timeout | undefined;
@@ -45,7 +46,7 @@ export class Retention implements OnApplicationBootstrap, OnApplicationShutdown 
   async sweep(now: Date): Promise<void> {
     const due = await this.database.$queryRaw<{ name: string; days: number }[]>`
       SELECT name, retention_days AS days FROM tenants t
-      WHERE retention_days IS NOT NULL AND retention_days * ${DAY_MS}::float8 <= ${now.getTime()}::float8 - (
+      WHERE retention_days IS NOT NULL AND NOT legal_hold AND retention_days * ${DAY_MS}::float8 <= ${now.getTime()}::float8 - (
         SELECT extract(epoch FROM stored_at) * 1000 FROM audit_events
         WHERE tenant = t.name AND seq = (SELECT seq FROM audit_payloads WHERE tenant = t.name ORDER BY seq LIMIT 1))`;
     for (const { name, days } of due) {
@@ -57,9 +58,7 @@ export class Retention implements OnApplicationBootstrap, OnApplicationShutdown 
 
   /** Returns whether it erased anything. */
   private async erase(tx: Transaction, tenant: string, days: number, now: Date): Promise<boolean> {
-    const [{ mine }] = await tx.$queryRaw<[{ mine: boolean }]>`
-      SELECT pg_try_advisory_xact_lock(hashtextextended(${`retention ${tenant}`}, 0)) AS mine`;
-    if (!mine) return false;
+    if (!(await mayErase(tx, tenant))) return false;
     const oldest = await tx.auditPayload.findFirst({
       where: { tenant },
       orderBy: { seq: 'asc' },

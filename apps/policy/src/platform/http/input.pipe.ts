@@ -1,5 +1,5 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
-import { fieldName, invalidField, parseInput } from '@toolgate/contracts';
+import { erasureInputSchema, fieldName, invalidField, parseInput } from '@toolgate/contracts';
 import { z } from 'zod';
 
 const MAX_DEPTH = 32;
@@ -11,7 +11,8 @@ const UNSTORABLE = /[\0\p{Surrogate}]/u;
 export class InputPipe implements PipeTransform {
   transform(value: unknown, { type, data, schema }: ArgumentMetadata): unknown {
     const at = data ? [data] : [];
-    if (schema || type === 'param') requireStorable(value, at);
+    // An app may give a user any name, and an erasure stores none.
+    if (schema ? schema !== erasureInputSchema : type === 'param') requireStorable(value, at);
     if (!schema) return value;
     return parseInput(schema as z.ZodType, schema instanceof z.ZodObject ? withDefaults(schema, value) : value, at);
   }

@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import type { Transaction } from '../database/database';
 import { SigningKeys } from './signing-keys';
 
 /** Hashes what was made from credentials, so that a copy of the database cannot be used to test guesses at them. */
@@ -9,9 +10,9 @@ export class KeyedHash {
 
   constructor(private readonly keys: SigningKeys) {}
 
-  /** The first use reads the database, so call it outside any transaction. */
-  async of(text: string): Promise<string> {
-    this.key ??= await this.keys.hashKey();
+  /** The first use reads the database, so inside a transaction give `tx`. */
+  async of(text: string, tx?: Transaction): Promise<string> {
+    this.key ??= await this.keys.hashKey(tx);
     return createHmac('sha256', this.key).update(text).digest('base64url');
   }
 }

@@ -2,7 +2,7 @@ import { generateKeyPairSync, generateKeySync } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { publicKeysSchema, type Credentials, type PublicKeys } from '@toolgate/contracts';
 import { calculateJwkThumbprint } from 'jose';
-import { Database } from '../database/database';
+import { Database, type Transaction } from '../database/database';
 import { SecretBox } from './secret-box';
 
 type Jwk = Record<string, string>;
@@ -41,16 +41,16 @@ export class SigningKeys {
     return this.load('checkpoint');
   }
 
-  async hashKey(): Promise<Buffer> {
-    return Buffer.from((await this.load('hash')).k as string, 'base64url');
+  async hashKey(tx?: Transaction): Promise<Buffer> {
+    return Buffer.from((await this.load('hash', tx)).k as string, 'base64url');
   }
 
   async checkpointPublicKeys(): Promise<PublicKeys> {
     return publicKeysSchema.parse({ keys: [publicPart(await this.load('checkpoint'))] });
   }
 
-  private async load(purpose: keyof typeof KINDS): Promise<Jwk> {
-    const row = await this.database.signingKey.findUnique({ where: { purpose } });
+  private async load(purpose: keyof typeof KINDS, sql: Transaction = this.database): Promise<Jwk> {
+    const row = await sql.signingKey.findUnique({ where: { purpose } });
     if (row) return JSON.parse(this.box.open(row.private_key, contextOf(purpose))) as Jwk;
 
     const { alg, generate } = KINDS[purpose];
@@ -58,7 +58,7 @@ export class SigningKeys {
     const text = JSON.stringify({ ...key, alg, use: 'sig', kid: await calculateJwkThumbprint(key) });
     // Of replicas that race, the first insert wins, and all read that one back.
     const data = [{ purpose, private_key: this.box.seal(text, contextOf(purpose)) }];
-    await this.database.signingKey.createMany({ data, skipDuplicates: true });
-    return this.load(purpose);
+    await sql.signingKey.createMany({ data, skipDuplicates: true });
+    return this.load(purpose, sql);
   }
 }

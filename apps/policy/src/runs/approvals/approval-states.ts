@@ -92,11 +92,11 @@ export const transitions = {
 
   recordExpiry: (): Transition => ({ from: OPEN, to: 'expired', when: OVERDUE }),
 
-  /** Destroys the encrypted call, votes and result. An open approval also becomes overdue. */
+  /** Destroys the encrypted call, votes and result, and the approver's reason. An open approval also becomes overdue. */
   erase: (reason: string): Transition => ({
     from: 'any',
-    set: Prisma.sql`request = NULL, votes = NULL, result = NULL, expires_at = LEAST(expires_at, ${NOW}),
-      expiry_reason = ${reason}`,
+    set: Prisma.sql`request = NULL, votes = NULL, result = NULL, reason = NULL,
+      expires_at = LEAST(expires_at, ${NOW}), expiry_reason = ${reason}`,
   }),
 };
 

@@ -107,6 +107,8 @@ async function idempotencyOf(tx: Transaction, scope: RunScope, runId: string): P
   const [run] = await tx.$queryRaw<{ status: string; idempotency: string | null }[]>`
     SELECT status, idempotency FROM runs WHERE id = ${runId} AND scope = ${scopeDigest(scope)} FOR SHARE`;
   if (run?.status === 'withdrawn') throw new ToolgateError('run_withdrawn', 'The run was withdrawn.');
+  if (run?.status === 'unknown')
+    throw new ToolgateError('run_unknown', 'The run was closed by an erasure or a restore.');
   return run?.idempotency ?? null;
 }
 

@@ -41,5 +41,6 @@ export async function writeReservations(
     WITH given AS (SELECT * FROM json_populate_recordset(NULL::reservations, ${JSON.stringify(rows)}::json)),
       ended AS (DELETE FROM reservations WHERE id = ANY (ARRAY(SELECT id FROM given WHERE rounds = 0)))
     INSERT INTO reservations SELECT * FROM given WHERE rounds > 0
-    ON CONFLICT (id) DO UPDATE SET day = excluded.day, rounds = excluded.rounds, tokens = excluded.tokens, cost = excluded.cost`;
+    ON CONFLICT (id) DO UPDATE
+    SET "user" = excluded."user", day = excluded.day, rounds = excluded.rounds, tokens = excluded.tokens, cost = excluded.cost`;
 }

@@ -11,7 +11,9 @@ export const TOKEN_COLUMNS = [
 ];
 const SUMMED = ['requests', ...TOKEN_COLUMNS, 'cost', 'estimated_requests', 'unpriced_requests'];
 
+const NAMES = Prisma.sql`tenant, day, id, key, "user", provider, model`;
 const ADDITIONS = Prisma.raw(SUMMED.map((column) => `${column} = usage.${column} + excluded.${column}`).join());
+const SUMS = Prisma.raw(SUMMED.map((column) => `sum(${column})`).join());
 const ROUND_COLUMNS = Prisma.raw(
   `tenant, run_id, time, provider, model, fallback, ${TOKEN_COLUMNS.join()}, cost, estimated`,
 );
@@ -23,8 +25,10 @@ export async function addUsage(
 ): Promise<void> {
   if (tallies.length > 0) {
     const rows = JSON.stringify(tallies.map((tally) => ({ ...tally, id: idOf(tally) })));
+    // Two tallies share a row once an erasure has taken their users.
     await tx.$executeRaw`
-      INSERT INTO usage SELECT * FROM json_populate_recordset(NULL::usage, ${rows}::json)
+      INSERT INTO usage (${NAMES}, ${Prisma.raw(SUMMED.join())})
+      SELECT ${NAMES}, ${SUMS} FROM json_populate_recordset(NULL::usage, ${rows}::json) GROUP BY ${NAMES}
       ON CONFLICT (tenant, day, id) DO UPDATE SET ${ADDITIONS}`;
   }
   if (rounds.length > 0) {

@@ -107,6 +107,7 @@ export class AskingCalls {
         questions: questions.length,
         wait_ms: limits.questionMs,
         alive_ms: asked.by === 'reply' ? ALIVE_MS : null,
+        arrived_at: Date.parse(intent.time),
       });
     } catch {
       // The store is down. The call has been sent, so it still has to be brought to an end.

@@ -30,6 +30,8 @@ export interface ResponseRecord {
 
 /** The rows that hold responses. The name of any other row has a space, which no response's id may have. */
 export class ResponseRecords {
+  private readonly arrivedAt = Date.now();
+
   /** `onRead` is told the size of each row. */
   constructor(
     private readonly store: RunStore,
@@ -86,7 +88,9 @@ export class ResponseRecords {
 
   private async setRows({ user }: ResponseRecord, rows: (readonly [string, string | null])[]): Promise<void> {
     const scope = { ...this.scope, user };
-    await Promise.all(rows.map(([id, text]) => this.store.keepResponse({ scope, id, text })));
+    await Promise.all(
+      rows.map(([id, text]) => this.store.keepResponse({ scope, id, text, arrived_at: this.arrivedAt })),
+    );
   }
 }
 

@@ -4,13 +4,13 @@ import { OAuthStore } from '../oauth-store';
 import { ConnectAttempts } from './connect-attempts';
 import { byUser, UserConnections } from './user-connections';
 
-/** Stores a connection and an unconfirmed one in a new tenant, and gives the request for the first one's token. */
-export async function connectUser({ app, admin, tenant: newTenant }: TestPolicy) {
-  const tenant = await newTenant();
+/** Stores a connection and an unconfirmed one by default in a new tenant, and gives the request for the first one's token. */
+export async function connectUser({ app, admin, tenant: newTenant }: TestPolicy, tenant?: string, user = 'ann\0') {
+  tenant ??= await newTenant();
   const issuer = 'http://127.0.0.1:9';
   await admin('PUT', `/tenants/${tenant}/sources/crm`, { url: `${issuer}/mcp`, oauth: { per_user: true } });
   const source = await app.get(OAuthStore).source(tenant, 'crm');
-  const owner = { voucher: { key: 'app' }, user: 'ann\0' };
+  const owner = { voucher: { key: 'app' }, user };
   const grant = {
     version: 1 as const,
     server: { issuer, token_endpoint: `${issuer}/token` },
@@ -22,6 +22,6 @@ export async function connectUser({ app, admin, tenant: newTenant }: TestPolicy)
   await app
     .get(ConfigChanges)
     .apply(byUser(tenant), (change) => app.get(UserConnections).add(change, source, owner, grant));
-  await app.get(ConnectAttempts).keep(source, `confirm_${tenant}`, { version: 1, owner, grant });
+  await app.get(ConnectAttempts).keep(source, `confirm_${tenant}_${user}`, { version: 1, owner, grant });
   return { tenant, label: 'crm', owner, revision: 0, rejected: null };
 }

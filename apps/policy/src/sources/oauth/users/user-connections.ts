@@ -1,12 +1,12 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { Page, PageQuery, UserConnection } from '@toolgate/contracts';
+import type { Page, PageQuery, UserConnection, Voucher } from '@toolgate/contracts';
 import { Egress } from '@toolgate/egress';
 import { canonicalJson } from '@toolgate/exact-json';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { ConfigChanges, type Author, type Change } from '../../../changes/config-changes';
 import type { Prisma } from '../../../generated/client';
-import { Database } from '../../../platform/database/database';
+import { Database, type Transaction } from '../../../platform/database/database';
 import { notFound } from '../../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../../platform/http/paging';
 import type { StoredSource } from '../oauth-sealing';
@@ -68,6 +68,32 @@ export class UserConnections {
       const source = await this.sources.source(tenant, row.source, change.tx);
       return { source, grant: this.store.grantOf(source, row) };
     });
+    await this.tellServer(tenant, source, grant);
+  }
+
+  /**
+   * Destroys a user's connections, and those under way, with no entry in the log. Call it in a change. After the commit,
+   * call what it gives, which asks the authorization servers to revoke the tokens.
+   */
+  async eraseUser(
+    tx: Transaction,
+    tenant: string,
+    user: string,
+    vouchers: readonly Voucher[],
+  ): Promise<() => Promise<unknown>> {
+    const owners = vouchers.map((voucher) => ownerDigest({ voucher, user }));
+    await tx.$executeRaw`DELETE FROM connection_attempts WHERE tenant = ${tenant} AND owner = ANY (${owners}::text[])`;
+    const where = { ...chosen(tenant, { user }), NOT: { voucher: { startsWith: '{"member' } } };
+    const ended: [StoredSource, OAuthGrant | null][] = [];
+    for (const row of await tx.connection.findMany({ where })) {
+      const source = await this.sources.source(tenant, row.source, tx);
+      ended.push([source, this.store.grantOf(source, row)]);
+    }
+    await tx.connection.deleteMany({ where });
+    return () => Promise.all(ended.map(([source, grant]) => this.tellServer(tenant, source, grant)));
+  }
+
+  private async tellServer(tenant: string, source: StoredSource, grant: OAuthGrant | null): Promise<void> {
     if (!grant) return;
     await revokeTokens(this.egress, source, grant).catch((error: unknown) => {
       const err = oauthFailure(source.label, error);
