@@ -65,10 +65,12 @@ export const callEventSchema = z.object({
   annotations: z.string(),
   /** The text that was judged and sent. For a call refused as malformed it may not be JSON. */
   arguments: z.string(),
+  /** Set if a part of `arguments`, or of a resource's URI in `tool` or `run`, is masked. */
+  redacted: z.boolean().optional(),
   /** On an intent to go on with a call whose source has asked: JSON text of the user's answers, in order. */
   answers: z.string().optional(),
   run: runFactsSchema,
-  /** Of the first strings and numbers in `arguments`, in order. Absent if they were not looked for. */
+  /** Of the first strings and numbers in `arguments` that are not masked, in order. Absent if they were not looked for. */
   origins: z.array(originSchema).optional(),
   /** What `trusted()` answered for any other value, by a digest of that value. */
   trusted_values: z.record(z.string(), z.boolean()).optional(),
@@ -88,11 +90,25 @@ export const callEventSchema = z.object({
 });
 export type CallEvent = z.infer<typeof callEventSchema>;
 
+/** The fields of a call's event that redaction changes, as its approver sees them. */
+export const unredactedSchema = callEventSchema.pick({
+  tool: true,
+  arguments: true,
+  run: true,
+  origins: true,
+  totals: true,
+  prompt: true,
+});
+export type Unredacted = z.infer<typeof unredactedSchema>;
+
 export const outcomeEventSchema = z.object({
   ...envelope,
   type: z.literal('outcome'),
   outcome: outcomeSchema,
-  /** Of the cleaned result: SHA-256 in hex, size in bytes, and its beginning. */
+  /**
+   * Of the cleaned result: SHA-256 in hex, size in bytes, and its beginning. If the source redacts arguments, the digest
+   * is that of the excerpt.
+   */
   result: z.object({ digest: z.string(), size: z.number(), excerpt: z.string() }).nullable(),
   /** Such as `truncated`, `redacted`, `output_schema_mismatch` or `session_lost`. */
   flags: z.array(z.string()),

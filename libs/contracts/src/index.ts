@@ -1,4 +1,5 @@
 export * from './admin';
+export * from './argument-redaction';
 export * from './audit-event';
 export * from './describe-total';
 export * from './errors';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { argumentRedactionSchema } from './argument-redaction';
 
 const strings = z.array(z.string());
 const pairs = z.record(z.string(), z.string());
@@ -67,6 +68,7 @@ export const sourcePolicySchema = z.object({
   untrusted_tools: strings.default([]),
   /** RE2 patterns to mask in results. */
   redact: strings,
+  redact_arguments: argumentRedactionSchema.nullish(),
   /** By the name of a header or query parameter: whether its value is masked in results, in place of the guess. */
   mask: z.record(z.string(), z.boolean()),
   sign_context: z.boolean(),

@@ -26,4 +26,5 @@ export { formerNames, hintsMatter, mayBeRenamed } from './renamed-tools';
 export { itemKindOf, itemName, type ItemKind } from './item-names';
 export { allowedItems, allowsItem, ITEM_HINTS } from './items';
 export { CallOrigins, recordedTrust, type OriginRecord } from './origins/call-origins';
+export { coversRedacted, legibleScalars, originsAfterRedaction, readsRedacted } from './redacted-calls';
 export { requireValidRules } from './require-valid-rules';

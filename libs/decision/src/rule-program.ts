@@ -31,7 +31,7 @@ function compile(text: string, role: Role): Expression {
     const evaluate = (): never => {
       throw error;
     };
-    return { evaluate, reads: new Set(), argumentPaths: [] };
+    return { evaluate, reads: new Set(), argumentPaths: [], paths: [] };
   }
 }
 

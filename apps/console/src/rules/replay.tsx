@@ -42,7 +42,10 @@ export function Replay({ result: { examined, changed, skipped, examples } }: { r
         )}
         {examples.length < changed && <Text c="dimmed">These are the newest {examples.length}.</Text>}
         {skipped > 0 && (
-          <Text c="dimmed">Left out: {plural(skipped, 'call')}, erased or refused before any rule was read.</Text>
+          <Text c="dimmed">
+            Left out: {plural(skipped, 'call')}, erased, refused before any rule was read, or without a value that the
+            draft needs.
+          </Text>
         )}
       </Panel>
     </div>

@@ -124,6 +124,16 @@ export function SourceFields(): ReactNode {
           description="Any other is sent at most once."
         />
         <ListField name="redact" label="Redact from results" description="RE2 patterns." />
+        <ListField
+          name="redact_arguments.paths"
+          label="Arguments to keep out of the log"
+          description="Paths, such as card.number or **.password. Rules, approvers and the server still get the values."
+        />
+        <ListField
+          name="redact_arguments.patterns"
+          label="Text in arguments to keep out of the log"
+          description="RE2 patterns. Both lists also apply to webhooks, sinks and Slack."
+        />
         <MaskField />
         <SwitchField
           name="defer_loading"

@@ -82,3 +82,8 @@ it('lets no text add a line, or push a warning or the votes out of the message',
   expect(texts[2]).toMatch(/\d+ more in the console\.$/);
   expect(texts[3]).toMatch(/cy approved it\.$/);
 });
+
+it('offers no approval of a call that it shows redacted', () => {
+  const { texts, mayApprove } = shown({ arguments_text: '{"pin":"[redacted]"}', redacted: true });
+  expect([texts[1], texts[2], mayApprove]).toEqual(['{"pin":"[redacted]"}', expect.stringMatching(/console/), false]);
+});

@@ -19,10 +19,10 @@ export interface SlackMessage {
 
 /**
  * The message for an approval as it stands. Each button carries `value`. Nobody can approve in Slack what it does not
- * show whole, so a call whose arguments are too long, or are left out with `brief`, has no such button.
+ * show whole, so a call whose arguments are too long or redacted, or are left out with `brief`, has no such button.
  */
 export function approvalMessage(approval: ApprovalView, value: string, { brief = false } = {}): SlackMessage {
-  const { status, arguments_text, console_url } = approval;
+  const { status, arguments_text, redacted, console_url } = approval;
   const args = brief ? '' : exact(arguments_text.slice(0, MAX_ARGUMENT_CHARS + 1));
   const isWhole = args !== '' && args.length <= MAX_ARGUMENT_CHARS;
   const button = (action_id: string, label: string, more: object): object => ({
@@ -33,13 +33,14 @@ export function approvalMessage(approval: ApprovalView, value: string, { brief =
     ...more,
   });
   const buttons = [
-    status === 'pending' && isWhole && button('approve', 'Approve', { style: 'primary' }),
+    status === 'pending' && isWhole && !redacted && button('approve', 'Approve', { style: 'primary' }),
     status === 'pending' && button('reject', 'Reject', { style: 'danger' }),
     button('open', 'Open in the console', { url: console_url }),
   ];
   const sections = [
     lines([`${TITLES[status]}: ${approval.source}/${approval.tool}${approval.inline ? ' (inline server)' : ''}`]),
     ...(isWhole ? split(args) : ['Its arguments are too long for Slack. Read and approve them in the console.']),
+    ...(redacted ? ['A part of this call is redacted. Read and approve it in the console.'] : []),
     ...(brief ? [] : [lines(facts(approval))]),
     lines(progress(approval)),
   ];

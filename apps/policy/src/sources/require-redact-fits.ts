@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { invalidField } from '@toolgate/contracts';
+import { invalidField, type SourceInput } from '@toolgate/contracts';
 import { redactSizeProblem } from '@toolgate/decision';
 import type { Transaction } from '../platform/database/database';
 
-interface Redacting {
-  redact: string[];
+type Redacting = Pick<SourceInput, 'redact' | 'redact_arguments'>;
+
+export function redactPatternsOf({ redact, redact_arguments }: Redacting): string[] {
+  return [...redact, ...(redact_arguments?.patterns ?? [])];
 }
 
-/** Throws a 400 if a new `redact` list takes the tenant past its total size of patterns. A stored list stays editable. */
+/** Throws a 400 if new patterns take the tenant past its total size of them. A source with the stored ones stays editable. */
 export async function requireRedactFits(
   tx: Transaction,
   tenant: string,
@@ -15,11 +17,13 @@ export async function requireRedactFits(
   input: Redacting,
   stored: Redacting | null,
 ): Promise<void> {
-  if (input.redact.length === 0 || isDeepStrictEqual(input.redact, stored?.redact)) return;
+  const patterns = redactPatternsOf(input);
+  if (patterns.length === 0 || isDeepStrictEqual(patterns, stored && redactPatternsOf(stored))) return;
   const others = await tx.source.findMany({ where: { tenant, name: { not: label } }, select: { settings: true } });
   const problem = redactSizeProblem([
-    ...input.redact,
-    ...others.flatMap(({ settings }) => (settings as unknown as Redacting).redact),
+    ...patterns,
+    ...others.flatMap(({ settings }) => redactPatternsOf(settings as unknown as Redacting)),
   ]);
-  if (problem) throw invalidField('redact', problem);
+  const isInResults = input.redact.length > 0 && !isDeepStrictEqual(input.redact, stored?.redact);
+  if (problem) throw invalidField(isInResults ? 'redact' : 'redact_arguments.patterns', problem);
 }

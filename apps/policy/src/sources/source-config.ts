@@ -72,9 +72,12 @@ function requireCoherent(config: SourceConfig): void {
   if (config.oauth && headerNames.includes('authorization')) {
     throw invalidField('oauth', 'cannot be used beside a stored Authorization header');
   }
-  for (const [index, pattern] of config.redact.entries()) {
-    const problem = redactPatternProblem(pattern);
-    if (problem) throw invalidField(`redact[${index}]`, problem);
+  const lists = { redact: config.redact, 'redact_arguments.patterns': config.redact_arguments?.patterns ?? [] };
+  for (const [field, patterns] of Object.entries(lists)) {
+    for (const [index, pattern] of patterns.entries()) {
+      const problem = redactPatternProblem(pattern);
+      if (problem) throw invalidField(`${field}[${index}]`, problem);
+    }
   }
 }
 

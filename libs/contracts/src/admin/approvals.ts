@@ -46,6 +46,8 @@ export const approvalSchema = z.object({
   arguments: z.record(z.string(), z.unknown()),
   /** The very text that will be sent, for a reader whose JSON parser would round a number. */
   arguments_text: z.string(),
+  /** Whether a part of the call is masked in this copy, which is then not the text that will be sent. */
+  redacted: z.boolean(),
   /** The rule's message. */
   message: optionalText,
   /** Every rule that holds the call, beginning with `rule`. The approval satisfies these and no other. */

@@ -37,6 +37,8 @@ export const callRecordSchema = z.object({
   annotations: z.unknown(),
   /** An object with exact digits, or a string if the model wrote anything else. */
   arguments: z.unknown(),
+  /** Whether `redact_arguments` has masked a part of the arguments, or of a resource's URI in `tool` or `run`. */
+  redacted: z.boolean(),
   run: runFactsSchema.nullable(),
   /** Where the values of the arguments came from. Null if they were not looked for. */
   origins: z.array(originSchema).nullable(),
@@ -106,7 +108,7 @@ export const replayResultSchema = z.object({
   /** Calls that the draft was tried on. */
   examined: z.number(),
   changed: z.number(),
-  /** Calls that it could not be tried on: erased, refused before any rule was read, or without the origin of a value. */
+  /** Calls that it could not be tried on: erased, refused before any rule was read, or without a value or origin it needs. */
   skipped: z.number(),
   /** The newest of the changed calls. */
   examples: z.array(

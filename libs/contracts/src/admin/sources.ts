@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { argumentRedactionSchema } from '../argument-redaction';
 import { sourceOpenApiSchema } from '../openapi-source';
 import { metaStyleSchema, sessionScopeSchema, transportSchema } from '../source-policy';
 import { httpUrlSchema } from './fields';
@@ -44,6 +45,7 @@ export const sourceInputSchema = z.strictObject({
   untrusted: z.boolean().default(false),
   untrusted_tools: toolNames.default([]),
   redact: z.array(z.string().min(1).max(1000)).max(100).default([]),
+  redact_arguments: argumentRedactionSchema.nullable().default(null),
   mask: z.record(z.string().min(1).max(256), z.boolean()).default({}),
   sign_context: z.boolean().default(false),
   meta_style: metaStyleSchema.default('toolgate'),

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { callEventSchema, decisionSchema, gatewayEventSchema, outcomeSchema, runFactsSchema } from '../audit-event';
+import {
+  callEventSchema,
+  unredactedSchema,
+  decisionSchema,
+  gatewayEventSchema,
+  outcomeSchema,
+  runFactsSchema,
+} from '../audit-event';
 import { passageSchema } from '../origin';
 import { approversSchema, chargeSchema } from '../rule';
 import type { Port } from './port';
@@ -84,6 +91,8 @@ const approvalStateSchema = z.object({
   approver: z.string().nullable(),
   reason: z.string().nullable(),
   spent: z.boolean(),
+  /** Set if the log has a part of the call masked. */
+  redacted: z.boolean().optional(),
   /** What `shareResult` stored. */
   result: z.string().nullable(),
 });
@@ -255,6 +264,8 @@ export const runStoreOperations = {
       terms: z.string(),
       rules: z.array(holdingRuleSchema),
       event: callEventSchema,
+      /** For the approver alone, if `event` has been through redaction. */
+      unredacted: unredactedSchema.optional(),
     }),
     output: approvalStateSchema,
   },

@@ -1,5 +1,5 @@
 export { looksRandom } from './looks-random';
 export { maskPath, maskUrl } from './mask-url';
 export { namesCredential } from './names-credential';
-export { isShortSecret, redactSecrets, redactSpans, spansOf, type Span } from './redact';
+export { isShortSecret, REDACTED, redactSecrets, redactSpans, spansOf, type Span } from './redact';
 export { isSecretSegment, urlSecrets, valueSecrets, type MaskChoices } from './secret-values';

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { patternSize } from '../pattern-size';
 import { compileNode } from './compile-node';
 import type { Step } from './macros';
-import { namesInTree, type ValuePath } from './names-in-condition';
+import { namesInTree, pathsInTree, type ValuePath } from './names-in-condition';
 import { parseCondition } from './syntax';
 
 /** In characters of conditions and units of `patternSize`. */
@@ -25,6 +25,8 @@ export interface Expression {
   readonly evaluate: Step;
   readonly reads: ReadonlySet<string>;
   readonly argumentPaths: readonly ValuePath[];
+  /** Of every value that it selects, each beginning with a variable. */
+  readonly paths: readonly ValuePath[];
 }
 
 interface Compiled extends Expression {
@@ -58,7 +60,7 @@ function compile(text: string, role: Role): Compiled {
   const patterns: string[] = [];
   const evaluate = compileNode(parsed.ast, { locals: [], reads, patterns, decimal: role === 'sum' });
   const size = patterns.reduce((sum, pattern) => sum + patternSize(pattern), ENTRY_SIZE + text.length);
-  return { evaluate, reads, argumentPaths: namesInTree(parsed.ast).args, size };
+  return { evaluate, reads, argumentPaths: namesInTree(parsed.ast).args, paths: pathsInTree(parsed.ast), size };
 }
 
 /** Why one of a rule's expressions cannot be saved, if it cannot. */

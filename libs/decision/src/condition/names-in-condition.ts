@@ -32,10 +32,12 @@ export function namesInCondition(when: string): ConditionNames {
   return namesInTree(parseCondition(when).ast);
 }
 
-export function namesInTree(root: ASTNode): ConditionNames {
-  const found: Found = { paths: [], comparisons: [] };
-  visit(root, new Map(), found);
+export function pathsInTree(root: ASTNode): ValuePath[] {
+  return distinct(foundIn(root).paths);
+}
 
+export function namesInTree(root: ASTNode): ConditionNames {
+  const found = foundIn(root);
   const comparedWith = (...path: ValuePath): string[] =>
     distinct(found.comparisons.filter((each) => keyOf(each.path) === keyOf(path)).map((each) => each.text));
   return {
@@ -51,6 +53,12 @@ export function namesInTree(root: ASTNode): ConditionNames {
 
 const keyOf = (value: unknown): string => JSON.stringify(value);
 const distinct = <T>(values: T[]): T[] => [...new Map(values.map((value) => [keyOf(value), value])).values()];
+
+function foundIn(root: ASTNode): Found {
+  const found: Found = { paths: [], comparisons: [] };
+  visit(root, new Map(), found);
+  return found;
+}
 
 function visit(node: ASTNode, locals: Locals, found: Found): void {
   const path = follow(node, locals, found);

@@ -12,7 +12,7 @@ const RECORD_BUDGET = 20_000_000;
 
 const MAX_ORIGINS = 100;
 const MAX_OTHER_VALUES = 1000;
-const MAX_PATH_LENGTH = 200;
+export const MAX_PATH_LENGTH = 200;
 
 export type OriginRecord = Pick<CallEvent, 'origins' | 'trusted_values'>;
 

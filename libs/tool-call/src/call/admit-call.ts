@@ -10,6 +10,7 @@ import { lostResult } from './call-result';
 import { checkApproval, decidedBy, type Admission } from './check-approval';
 import { checkCall, onlyAsksAbout, type Permitted, type Refused, type Route } from './check-call';
 import { checkTotals } from './check-totals';
+import { redactEvent, withheld } from './redact-events';
 
 /** One call on its way through the checks. */
 export interface PendingCall {
@@ -72,10 +73,12 @@ async function checkCallAndApproval(pending: PendingCall, facts: RunFacts, first
   const waitedFor = request.approvalId === undefined ? undefined : await recorder.approval(request.approvalId);
   let call = await checkCall(caller, route, request, facts, runtime.limits.argumentBytes);
   if (!first || waitedFor || !goesStraightOut(call)) call = await checkTotals(caller, call, recorder);
-  const checked = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
+  const real = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
+  // A source that was removed while the call was held has taken its `redact_arguments` with it.
+  const checked = waitedFor?.redacted && !call.loaded ? withheld(real) : await redactEvent(real, call);
   if (waitedFor?.spent) return { action: 'share', event: decidedBy(checked, waitedFor), approvalId: waitedFor.id };
   if (call.refusal) return refusal({ ...checked, approval_id: waitedFor?.id ?? null }, call.refusal);
-  return checkApproval(call, request, recorder, checked, waitedFor);
+  return checkApproval(call, request, recorder, { checked, real }, waitedFor);
 }
 
 function goesStraightOut(call: Permitted | Refused): boolean {

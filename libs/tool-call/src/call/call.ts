@@ -6,6 +6,7 @@ import type {
   HoldingRule,
   OutcomeEvent,
   RunFacts,
+  Unredacted,
 } from '@toolgate/contracts';
 import type { FilePart, TextPart, ToolDefinition } from '@toolgate/conversation';
 import type { JsonObject } from '@toolgate/exact-json';
@@ -106,6 +107,8 @@ export interface Hold {
   readonly terms: string;
   readonly rules: HoldingRule[];
   readonly event: CallEvent;
+  /** For the approver alone, if `event` has been through redaction. */
+  readonly unredacted?: Unredacted;
 }
 
 /** A refusal, or with a nonce in its event the intent to send. */

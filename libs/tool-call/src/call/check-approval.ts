@@ -3,9 +3,11 @@ import {
   approversOf,
   invalidField,
   newId,
+  unredactedSchema,
   type ApprovalState,
   type CallEvent,
   type HoldingRule,
+  type Unredacted,
 } from '@toolgate/contracts';
 import { canonicalJson } from '@toolgate/exact-json';
 import { requestedApproval } from '../sources/loaded-source';
@@ -36,17 +38,19 @@ export interface Sending {
 /**
  * Decides what approvals make of a call that the rules do not deny. The app's own approval is asked for first, and
  * never stands in for an approver's. `waitedFor` is the approval that a resumed call was held for.
+ * `checked` is the call's event for the log, and `real` the same before redaction.
  */
 export async function checkApproval(
   call: Permitted,
   request: CallRequest,
   recorder: CallRecorder,
-  checked: CallEvent,
+  { checked, real }: Record<'checked' | 'real', CallEvent>,
   waitedFor: ApprovalState | undefined,
 ): Promise<Admission> {
   const wanted = requestedApproval(call.loaded, call.tool);
   const spend: string[] = [];
   let event = checked;
+  const unredacted = (): Unredacted | undefined => (real === checked ? undefined : unredactedSchema.parse(real));
 
   if (request.appAnswer) {
     const { approvalId, approve, reason = null } = request.appAnswer;
@@ -63,7 +67,7 @@ export async function checkApproval(
     event = { ...event, decision: approve ? 'approved' : 'rejected', reason: 'require_approval' };
     if (!approve) return { action: 'refuse', event, spend, why: withReason('the user declined it', reason) };
   } else if (wanted === 'app' && !waitedFor) {
-    return waiting(event, await hold('app', call, recorder, event), []);
+    return waiting(event, await hold('app', call, recorder, event, unredacted()), []);
   }
 
   if (!waitedFor && call.heldBy.length === 0 && wanted !== 'approver') {
@@ -77,7 +81,7 @@ export async function checkApproval(
     if (!request.appAnswer) event = { ...event, call_id: newId('call') };
     approval = undefined;
   }
-  approval ??= await hold('approver', call, recorder, event);
+  approval ??= await hold('approver', call, recorder, event, unredacted());
   if (approval.status === 'pending') return waiting(event, approval, messagesOf(call));
 
   event = decidedBy(event, approval);
@@ -124,14 +128,16 @@ function hold(
   call: Permitted,
   recorder: CallRecorder,
   event: CallEvent,
+  unredacted: Unredacted | undefined,
 ): Promise<ApprovalState> {
   const rules = audience === 'approver' ? call.heldBy : [];
   const rule = rules[0]?.name ?? null;
   return recorder.hold({
     audience,
     digest: digestOf(call),
-    terms: termsOf(call, event),
+    terms: termsOf(call, { ...event, ...unredacted }),
     rules,
+    unredacted,
     event: { ...event, decision: 'pending', rule, reason: rule === null ? 'require_approval' : 'rule' },
   });
 }

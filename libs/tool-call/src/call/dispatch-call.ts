@@ -11,6 +11,7 @@ import type { CallRecorder, CallRequest } from './call';
 import { callTimeLimits } from './call-time-limits';
 import { covers } from './check-approval';
 import { checkCall, type Permitted, type Route } from './check-call';
+import type { UserAnswer } from './questions/user-answer';
 
 const MAX_MESSAGE_CHARS = 1000;
 
@@ -36,6 +37,8 @@ export interface Dispatch extends Pick<ToolCall, 'asking' | 'input'> {
   readonly recorder: CallRecorder;
   /** The rules that its approval satisfies. */
   readonly approvedUnder: readonly HoldingRule[];
+  /** The user's answers so far, if the source redacts arguments. */
+  readonly answered?: readonly UserAnswer[];
 }
 
 /** Stops a call whose intent is recorded but which the policy, changed since, no longer lets through. */

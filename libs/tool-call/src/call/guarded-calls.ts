@@ -16,6 +16,7 @@ import { dispatchCall, mayResend, quotesServer, type Answer, type Dispatch } fro
 import { AskingCalls } from './questions/asking-calls';
 import { missingCapabilities } from './questions/question';
 import { resumeCall } from './questions/resume-call';
+import { redactSummary } from './redact-events';
 import { RequestResults } from './request-results';
 import { awaitSharedResult } from './shared-result';
 
@@ -115,7 +116,7 @@ export class GuardedCalls {
   }
 
   private async receive(
-    { call, recorder }: Dispatch,
+    { call, recorder, answered: answers }: Dispatch,
     intent: CallEvent,
     answer: Answer,
     durationMs: number,
@@ -142,7 +143,7 @@ export class GuardedCalls {
       ...(answer.sessionLost ? ['session_lost'] : []),
       ...(neverLeft(answer) ? [NOT_SENT] : []),
     ];
-    const details = { result: clean.summary, flags, duration_ms: durationMs };
+    const details = { result: await redactSummary(clean, call, answers), flags, duration_ms: durationMs };
     recorder.recordOutcome(outcomeEvent(intent, outcome, details), result);
     if (answer.fatal) throw answer.fatal.error;
     if (untrusted) {

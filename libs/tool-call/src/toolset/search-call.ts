@@ -5,6 +5,7 @@ import type { CallRecorder, CallRequest, CallResult, Refusal } from '../call/cal
 import { callEvent, outcomeEvent } from '../call/call-event';
 import { summaryOf } from '../call/call-result';
 import { readArguments } from '../call/check-call';
+import { redactEvent } from '../call/redact-events';
 import type { Caller } from '../context/caller';
 import { NO_FACTS } from '../context/run-memory';
 import { findTools } from './find-tools';
@@ -45,12 +46,8 @@ export async function searchCall(
   }
 
   const text = foundText(names);
-  const event = callEvent(
-    caller,
-    request,
-    { policy, facts: caller.memory.own(), toolName: SEARCH_NAME, args },
-    newId('call'),
-  );
+  const call = { policy, facts: caller.memory.own(), toolName: SEARCH_NAME, args };
+  const event = await redactEvent(callEvent(caller, request, call, newId('call')), call);
   const found = options.keepsDefinitions ? names.flatMap((name) => sources.shown.byName.get(name) ?? []) : undefined;
   const result: CallResult = {
     state: 'settled',

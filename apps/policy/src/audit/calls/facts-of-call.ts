@@ -1,4 +1,4 @@
-import { recordedTrust, type Facts, type RuleTarget } from '@toolgate/decision';
+import { legibleScalars, recordedTrust, type Facts, type RuleTarget } from '@toolgate/decision';
 import { isJsonObject, type JsonObject } from '@toolgate/exact-json';
 import type { FoldedCall } from './fold-call';
 
@@ -21,7 +21,7 @@ export function factsOfCall(call: FoldedCall, onUnknown?: () => void): { target:
       run: call.run ?? { called: [], tainted: false },
       time: Date.parse(call.judged.time),
       trusted: recordedTrust(
-        args,
+        call.redacted ? { values: legibleScalars(args).map(([, value]) => value) } : args,
         { origins: call.origins ?? [], trusted_values: call.trusted_values ?? {} },
         onUnknown,
       ),

@@ -79,6 +79,7 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     annotations: objectOrText(named.annotations).value,
     arguments: args.value,
     argumentsJson: args.text,
+    redacted: call.redacted ?? false,
     run: call.run ?? null,
     // Those that the approver saw, if the call was held.
     origins: first.origins ?? call.origins ?? null,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Period, ReplayResult, Rule } from '@toolgate/contracts';
-import { matchRules } from '@toolgate/decision';
+import { coversRedacted, matchRules, readsRedacted } from '@toolgate/decision';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { Database } from '../../platform/database/database';
 import { PastTotals } from '../limits/past-totals';
@@ -48,12 +48,18 @@ export class ReplayService {
 
 function tryRules(rules: readonly Rule[], call: FoldedCall, past: PastTotals): Example | null {
   const { decision, rule } = call;
-  let lacksOrigin = false;
-  const logged = factsOfCall(call, () => (lacksOrigin = true));
+  let lacksFact = false;
+  const onUnknown = (): void => void (lacksFact = true);
+  const logged = factsOfCall(call, onUnknown);
   if (!logged || call.erased || (decision === 'denied' && call.reason !== 'rule')) return null;
+  const needsMasked = (each: Rule): boolean => {
+    const covers = coversRedacted(each, logged);
+    return covers === undefined || (covers && readsRedacted(each, ['when', 'sum', 'per'], logged));
+  };
+  if (call.redacted && rules.some(needsMasked)) return null;
 
-  const draft = matchRules(rules, logged.target, { ...logged.facts, used: past.usedBy(call) });
-  if (lacksOrigin) return null;
+  const draft = matchRules(rules, logged.target, { ...logged.facts, used: past.usedBy(call, onUnknown) });
+  if (lacksFact) return null;
   // A call held with no rule was held at the app's own request.
   const effect = decision === 'denied' ? 'deny' : decision === 'allowed' || rule === null ? 'allow' : 'hold';
   return { call, was: { effect, rule }, draft: { effect: draft.effect, rule: draft.rule } };

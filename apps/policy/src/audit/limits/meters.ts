@@ -4,7 +4,7 @@ import { hasLimit, meterOf, type LimitRule } from '@toolgate/decision';
 import { Database, type Transaction } from '../../platform/database/database';
 import { inSeconds, NOW } from '../../platform/database/database-clock';
 import { placeBefore } from './read-sendings';
-import { Recount, type Meter } from './recount';
+import { Recount, type Gaps, type Meter } from './recount';
 
 /** How long a meter is kept without a rule: for gateways with an older policy, and for a rule that comes back. */
 const UNUSED_SECONDS = 86_400;
@@ -12,6 +12,12 @@ const UNUSED_SECONDS = 86_400;
 const LATE_MS = 10 * 60_000;
 /** Such intents soon become rare, so the log is read for them after a pause of this share of the rule's age. */
 const PAUSE_SHARE = 0.1;
+
+const GAPS: Record<keyof Gaps, string> = {
+  erased: 'leaves out the erased calls in its window',
+  redacted: "leaves out the calls in its window whose 'sum' or 'per' is redacted",
+  assumed: 'counts the calls in its window that are too redacted to tell whether it covers them',
+};
 
 /** Keeps a meter for each thing that a tenant's rules count. */
 @Injectable()
@@ -32,9 +38,10 @@ export class Meters {
     const warnings: string[] = [];
     for (const rule of widest(rules)) {
       const meter = await meterFor(this.database, tenant, rule);
-      const erased = meter.revision === null ? await this.recount.run(meter) : 0;
-      if (erased === 0) continue;
-      warnings.push(`The limit of the rule '${rule.name}' leaves out the erased calls in its window: ${erased}.`);
+      if (meter.revision !== null) continue;
+      for (const [gap, calls] of Object.entries(await this.recount.run(meter))) {
+        if (calls > 0) warnings.push(`The limit of the rule '${rule.name}' ${GAPS[gap as keyof Gaps]}: ${calls}.`);
+      }
     }
     return warnings;
   }

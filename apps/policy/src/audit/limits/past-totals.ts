@@ -1,4 +1,4 @@
-import { invalidField, type Charge, type Period, type Rule, type ToolgateError } from '@toolgate/contracts';
+import { invalidField, REDACTED, type Charge, type Period, type Rule, type ToolgateError } from '@toolgate/contracts';
 import { fromUnits, hasLimit, meterOf, toUnits } from '@toolgate/decision';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Transaction } from '../../platform/database/database';
@@ -9,6 +9,8 @@ import { isUnsent } from './release-unsent';
 
 /** They take about 200 bytes each. */
 const MAX_CHARGES = 500_000;
+/** The bucket that counts the calls whose charge redaction has hidden. Any other is JSON or empty. */
+const UNTOLD = '?';
 
 interface Entry {
   seq: number;
@@ -45,7 +47,8 @@ export class PastTotals {
         const time = Date.parse(event.time);
         if (event.type !== 'call' || byCall.has(event.call_id) || (to && time > Date.parse(to))) continue;
         const entries = [...meters.values()].flatMap((rule) => {
-          const charge = loggedCharge(rule, event);
+          const { charge, readsMask } = loggedCharge(rule, event);
+          if (readsMask) return append(buckets, { meter: meterOf(rule), bucket: UNTOLD, amount: '1' }, event.seq, time);
           return charge ? append(buckets, charge, event.seq, time) : [];
         });
         if (entries.length > 0) byCall.set(event.call_id, entries);
@@ -58,21 +61,34 @@ export class PastTotals {
     return new PastTotals(buckets);
   }
 
-  /** For `Facts.used`. The total that was kept with the call comes first, since it is exactly what was judged. */
-  usedBy({ judged }: FoldedCall): (charge: Charge) => string {
+  /**
+   * For `Facts.used`. The total that was kept with the call comes first, since it is exactly what was judged.
+   * `onUnknown` is told of a window with a call whose charge redaction has hidden.
+   */
+  usedBy({ judged }: FoldedCall, onUnknown: () => void): (charge: Charge) => string {
     return ({ meter, bucket, window_seconds }) => {
       const kept = judged.totals.find((total) => total.meter === meter && total.window_seconds === window_seconds);
-      if (kept) return kept.used;
-      const entries = this.buckets.get(meter + bucket) ?? [];
+      if (kept && kept.used !== REDACTED) return kept.used;
       const opens = Date.parse(judged.time) - window_seconds * 1000;
-      const first = entries[countWhile(entries, ({ time }) => time <= opens)];
-      const last = entries[countWhile(entries, ({ seq }) => seq < judged.seq) - 1];
-      return first && last && first.seq <= last.seq ? fromUnits(last.before + last.units - first.before) : '0';
+      if (this.sum(meter + UNTOLD, opens, judged.seq) > 0n) onUnknown();
+      return fromUnits(this.sum(meter + bucket, opens, judged.seq));
     };
+  }
+
+  private sum(bucket: string, afterTime: number, beforeSeq: number): bigint {
+    const entries = this.buckets.get(bucket) ?? [];
+    const first = entries[countWhile(entries, ({ time }) => time <= afterTime)];
+    const last = entries[countWhile(entries, ({ seq }) => seq < beforeSeq) - 1];
+    return first && last && first.seq <= last.seq ? last.before + last.units - first.before : 0n;
   }
 }
 
-function append(buckets: Map<string, Entry[]>, { meter, bucket, amount }: Charge, seq: number, time: number): Entry {
+function append(
+  buckets: Map<string, Entry[]>,
+  { meter, bucket, amount }: Pick<Charge, 'meter' | 'bucket' | 'amount'>,
+  seq: number,
+  time: number,
+): Entry {
   const entries = buckets.get(meter + bucket) ?? [];
   const entry = { seq, time: Math.max(time, entries.at(-1)?.time ?? 0), units: toUnits(amount), before: 0n };
   entries.push(entry);

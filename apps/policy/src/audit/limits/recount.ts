@@ -28,8 +28,19 @@ interface Found {
   /** In microseconds since 1970. */
   time: number;
   erased: boolean;
+  readsMask: boolean;
+  assumed: boolean;
   bucket: string | null;
   amount: string | null;
+}
+
+/** The numbers of calls that the log does not tell enough about. */
+export interface Gaps {
+  /** These two are left out. */
+  erased: number;
+  redacted: number;
+  /** Counted, though whether the rule covers them depends on what was redacted. */
+  assumed: number;
 }
 
 /** Enters the calls that gateways did not charge to a meter, since they sent them before they knew of its rule. */
@@ -40,27 +51,25 @@ export class Recount {
     private readonly keyedHash: KeyedHash,
   ) {}
 
-  /**
-   * Reads the chain to its end, and gives the number of calls that are left out because they were erased. Several
-   * replicas may do so at once: a call is entered only once.
-   */
-  async run(meter: Meter): Promise<number> {
+  /** Reads the chain to its end. Several replicas may do so at once: a call is entered only once. */
+  async run(meter: Meter): Promise<Gaps> {
     const { id, tenant, read_through, revision } = meter;
-    let erased = 0;
+    const gaps: Gaps = { erased: 0, redacted: 0, assumed: 0 };
     for await (const page of readSendings(this.database, tenant, Number(read_through), revision)) {
       const found = await this.find(meter, page);
       if (page.events.length > 0) {
-        erased += await this.database.$transaction(async (tx) => {
+        const met = await this.database.$transaction(async (tx) => {
           await lockCalls(tx, tenant);
           const left = await enter(tx, meter, found);
           await releaseUnsent(tx, page.events);
           return left;
         });
+        for (const gap of met) gaps[gap]++;
       }
       await this.database.$executeRaw`
         UPDATE limit_meters SET read_through = GREATEST(read_through, ${page.through}::bigint) WHERE id = ${id}`;
     }
-    return erased;
+    return gaps;
   }
 
   private async find({ tenant, rule, window_seconds }: Meter, { events }: Sendings): Promise<Found[]> {
@@ -69,12 +78,14 @@ export class Recount {
     for (const event of events) {
       const time = Math.min(Date.parse(event.time), now);
       if (event.type !== 'call' || found.has(event.call_id) || !(time > now - window_seconds * 1000)) continue;
-      const charge = loggedCharge(rule as LimitRule, event);
+      const { charge, readsMask = false, assumed = false } = loggedCharge(rule as LimitRule, event);
       if (charge === null) continue;
       found.set(event.call_id, {
         call: refOf(tenant, event.call_id),
         time: time * 1000,
         erased: event.erased,
+        readsMask,
+        assumed,
         bucket: charge ? await bucketId(this.keyedHash, tenant, charge) : null,
         amount: charge?.amount ?? null,
       });
@@ -87,10 +98,10 @@ export class Recount {
 
 /**
  * An entry of an earlier meter with the same `sum` and `per` comes before what the log says, since it was made from the
- * arguments as they were sent. Gives the number of erased calls that have neither.
+ * arguments as they were sent. Gives a gap for each call that has one.
  */
-async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Promise<number> {
-  if (found.length === 0) return 0;
+async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Promise<(keyof Gaps)[]> {
+  if (found.length === 0) return [];
   const of = (field: 'call' | 'bucket' | 'amount'): (string | null)[] => found.map((each) => each[field]);
   const rows = await tx.$queryRaw<(End & { n: number; bucket: string | null; amount: string | null })[]>`
     SELECT n::int, c.bucket::text, c.amount, last_time, last_running
@@ -106,12 +117,16 @@ async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Pr
     WHERE earlier.meter IS DISTINCT FROM m.id AND NOT EXISTS (SELECT FROM unsent_calls WHERE call = f.call OFFSET 0)
     ORDER BY n`;
   const entries = new NewEntries();
-  let left = 0;
+  const gaps: (keyof Gaps)[] = [];
   for (const { n, bucket, amount, ...end } of rows) {
-    const { call, time, erased } = found[n - 1] as Found;
-    if (bucket === null || amount === null) left += Number(erased);
-    else entries.add({ meter: meter.id, bucket, call, amount, time, seconds: meter.window_seconds }, end);
+    const { call, time, erased, readsMask, assumed } = found[n - 1] as Found;
+    if (bucket === null || amount === null) {
+      if (erased || readsMask) gaps.push(erased ? 'erased' : 'redacted');
+      continue;
+    }
+    if (assumed) gaps.push('assumed');
+    entries.add({ meter: meter.id, bucket, call, amount, time, seconds: meter.window_seconds }, end);
   }
   await entries.write(tx);
-  return left;
+  return gaps;
 }

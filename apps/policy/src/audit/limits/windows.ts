@@ -1,4 +1,4 @@
-import { ToolgateError, type CallEvent, type Charge } from '@toolgate/contracts';
+import { REDACTED, ToolgateError, type CallEvent, type Charge } from '@toolgate/contracts';
 import { fromUnits, standing, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import type { Transaction } from '../../platform/database/database';
@@ -62,7 +62,7 @@ export class Windows {
       fromUnits((this.sums.get(windowOf(charge)) as bigint) + (added.get(bucketOf(charge)) ?? 0n));
     for (const bill of bills) {
       const isEntered = this.entered.has(bill);
-      const intent = isEntered ? withTotals(bill.intent, bill.charges.map(used)) : bill.intent;
+      const intent = isEntered ? withTotals(bill, bill.charges.map(used)) : bill.intent;
       if (intent) intents.set(bill, intent);
       if (intent && isEntered) for (const charge of entriesOf(bill)) add(added, charge);
     }
@@ -85,9 +85,12 @@ function add(sums: Sums, charge: Charge): bigint {
 }
 
 /** Undefined if these totals change what an enforced rule makes of the call. */
-function withTotals(intent: CallEvent, used: readonly string[]): CallEvent | undefined {
+function withTotals({ intent, charges }: Bill, used: readonly string[]): CallEvent | undefined {
   const assumed = intent.totals ?? [];
-  const totals = assumed.map((total, index) => ({ ...total, ...standing(used[index] as string, total) }));
+  const totals = assumed.map((total, index) => {
+    const met = standing(used[index] as string, charges[index] as Charge);
+    return total.amount === REDACTED ? { ...total, exceeded: met.exceeded } : { ...total, ...met };
+  });
   const changed = totals.filter(({ exceeded }, index) => exceeded !== assumed[index]?.exceeded);
   if (changed.some(({ monitored }) => !monitored)) return undefined;
   const monitored = new Set(intent.monitored);

@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { heldCallSchema, type Approval, type CallEvent, type HoldingRule, type Vote } from '@toolgate/contracts';
+import {
+  heldCallSchema,
+  type Approval,
+  type CallEvent,
+  type HoldingRule,
+  type Unredacted,
+  type Vote,
+} from '@toolgate/contracts';
 import { parseArguments } from '@toolgate/exact-json';
 import type { z } from 'zod';
 import { ConsoleAddress } from '../../platform/console-address';
@@ -10,14 +17,21 @@ import { namesOfAsker, type Names } from './same-person';
 
 export type ApprovalView = Omit<Approval, 'arguments'>;
 
+/** An approver is shown the call as it will be sent. All others get it as the log has it. */
+export type Reader = 'approver' | 'other';
+
+type HeldCall = z.infer<typeof heldCallSchema>;
+
 interface HeldRequest {
-  call: z.infer<typeof heldCallSchema>;
+  call: HeldCall;
+  /** The same as the log has it, if it has been through redaction. */
+  logged?: HeldCall;
   rules: HoldingRule[];
   asker: Names;
 }
 
 /** Version 1 shows one rule, which is the call's. Earlier releases stored no `asker`. */
-type StoredRequest = { call: unknown; asker?: Names } & (
+type StoredRequest = { call: unknown; logged?: unknown; asker?: Names } & (
   { version: 1; message: string | null } | { version: 2; rules: HoldingRule[] }
 );
 
@@ -31,6 +45,14 @@ type Column = (typeof COLUMNS)[number];
 
 const contextOf = (id: string | undefined, column: Column): string => `approvals/${id}/${column}`;
 
+export function isRedacted({ call, logged = call }: HeldRequest): boolean {
+  return logged.arguments !== call.arguments || logged.tool !== call.tool;
+}
+
+function heldCallOf(event: CallEvent): HeldCall {
+  return { ...heldCallSchema.parse(event), arguments: parseArguments(event.arguments).text };
+}
+
 /** The encrypted parts of an approval: the held call, the votes, and the result of its dispatch. */
 @Injectable()
 export class ApprovalContents {
@@ -43,9 +65,9 @@ export class ApprovalContents {
     }
   }
 
-  sealRequest(id: string, event: CallEvent, rules: HoldingRule[]): string {
-    const call = { ...heldCallSchema.parse(event), arguments: parseArguments(event.arguments).text };
-    const request: StoredRequest = { version: 2, call, rules, asker: namesOfAsker(event) };
+  sealRequest(id: string, event: CallEvent, rules: HoldingRule[], unredacted?: Unredacted): string {
+    const [call, logged] = [heldCallOf({ ...event, ...unredacted }), unredacted && heldCallOf(event)];
+    const request: StoredRequest = { version: 2, call, logged, rules, asker: namesOfAsker(event) };
     return this.box.seal(JSON.stringify(request), contextOf(id, 'request'));
   }
 
@@ -53,7 +75,8 @@ export class ApprovalContents {
     const request = JSON.parse(this.box.open(sealed, contextOf(id, 'request'))) as StoredRequest;
     const call = heldCallSchema.parse(request.call);
     const asker = request.asker ?? namesOfAsker(call);
-    if (request.version === 2) return { call, asker, rules: request.rules };
+    const logged = heldCallSchema.optional().parse(request.logged);
+    if (request.version === 2) return { call, logged, asker, rules: request.rules };
     return { call, asker, rules: call.rule === null ? [] : [{ name: call.rule, message: request.message }] };
   }
 
@@ -74,14 +97,15 @@ export class ApprovalContents {
   }
 
   /** The `Approval` that members and webhooks see. Its arguments are spliced in as text, so no number is rounded. */
-  json(row: ApprovalRow, sealedRequest: string): string {
-    const approval = this.view(row, sealedRequest);
+  json(row: ApprovalRow, sealedRequest: string, reader: Reader = 'other'): string {
+    const approval = this.view(row, sealedRequest, reader);
     return `${JSON.stringify(approval).slice(0, -1)},"arguments":${approval.arguments_text}}`;
   }
 
-  view(row: ApprovalRow, sealedRequest: string): ApprovalView {
-    const { call, rules } = this.openRequest(row.id, sealedRequest);
-    const { arguments: text, ...facts } = call;
+  view(row: ApprovalRow, sealedRequest: string, reader: Reader = 'other'): ApprovalView {
+    const held = this.openRequest(row.id, sealedRequest);
+    const { call, logged = call, rules } = held;
+    const { arguments: text, ...facts } = reader === 'approver' ? call : logged;
     const votes = row.votes === null ? soleVote(row) : this.openVotes(row).map(({ names, ...vote }) => vote);
     return {
       id: row.id,
@@ -89,6 +113,7 @@ export class ApprovalContents {
       call_id: row.call_id,
       ...facts,
       arguments_text: text,
+      redacted: reader !== 'approver' && isRedacted(held),
       message: rules[0]?.message ?? null,
       rules,
       required: requirementsOf(rules, votes),

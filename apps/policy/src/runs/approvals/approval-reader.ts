@@ -4,7 +4,7 @@ import { Database, Prisma, type Transaction } from '../../platform/database/data
 import { lookupId } from '../../platform/database/lookup-id';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
-import { ApprovalContents } from './approval-contents';
+import { ApprovalContents, type Reader } from './approval-contents';
 import { APPROVAL_COLUMNS, type VisibleRow } from './approval-row';
 import { APPROVAL_STATUS } from './approval-states';
 
@@ -19,9 +19,9 @@ export class ApprovalReader {
     private readonly contents: ApprovalContents,
   ) {}
 
-  async get(tenant: string, id: string): Promise<string> {
+  async get(tenant: string, id: string, reader: Reader): Promise<string> {
     const row = await this.require(tenant, id);
-    return this.contents.json(row, row.request);
+    return this.contents.json(row, row.request, reader);
   }
 
   /** With `lockIn`, nothing else changes the approval until that transaction ends. */
@@ -34,7 +34,7 @@ export class ApprovalReader {
   }
 
   /** Newest first. */
-  async list(tenant: string, query: ApprovalQuery): Promise<Page<string>> {
+  async list(tenant: string, query: ApprovalQuery, reader: Reader): Promise<Page<string>> {
     const before = cursorPosition(query, /^\d{1,18}$/);
     const rows = await this.database.$queryRaw<VisibleRow[]>`
       SELECT ${APPROVAL_COLUMNS},
@@ -49,7 +49,7 @@ export class ApprovalReader {
       rows,
       { limit },
       ({ seq }) => String(seq),
-      (row) => this.contents.json(row, row.request),
+      (row) => this.contents.json(row, row.request, reader),
     );
   }
 }

@@ -7,11 +7,18 @@ import {
   pageSchema,
   type ApprovalDecision,
   type ApprovalQuery,
+  type Member,
 } from '@toolgate/contracts';
-import { Allow, CurrentPerson, type KnownMember } from '../../platform/access/access';
+import { Allow, CurrentMember, CurrentPerson, type KnownMember } from '../../platform/access/access';
+import { hasRole } from '../../platform/access/member-view';
 import { JsonText, Returns } from '../../platform/http/returns';
+import type { Reader } from './approval-contents';
 import { ApprovalReader } from './approval-reader';
 import { Approvals } from './approvals';
+
+function readerOf(member: Member, tenant: string): Reader {
+  return hasRole(member, ['admin', 'approver'], tenant) ? 'approver' : 'other';
+}
 
 @ApiTags('approvals')
 @Controller('admin/v1/tenants/:tenant/approvals')
@@ -28,8 +35,9 @@ export class ApprovalsController {
   async list(
     @Param('tenant') tenant: string,
     @Query({ schema: approvalQuerySchema }) query: ApprovalQuery,
+    @CurrentMember() member: Member,
   ): Promise<string> {
-    const { data, next_cursor } = await this.reader.list(tenant, query);
+    const { data, next_cursor } = await this.reader.list(tenant, query, readerOf(member, tenant));
     return `{"data":[${data.join()}],"next_cursor":${JSON.stringify(next_cursor)}}`;
   }
 
@@ -37,8 +45,8 @@ export class ApprovalsController {
   @Allow('approver', 'operator', 'auditor')
   @Returns(approvalSchema, 'Read an approval')
   @JsonText()
-  get(@Param('tenant') tenant: string, @Param('id') id: string): Promise<string> {
-    return this.reader.get(tenant, id);
+  get(@Param('tenant') tenant: string, @Param('id') id: string, @CurrentMember() member: Member): Promise<string> {
+    return this.reader.get(tenant, id, readerOf(member, tenant));
   }
 
   @Post(':id/decision')

@@ -68,7 +68,7 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
       return { ...after, request: row.request };
     });
     this.announce([voted]);
-    return this.contents.json(voted, voted.request);
+    return this.contents.json(voted, voted.request, 'approver');
   }
 
   /** Expires the open approvals of a withdrawn run that no other run waits on. Announce them after the commit. */

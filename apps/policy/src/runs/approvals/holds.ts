@@ -16,7 +16,7 @@ import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import type { Settings } from '../../platform/settings';
 import type { Input } from '../run-operation';
 import { scopeDigest } from '../scope-digest';
-import { ApprovalContents } from './approval-contents';
+import { ApprovalContents, isRedacted } from './approval-contents';
 import { ApprovalNotices } from './approval-notices';
 import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { isIn, transitions, updateApprovals } from './approval-states';
@@ -67,8 +67,9 @@ export class Holds {
       SELECT ${APPROVAL_COLUMNS}, request, result FROM approvals
       WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
     return rows.map((row) => {
-      const rules = row.request === null ? [] : this.contents.openRequest(row.id, row.request).rules;
-      return stateOf(row, rules, row.result && this.contents.openResult(row.id, row.result));
+      const held = row.request === null ? undefined : this.contents.openRequest(row.id, row.request);
+      const state = stateOf(row, held?.rules ?? [], row.result && this.contents.openResult(row.id, row.result));
+      return held && isRedacted(held) ? { ...state, redacted: true } : state;
     });
   }
 
@@ -91,7 +92,7 @@ export class Holds {
   private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
     const { scope, audience, digest, rules, event } = hold;
     const id = newId('apr');
-    const request = this.contents.sealRequest(id, event, rules);
+    const request = this.contents.sealRequest(id, event, rules, hold.unredacted);
     const [row] = await tx.$queryRaw<[ApprovalRow]>`
       INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
       VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},

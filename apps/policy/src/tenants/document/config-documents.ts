@@ -21,6 +21,7 @@ import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { SlackChannels } from '../../slack/slack-channels';
+import { redactPatternsOf } from '../../sources/require-redact-fits';
 import { Sources } from '../../sources/sources';
 import { ToolNames } from '../../sources/tool-names/tool-names';
 import { Budgets } from '../../spending/budgets/budgets';
@@ -90,7 +91,7 @@ export class ConfigDocuments {
     const existing = await this.database.tenant.findFirst({ where: { name, deleted_at: null } });
     const settings = existing ?? newSettings(name, member, document);
     if (document.rules) requireValidRules(document.rules);
-    const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(({ redact }) => redact));
+    const tooLarge = redactSizeProblem(Object.values(document.sources ?? {}).flatMap(redactPatternsOf));
     if (tooLarge) throw invalidField('sources', tooLarge);
     await this.checkAhead(name, settings.egress, document);
     const checked = await this.toolNames.reviewDocument(name, settings.egress, document, force);

@@ -11,10 +11,18 @@ import type { AskingCall, CallResult, CallState } from '../call';
 import { outcomeEvent } from '../call-event';
 import { summaryOf } from '../call-result';
 import { failed, type Answer, type Dispatch } from '../dispatch-call';
+import { redactSummary } from '../redact-events';
 import { writeSharedResult } from '../shared-result';
 import { requestDigest, serverDigest } from './digests';
 import { OpenCall, type OpenQuestion } from './open-call';
-import { readPauseText, writeCallState, writePauseText, type CallSoFar, type PausedCall } from './paused-call';
+import {
+  readPauseText,
+  withAnswers,
+  writeCallState,
+  writePauseText,
+  type CallSoFar,
+  type PausedCall,
+} from './paused-call';
 import { askedIn, cleanQuestions, type Asked } from './question';
 import { CANCELLED, type UserAnswer } from './user-answer';
 
@@ -70,7 +78,7 @@ export class AskingCalls {
 
   /** Cleans, stores and logs the questions. Undefined if they cannot be asked. */
   private async pause(leg: Leg, asked: Asked): Promise<AskingCall | undefined> {
-    const { dispatch, intent, spent, approvedUnder, modes, durationMs } = leg;
+    const { dispatch, intent, spent, approvedUnder, modes, durationMs, answered } = leg;
     const { call, request, route } = dispatch;
     const { paused, limits } = this.runtime;
     const rounds = leg.rounds + 1;
@@ -78,7 +86,8 @@ export class AskingCalls {
     const clean = await throttleCpu(intent.tenant, () => cleanQuestions(asked, call.loaded, modes, limits.resultChars));
     if (!clean) return undefined;
 
-    const { questions, summary, flags } = clean;
+    const { questions, flags } = clean;
+    const summary = await redactSummary(clean, call, answered);
     const id = newId('ask');
     const expiresAt = new Date(Date.now() + limits.questionMs).toISOString();
     const tainted = isUntrustedTool(call.loaded, call.toolName);
@@ -91,6 +100,8 @@ export class AskingCalls {
     const stored: PausedCall = {
       ...{ intent: { ...intent, definition: undefined }, spent, approvedUnder, modes, rounds, durationMs },
       ...{ asking, by: asked.by, state: asked.state, keys: Object.keys(asked.requests) },
+      answered,
+      facts: intent.redacted ? call.facts : undefined,
       request: requestDigest(request, this.caller.context),
       server: serverDigest(route),
     };
@@ -128,9 +139,13 @@ export class AskingCalls {
       const isOver = (status: Pause['status']): boolean => status !== 'waiting' && status !== 'answered';
       const pause = await paused.until(name, isOver, limits.questionMs + EXPIRY_MARGIN_MS, stop.signal);
       const answer = pause?.status === 'taken' ? pause.answers[0] : null;
-      question.reply(answer ? readPauseText<UserAnswer>(answer) : CANCELLED);
+      const reply = answer ? readPauseText<UserAnswer>(answer) : CANCELLED;
+      question.reply(reply);
       if (!answer) await paused.store.expire(name).catch(() => undefined);
-      return this.step({ ...leg, unattended: !answer && !question.withdrawn.aborted });
+      return this.step({
+        ...withAnswers(leg, [reply], leg.dispatch.call),
+        unattended: !answer && !question.withdrawn.aborted,
+      });
     };
     paused.holdOpen(name.scope.tenant, stop, () =>
       paused.carryOut(name, goOn, (state) => writeCallState(state, this.caller.model === null)),
@@ -139,7 +154,10 @@ export class AskingCalls {
   }
 
   /** The request that made a call may be over by the time of a later leg, so those are recorded apart from it. */
-  private async end({ dispatch, intent, spent, rounds, durationMs }: Leg, answer: Answer): Promise<CallState> {
+  private async end(
+    { dispatch, intent, spent, rounds, durationMs, answered }: Leg,
+    answer: Answer,
+  ): Promise<CallState> {
     if (rounds === 0) return this.receive(dispatch, intent, answer, durationMs);
     const { paused } = this.runtime;
     const writes: Promise<void>[] = [];
@@ -151,7 +169,7 @@ export class AskingCalls {
     // The tool has begun, so whatever stopped the answers must not pass for a call that never left.
     const ending = answer.outcome === 'not_run' ? failed('failed', 'it could not be continued') : answer;
     const told = { ...ending, begun: true, fatal: undefined };
-    const result = await this.receive({ ...dispatch, recorder }, intent, told, durationMs);
+    const result = await this.receive({ ...dispatch, recorder, answered }, intent, told, durationMs);
     await Promise.all(writes);
     const tainted = isUntrustedTool(dispatch.call.loaded, dispatch.call.toolName);
     return { ...result, facts: { ...result.facts, tainted }, asked: true };

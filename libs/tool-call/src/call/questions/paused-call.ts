@@ -1,8 +1,11 @@
-import { ToolgateError, type CallEvent, type HoldingRule, type Pause } from '@toolgate/contracts';
+import { ToolgateError, type CallEvent, type HoldingRule, type Pause, type RunFacts } from '@toolgate/contracts';
 import { parseJson, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { Elicitation } from '@toolgate/mcp-transport';
 import type { AskingCall, CallState } from '../call';
+import type { Permitted } from '../check-call';
+import { redacts } from '../redact-events';
 import type { Asked } from './question';
+import type { UserAnswer } from './user-answer';
 
 const VERSION = 1;
 
@@ -17,16 +20,24 @@ export interface CallSoFar {
   readonly rounds: number;
   /** The time that the source has worked on it. */
   readonly durationMs: number;
+  /** The user's answers so far, if the source redacts arguments. What it says next may quote them. */
+  readonly answered?: readonly UserAnswer[];
 }
 
 /** All that another request, on any gateway, needs to go on with a call whose source has asked. */
 export interface PausedCall extends CallSoFar, Pick<Asked, 'by' | 'state'> {
   readonly asking: AskingCall;
+  /** The facts that the call was judged by, if those of `intent` may be masked. */
+  readonly facts?: RunFacts;
   /** The source's own keys for the questions. */
   readonly keys: readonly string[];
   /** Digests of what was asked for, and of the server that has it. */
   readonly request: string;
   readonly server: string;
+}
+
+export function withAnswers<T extends CallSoFar>(soFar: T, answers: readonly UserAnswer[], call: Permitted): T {
+  return redacts(call) ? { ...soFar, answered: [...(soFar.answered ?? []), ...answers] } : soFar;
 }
 
 /** The same for a state that never was, that is another caller's or another call's, or that is long gone. */

@@ -61,7 +61,7 @@ export function cleanQuestions(
   { source, target, request }: LoadedSource,
   modes: Elicitation,
   maxChars: number,
-): (Pick<CleanResult, 'summary' | 'flags'> & { questions: Question[] }) | undefined {
+): (Pick<CleanResult, 'summary' | 'plainText' | 'flags'> & { questions: Question[] }) | undefined {
   const entries = Object.entries(requests);
   if (entries.length > MAX_QUESTIONS || entries.some(([, params]) => !modes.includes(modeOf(params)))) return undefined;
   const written = entries.map(([key, params]) => {
@@ -74,7 +74,7 @@ export function cleanQuestions(
   if (!Array.isArray(cleaned)) return undefined;
   const withModes = cleaned.map((each, at) => ({ ...(each as JsonObject), mode: modeOf(entries[at]?.[1]) }));
   const { data: questions } = questionsSchema.safeParse(withModes);
-  return questions && { questions, summary: clean.summary, flags: clean.flags };
+  return questions && { questions, summary: clean.summary, plainText: clean.plainText, flags: clean.flags };
 }
 
 /** The client capabilities that a failure says are lacking, with none of the server's own words. */

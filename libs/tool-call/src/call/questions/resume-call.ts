@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { CallEvent, Pause } from '@toolgate/contracts';
-import { stringifyJson } from '@toolgate/exact-json';
 import { ALIVE_MS, type PauseName } from '../../context/paused-calls';
 import type { PendingCall } from '../admit-call';
 import { isAsking, type CallResult, type CallState } from '../call';
@@ -10,6 +9,7 @@ import { callTimeLimits } from '../call-time-limits';
 import { covers } from '../check-approval';
 import { checkCall, type Permitted, type Route } from '../check-call';
 import { dispatchCall, type Dispatch } from '../dispatch-call';
+import { redactAnswers } from '../redact-events';
 import { writeSharedResult } from '../shared-result';
 import type { AskingCalls } from './asking-calls';
 import { requestDigest, serverDigest } from './digests';
@@ -18,6 +18,7 @@ import {
   readCallState,
   readPauseText,
   UnknownPause,
+  withAnswers,
   writeCallState,
   type PausedCall,
 } from './paused-call';
@@ -68,7 +69,7 @@ async function sendAnswers(resuming: Resuming, pause: Pause, asking: AskingCalls
     ...stored.intent,
     ...envelope(stored.intent, stored.intent.call_id),
     nonce: randomUUID(),
-    answers: stringifyJson(answers),
+    answers: await redactAnswers(answers, call),
   };
   await runtime.callMeta.prepare(call.loaded.source);
   recorder.beforeSend();
@@ -87,7 +88,10 @@ async function sendAnswers(resuming: Resuming, pause: Pause, asking: AskingCalls
   };
   return runtime.paused.carryOut(
     name,
-    () => asking.follow(dispatch, stored, (mayAsk) => dispatchCall({ ...dispatch, asking: mayAsk }, intent)),
+    () =>
+      asking.follow(dispatch, withAnswers(stored, answers, call), (mayAsk) =>
+        dispatchCall({ ...dispatch, asking: mayAsk }, intent),
+      ),
     (state) => writeCallState(state, caller.model === null),
   );
 }
@@ -95,7 +99,7 @@ async function sendAnswers(resuming: Resuming, pause: Pause, asking: AskingCalls
 /** Judges the call under the current policy, by the facts of its admission. Gives the reason if it may not go on. */
 async function checkAgain({ runtime, caller, route, request, stored }: Resuming): Promise<Permitted | string> {
   if (!route || serverDigest(route) !== stored.server) return 'its source was removed or changed';
-  const call = await checkCall(caller, route, request, stored.intent.run, runtime.limits.argumentBytes);
+  const call = await checkCall(caller, route, request, stored.facts ?? stored.intent.run, runtime.limits.argumentBytes);
   if (call.refusal) return call.refusal.message;
   return covers(stored.approvedUnder, call) ? call : 'a new rule demands an approval';
 }

@@ -34,6 +34,8 @@ export interface CleanResult {
   readonly fileBytes: number;
   /** Describes the content, without its fence, for the audit log. */
   readonly summary: { digest: string; size: number; excerpt: string };
+  /** The whole text that the excerpt is cut from. */
+  readonly plainText: string;
   /** The same result for an MCP client. */
   toMcp(): JsonObject;
 }
@@ -58,13 +60,14 @@ export function cleanResult(given: JsonObject, options: CleanOptions): CleanResu
   const mismatch = isError ? null : outputProblems(result, options.outputSchema);
   const { blocks, structured, flags, fileBytes } = cleanInTime(result, options, mismatch);
   const parts = joinText(blocks);
-  const summary = summarise(parts);
+  const { summary, plainText } = summarise(parts);
   return {
     content: options.untrusted ? fence(parts, options.label, summary.digest) : parts.length ? parts : [NO_CONTENT],
     isError,
     flags: [...flags],
     fileBytes,
     summary,
+    plainText,
     toMcp() {
       const content = blocks.map(({ mcp }) => mcp);
       return {
@@ -154,7 +157,7 @@ function joinText(blocks: readonly Block[]): (TextPart | FilePart)[] {
   return joined;
 }
 
-function summarise(parts: readonly (TextPart | FilePart)[]): CleanResult['summary'] {
+function summarise(parts: readonly (TextPart | FilePart)[]): Pick<CleanResult, 'summary' | 'plainText'> {
   const hash = createHash('sha256');
   let size = 0;
   const lines = parts.map((part) => {
@@ -165,5 +168,6 @@ function summarise(parts: readonly (TextPart | FilePart)[]): CleanResult['summar
     return part.type === 'text' ? part.text : `[${part.mediaType}, ${bytes.length} bytes]`;
   });
   const text = lines.join('\n');
-  return { digest: hash.digest('hex'), size, excerpt: text.slice(0, cutPoint(text, EXCERPT_LENGTH)) };
+  const excerpt = text.slice(0, cutPoint(text, EXCERPT_LENGTH));
+  return { summary: { digest: hash.digest('hex'), size, excerpt }, plainText: text };
 }

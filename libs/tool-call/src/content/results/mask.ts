@@ -21,10 +21,10 @@ export function maskSecrets(text: string, secrets: readonly string[]): string {
 /** The text up to `end`, masked. What lies past `end` is searched too, so that a match across it leaves no half. */
 export function mask(text: string, sought: Sought, end: number): string {
   if (sought.forms.length + sought.words.length + sought.patterns.length === 0) return text.slice(0, end);
-  return redactSpans(text, spansIn(text, sought, MAX_ESCAPE_LAYERS), end);
+  return redactSpans(text, spansIn(text, sought), end);
 }
 
-function spansIn(text: string, sought: Sought, layers: number): Span[] {
+export function spansIn(text: string, sought: Sought, layers = MAX_ESCAPE_LAYERS): Span[] {
   const spans = [
     ...sought.forms.flatMap((form) => spansOf(text, form, false)),
     ...sought.words.flatMap((word) => spansOf(text, word, true)),
