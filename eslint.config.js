@@ -27,7 +27,7 @@ const layers = [
 /** In each of these, a folder may import only the folders before it. */
 const trees = {
   'apps/policy/src':
-    'generated platform audit changes issuers user-sign-in mcp-sign-ins webhooks spending runs slack sources tenants erasure internal console app',
+    'generated platform audit changes issuers user-sign-in mcp-sign-ins webhooks sinks spending runs slack sources tenants erasure internal console app',
   'apps/gateway/src': 'platform policy-link auth http apis openapi app',
   'libs/tool-call/src': 'content context sources call toolset',
   'libs/runs/src': 'ports journal loop history run',

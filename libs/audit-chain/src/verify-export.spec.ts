@@ -96,7 +96,6 @@ describe('verifyExport', () => {
           ...edits.map((edit): [string, string[]] => ['edited', lines.with(at, edit)]),
           ['removed', lines.toSpliced(at, 1)],
           ['reordered', lines.toSpliced(at, 2, lines[at + 1]!, line)],
-          ['reordered', lines.toSpliced(at, 0, line)],
           ['cut', lines.slice(0, at)],
           ['cut', [...lines.slice(0, at), line.slice(0, offset)]],
         ];
@@ -106,6 +105,16 @@ describe('verifyExport', () => {
       }),
       { seed: 2, numRuns: 200 },
     ));
+
+  it('skips repeats, with or without their payload, but not another record of the same number', async () => {
+    const { lines, verify } = exported(four());
+    const copy = [...lines.slice(0, 3), blank(lines[1]!), ...lines.slice(2), lines[0]!];
+    expect(await verify(copy)).toMatchObject({ ok: true, verified: 4, repeated: 3, erased: 0 });
+    for (const forged of [exported(four()).lines[1]!, lines[1]!.replace('"b"', '"x"')]) {
+      expect(await verify([...lines, forged])).toMatchObject({ ok: false, problem: 'edited' });
+    }
+    expect(await verify([lines[0]!, lines[0]!, ...lines.slice(2)])).toMatchObject({ problem: 'removed', seq: 2 });
+  });
 
   it('catches a record that was edited and hashed again, and a whole chain rewritten', async () => {
     const { lines, verify } = exported(four());

@@ -2,6 +2,7 @@ import type { Checkpoint } from '@toolgate/contracts';
 import { canonicalJson, JsonError, parseArguments, type JsonObject } from '@toolgate/exact-json';
 import { CheckpointError, openCheckpoint } from './checkpoint';
 import { GENESIS, linkHash, payloadDigest } from './seal-event';
+import { SeenHashes } from './seen-hashes';
 
 export interface Verified {
   ok: true;
@@ -10,6 +11,8 @@ export interface Verified {
   verified: number;
   /** Records past the checkpoint. They link up, but anyone could have written them. */
   unverified: number;
+  /** Lines that repeat an earlier record, as a sink's copy may have. */
+  repeated: number;
   /** Verified records whose payload is gone. */
   erased: number;
   /** Whether the erasure event that accounts for some of those is itself past the checkpoint. */
@@ -76,6 +79,8 @@ const refute = (problem: Refuted['problem'], seq: number, what: string): Refuted
 class ChainWalk {
   private seq = 0;
   private hash = GENESIS;
+  private readonly seen = new SeenHashes();
+  private repeated = 0;
   /** What stopped the walk at record `seq + 1`. The lines that follow decide what to call it. */
   private stopped: 'unreadable' | 'absent' | null = null;
   /** Runs of records with no payload that retention has not accounted for. */
@@ -98,13 +103,18 @@ class ChainWalk {
       return refute('edited', next, `is not of the checkpoint's tenant, '${this.checkpoint.tenant}'`);
     }
     const seq = record.seq as number;
-    if (seq < next) return refute('reordered', seq, `is repeated after record ${this.seq}`);
+    if (seq < next) {
+      this.repeated++;
+      const isSame = this.seen.has(seq, record.hash as string);
+      return isSame ? null : refute('edited', seq, `comes again after record ${this.seq}, with another hash`);
+    }
     if (seq > next) return this.stop('absent');
     if (record.prev !== this.hash) {
       return refute('edited', Math.max(this.seq, 1), 'or the next was edited and hashed again: they do not link');
     }
     this.seq = seq;
     this.hash = record.hash as string;
+    this.seen.add(seq, this.hash);
     if (seq === this.checkpoint.seq && this.hash !== this.checkpoint.hash) {
       return refute('edited', seq, 'or an earlier one was edited and hashed again: the checkpoint has another hash');
     }
@@ -131,13 +141,14 @@ class ChainWalk {
     const message = [
       `Verified ${verified} records of tenant '${tenant}'.`,
       this.erased > 0 && `The payloads of ${this.erased} were erased.`,
+      this.repeated > 0 && `${this.repeated} repeats of them were skipped.`,
       unverified > 0 && `${unverified} records past the checkpoint are unverified.`,
       this.erasureUnverified && 'The erasure event is among them: confirm it with a newer checkpoint.',
     ]
       .filter(Boolean)
       .join(' ');
-    const { erased, erasureUnverified } = this;
-    return { ok: true, tenant, verified, unverified, erased, erasure_unverified: erasureUnverified, message };
+    const { erased, repeated, erasureUnverified } = this;
+    return { ok: true, tenant, verified, unverified, repeated, erased, erasure_unverified: erasureUnverified, message };
   }
 
   private stop(reason: 'unreadable' | 'absent'): null {

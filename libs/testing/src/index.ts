@@ -12,6 +12,7 @@ export { seedDataFolder } from './services/seed-data-folder';
 export { ServerProcess } from './services/server-process';
 export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';
+export { startSinkReceiver, type SinkReceiver } from './sink-receiver';
 export { startTokenIssuer, type TokenIssuer } from './token-issuer';
 export * from './mcp-server';
 export * from './model';

@@ -21,6 +21,7 @@ const SECTIONS: (keyof ConfigDocument)[] = [
   'budgets',
   'prices',
   'webhooks',
+  'sinks',
   'slack_channels',
 ];
 

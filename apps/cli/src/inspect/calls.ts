@@ -6,8 +6,8 @@ import { printJson, printLines } from '../terminal/print';
 import { toolOf, toTheSecond } from './call-columns';
 import { printList, type ListOptions } from './print-list';
 
-export type CallsOptions = ListOptions &
-  Omit<CallFilter, 'run_id' | 'approver_id'> & { runId?: string; approverId?: string };
+export type FilterOptions = Omit<CallFilter, 'run_id' | 'approver_id'> & { runId?: string; approverId?: string };
+export type CallsOptions = ListOptions & FilterOptions;
 
 const COLUMNS: Columns<CallRecord> = {
   TIME: ({ time }) => toTheSecond(time),
@@ -41,7 +41,7 @@ export async function calls(id: string | undefined, options: CallsOptions): Prom
   printLines([...fieldList(call), '', ...history]);
 }
 
-function filtersOf({ runId, approverId, from, to, ...rest }: CallsOptions): CallFilter {
+export function filtersOf({ runId, approverId, from, to, ...rest }: FilterOptions): CallFilter {
   const instant = (time: string | undefined, ofDay: string): string | undefined =>
     time?.replace(/^\d{4}-\d\d-\d\d$/, `$&T${ofDay}Z`);
   const filters = {

@@ -2,14 +2,19 @@ import { CommandError } from '../command-error';
 import { connect, type RemoteOptions } from '../remote/connect';
 import { printable } from '../terminal/printable';
 import { writeOutput } from '../terminal/write-output';
+import { filtersOf, type FilterOptions } from './calls';
 
-export type DownloadOptions = RemoteOptions & { output?: string; format?: string };
+export type DownloadOptions = RemoteOptions & FilterOptions & { output?: string; format?: string; after?: string };
 
 /** Streams one of the routes under `audit/`. A file or pipe gets it unaltered, so that it verifies. */
 export async function downloadAudit(route: string, options: DownloadOptions): Promise<void> {
+  const { url, token, tenant, json, output, format, after, ...given } = options;
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries({ format, after, ...filtersOf(given) })) {
+    if (value !== undefined) query.set(name, value);
+  }
   const { admin, path } = await connect(options);
-  const query = options.format ? `?format=${options.format}` : '';
-  await printDownload(await admin.request('GET', `${path}/audit/${route}${query}`), options.output);
+  await printDownload(await admin.request('GET', `${path}/audit/${route}?${query.toString()}`), output);
 }
 
 export function printDownload(response: Response, file?: string): Promise<void> {

@@ -12,6 +12,7 @@ import type { SignInsOptions } from '../inspect/mcp-sign-ins';
 import type { ListOptions } from '../inspect/print-list';
 import type { SearchOptions } from '../inspect/search-tools';
 import { addSignInCommands } from '../sign-in/add-sign-in-commands';
+import { addSinkCommands } from '../sinks/add-sink-commands';
 import { addSpendingCommands } from '../spending/add-spending-commands';
 import { paged, remote } from './command-options';
 import type { RemoteOptions } from './connect';
@@ -27,6 +28,7 @@ export function addRemoteCommands(program: Command): void {
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSpendingCommands(program);
   addToolSearch(program);
+  addSinkCommands(program);
   addSignInCommands(program);
 }
 
@@ -119,9 +121,9 @@ export function addAuditDownloads(audit: Command): void {
       .action(async (options: DownloadOptions) =>
         (await import('../inspect/download-audit')).downloadAudit(name, options),
       );
-  download('export', 'print every event, oldest first').addOption(
-    new Option('--format <format>', 'default: jsonl').choices(['jsonl', 'csv']).conflicts('json'),
-  );
+  filtered(download('export', 'print every event, or those of the calls that match, oldest first'))
+    .option('--after <seq>', 'only later events')
+    .addOption(new Option('--format <format>', 'default: jsonl').choices(['jsonl', 'csv']).conflicts('json'));
   download('checkpoint', 'print the signed head of the chain');
   download('public-key', 'print the key that verifies checkpoints');
 }
@@ -151,10 +153,8 @@ function addConfiguration(program: Command): void {
     );
 }
 
-function addCalls(program: Command): void {
-  paged(remote(program, 'calls'))
-    .description('list tool calls, newest first, or show one')
-    .argument('[id]', 'the call to show in full')
+function filtered(command: Command): Command {
+  return command
     .option('--source <label>', 'to this source')
     .option('--tool <name>', "to this tool, by the server's own name")
     .option('--user <user>', 'for this acting user')
@@ -167,7 +167,13 @@ function addCalls(program: Command): void {
     .option('--approver-id <id>', 'decided by the member with this id, under any name')
     .option('--argument <value>', 'with this whole value anywhere in the arguments')
     .option('--from <time>', 'at or after an RFC 3339 time, or a day in UTC such as 2026-01-31')
-    .option('--to <time>', 'at or before such a time or day')
+    .option('--to <time>', 'at or before such a time or day');
+}
+
+function addCalls(program: Command): void {
+  filtered(paged(remote(program, 'calls')))
+    .description('list tool calls, newest first, or show one')
+    .argument('[id]', 'the call to show in full')
     .action(async (id: string | undefined, options: CallsOptions) =>
       (await import('../inspect/calls')).calls(id, options),
     );

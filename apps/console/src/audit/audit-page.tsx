@@ -2,11 +2,13 @@ import { Button, Menu } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useSearchParams } from 'react-router';
 import { download } from '../api/download';
 import { useSession } from '../session/session';
 import { Problem } from '../ui/notice';
 import { Page } from '../ui/page';
 import { UrlTabs } from '../ui/url-tabs';
+import { filtersIn } from './call-filters';
 import { Calls } from './calls';
 import { Changes } from './changes';
 import { EraseUser } from './erase-user';
@@ -20,6 +22,11 @@ const EXPORTS = [
 
 export function AuditPage(): ReactNode {
   const { api, tenant, may } = useSession();
+  const filters = new URLSearchParams(filtersIn(useSearchParams()[0])).toString();
+  const matching = [
+    { label: 'Matching calls, as JSON lines', path: `export?format=jsonl&${filters}`, file: 'calls.jsonl' },
+    { label: 'Matching calls, as CSV', path: `export?format=csv&${filters}`, file: 'calls.csv' },
+  ];
   const save = useMutation({
     mutationFn: ({ path, file }: (typeof EXPORTS)[number]) => download(`${api}/audit/${path}`, `${tenant}-${file}`),
   });
@@ -31,7 +38,7 @@ export function AuditPage(): ReactNode {
         </Button>
       </Menu.Target>
       <Menu.Dropdown>
-        {EXPORTS.map((choice) => (
+        {[...(filters ? matching : []), ...EXPORTS].map((choice) => (
           <Menu.Item key={choice.file} onClick={() => save.mutate(choice)}>
             {choice.label}
           </Menu.Item>

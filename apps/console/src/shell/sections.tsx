@@ -12,6 +12,7 @@ import {
   Plug,
   Scale,
   ScrollText,
+  Send,
   Tags,
   UserCheck,
   Users,
@@ -34,6 +35,7 @@ import { WebhooksPage } from '../resources/webhooks-page';
 import { RulesPage } from '../rules/rules-page';
 import type { Ability, Session } from '../session/session';
 import { SignOnPage } from '../sign-on/sign-on-page';
+import { SinksPage } from '../sinks/sinks-page';
 import { SlackPage } from '../slack/slack-page';
 import { SourcesPage } from '../sources/sources-page';
 import { BudgetsPage } from '../spending/budgets-page';
@@ -64,6 +66,7 @@ export const SECTIONS: Section[] = [
   { group: 'Configuration', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
   { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
   { group: 'Configuration', label: 'Slack', icon: MessageSquare, needs: 'read', page: SlackPage },
+  { group: 'Configuration', label: 'Sinks', icon: Send, needs: 'read', page: SinksPage },
   { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
   { group: 'Administration', label: 'Sign-in', icon: LogIn, needs: 'administer', page: SignOnPage },

@@ -1,9 +1,5 @@
-import { Button } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
-import { useMutation } from '@tanstack/react-query';
-import { SLACK_ACTIONS_PATH, type SlackChannel, type SlackTest } from '@toolgate/contracts';
+import { SLACK_ACTIONS_PATH, type SlackChannel } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { send } from '../api/request';
 import { LimitField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
 import { ResourcePage } from '../resources/resource-page';
@@ -11,6 +7,7 @@ import { useSession } from '../session/session';
 import { Copyable } from '../ui/copyable';
 import type { Column } from '../ui/data-table';
 import { Mono } from '../ui/revealed';
+import { TestButton } from '../ui/test-button';
 import { SlackUsersField } from './slack-users-field';
 
 const fields = (isNew: boolean): ReactNode => (
@@ -34,31 +31,13 @@ const fields = (isNew: boolean): ReactNode => (
   </>
 );
 
-function TestButton({ path, name }: { path: string; name: string }): ReactNode {
-  const test = useMutation({
-    mutationFn: () => send<SlackTest>('POST', `${path}/${encodeURIComponent(name)}/test`),
-    onSettled: (result, error) => {
-      const problem = error?.message ?? result?.problem;
-      notifications.show({ message: problem ?? 'A test message is in the channel.', color: problem ? 'red' : 'teal' });
-    },
-  });
-  return (
-    <Button
-      variant="default"
-      size="xs"
-      aria-label={`Test ${name}`}
-      loading={test.isPending}
-      onClick={() => test.mutate()}
-    >
-      Post a test
-    </Button>
-  );
-}
-
 export function SlackPage(): ReactNode {
   const { api, may } = useSession();
   const path = `${api}/slack-channels`;
-  const test: Column<SlackChannel> = { title: 'Test', cell: ({ name }) => <TestButton path={path} name={name} /> };
+  const test: Column<SlackChannel> = {
+    title: 'Test',
+    cell: ({ name }) => <TestButton path={path} name={name} passed="A test message is in the channel." />,
+  };
   return (
     <ResourcePage<SlackChannel>
       title="Slack"

@@ -5,6 +5,7 @@ const KINDS = {
   crossed: 'answers, calls or records crossed between tenants or turns',
   misreported: 'records or replies that the ledger contradicts',
   chain: 'audit chains that do not verify, or hold a quarantined event',
+  copy: "sinks' copies that lack an event or do not verify",
   hung: 'requests that hung',
   unclear: 'refusals that were not clear',
   unrecovered: 'failures to recover unaided',

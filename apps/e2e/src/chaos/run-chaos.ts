@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Apps } from './apps';
 import { compare, forbiddenBy, type Evidence } from './compare';
+import { Copies } from './copies';
 import { seededDraw } from './draw';
 import { faultsOf } from './faults';
 import { Findings } from './findings';
@@ -32,6 +33,7 @@ export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOpti
   ).flat();
   const apps = new Apps(stage, draw, findings, keys ? ['key', 'count', 'plain'] : ['count', 'plain']);
   const members = new Members(stage, draw);
+  const copies = await Copies.start(stage, draw);
   const [faultsOver, turnsOver] = [new AbortController(), new AbortController()];
   const outages: Outage[] = [];
 
@@ -50,6 +52,7 @@ export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOpti
     const [snipped] = await Promise.all([
       snipLinks(stage, draw, faultsOver.signal),
       inflictAll(),
+      copies.interrupt(faultsOver.signal),
       apps.run(clients, faultsOver.signal).then(() => turnsOver.abort()),
       members.run(turnsOver.signal),
     ]);
@@ -66,9 +69,10 @@ export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOpti
       cutOff: outages.filter(({ fault }) => fault.cutsOff),
     };
     compare(evidence, findings);
+    await copies.verify(findings);
 
     console.log(`\nSeed ${seed}, ${faults.length} faults, ${seconds(Date.now() - started)}`);
-    for (const [title, count] of Object.entries(coverage(stage, apps, evidence, snipped))) {
+    for (const [title, count] of Object.entries(coverage(stage, apps, copies, evidence, snipped))) {
       console.log(`${String(count).padStart(6)} ${title}`);
       if (count === 0) findings.add('untested', `no ${title}`);
     }
@@ -85,7 +89,13 @@ export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOpti
 }
 
 /** What the run put to the test. A zero here fails it. */
-function coverage(stage: Stage, apps: Apps, evidence: Evidence, snipped: number): Record<string, number> {
+function coverage(
+  stage: Stage,
+  apps: Apps,
+  copies: Copies,
+  evidence: Evidence,
+  snipped: number,
+): Record<string, number> {
   const { ledger, log } = evidence;
   const ran = new Set(ledger.map(({ callId }) => callId));
   return {
@@ -108,5 +118,8 @@ function coverage(stage: Stage, apps: Apps, evidence: Evidence, snipped: number)
       forbiddenBy(evidence, args, args.asked_at),
     ).length,
     'call records': log.length,
+    "outages of the sinks' receiver": copies.counts.outages,
+    'events in its verified copies': copies.counts.events,
+    'repeats beside them': copies.counts.repeats,
   };
 }

@@ -12,6 +12,7 @@ import { describeReadyRules } from './ready-rules.cases';
 import { describeRestore } from './restore.cases';
 import { describeServing } from './serving.cases';
 import { describeSignIn } from './sign-in.cases';
+import { describeSinks } from './sinks.cases';
 import { describeSpending } from './spending.cases';
 import { describeToolSearch } from './tool-search.cases';
 
@@ -34,6 +35,7 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe("users' connections", () => describeConnections(rig));
   describe('resources and prompts', () => describeItems(rig));
   describe('spending', () => describeSpending(rig));
+  describe('sinks', () => describeSinks(rig));
   describe('after a restore', () => describeRestore(rig));
 });
 describeServing(toolgate);

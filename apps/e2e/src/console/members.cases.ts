@@ -93,7 +93,7 @@ export function describeMembers(rig: Rig): void {
     const menu = async ({ page }: typeof auditor) =>
       (await page.getByRole('navigation').getByRole('link').allInnerTexts()).map((text) => text.split('\n')[0]);
     const reading =
-      'Overview Approvals Audit Usage Clients Sources Rules Providers Budgets Prices Keys Issuers Webhooks Slack'.split(
+      'Overview Approvals Audit Usage Clients Sources Rules Providers Budgets Prices Keys Issuers Webhooks Slack Sinks'.split(
         ' ',
       );
     expect(await menu(auditor)).toEqual(reading);

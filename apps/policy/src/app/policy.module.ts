@@ -9,6 +9,7 @@ import { McpSignInsModule } from '../mcp-sign-ins/mcp-sign-ins.module';
 import { AccessGuard } from '../platform/access/access.guard';
 import { PlatformModule, type Platform } from '../platform/platform.module';
 import { RunsModule } from '../runs/runs.module';
+import { SinksModule } from '../sinks/sinks.module';
 import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
 import { SpendingModule } from '../spending/spending.module';
@@ -24,6 +25,7 @@ import { MetricsController } from './metrics.controller';
     ChangesModule,
     WebhooksModule,
     RunsModule,
+    SinksModule,
     SlackModule,
     SourcesModule,
     SpendingModule,

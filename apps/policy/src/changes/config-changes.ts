@@ -76,7 +76,7 @@ export class ConfigChanges {
         await tx.tenant.updateMany({ where: { name: tenant }, data: { revision } });
         await this.auditLog.append(
           tx,
-          edits.map((edit) => toEvent(edit, author, revision)),
+          edits.map((edit) => changeEvent(edit, author, revision)),
         );
         return { result, revision };
       });
@@ -100,7 +100,11 @@ async function requireLive(tx: Transaction, name: string): Promise<void> {
   if ((await tx.tenant.count({ where: { name, deleted_at: null } })) === 0) throw notFound('tenant', name);
 }
 
-function toEvent({ before = null, after = null, ...edit }: Edit, author: Author, revision: number): ChangeEvent {
+export function changeEvent(
+  { before = null, after = null, ...edit }: Edit,
+  author: Author,
+  revision: number,
+): ChangeEvent {
   const { tenant, member, member_id } = author;
   return {
     version: 1,

@@ -1,7 +1,6 @@
 import { hasOAuthSecret, invalidField, withStoredOAuthSecrets, type SourceInput } from '@toolgate/contracts';
 import { redactPatternProblem } from '@toolgate/decision';
-import { outboundHeaderProblem } from '@toolgate/egress';
-import { givenAgain, keptSecret, keptUrl } from '../changes/resources/kept-secrets';
+import { givenAgain, keptHeaders, keptSecret, keptUrl } from '../changes/resources/kept-secrets';
 import type { SourceConfig } from './open-source';
 import { leadsCredentialsAway, openApiConfig } from './openapi/openapi-config';
 
@@ -20,7 +19,7 @@ export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConf
     ...input,
     url,
     openapi,
-    headers: headersWithStoredSecrets(input.headers, previous?.headers ?? {}, moved),
+    headers: keptHeaders(input.headers, previous?.headers ?? {}, moved),
     oauth: oauth ? withStoredOAuthSecrets(oauth, previous?.oauth ?? null, moved) : null,
     hook_key: keptSecret('hook_key', input.hook_key, previous?.hook_key, moved),
     allowed_resources: keptIfClosed(input.allowed_resources, previous?.allowed_resources),
@@ -34,28 +33,6 @@ export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConf
 /** An empty allowlist stays unless it is replaced, so that a file which does not know the field opens nothing. */
 function keptIfClosed(given: string[] | null | undefined, stored: string[] | null | undefined): string[] | null {
   return given === undefined && stored?.length === 0 ? stored : (given ?? null);
-}
-
-function headersWithStoredSecrets(
-  given: SourceInput['headers'],
-  stored: Record<string, string>,
-  moved: boolean,
-): Record<string, string> {
-  if (given === undefined) {
-    if (moved && Object.keys(stored).length > 0) throw givenAgain('headers');
-    return stored;
-  }
-  const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
-  const seen = new Set<string>();
-  const headers = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
-    const [field, lowerName] = [`headers.${name}`, name.toLowerCase()];
-    const value = keptSecret(field, givenValue, storedValues.get(lowerName), moved) as string;
-    const problem = seen.has(lowerName) ? 'repeats a header in another case' : outboundHeaderProblem(name, value);
-    if (problem) throw invalidField(field, problem);
-    seen.add(lowerName);
-    return [name, value];
-  });
-  return Object.fromEntries(headers);
 }
 
 function requireCoherent(config: SourceConfig): void {

@@ -36,6 +36,7 @@ export class TenantDeletion {
       const where = { tenant };
       await tx.key.deleteMany({ where });
       await tx.issuer.deleteMany({ where });
+      await tx.sink.deleteMany({ where });
       await tx.slackChannel.deleteMany({ where });
       await tx.provider.deleteMany({ where });
       await tx.source.deleteMany({ where });

@@ -3,6 +3,7 @@ import { AuditModule } from '../audit/audit.module';
 import { ChangesModule } from '../changes/changes.module';
 import { IssuersModule } from '../issuers/issuers.module';
 import { RunsModule } from '../runs/runs.module';
+import { SinksModule } from '../sinks/sinks.module';
 import { SlackModule } from '../slack/slack.module';
 import { SourcesModule } from '../sources/sources.module';
 import { SpendingModule } from '../spending/spending.module';
@@ -29,6 +30,7 @@ import { TenantsController } from './tenants.controller';
     IssuersModule,
     WebhooksModule,
     RunsModule,
+    SinksModule,
     SlackModule,
     SourcesModule,
     SpendingModule,

@@ -27,9 +27,6 @@ export const publicKeysSchema = z.object({
 });
 export type PublicKeys = z.infer<typeof publicKeysSchema>;
 
-export const exportQuerySchema = z.strictObject({ format: z.enum(['jsonl', 'csv']).default('jsonl') });
-export type ExportQuery = z.infer<typeof exportQuerySchema>;
-
 /** An event of any type, with that type's fields. `erased`: those of its payload are gone. */
 export const loggedEventSchema = z.looseObject({
   seq: z.number(),

@@ -4,6 +4,7 @@ import { issuerInputSchema } from './issuers';
 import { providerInputSchema } from './providers';
 import { ruleTestListSchema } from './rule-tests';
 import { ruleListSchema } from './rules';
+import { sinkInputSchema } from './sinks';
 import { slackChannelInputSchema } from './slack-channels';
 import { sourceInputSchema } from './sources';
 import { budgetInputSchema, priceInputSchema } from './spending';
@@ -31,6 +32,7 @@ export const configDocumentSchema = z.strictObject({
   budgets: section(budgetInputSchema),
   prices: section(priceInputSchema),
   webhooks: section(webhookInputSchema),
+  sinks: section(sinkInputSchema),
   /** Only an admin may change these. */
   slack_channels: section(slackChannelInputSchema),
   /** For `toolgate test`. They are neither run nor stored here. */
@@ -45,7 +47,18 @@ export const configDiffSchema = z.object({
   changes: z.array(
     z.object({
       action: z.enum(['create', 'update', 'delete']),
-      kind: z.enum(['tenant', 'provider', 'source', 'issuer', 'rules', 'budget', 'price', 'webhook', 'slack_channel']),
+      kind: z.enum([
+        'tenant',
+        'provider',
+        'source',
+        'issuer',
+        'rules',
+        'budget',
+        'price',
+        'webhook',
+        'sink',
+        'slack_channel',
+      ]),
       name: z.string(),
       before: z.record(z.string(), z.unknown()).nullable(),
       /** Its `replaced` names the encrypted fields that changed, since masks hide that. */

@@ -1,4 +1,5 @@
 export * from './audit';
+export * from './audit-export';
 export * from './calls';
 export * from './erasures';
 export * from './fields';
@@ -18,6 +19,7 @@ export * from './source-tools';
 export * from './tool-search';
 export * from './tenants';
 export * from './webhooks';
+export * from './sinks';
 export * from './slack-channels';
 export * from './config-document';
 export * from './console';

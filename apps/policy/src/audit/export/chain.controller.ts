@@ -55,7 +55,7 @@ export class ChainController {
 
   @Get('audit/export')
   @ApiProduces(...Object.values(MEDIA_TYPES))
-  @Returns(z.string(), 'Stream every event, oldest first')
+  @Returns(z.string(), 'Stream every event, or those that the filters select, oldest first')
   async export(
     @Param('tenant') tenant: string,
     @Query({ schema: exportQuerySchema }) query: ExportQuery,

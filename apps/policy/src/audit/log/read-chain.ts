@@ -22,13 +22,14 @@ export async function readHead(sql: Transaction, tenant: string): Promise<Head> 
   return head ?? EMPTY_HEAD;
 }
 
-/** The links after `after`, up to `through`, in order. It stops early at `PAGE_BYTES`. `wanted` may test `header`. */
+/** The links after `after`, up to `through`, in order. It stops early at `maxBytes`. `wanted` may test `header`. */
 export function readLinks(
   sql: Transaction,
   tenant: string,
   after: number,
   through: number,
   wanted = Prisma.sql`true`,
+  maxBytes = PAGE_BYTES,
 ): Promise<ChainLink[]> {
   return sql.$queryRaw`
     SELECT seq::float8, header, prev, hash, salt, payload FROM (
@@ -36,7 +37,7 @@ export function readLinks(
         OVER (ORDER BY e.seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW EXCLUDE CURRENT ROW) AS before
       FROM audit_events e ${PAYLOAD}
       WHERE e.tenant = ${tenant} AND e.seq > ${after}::bigint AND e.seq <= ${through}::bigint AND ${wanted}) page
-    WHERE coalesce(before, 0) < ${PAGE_BYTES} ORDER BY page.seq`;
+    WHERE coalesce(before, 0) < ${maxBytes} ORDER BY page.seq`;
 }
 
 /** The events with these numbers, by number. */

@@ -1,4 +1,5 @@
 import { invalidField, isSecretSegment, SECRET_MASK, type MaskChoices } from '@toolgate/contracts';
+import { outboundHeaderProblem } from '@toolgate/egress';
 
 export const maskSecret = (secret: string | null): string | null => (secret === null ? null : SECRET_MASK);
 
@@ -50,6 +51,29 @@ export function keptSecret(
   }
   if (urlChanged) throw givenAgain(field);
   return stored;
+}
+
+/** As `keptSecret`, for each header. Throws a 400 for one that cannot be sent. */
+export function keptHeaders(
+  given: Record<string, string> | null | undefined,
+  stored: Record<string, string>,
+  moved: boolean,
+): Record<string, string> {
+  if (given === undefined) {
+    if (moved && Object.keys(stored).length > 0) throw givenAgain('headers');
+    return stored;
+  }
+  const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
+  const seen = new Set<string>();
+  const headers = Object.entries(given ?? {}).map(([name, givenValue]): [string, string] => {
+    const [field, lowerName] = [`headers.${name}`, name.toLowerCase()];
+    const value = keptSecret(field, givenValue, storedValues.get(lowerName), moved) as string;
+    const problem = seen.has(lowerName) ? 'repeats a header in another case' : outboundHeaderProblem(name, value);
+    if (problem) throw invalidField(field, problem);
+    seen.add(lowerName);
+    return [name, value];
+  });
+  return Object.fromEntries(headers);
 }
 
 export function givenAgain(field: string): Error {

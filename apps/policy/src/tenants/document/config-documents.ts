@@ -20,6 +20,7 @@ import { isAdmin } from '../../platform/access/member-view';
 import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
+import { Sinks } from '../../sinks/sinks';
 import { SlackChannels } from '../../slack/slack-channels';
 import { redactPatternsOf } from '../../sources/require-redact-fits';
 import { Sources } from '../../sources/sources';
@@ -33,7 +34,7 @@ import { approverWarnings } from '../rules/approver-warnings';
 import { Rules } from '../rules/rules';
 import { requireEgressEntries, saveTenant } from '../save-tenant';
 
-type SectionName = 'providers' | 'sources' | 'issuers' | 'budgets' | 'prices' | 'webhooks' | 'slack_channels';
+type SectionName = 'providers' | 'sources' | 'issuers' | 'budgets' | 'prices' | 'webhooks' | 'sinks' | 'slack_channels';
 type Resources = NamedResources<unknown, object>;
 
 /** A tenant's rules and named resources as one document. Its ETag is the tenant's revision. */
@@ -52,6 +53,7 @@ export class ConfigDocuments {
     prices: Prices,
     sources: Sources,
     webhooks: WebhookResources,
+    sinks: Sinks,
     slack_channels: SlackChannels,
   ) {
     this.sections = Object.entries({
@@ -61,6 +63,7 @@ export class ConfigDocuments {
       budgets,
       prices,
       webhooks,
+      sinks,
       slack_channels,
     }) as unknown as [SectionName, Resources][];
   }
