@@ -43,9 +43,7 @@ export function compileDocument(text: string, { supplied, maxTools }: CompileOpt
       // A chain of thousands of references overflows the stack.
       if (![Unsupported, RangeError, JsonError].some((kind) => error instanceof kind)) throw error;
       const reason = error instanceof Unsupported ? error.message : 'its input schema is nested too deeply';
-      leftOut.push(
-        `${subject} was left out: ${reason}.`,
-      );
+      leftOut.push(`${subject} was left out: ${reason}.`);
       return [];
     }
   };
