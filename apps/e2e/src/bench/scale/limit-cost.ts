@@ -13,12 +13,14 @@ const LOGGED_CALLS = 1000;
 const ROUNDS = 21;
 /** The log is indexed every 256 turns, so each round pays for that once. */
 const TURNS_PER_ROUND = 256;
+/** For a rule's first ten minutes the log is also read for calls that were decided without it. This skips them. */
+const AGE_THE_RULES = "UPDATE limit_meters SET started_at = started_at - interval '10 minutes'";
 
 /** What a limit adds to a turn, with a thousand earlier calls in its window and with a million. */
 export async function limitCost(stage: Stage): Promise<void> {
   const sizes = [LOGGED_CALLS, Math.max(stage.sized(1_000_000), LOGGED_CALLS)] as const;
   const tenants = [await governedTenant(stage.toolgate, stage.upstream), await limited(stage), await limited(stage)];
-  await runSql(stage.toolgate, earlierEntries(tenants[2]!, sizes[1] - LOGGED_CALLS));
+  await runSql(stage.toolgate, `${earlierEntries(tenants[2]!, sizes[1] - LOGGED_CALLS)}; ${AGE_THE_RULES}`);
 
   await runTurns(stage, { count: 3000, tenants });
   // A machine's speed drifts, so the tenants take turns, and only figures of the same round are compared.
