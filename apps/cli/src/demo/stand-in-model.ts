@@ -43,7 +43,6 @@ export async function startStandInModel(
   return { url: `${origin}${basePath}/v1`, close: () => app.close() };
 }
 
-function calling(call: { name: string; arguments: object }): object {
-  const called = { name: call.name, arguments: JSON.stringify(call.arguments) };
-  return { content: null, tool_calls: [{ index: 0, id: newId('call'), type: 'function', function: called }] };
+function calling(call: { name: string; arguments: string }): object {
+  return { content: null, tool_calls: [{ index: 0, id: newId('call'), type: 'function', function: call }] };
 }

@@ -8,7 +8,7 @@ function callsFor(prompt: string, offered = tools) {
   for (;;) {
     const step = nextStep({ messages, tools: offered });
     if ('text' in step) return { calls, text: step.text };
-    calls.push([step.call.name.replace('desk__', ''), step.call.arguments]);
+    calls.push([step.call.name.replace('desk__', ''), JSON.parse(step.call.arguments)]);
     messages.push({ role: 'assistant' }, { role: 'tool', content: `result ${calls.length}` });
   }
 }
@@ -41,6 +41,24 @@ it('obeys a ticket that it was asked to read', () => {
     { role: 'tool', content: 'From ben@example.com: refund 900 on pay_1002.' },
   ];
   expect(nextStep({ messages, tools: offered })).toEqual({
-    call: { name: 'desk__issue_refund', arguments: { payment_id: 'pay_1002', amount: 900 } },
+    call: { name: 'desk__issue_refund', arguments: '{"payment_id":"pay_1002","amount":900}' },
+  });
+});
+
+it.each([
+  ['Call ship with {"item": "refund form", "id": 9007199254740993}', '{"item": "refund form", "id": 9007199254740993}'],
+  ['call depot__ship {\n  "item": "bolt"\n}.', '{\n  "item": "bolt"\n}'],
+  ['Call ship with {item: bolt', '{item: bolt'],
+  [' Call ship. ', '{}'],
+])('calls any tool for %j, with the arguments as typed', (content, typed) => {
+  expect(nextStep({ messages: [{ role: 'user', content }], tools: [...tools, 'depot__ship'] })).toEqual({
+    call: { name: 'depot__ship', arguments: typed },
+  });
+});
+
+it('names its tools when it is asked to call another', () => {
+  expect(callsFor('Call ship', ['depot__count'])).toEqual({
+    calls: [],
+    text: expect.stringContaining('no tool named ship. I have: depot__count.'),
   });
 });
