@@ -18,3 +18,5 @@ export function findPostgresFolder(): string | undefined {
 }
 
 export const findRedisFolder = (): string | undefined => folderHolding(['redis-server']);
+
+export const findPgBouncerFolder = (): string | undefined => folderHolding(['pgbouncer'], ['/usr/sbin']);

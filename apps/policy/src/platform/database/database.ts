@@ -13,8 +13,8 @@ export type Transaction = Prisma.TransactionClient;
 export interface DatabaseOptions {
   /** How long a transaction may wait for a connection, in ms. */
   maxWait: number;
-  /** Whether statements marked `PREPARED` are. A pooler in front of a server may not keep them. */
-  prepares: boolean;
+  /** Where the tables are, if not in `public`. */
+  schema?: string;
 }
 
 export class Database extends PrismaClient {
@@ -24,13 +24,12 @@ export class Database extends PrismaClient {
    */
   readonly execute: (statement: Prisma.Sql) => Promise<number>;
 
-  constructor(pool: Pool, { maxWait, prepares }: DatabaseOptions) {
-    const statementNameGenerator = prepares ? statementName : undefined;
+  constructor(pool: Pool, { maxWait, schema }: DatabaseOptions) {
     super({
-      adapter: new PrismaPg(pool, { statementNameGenerator }),
+      adapter: new PrismaPg(pool, { schema, statementNameGenerator: statementName }),
       transactionOptions: { maxWait, timeout: TRANSACTION_LIMIT_MS },
     });
     this.execute = async ({ text, values }) =>
-      (await pool.query({ name: statementNameGenerator?.({ sql: text }), text, values })).rowCount ?? 0;
+      (await pool.query({ name: statementName({ sql: text }), text, values })).rowCount ?? 0;
   }
 }

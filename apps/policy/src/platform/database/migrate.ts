@@ -3,12 +3,17 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SettingsError } from '@toolgate/contracts';
-import type { ClientBase } from 'pg';
+import pg, { type ClientBase } from 'pg';
+import type { DatabaseUrl } from './database-url';
+import { BEGIN, DURABLE_COMMIT } from './server-pool';
 
 export interface Migration {
   name: string;
   sql: string;
 }
+
+/** With neither, the role's own `search_path` decides. */
+export type WantedSchema = Pick<DatabaseUrl, 'schema' | 'searchPath'>;
 
 /** Any number, the same in every release. */
 const MIGRATION_LOCK = 7_406_481;
@@ -29,11 +34,23 @@ export function shippedMigrations(): Migration[] {
 
 const checksumOf = ({ sql }: Migration): string => createHash('sha256').update(sql).digest('hex');
 
-/** Applies what is missing, all or nothing. Replicas may start at once. */
-export async function migrate(client: ClientBase, migrations: readonly Migration[]): Promise<void> {
-  await client.query('BEGIN');
+/**
+ * Applies what is missing, all or nothing, and gives the schema that holds the tables. Replicas may start at once.
+ * It is one transaction and sets nothing beyond that, so it works through a pooler.
+ */
+export async function migrate(
+  client: ClientBase,
+  migrations: readonly Migration[],
+  wanted: WantedSchema = {},
+): Promise<string> {
+  await client.query(
+    `${BEGIN}; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL timezone = 'UTC'`,
+  );
   try {
-    await client.query(`SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    await client.query(
+      `SELECT set_config('synchronous_commit', ${DURABLE_COMMIT}, true), pg_advisory_xact_lock(${MIGRATION_LOCK})`,
+    );
+    const schema = await enterSchema(client, wanted);
     await client.query(CREATE_HISTORY);
     for (const migration of await unapplied(client, migrations)) {
       await client.query(migration.sql);
@@ -44,10 +61,30 @@ export async function migrate(client: ClientBase, migrations: readonly Migration
       );
     }
     await client.query('COMMIT');
+    return schema;
   } catch (error) {
     await client.query('ROLLBACK');
     throw error;
   }
+}
+
+/** Leaves one schema on the path, so that no table of another is ever taken for Toolgate's. */
+async function enterSchema(client: ClientBase, { schema, searchPath }: WantedSchema): Promise<string> {
+  const path = schema === undefined ? searchPath : pg.escapeIdentifier(schema);
+  if (path !== undefined) await client.query(`SELECT set_config('search_path', $1, true)`, [path]);
+  const { rows } = await client.query(`SELECT current_schema() AS first, current_setting('search_path') AS tried`);
+  const [{ first, tried }] = rows as [{ first: string | null; tried: string }];
+  const name = first ?? schema;
+  if (name === undefined) {
+    throw new SettingsError(`DATABASE_URL: the search_path (${tried}) names no schema that this role can use`);
+  }
+  if (first === null) {
+    await client.query(`CREATE SCHEMA ${path}`).catch(({ message }: Error) => {
+      throw new SettingsError(`DATABASE_URL: this role can neither use nor create the schema ${path} (${message})`);
+    });
+  }
+  await client.query(`SET LOCAL search_path = ${pg.escapeIdentifier(name)}`);
+  return name;
 }
 
 async function unapplied(client: ClientBase, migrations: readonly Migration[]): Promise<Migration[]> {
