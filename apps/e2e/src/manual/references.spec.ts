@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ROOT } from '../harness';
 
-const docs = readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+const pagesIn = (folder: string) => readdirSync(join(ROOT, folder)).filter((name) => name.endsWith('.md'));
+const docs = pagesIn('docs');
 const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 const anchorsOf = (path: string) =>
   Array.from(read(path).matchAll(/^#+ (.*)/gm), ([, title]) =>
@@ -12,18 +13,15 @@ const anchorsOf = (path: string) =>
       .replaceAll(' ', '-'),
   );
 
-it.each(['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)])(
-  '%s links only to what exists',
-  (page) => {
-    const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g));
-    const broken = links.filter(([, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
-    });
-    expect(broken.map(([link]) => link)).toEqual([]);
-  },
-);
+it.each([...pagesIn('.'), ...docs.map((name) => `docs/${name}`)])('%s links only to what exists', (page) => {
+  const links = Array.from(read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g));
+  const broken = links.filter(([, file, anchor]) => {
+    const target = file ? join(dirname(page), file) : page;
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
 
-it('lists every page in the README', () => {
-  expect(docs.filter((name) => !read('README.md').includes(`(docs/${name})`))).toEqual([]);
+it('lists every page in the index', () => {
+  expect(docs.filter((name) => !read('docs/README.md').includes(`(${name})`))).toEqual(['README.md']);
 });
