@@ -2,11 +2,15 @@ import { existsSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { freePort } from '@toolgate/testing';
 import { Command, Option } from 'commander';
+import { agentWorkloads } from './agent-workloads';
+import { goals, runGoals } from './goals';
 import { measure } from './measure';
+import { newReport } from './report';
 import { runScale, scaleChecks, scaleModes } from './scale/run-scale';
 import { startScript, systems, upstreamOn, type System } from './systems';
-import { workloads } from './workloads';
+import { workloads as smallWorkloads } from './workloads';
 
+const workloads = { ...smallWorkloads, ...agentWorkloads };
 const choice = (flags: string, names: string[], fallback = names) => new Option(flags).choices(names).default(fallback);
 const command: Command = new Command('npm run bench --')
   .description('Runs each system in turn against the same mock model and MCP server, and checks every answer.')
@@ -14,12 +18,16 @@ const command: Command = new Command('npm run bench --')
   .addOption(choice('--workloads <names...>', Object.keys(workloads)))
   .option('--seconds <n>', 'how long to measure each pair', Number, 15)
   .option('--warm-up-seconds <n>', 'how long to run each pair before that', Number, 15)
-  .option('--connections <n>', 'requests in flight', Number, 32)
+  .option('--connections <n>', 'requests in flight; an agent turn has at most 8', Number, 32)
   .option('--url <url>', 'also measure the gateway with this base URL, ending in /v1')
   .option('--pid <pids...>', "that gateway's processes")
   .option('--header <lines...>', 'headers that it needs, as NAME:VALUE', [])
   .option('--model-port <port>', 'a fixed port for the mock model (/v1), to configure that gateway with')
-  .option('--mcp-port <port>', 'the same for the MCP server (/mcp), which it must know as "shop"')
+  .option(
+    '--mcp-port <port>',
+    'the same for the MCP server (/mcp), which it must know as "shop", and /mcp/desk as "desk"',
+  )
+  .addOption(new Option('--goals [names...]', 'check these goals instead, or all').choices(Object.keys(goals)))
   .addOption(
     new Option('--scale [names...]', 'run these scale checks instead, or all').choices(Object.keys(scaleChecks)),
   )
@@ -35,11 +43,13 @@ for (const pid of [process.pid, ...(options.pid ?? [])]) {
 }
 
 const machine = `Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}`;
-if (options.scale) {
+if (options.goals || options.scale) {
   console.log(machine);
-  const names = options.scale === true ? Object.keys(scaleChecks) : options.scale;
-  const missed = await runScale({ names, modes: options.modes, share });
-  if (missed > 0) command.error(`\nTargets missed: ${missed}`);
+  const { report, missed } = newReport();
+  const chosen = (names: any, all: object) => (names === true ? Object.keys(all) : names);
+  if (options.goals) await runGoals(chosen(options.goals, goals), report);
+  if (options.scale) await runScale({ names: chosen(options.scale, scaleChecks), modes: options.modes, share }, report);
+  if (missed() > 0) command.error(`\nMissed: ${missed()}`);
   process.exit();
 }
 
@@ -53,7 +63,7 @@ function otherGateway(): System {
 }
 
 const printRow = ([workload, system, ...figures]: string[]) =>
-  console.log(workload!.padEnd(9) + system!.padEnd(17) + figures.map((figure) => figure.padStart(11)).join(''));
+  console.log(workload!.padEnd(16) + system!.padEnd(17) + figures.map((figure) => figure.padStart(11)).join(''));
 
 console.log(`${machine}, ${connections} connections\n`);
 printRow(['workload', 'system', 'CPU ms/req', '× floor', 'req/s', 'p50 ms', 'p99 ms', 'memory MB']);
@@ -69,7 +79,7 @@ try {
         workload,
         names[index]!,
         figures.cpuMsPerRequest.toFixed(3),
-        floorCpuMs ? (figures.cpuMsPerRequest / floorCpuMs).toFixed(1) : '-',
+        floorCpuMs ? (figures.cpuMsPerRequest / floorCpuMs).toFixed(2) : '-',
         figures.requestsPerSecond.toFixed(0),
         figures.p50Ms.toFixed(1),
         figures.p99Ms.toFixed(1),

@@ -2,7 +2,7 @@ import { Pool } from 'undici';
 import { ask } from './ask';
 import { processUsage } from './process-usage';
 import type { System } from './systems';
-import { workloads, type Workload } from './workloads';
+import type { Workload } from './workloads';
 
 export interface Load {
   connections: number;
@@ -29,7 +29,9 @@ const ROUNDS = 5;
 
 /** Drives one workload through each system, and throws at the first wrong answer. */
 export async function measure(systems: readonly System[], workload: Workload, load: Load): Promise<Figures[]> {
-  const drive = (system: System, seconds: number) => driveFor(seconds, system, workload, load.connections);
+  const connections = Math.min(load.connections, workload.maxConnections ?? Infinity);
+  const drive = (system: System, seconds: number) =>
+    driveFor(seconds, system, system.toolgate ? workload : (workload.api?.asChat ?? workload), connections);
   for (const system of systems) await drive(system, load.warmUpSeconds);
 
   // What a system does between its rounds is counted too.
@@ -52,21 +54,21 @@ export async function measure(systems: readonly System[], workload: Workload, lo
 }
 
 async function driveFor(seconds: number, system: System, workload: Workload, connections: number): Promise<Round> {
-  const { origin, pathname } = new URL(`${system.url}/chat/completions`);
+  const { origin, pathname } = new URL(system.url + (workload.api?.path ?? '/chat/completions'));
   const pool = new Pool(origin, { connections });
-  const turn = () => ask(pool, pathname, workload, system.headers);
   const latencies: number[] = [];
   const start = performance.now();
+  let prompt = '';
   const connection = async () => {
     for (let sent = start; sent < start + seconds * 1000; sent = performance.now()) {
-      await turn();
+      prompt = await ask(pool, pathname, workload, system.headers);
       latencies.push(performance.now() - sent);
     }
   };
   try {
     await Promise.all(Array.from({ length: connections }, connection));
     const elapsedMs = performance.now() - start;
-    if (workload === workloads.tool) await system.settle?.(await turn());
+    if (workload.lastCall) await system.settle?.(workload.lastCall(prompt));
     return { latencies, elapsedMs, memoryMb: processUsage(system.pids).memoryMb };
   } finally {
     await pool.destroy();

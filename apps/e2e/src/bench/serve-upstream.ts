@@ -1,4 +1,6 @@
 import type { ServerResponse } from 'node:http';
+import { answerAgent } from './agent-model';
+import { AGENT, RESULT_TAIL } from './agent-turn';
 import { sendJson, serveText } from './serve-text';
 import { CALLED_TOOL, STREAM_CHUNKS, TOOLS } from './workloads';
 
@@ -11,6 +13,8 @@ export interface Shape {
 }
 
 export const usualShape = (): Shape => ({ tools: TOOLS, resultTail: '' });
+
+const agentShape: Shape = { tools: AGENT.tools, resultTail: RESULT_TAIL };
 
 const head = { id: 'chatcmpl-mock', created: 1, model: 'mock' };
 const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
@@ -28,7 +32,9 @@ async function streamAnswer(shape: Shape, text: string, response: ServerResponse
 }
 
 function answerAsModel(shape: Shape, body: string, response: ServerResponse): unknown {
-  const { messages, tools, stream } = JSON.parse(body);
+  const request = JSON.parse(body);
+  if (request.model === AGENT.model) return answerAgent(request, response);
+  const { messages, tools, stream } = request;
   const { role, content } = messages.at(-1);
   const [text] = content.split('\n', 1);
   if (tools && tools.length !== shape.tools.length) return response.writeHead(400).end('Not every tool was offered.');
@@ -72,7 +78,9 @@ function answerAsMcpServer(shape: Shape, body: string, response: ServerResponse)
 export async function serveUpstream([modelPort, mcpPort]: readonly (string | number)[], shape: Shape) {
   const servers = [
     await serveText(modelPort!, (body, response) => answerAsModel(shape, body, response)),
-    await serveText(mcpPort!, (body, response) => answerAsMcpServer(shape, body, response)),
+    await serveText(mcpPort!, (body, response) =>
+      answerAsMcpServer(response.req.url!.endsWith(AGENT.label) ? agentShape : shape, body, response),
+    ),
   ];
   return () => servers.forEach((server) => server.close().closeAllConnections());
 }

@@ -1,7 +1,9 @@
 import { equal, ok } from 'node:assert';
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { eventually, freePort, ServerProcess, startTokenIssuer } from '@toolgate/testing';
 import { startCluster, startEmbedded, type Tenant, type Toolgate } from '../harness';
+import { AGENT } from './agent-turn';
 import { LABEL } from './workloads';
 
 export interface Upstream {
@@ -15,8 +17,10 @@ export interface System {
   headers: (prompt: string) => Record<string, string>;
   /** The processes whose CPU and memory count, with their children. */
   pids: number[];
-  /** Resolves once the work that trails the tool turn with this prompt is done. */
-  settle?(prompt: string): Promise<void>;
+  /** Resolves once the work that trails the turn whose last call had this id is done. */
+  settle?(id: string): Promise<void>;
+  /** Absent for a system that speaks only Chat Completions. */
+  toolgate?: Toolgate;
   stop(): Promise<unknown>;
 }
 
@@ -41,17 +45,22 @@ export const upstreamOn = ([modelPort, mcpPort]: readonly (string | number)[]): 
   mcpUrl: `http://127.0.0.1:${mcpPort}/mcp`,
 });
 
-/** With the key check, the argument check, a CEL rule and the write-ahead audit all at work. */
+/** With the key check, the argument check, a CEL rule, the write-ahead audit and the masking of a provider's key all at work. */
 export const governedTenant = (
   { admin }: Toolgate,
   { modelUrl, mcpUrl }: Upstream,
   more: object[] = [],
 ): Promise<Tenant> =>
   admin.createTenant({
-    modelUrl,
-    sources: { [LABEL]: { url: mcpUrl } },
+    providers: { model: { kind: 'openai', base_url: modelUrl, api_key: `sk-${randomBytes(24).toString('hex')}` } },
+    sources: { [LABEL]: { url: mcpUrl }, [AGENT.label]: { url: `${mcpUrl}/${AGENT.label}` } },
     rules: [
-      { name: 'no-internal', tools: [`${LABEL}/*`], when: 'args.id.startsWith("internal-")', effect: 'deny' },
+      {
+        name: 'no-internal',
+        tools: [`${LABEL}/*`, `${AGENT.label}/*`],
+        when: 'args.id.startsWith("internal-")',
+        effect: 'deny',
+      },
       ...more,
     ],
   });
@@ -96,17 +105,18 @@ async function governed(
     url: `${toolgate.gateways[0].url}/v1`,
     headers: (prompt) => ({ authorization, ...(keyed && { 'idempotency-key': prompt }) }),
     pids: [...new Set([...processes, ...services].map(({ pid }) => pid!))],
-    settle: (prompt) =>
+    settle: (id) =>
       eventually(async () => {
         const newest = await tenant.calls({ limit: '64' });
-        equal(newest.find((call) => call.arguments.id === prompt)?.outcome, 'ok', `${prompt} is not in the log`);
+        equal(newest.find((call) => call.arguments.id === id)?.outcome, 'ok', `${id} is not in the log`);
       }),
+    toolgate,
     stop: toolgate.stop,
   };
 }
 
 async function clustered(upstream: Upstream, budget: boolean): Promise<System> {
-  const cluster = await startCluster({ gateways: 1, ownServices: true });
+  const cluster = await startCluster({ gateways: 1, ownServices: true, fsync: true });
   return governed(cluster, upstream, { budget, services: [cluster.postgres.process!, cluster.redis.process!] });
 }
 

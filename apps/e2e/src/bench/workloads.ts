@@ -23,6 +23,12 @@ export interface Workload {
   /** Each request has a prompt of its own, which must come back in its answer. */
   request(prompt: string): object;
   isRight(prompt: string, reply: string): boolean;
+  /** The `id` argument of the turn's last call, if it makes any. */
+  lastCall?(prompt: string): string;
+  /** Set for an API other than Chat Completions. A system that lacks it is given the same turn as `asChat`. */
+  api?: { path: string; asChat: Workload };
+  /** The most requests in flight at which the mock model can keep its pace. */
+  maxConnections?: number;
 }
 
 const chat = (prompt: string) => ({ model: 'mock', messages: [{ role: 'user', content: prompt }] });
@@ -32,6 +38,7 @@ export const workloads = {
   tool: {
     request: (prompt) => ({ ...chat(prompt), tools: [{ type: 'mcp', server_label: LABEL }] }),
     isRight: (prompt, reply) => answerOf(reply) === `Answer: record ${prompt}`,
+    lastCall: (prompt) => prompt,
   },
   plain: {
     request: chat,

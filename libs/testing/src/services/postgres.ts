@@ -21,8 +21,8 @@ export async function startPostgres(): Promise<Service> {
   return { url: url.href, stop: () => execute(serverUrl, `DROP DATABASE IF EXISTS ${name} WITH (FORCE)`) };
 }
 
-/** Without fsync a commit survives a killed process, though not a power cut. */
-export async function startOwnPostgres(): Promise<OwnService> {
+/** Without `fsync` a commit survives a killed process, though not a power cut. */
+export async function startOwnPostgres({ fsync = false } = {}): Promise<OwnService> {
   const programs = findPostgresFolder();
   if (!programs) throw new Error('Postgres is not installed: initdb and postgres were not found');
   const folder = temporaryFolder('postgres');
@@ -34,7 +34,7 @@ export async function startOwnPostgres(): Promise<OwnService> {
 
   const port = await freePort();
   const url = `postgresql://postgres@127.0.0.1:${port}/postgres`;
-  const settings = [`port=${port}`, 'listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off'];
+  const settings = [`port=${port}`, 'listen_addresses=127.0.0.1', 'unix_socket_directories=', `fsync=${fsync}`];
   const server = new ServerProcess({
     ...options,
     command: join(programs, 'postgres'),

@@ -3,8 +3,8 @@ import { LABEL, toolsOf, workloads, type Workload } from '../workloads';
 import { runTurns } from './run-turns';
 import type { Stage } from './stage';
 
-/** Ten times the size may cost ten times as much, and a fifth more for noise. */
-const MAX_RATIO = 12;
+/** Ten times the size may cost ten times as much. */
+const MAX_RATIO = 10;
 
 interface Dimension {
   unit: string;

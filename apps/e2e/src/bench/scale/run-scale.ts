@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { freePort } from '@toolgate/testing';
 import { startCluster, startEmbedded, type Settings } from '../../harness';
+import type { Report } from '../report';
 import { serveUpstream, usualShape } from '../serve-upstream';
 import { upstreamOn } from '../systems';
 import { costBySize } from './cost-by-size';
@@ -9,7 +10,7 @@ import { largeLog } from './large-log';
 import { limitCost } from './limit-cost';
 import { manyTenants } from './many-tenants';
 import { openStreams } from './open-streams';
-import type { ScaleCheck, Stage } from './stage';
+import type { ScaleCheck } from './stage';
 import { trustedCost } from './trusted-cost';
 
 export const scaleChecks = {
@@ -24,7 +25,7 @@ export const scaleChecks = {
 
 export const scaleModes = {
   embedded: (env: Settings) => startEmbedded({ env }),
-  clustered: (env: Settings) => startCluster({ env, gateways: 1, ownServices: true }),
+  clustered: (env: Settings) => startCluster({ env, gateways: 1, ownServices: true, fsync: true }),
 };
 
 export interface ScaleOptions {
@@ -34,16 +35,8 @@ export interface ScaleOptions {
   share: number;
 }
 
-/** Runs each check on a new Toolgate, prints each figure beside its target, and gives the number that were missed. */
-export async function runScale({ names, modes, share }: ScaleOptions): Promise<number> {
-  let missed = 0;
-  const report: Stage['report'] = (what, value, unit, under) => {
-    const met = under === undefined || value < under;
-    if (!met) missed++;
-    const figure = value.toFixed(Math.abs(value) < 10 ? 2 : 0);
-    const target = under === undefined ? '' : `under ${under}: ${met ? 'met' : 'MISSED'}`;
-    console.log(`  ${what.padEnd(62)}${figure.padStart(7)} ${unit.padEnd(3)} ${target}`.trimEnd());
-  };
+/** Runs each check on a new Toolgate. */
+export async function runScale({ names, modes, share }: ScaleOptions, report: Report): Promise<void> {
   const sized = (full: number) => Math.ceil(full * share);
   const internalToken = randomBytes(32).toString('hex');
 
@@ -62,5 +55,4 @@ export async function runScale({ names, modes, share }: ScaleOptions): Promise<n
       }
     }
   }
-  return missed;
 }

@@ -4,18 +4,19 @@ import { request } from 'undici';
 import type { Plane, Tenant, Toolgate } from '../../harness';
 import type { Shape } from '../serve-upstream';
 import { processUsage, type Usage } from '../process-usage';
+import type { Report } from '../report';
 import type { Upstream } from '../systems';
 
 /** What one scale check gets: a Toolgate of its own, and mocks that it may reshape. */
 export interface Stage {
   toolgate: Toolgate;
-  internalToken: string;
+  /** For `storeEvents`. */
+  internalToken?: string;
   upstream: Upstream;
   shape: Shape;
   /** A full size, cut to the share that was asked for. */
   sized(full: number): number;
-  /** A figure with `under` fails the run unless it is below that. */
-  report(what: string, value: number, unit: string, under?: number): void;
+  report: Report;
 }
 
 export type ScaleCheck = (stage: Stage) => Promise<void>;
