@@ -78,7 +78,7 @@ it('registers an issuer and presents its token', async () => {
 });
 
 it('walks through the refund', async () => {
-  const env = { KEY: printedKey(toolgate), ADMIN_TOKEN: toolgate.admin.token, no_proxy: '127.0.0.1' };
+  const env = { TOOLGATE_KEY: printedKey(toolgate), TOOLGATE_ADMIN_TOKEN: toolgate.admin.token, no_proxy: '127.0.0.1' };
   const { code, stdout, stderr } = await runProgram(['sh', '-ec', codeOf('docs/runs.md', 'sh')], { env });
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/awaiting_approval\n.*refund_1.*"approver":"finance"/s);
