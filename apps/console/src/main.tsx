@@ -7,12 +7,15 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { RouterProvider } from 'react-router/dom';
 import { queryClient } from './api/queries';
+import { ignoreDoubleClicks } from './form/double-click';
 import { router } from './router';
 import { cssVariables, theme } from './theme';
 
 const nonce = document.querySelector<HTMLMetaElement>('meta[property=csp-nonce]')?.nonce ?? '';
 // The scroll lock behind dialogs looks for the nonce under this name.
 Object.assign(globalThis, { __webpack_nonce__: nonce });
+
+ignoreDoubleClicks();
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <MantineProvider

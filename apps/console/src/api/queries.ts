@@ -9,6 +9,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import type { Page } from '@toolgate/contracts';
+import { useOnce } from '../form/double-click';
 import { onTokenChange } from '../session/token';
 import { announceWarnings } from './announce-warnings';
 import { readVersioned, send, type Versioned } from './request';
@@ -74,12 +75,15 @@ export function usePages<T>(
   });
 }
 
-/** A mutation that refetches every query afterwards. `done` and the result's warnings are shown as notifications. */
+/**
+ * A mutation that runs once at a time, and refetches every query afterwards. `done` and the result's warnings are shown
+ * as notifications.
+ */
 export function useChange<Input = void, Result = unknown>(
   change: (input: Input) => Promise<Result>,
   done?: string | ((result: Result) => string),
 ): UseMutationResult<Result, Error, Input> {
-  return useMutation({
+  const mutation = useMutation({
     mutationFn: change,
     onSuccess: (result) => {
       const message = typeof done === 'function' ? done(result) : done;
@@ -89,4 +93,5 @@ export function useChange<Input = void, Result = unknown>(
       void queryClient.invalidateQueries();
     },
   });
+  return { ...mutation, mutate: useOnce(mutation.mutateAsync, 0) };
 }

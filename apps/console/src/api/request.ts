@@ -1,6 +1,6 @@
 import { FORCE_HINT, type ErrorBody } from '@toolgate/contracts';
 import { parseJson } from '@toolgate/exact-json';
-import { forgetCredentials, readToken } from '../session/token';
+import { endSession, readToken } from '../session/token';
 
 export class ApiError extends Error {
   constructor(
@@ -12,7 +12,15 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** The message without the API's name for the field, to show beside that field. */
+  get problem(): string {
+    return this.message.replace(`Invalid '${this.param}': `, '');
+  }
 }
+
+/** A save was refused because what it changes has changed since it was read. */
+export class ConflictError extends ApiError {}
 
 /** A refusal that `force` overrides. */
 export class MisspellingError extends ApiError {}
@@ -57,10 +65,8 @@ export async function request(
   });
   if (response.ok) return response;
   const { status } = response;
-  if (status === 401 && token === undefined && stored === readToken()) forgetCredentials();
-  if (status === 412) {
-    throw new ApiError('Someone else changed this after you opened it. Reload the page to see their version.', status);
-  }
+  if (status === 401 && token === undefined && stored === readToken()) endSession();
+  if (status === 412) throw new ConflictError('Someone else changed this after you opened it. Try again.', status);
   const { error } = (await response.json().catch(() => ({}))) as Partial<ErrorBody>;
   if (error?.message.endsWith(FORCE_HINT)) {
     throw new MisspellingError(error.message.slice(0, -FORCE_HINT.length).trim(), status, error.param);

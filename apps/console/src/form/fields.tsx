@@ -3,22 +3,17 @@ import {
   Group,
   NativeSelect,
   Switch,
-  TagsInput,
   Textarea,
   TextInput,
   type NativeSelectProps,
-  type TagsInputProps,
   type TextareaProps,
   type TextInputProps,
 } from '@mantine/core';
 import { useId, type ReactNode } from 'react';
-import { useField } from './draft';
+import { useField, useLastGiven, type Named } from './draft';
 
-interface Named {
-  name: string;
-  label: string;
-  description?: string;
-}
+export { LimitField, ListField } from './list-field';
+export { SecretField } from './secret-field';
 
 const plain = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
@@ -46,22 +41,6 @@ export function TextField({
         ))}
       </datalist>
     </div>
-  );
-}
-
-/** A stored secret shows as its mask. Saving the mask leaves the secret as it is, and an empty field removes it. */
-export function SecretField({ name, ...props }: Named & TextInputProps): ReactNode {
-  const { value, set, error } = useField<string>(name);
-  return (
-    <TextInput
-      {...props}
-      type="password"
-      autoComplete="new-password"
-      value={value ?? ''}
-      error={error}
-      onFocus={(event) => event.target.select()}
-      onChange={(event) => set(event.target.value || null)}
-    />
   );
 }
 
@@ -109,9 +88,13 @@ export function TimeField({ name, ...props }: Named): ReactNode {
   );
 }
 
+/** One that is off is left out of the request, unless it was there to begin with. */
 export function SwitchField({ name, ...props }: Named): ReactNode {
-  const { value, set, error } = useField<boolean>(name);
-  return <Switch {...props} checked={value ?? false} error={error} onChange={(event) => set(event.target.checked)} />;
+  const { value, base, set, error } = useField<boolean>(name);
+  const off = base === undefined ? undefined : false;
+  return (
+    <Switch {...props} checked={value ?? false} error={error} onChange={({ target }) => set(target.checked || off)} />
+  );
 }
 
 /** The choice `''` is left out of the request. */
@@ -127,6 +110,19 @@ export function ChoiceField({ name, ...props }: Named & NativeSelectProps): Reac
   );
 }
 
+/** Turns a group of settings on as `blank`, or as they were before they were turned off. */
+export function OptionField({ name, blank, ...props }: Named & { blank: object }): ReactNode {
+  const { value, set } = useField<object>(name);
+  const last = useLastGiven(value);
+  return (
+    <Switch
+      {...props}
+      checked={Boolean(value)}
+      onChange={({ target }) => set(target.checked ? (last ?? blank) : null)}
+    />
+  );
+}
+
 export function ChecksField({ name, options, ...props }: Named & { options: string[] }): ReactNode {
   const { value, set, error } = useField<string[]>(name);
   return (
@@ -137,32 +133,5 @@ export function ChecksField({ name, options, ...props }: Named & { options: stri
         ))}
       </Group>
     </Checkbox.Group>
-  );
-}
-
-/** Enter, or leaving the field, adds an entry. A comma does not, since a pattern may hold one. */
-export function ListField({ name, ...props }: Named & TagsInputProps): ReactNode {
-  const { value, set, error } = useField<string[]>(name);
-  return (
-    <TagsInput
-      splitChars={[]}
-      isDuplicate={(entry, entries) => entries.includes(entry)}
-      placeholder="Type, then press Enter"
-      {...props}
-      value={value ?? []}
-      error={error}
-      onChange={set}
-    />
-  );
-}
-
-/** A list with a switch for null, which means "all". An empty list means "none". */
-export function LimitField({ all, ...props }: Named & TagsInputProps & { all: string }): ReactNode {
-  const { value, set } = useField<string[]>(props.name);
-  return (
-    <>
-      <Switch label={all} checked={!value} onChange={(event) => set(event.target.checked ? null : [])} />
-      {value && <ListField {...props} />}
-    </>
   );
 }

@@ -1,10 +1,10 @@
 import { Button, Fieldset, Group, Stack } from '@mantine/core';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { useChange } from '../api/queries';
-import { MisspellingError } from '../api/request';
 import { Problem } from '../ui/notice';
+import { Conflict } from './conflict';
 import { DraftContext, type Draft } from './draft';
 import { SaveAnyway } from './save-anyway';
+import { useDraft, type SavableDraft } from './use-draft';
 
 /** Provides the draft to the fields inside it. An API error is shown at the field that it names, or else below them. */
 export function Fields({
@@ -29,7 +29,7 @@ export function Fields({
   return (
     <DraftContext value={draft}>
       <Fieldset ref={fields} variant="unstyled" disabled={readOnly} miw={0} m={0}>
-        <Stack>
+        <Stack key={draft.generation}>
           {children}
           <Problem error={unplaced} />
         </Stack>
@@ -38,57 +38,57 @@ export function Fields({
   );
 }
 
-interface Props<T> {
-  initial: T;
+interface Layout {
   /** The button's text. */
   submit: string;
-  /** Resolves with the API's answer, whose warnings are then shown. */
-  save: (value: T, force: boolean) => Promise<unknown>;
-  /** Announced after saving. */
-  done?: string;
   readOnly?: boolean;
-  /** More buttons. */
-  actions?: ReactNode;
   children: ReactNode;
 }
 
-export function Form<T extends object>({
-  initial,
-  submit,
-  save,
-  done,
-  readOnly,
-  actions,
-  children,
-}: Props<T>): ReactNode {
-  const [value, update] = useState<object>(initial);
-  const change = useChange((force: boolean) => save(value as T, force), done);
-  /** "Save anyway" is for the draft that was refused, so an edit withdraws it. */
-  const edit: Draft['update'] = (next) => {
-    update(next);
-    if (change.error instanceof MisspellingError) change.reset();
-  };
+export function DraftForm({ draft, submit, readOnly, children }: Layout & { draft: SavableDraft<object> }): ReactNode {
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        change.mutate(false);
+        draft.save(false);
       }}
     >
-      <Fields draft={{ value, update: edit, error: change.error }} readOnly={readOnly}>
-        {children}
-      </Fields>
-      <Group justify="flex-end" mt="lg" gap="xs">
-        {actions}
-        <SaveAnyway error={change.error} onClick={() => change.mutate(true)} />
+      <Stack>
+        <Fields draft={draft} readOnly={readOnly}>
+          {children}
+        </Fields>
+        <Conflict draft={draft} />
         {!readOnly && (
-          <Button type="submit" loading={change.isPending}>
-            {submit}
-          </Button>
+          <Group justify="flex-end" mt={4} gap="xs">
+            <SaveAnyway draft={draft} />
+            <Button type="submit" loading={draft.saving}>
+              {submit}
+            </Button>
+          </Group>
         )}
-      </Group>
+      </Stack>
     </form>
   );
+}
+
+interface Props<T> extends Layout {
+  initial: T;
+  /** Resolves with the API's answer, whose warnings are then shown. */
+  save: (value: T, force: boolean) => Promise<unknown>;
+  /** Announced after saving. */
+  done?: string;
+  unguarded?: boolean;
+}
+
+/** A form for something that is not stored yet. */
+export function Form<T extends object>({ initial, save, done, unguarded, ...layout }: Props<T>): ReactNode {
+  const [blank] = useState({ value: initial, etag: null });
+  const draft = useDraft<T>(blank, {
+    write: async (value, _base, force) => ({ value: await save(value, force), etag: null }),
+    done,
+    unguarded,
+  });
+  return <DraftForm draft={draft} {...layout} />;
 }
 
 /** Fields that most people can leave alone. */

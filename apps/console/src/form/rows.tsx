@@ -1,7 +1,9 @@
 import { Button, CloseButton, Group, Input, Stack, TextInput } from '@mantine/core';
+import { SECRET_MASK } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useField } from './draft';
+import { secretInput } from './secret-field';
 
 interface RowsProps<Row> {
   label: string;
@@ -45,11 +47,17 @@ interface PairsProps extends Pick<RowsProps<Pair>, 'label' | 'description' | 'no
 }
 
 export function PairsField({ name, secret, ...props }: PairsProps): ReactNode {
-  const { value, set, error } = useField<Record<string, string>>(name);
+  const { value, base, set, error } = useField<Record<string, string>>(name);
   const [pairs, setPairs] = useState<Pair[]>(Object.entries(value ?? {}));
   const change = (next: Pair[]): void => {
     setPairs(next);
-    set(Object.fromEntries(next));
+    set(next.length > 0 || base ? Object.fromEntries(next) : undefined);
+  };
+  /** A secret that is left empty keeps what is stored under its name. */
+  const edit = (index: number, key: string, text: string): void => {
+    const typed = secret && text === SECRET_MASK ? '' : text;
+    const isStored = secret && Object.keys(base ?? {}).some((other) => other.toLowerCase() === key.toLowerCase());
+    change(pairs.with(index, [key, typed || (isStored ? SECRET_MASK : '')]));
   };
   return (
     <Rows {...props} error={error} rows={pairs} blank={['', ''] as Pair} onChange={change}>
@@ -65,16 +73,15 @@ export function PairsField({ name, secret, ...props }: PairsProps): ReactNode {
             ref={(input) =>
               input?.setCustomValidity(pairs.findIndex(([other]) => other === key) < index ? 'This name is taken.' : '')
             }
-            onChange={(event) => change(pairs.with(index, [event.target.value, text]))}
+            onChange={(event) => edit(index, event.target.value, text)}
           />
           <TextInput
             flex={2}
             aria-label={`Value of ${props.noun} ${index + 1}`}
             placeholder="Value"
-            type={secret ? 'password' : 'text'}
-            autoComplete={secret ? 'new-password' : 'off'}
-            value={text}
-            onChange={(event) => change(pairs.with(index, [key, event.target.value]))}
+            required={secret && text !== SECRET_MASK}
+            {...(secret ? secretInput(text) : { value: text, autoComplete: 'off' })}
+            onChange={(event) => edit(index, key, event.target.value)}
           />
         </>
       )}

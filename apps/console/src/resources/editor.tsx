@@ -1,35 +1,27 @@
 import type { ReactNode } from 'react';
 import { useEditable } from '../api/queries';
-import { send } from '../api/request';
-import { Form } from '../form/form';
+import type { Versioned } from '../api/request';
+import { DraftForm } from '../form/form';
+import { useStoredDraft } from '../form/use-draft';
 import { Loaded } from '../ui/loaded';
-import { mergePatchBetween } from './merge-patch-between';
 
 interface Props {
   path: string;
-  readOnly: boolean;
+  readOnly?: boolean;
   onSaved?: () => void;
   children: ReactNode;
 }
 
-/** A form that reads a resource and saves it back, unless someone else has changed it in between. */
-export function Editor({ path, readOnly, onSaved, children }: Props): ReactNode {
+/** A form that reads a resource and saves it back. */
+export function Editor(props: Props): ReactNode {
   return (
-    <Loaded query={useEditable<object>(path)}>
-      {({ value, etag }) => {
-        const save = async (draft: object, force: boolean): Promise<unknown> => {
-          const answer = await ('id' in value
-            ? send('PATCH', path, { etag, force, body: mergePatchBetween(value, draft) })
-            : send('PUT', path, { etag, force, body: draft }));
-          onSaved?.();
-          return answer;
-        };
-        return (
-          <Form key={etag} initial={value} submit="Save" done="Saved." readOnly={readOnly} save={save}>
-            {children}
-          </Form>
-        );
-      }}
+    <Loaded query={useEditable<object>(props.path)}>
+      {(stored) => <StoredForm key={props.path} stored={stored} {...props} />}
     </Loaded>
   );
+}
+
+/** As `Editor`, for a resource that the caller has read. */
+export function StoredForm({ path, stored, onSaved, ...layout }: Props & { stored: Versioned<object> }): ReactNode {
+  return <DraftForm draft={useStoredDraft(path, stored, 'Saved.', onSaved)} submit="Save" {...layout} />;
 }

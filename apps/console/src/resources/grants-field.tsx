@@ -10,6 +10,9 @@ const ROLES: Role[] = ['approver', 'operator', 'auditor', 'admin'];
 
 type Grant = RoleGrant & { group?: string };
 
+/** An admin is one in all tenants. This has the tenant from before, for when another role is picked after all. */
+const tenantsBefore = new WeakMap<Grant, string>();
+
 export const useBlankGrant = (): RoleGrant => ({ role: 'approver', tenant: useSession().tenant || '*' });
 
 /** The field `grants`. With `byGroup`, each role is for one of the identity provider's groups. */
@@ -19,8 +22,13 @@ export function GrantsField({ byGroup }: { byGroup?: boolean }): ReactNode {
   const blank: Grant = useBlankGrant();
   const tenants = useAll<TenantSummary>('/tenants').data?.data.map(({ name }) => name) ?? [];
   const choices = [...new Set(['*', ...tenants, ...grants.map(({ tenant }) => tenant)])];
-  const change = (index: number, grant: Grant): void =>
-    set(grants.with(index, { ...grant, tenant: grant.role === 'admin' ? '*' : grant.tenant }));
+  const change = (index: number, fields: Partial<Grant>): void => {
+    const before = grants[index] as Grant;
+    const grant = { ...before, tenant: tenantsBefore.get(before) ?? before.tenant, ...fields };
+    const next = grant.role === 'admin' ? { ...grant, tenant: '*' } : grant;
+    tenantsBefore.set(next, grant.tenant);
+    set(grants.with(index, next));
+  };
   return (
     <Rows
       label="Roles"
@@ -40,7 +48,7 @@ export function GrantsField({ byGroup }: { byGroup?: boolean }): ReactNode {
               aria-label={`Group of role ${index + 1}`}
               placeholder="Group"
               value={grant.group ?? ''}
-              onChange={(event) => change(index, { ...grant, group: event.target.value })}
+              onChange={(event) => change(index, { group: event.target.value })}
             />
           )}
           <NativeSelect
@@ -48,7 +56,7 @@ export function GrantsField({ byGroup }: { byGroup?: boolean }): ReactNode {
             aria-label={`Role ${index + 1}`}
             data={ROLES}
             value={grant.role}
-            onChange={(event) => change(index, { ...grant, role: event.target.value as Role })}
+            onChange={(event) => change(index, { role: event.target.value as Role })}
           />
           <NativeSelect
             flex={1}
@@ -56,7 +64,7 @@ export function GrantsField({ byGroup }: { byGroup?: boolean }): ReactNode {
             data={choices.map((name) => ({ value: name, label: name === '*' ? 'All tenants' : name }))}
             disabled={grant.role === 'admin'}
             value={grant.tenant}
-            onChange={(event) => change(index, { ...grant, tenant: event.target.value })}
+            onChange={(event) => change(index, { tenant: event.target.value })}
           />
         </>
       )}

@@ -31,7 +31,12 @@ export function MembersPage(): ReactNode {
         <>
           <TextField name="name" label="Name" required data-autofocus />
           <GrantsField />
-          <ListField name="groups" label="Groups" description="A rule can ask for approvers from one of these." />
+          <ListField
+            name="groups"
+            of="phrases"
+            label="Groups"
+            description="A rule can ask for approvers from one of these."
+          />
           <TimeField name="expires_at" label="Expires" description="Leave it empty for never." />
         </>
       )}

@@ -1,5 +1,7 @@
-import type { Provider, ProviderKind } from '@toolgate/contracts';
+import { ENVIRONMENT_PROVIDER, type Provider, type ProviderKind } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
+import { useAll } from '../api/queries';
+import { useField } from '../form/draft';
 import { ChoiceField, ListField, NumberField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
 import { useSession } from '../session/session';
@@ -14,13 +16,24 @@ const KINDS: Record<ProviderKind, string> = {
   google: 'Google',
 };
 
+function ModelsField(): ReactNode {
+  return (
+    <ListField
+      name="models"
+      label="Models"
+      description="The model names that go to this provider. * is a wildcard."
+      placeholder={useField('models').base ? 'Empty: it is only a fallback' : 'Empty: every model'}
+    />
+  );
+}
+
 const fields = (isNew: boolean): ReactNode => (
   <>
     {isNew && <TextField name="name" label="Name" placeholder="openai" required data-autofocus />}
     <ChoiceField name="kind" label="Kind" data={Object.entries(KINDS).map(([value, label]) => ({ value, label }))} />
     <TextField name="base_url" label="Base URL" description="Leave it empty for the vendor's own." />
     <SecretField name="api_key" label="API key" description="Stored encrypted, and never shown again." />
-    <ListField name="models" label="Models" description="The model names that go to this provider. * is a wildcard." />
+    <ModelsField />
     <FallbacksField />
     <More label="More settings">
       <TextField
@@ -41,6 +54,10 @@ const fields = (isNew: boolean): ReactNode => (
 
 export function ProvidersPage(): ReactNode {
   const { api, may } = useSession();
+  // A new provider takes every model unasked only where that takes none from another that was set up for them.
+  const allAreServed = useAll<Provider>(`${api}/providers`).data?.data.some(
+    ({ name, models }) => name !== ENVIRONMENT_PROVIDER && models.includes('*'),
+  );
   return (
     <ResourcePage<Provider>
       title="Providers"
@@ -55,7 +72,7 @@ export function ProvidersPage(): ReactNode {
         { title: 'Models', cell: ({ models }) => <Mono text={models.join(', ')} /> },
         { title: 'Fallbacks', cell: ({ fallbacks }) => fallbacks.map(({ provider }) => provider).join(', ') || 'None' },
       ]}
-      blank={() => ({ kind: 'openai', models: ['*'] })}
+      blank={() => ({ kind: 'openai', models: allAreServed ? [] : undefined })}
       fields={fields}
       removal={{ verb: 'Delete', consequence: 'Its API key is destroyed, and requests for its models fail.' }}
     />

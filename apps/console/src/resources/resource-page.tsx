@@ -1,9 +1,11 @@
-import { Button, Group, Modal, Paper } from '@mantine/core';
+import { Button, Group, Paper } from '@mantine/core';
 import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useAll } from '../api/queries';
 import { send } from '../api/request';
 import { Form } from '../form/form';
+import { FormDialog } from '../form/form-dialog';
+import { ShownOnce } from '../form/shown-once';
 import { Confirm } from '../ui/confirm';
 import { DataTable, type Column } from '../ui/data-table';
 import { Loaded } from '../ui/loaded';
@@ -34,6 +36,7 @@ interface Props<T> {
   removal: { verb: string; consequence: string; mustTypeName?: boolean };
   /** Shows the answer of the POST that creates a resource with a secret, which can be shown only once. */
   reveal?: (created: T) => ReactNode;
+  onCreated?: (created: T) => void;
   children?: ReactNode;
 }
 
@@ -46,9 +49,11 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
   const pathOf = (item: T): string => `${path}/${encodeURIComponent(item.id ?? item.name)}`;
 
   const create = async (body: object, force: boolean): Promise<unknown> => {
-    if (!reveal) return createNamed(path, 'name', body, force).then(close);
-    const created = await send<T>('POST', path, { body, force });
-    setDialog({ title: `Your new ${noun}`, created });
+    const created = (await (reveal
+      ? send('POST', path, { body, force })
+      : createNamed(path, 'name', body, force))) as T;
+    props.onCreated?.(created);
+    setDialog(reveal ? { title: `Your new ${noun}`, created } : null);
     return created;
   };
   const add = mayChange && (
@@ -100,22 +105,15 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
         }
       </Loaded>
       {children}
-      <Modal
+      <FormDialog
         opened={dialog !== null}
         onClose={close}
         title={dialog?.title}
-        closeOnClickOutside={false}
-        transitionProps={{ exitDuration: 0 }}
+        closeOnEscape={!dialog?.created}
+        withCloseButton={!dialog?.created}
       >
         {dialog?.created ? (
-          <>
-            {reveal?.(dialog.created)}
-            <Group justify="flex-end" mt="lg">
-              <Button autoFocus onClick={close}>
-                Done
-              </Button>
-            </Group>
-          </>
+          <ShownOnce onDone={close}>{reveal?.(dialog.created)}</ShownOnce>
         ) : dialog?.editing ? (
           <Editor path={pathOf(dialog.editing)} readOnly={!mayChange} onSaved={close}>
             {fields(false)}
@@ -127,7 +125,7 @@ export function ResourcePage<T extends Item>(props: Props<T>): ReactNode {
             </Form>
           )
         )}
-      </Modal>
+      </FormDialog>
     </Page>
   );
 }

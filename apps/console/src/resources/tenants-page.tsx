@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAll } from '../api/queries';
 import { ListField, NumberField, SwitchField, TextField } from '../form/fields';
+import { rememberTenant } from '../session/last-tenant';
 import { Panel } from '../ui/page';
 import { Time } from '../ui/time';
 import { ResourcePage } from './resource-page';
@@ -73,6 +74,7 @@ export function TenantsPage(): ReactNode {
       ]}
       blank={() => ({ egress: ['public'], inline_egress: ['public'] })}
       fields={fields}
+      onCreated={({ name }) => rememberTenant(name)}
       removal={{
         verb: 'Delete',
         consequence:

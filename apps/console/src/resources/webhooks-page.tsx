@@ -1,6 +1,6 @@
 import type { Webhook, WebhookEvent } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { ChecksField, TextField } from '../form/fields';
+import { ChecksField, SecretField, TextField } from '../form/fields';
 import { useSession } from '../session/session';
 import { Mono } from '../ui/revealed';
 import { ResourcePage } from './resource-page';
@@ -19,13 +19,17 @@ const fields = (isNew: boolean): ReactNode => (
   <>
     {isNew && <TextField name="name" label="Name" placeholder="on-call" required data-autofocus />}
     <TextField name="url" label="URL" placeholder="https://example.com/hooks/toolgate" required />
-    <TextField
-      name="secret"
-      label="Signing secret"
-      description={isNew ? 'Copy it to the receiver now. It is not shown again.' : '*** keeps the stored secret.'}
-      classNames={{ input: 'mono' }}
-      required
-    />
+    {isNew ? (
+      <TextField
+        name="secret"
+        label="Signing secret"
+        description="Copy it to the receiver now. It is not shown again."
+        classNames={{ input: 'mono' }}
+        required
+      />
+    ) : (
+      <SecretField name="secret" label="Signing secret" required />
+    )}
     <ChecksField name="events" label="Events" options={EVENTS} />
   </>
 );

@@ -1,9 +1,12 @@
-import { Button, Group, Menu, Modal, Text } from '@mantine/core';
+import { Button, Group, Menu, Text } from '@mantine/core';
 import type { Rule } from '@toolgate/contracts';
 import { ChevronDown } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { isSame } from '../form/compare-drafts';
 import { ChoiceField, ListField, NumberField, TextField } from '../form/fields';
 import { Fields } from '../form/form';
+import { FormDialog } from '../form/form-dialog';
+import { useDraftGuard } from '../form/open-drafts';
 import { READY_RULES, readyRule, type Blanks, type ReadyRule } from './ready-rules';
 
 const PER = [
@@ -40,7 +43,7 @@ export function AddReadyRule({ patterns, rules, onAdd }: Props): ReactNode {
         </Menu.Dropdown>
       </Menu>
       {kind && (
-        <Modal opened onClose={close} title={READY_RULES[kind].title}>
+        <FormDialog opened onClose={close} title={READY_RULES[kind].title}>
           <BlanksForm
             kind={kind}
             patterns={patterns}
@@ -55,7 +58,7 @@ export function AddReadyRule({ patterns, rules, onAdd }: Props): ReactNode {
               close();
             }}
           />
-        </Modal>
+        </FormDialog>
       )}
     </>
   );
@@ -67,7 +70,8 @@ interface FormProps extends Pick<Props, 'patterns'> {
 }
 
 function BlanksForm({ kind, patterns, onDone }: FormProps): ReactNode {
-  const [value, update] = useState<object>({ tools: [] });
+  const [value, update] = useState<object>({});
+  useDraftGuard(!isSame(value, {}));
   const blanks = value as Blanks;
   return (
     <form
@@ -105,6 +109,7 @@ function BlanksForm({ kind, patterns, onDone }: FormProps): ReactNode {
         {kind === 'unknown-destination' && (
           <ListField
             name="destinations"
+            of="paths"
             label="Arguments that name a destination"
             description="Such as to, iban or url."
             required

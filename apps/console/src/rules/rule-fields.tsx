@@ -1,9 +1,9 @@
 import { ActionIcon, Grid, Group, NativeSelect, Paper, Switch } from '@mantine/core';
 import type { Rule } from '@toolgate/contracts';
 import { Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useField } from '../form/draft';
-import { ListField, LongTextField, NumberField, TextField } from '../form/fields';
+import { ListField, LongTextField, NumberField, OptionField, TextField } from '../form/fields';
 import { LimitFields } from './limit-fields';
 
 const EFFECTS = [
@@ -23,6 +23,8 @@ export function RuleFields({ index, patterns, onRemove }: Props): ReactNode {
   const at = `rules[${index}]`;
   const { value, set } = useField<object>(at);
   const rule = value as Rule;
+  /** The approvers from before the effect became Deny, which has none. */
+  const [putAside, setPutAside] = useState<Rule['approvers']>();
   const change = (fields: Partial<Record<keyof Rule, unknown>>): void => set({ ...rule, ...fields });
   return (
     <Paper role="group" aria-label={`Rule ${index + 1}`} p="md">
@@ -39,7 +41,10 @@ export function RuleFields({ index, patterns, onRemove }: Props): ReactNode {
               label="Effect"
               data={EFFECTS}
               value={rule.effect}
-              onChange={({ target }) => change({ effect: target.value, approvers: undefined })}
+              onChange={({ target }) => {
+                setPutAside(rule.approvers);
+                change({ effect: target.value, approvers: putAside });
+              }}
             />
           </Grid.Col>
           <Grid.Col span={{ base: 12, md: 7 }}>
@@ -58,17 +63,9 @@ export function RuleFields({ index, patterns, onRemove }: Props): ReactNode {
           </Grid.Col>
           <Grid.Col span={12}>
             <Group gap="lg">
-              <Switch
-                label="Past a limit"
-                checked={Boolean(rule.limit)}
-                onChange={({ target }) => change({ limit: target.checked ? NEW_LIMIT : undefined })}
-              />
+              <OptionField name={`${at}.limit`} label="Past a limit" blank={NEW_LIMIT} />
               {rule.effect === 'approve' && (
-                <Switch
-                  label="Choose who approves"
-                  checked={Boolean(rule.approvers)}
-                  onChange={({ target }) => change({ approvers: target.checked ? { count: 1 } : undefined })}
-                />
+                <OptionField name={`${at}.approvers`} label="Choose who approves" blank={{ count: 1 }} />
               )}
               <Switch
                 label="Monitor only: log, and do not enforce"

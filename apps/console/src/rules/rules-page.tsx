@@ -2,17 +2,16 @@ import { Button, Group, NativeSelect, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { CallRecord, Page as PageOf, ReplayResult, Rule, RuleSet, Source } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import { useAll, useChange, useEditable, useRead } from '../api/queries';
+import { useEffect, useState, type ReactNode } from 'react';
+import { useAll, useEditable, useRead } from '../api/queries';
 import { send, type Versioned } from '../api/request';
 import { Fields } from '../form/form';
-import { SaveAnyway } from '../form/save-anyway';
+import { SaveBar } from '../form/save-bar';
+import { useStoredDraft } from '../form/use-draft';
 import { useSession } from '../session/session';
 import { hoursAgo, plural } from '../text/format';
-import { LeaveGuard } from '../ui/leave-guard';
 import { Loaded } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
-import { SaveBar } from '../ui/save-bar';
 import { AddReadyRule } from './add-ready-rule';
 import { ConditionGuide } from './condition-guide';
 import { Replay } from './replay';
@@ -35,7 +34,7 @@ export function RulesPage(): ReactNode {
       intro="Deny a call, or hold it for an approver. Deny wins in any order, and a condition with an error counts as matched."
     >
       <RuleWarnings />
-      <Loaded query={stored}>{(rules) => <RuleEditor key={rules.etag} stored={rules} />}</Loaded>
+      <Loaded query={stored}>{(rules) => <RuleEditor stored={rules} />}</Loaded>
     </Page>
   );
 }
@@ -43,42 +42,40 @@ export function RulesPage(): ReactNode {
 function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
   const { api, may } = useSession();
   const mayChange = may('configure');
-  const [draft, setDraft] = useState(stored.value);
+  const draft = useStoredDraft(`${api}/rules`, stored, 'The rules are in force.');
+  const { rules } = draft.value;
+  /** Part of each row's key, so that no row takes over what the fields of a removed one remember. */
+  const [removals, setRemovals] = useState(0);
   const [hours, setHours] = useState('168');
   const patterns = useToolPatterns();
-  const save = useChange(
-    (force: boolean) => send('PUT', `${api}/rules`, { body: draft, etag: stored.etag, force }),
-    'The rules are in force.',
-  );
   const replay = useMutation({
     mutationFn: () =>
-      send<ReplayResult>('POST', `${api}/rules/replay`, { body: { ...draft, from: hoursAgo(Number(hours)) } }),
+      send<ReplayResult>('POST', `${api}/rules/replay`, { body: { rules, from: hoursAgo(Number(hours)) } }),
   });
 
-  /** A replay or an error describes the draft as it was, so any edit clears it. */
-  const update = (change: (rules: RuleSet) => object): void => {
-    setDraft((current) => change(current) as RuleSet);
-    replay.reset();
-    save.reset();
+  // A replay describes the draft as it was.
+  useEffect(replay.reset, [replay.reset, rules]);
+  const add = (rule: Rule): void => draft.update(() => ({ rules: [...rules, rule] }));
+  const remove = (index: number): void => {
+    draft.update(() => ({ rules: rules.toSpliced(index, 1) }));
+    setRemovals(removals + 1);
   };
-  const add = (rule: Rule): void => update(({ rules }) => ({ rules: [...rules, rule] }));
-  const changed = JSON.stringify(draft) !== JSON.stringify(stored.value);
 
   return (
     <>
-      <Fields draft={{ value: draft, update, error: save.error ?? replay.error }} readOnly={!mayChange}>
-        {draft.rules.length === 0 && (
+      <Fields draft={{ ...draft, error: draft.error ?? replay.error }} readOnly={!mayChange}>
+        {rules.length === 0 && (
           <Empty
             title="No rules"
             intro="Every allowed tool runs at once. A rule can hold a refund over a limit for an approver, or deny it."
           />
         )}
-        {draft.rules.map((_, index) => (
+        {rules.map((_, index) => (
           <RuleFields
-            key={index}
+            key={`${removals} ${index}`}
             index={index}
             patterns={patterns}
-            onRemove={mayChange ? () => update(({ rules }) => ({ rules: rules.toSpliced(index, 1) })) : undefined}
+            onRemove={mayChange ? () => remove(index) : undefined}
           />
         ))}
       </Fields>
@@ -88,11 +85,11 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
             <Button variant="default" leftSection={<Plus size={16} />} onClick={() => add(BLANK)}>
               Add rule
             </Button>
-            <AddReadyRule patterns={patterns} rules={draft.rules} onAdd={add} />
+            <AddReadyRule patterns={patterns} rules={rules} onAdd={add} />
           </Group>
           <ConditionGuide />
           {replay.data && <Replay result={replay.data} />}
-          <SaveBar summary={plural(draft.rules.length, 'rule')} changed={changed}>
+          <SaveBar summary={plural(rules.length, 'rule')} draft={draft} submit="Save rules">
             <NativeSelect
               aria-label="Calls to replay"
               data={PERIODS}
@@ -105,16 +102,11 @@ function RuleEditor({ stored }: { stored: Versioned<RuleSet> }): ReactNode {
             <Button variant="default" loading={replay.isPending} onClick={() => replay.mutate()}>
               Replay draft
             </Button>
-            <SaveAnyway error={save.error} onClick={() => save.mutate(true)} />
-            <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate(false)}>
-              Save rules
-            </Button>
           </SaveBar>
         </>
       ) : (
         <Text c="dimmed">Only an operator can change these.</Text>
       )}
-      {changed && <LeaveGuard />}
     </>
   );
 }

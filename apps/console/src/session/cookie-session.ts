@@ -13,8 +13,8 @@ export const readSignInStatus = async (): Promise<SignInStatus> =>
   (await askAuth('GET', 'status')).json() as Promise<SignInStatus>;
 
 /** No script can see the cookie, so the server is asked about it. */
-export function useSignInStatus(): UseQueryResult<SignInStatus> {
-  return useQuery({ queryKey: ['sign-in status'], queryFn: readSignInStatus, staleTime: Infinity });
+export function useSignInStatus(enabled = true): UseQueryResult<SignInStatus> {
+  return useQuery({ queryKey: ['sign-in status'], queryFn: readSignInStatus, staleTime: Infinity, enabled });
 }
 
 /** A member with a cookie stays signed in unless the server has ended the session. A token is dropped in any case. */

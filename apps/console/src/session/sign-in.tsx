@@ -11,13 +11,27 @@ import { storeToken } from './token';
 /** The longest `return_to` that the server takes. */
 const MAX_RETURN_CHARS = 1000;
 
-async function signIn(typed: { token: string }): Promise<void> {
+async function checkToken(typed: { token: string }): Promise<string> {
   const token = typed.token.trim();
   if (!/^[\x20-\x7e]+$/.test(token)) throw new ApiError('A token has only plain ASCII characters.', 400, 'token');
   await request('GET', '/me', { token }).catch((error: ApiError) => {
     throw error.status === 401 ? new ApiError(error.message, 401, 'token') : error;
   });
-  storeToken(token);
+  return token;
+}
+
+export function TokenForm({
+  autoFocus,
+  onAccepted,
+}: {
+  autoFocus?: boolean;
+  onAccepted: (token: string) => void;
+}): ReactNode {
+  return (
+    <Form initial={{ token: '' }} submit="Sign in" save={(typed) => checkToken(typed).then(onAccepted)} unguarded>
+      <TextField name="token" label="Member token" type="password" required autoFocus={autoFocus} />
+    </Form>
+  );
 }
 
 export function SignIn(): ReactNode {
@@ -41,9 +55,7 @@ export function SignIn(): ReactNode {
               <Divider label="or with a token" my="lg" />
             </>
           )}
-          <Form initial={{ token: '' }} submit="Sign in" save={signIn}>
-            <TextField name="token" label="Member token" type="password" required autoFocus={!loginUrl} />
-          </Form>
+          <TokenForm autoFocus={!loginUrl} onAccepted={storeToken} />
         </Paper>
         {!loginUrl && (
           <Text c="dimmed">

@@ -2,6 +2,7 @@ import { ActionIcon } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { askBeforeLeaving } from '../form/open-drafts';
 import { signOut } from './cookie-session';
 
 function reportFailure({ message }: Error): void {
@@ -15,7 +16,7 @@ export function SignOutButton(): ReactNode {
       size="lg"
       aria-label="Sign out"
       title="Sign out"
-      onClick={() => void signOut().catch(reportFailure)}
+      onClick={() => askBeforeLeaving(() => void signOut().catch(reportFailure))}
     >
       <LogOut size={16} />
     </ActionIcon>

@@ -1,10 +1,19 @@
 import { useSyncExternalStore } from 'react';
+import { hasDrafts } from '../form/open-drafts';
 
 const NAME = 'toolgate.token';
 const changes = new EventTarget();
 
 /** Whether this page has signed out or been refused. Signing in with a cookie loads the page anew. */
 let signedOut = false;
+
+/** Whether the credential was refused while a draft was open. The page then stays, under a sign-in dialog. */
+let ended = false;
+
+function setEnded(value: boolean): void {
+  ended = value;
+  changes.dispatchEvent(new Event('ended'));
+}
 
 /** The member's token lasts as long as the tab. */
 export const readToken = (): string | null => sessionStorage.getItem(NAME);
@@ -16,11 +25,31 @@ export function storeToken(token: string): void {
 
 /** Drops the token, and stops counting on a cookie. */
 export function forgetCredentials(): void {
+  setEnded(false);
   if (signedOut && readToken() === null) return;
   signedOut = true;
   sessionStorage.removeItem(NAME);
   changes.dispatchEvent(new Event('change'));
 }
+
+/** For when the server refuses the credential. */
+export function endSession(): void {
+  if (hasDrafts()) setEnded(true);
+  else forgetCredentials();
+}
+
+/** Goes on with the same page, by a new token or, with null, a new cookie. */
+export function resumeSession(token: string | null): void {
+  if (token !== null) sessionStorage.setItem(NAME, token);
+  setEnded(false);
+}
+
+function onEndedChange(listener: () => void): () => void {
+  changes.addEventListener('ended', listener);
+  return () => changes.removeEventListener('ended', listener);
+}
+
+export const useSessionEnded = (): boolean => useSyncExternalStore(onEndedChange, () => ended);
 
 export function onTokenChange(listener: () => void): () => void {
   changes.addEventListener('change', listener);

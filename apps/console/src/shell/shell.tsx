@@ -15,9 +15,12 @@ import { Moon, Sun } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration, useLocation, useParams } from 'react-router';
 import { useAll, useRead } from '../api/queries';
+import { LeaveGuard } from '../form/leave-guard';
 import { RestoreNotice } from '../restore/restore-notice';
 import { useSignInStatus } from '../session/cookie-session';
+import { lastTenant, rememberTenant } from '../session/last-tenant';
 import { SessionContext, sessionIn } from '../session/session';
+import { SessionEnded } from '../session/session-ended';
 import { SignIn } from '../session/sign-in';
 import { SignOutButton } from '../session/sign-out-button';
 import { useCredential } from '../session/token';
@@ -25,18 +28,13 @@ import { Loaded } from '../ui/loaded';
 import { Brand } from './brand';
 import { Navigation } from './navigation';
 
-const LAST_TENANT = 'toolgate.tenant';
-
 /** Signing in leaves the address as it is, so a link leads where it points. */
 export function Shell(): ReactNode {
   const credential = useCredential();
-  if (credential === 'cookie, if any') return <ByCookie />;
-  return credential === 'token' ? <SignedIn /> : <SignIn />;
-}
-
-function ByCookie(): ReactNode {
-  const { data, isFetched } = useSignInStatus();
-  return isFetched && (data?.signed_in ? <SignedIn /> : <SignIn />);
+  const byCookie = credential === 'cookie, if any';
+  const { data, isFetched } = useSignInStatus(byCookie);
+  if (byCookie && !isFetched) return null;
+  return credential === 'token' || (byCookie && data?.signed_in) ? <SignedIn /> : <SignIn />;
 }
 
 function SignedIn(): ReactNode {
@@ -52,11 +50,9 @@ function SignedIn(): ReactNode {
 }
 
 function Frame({ member, tenants }: { member: Member; tenants: string[] }): ReactNode {
-  const usual = [localStorage.getItem(LAST_TENANT), 'default', tenants[0]].find(
-    (name) => name && tenants.includes(name),
-  );
+  const usual = [lastTenant(), 'default', tenants[0]].find((name) => name && tenants.includes(name));
   const tenant = useParams().tenant ?? usual ?? '';
-  useEffect(() => localStorage.setItem(LAST_TENANT, tenant), [tenant]);
+  useEffect(() => rememberTenant(tenant), [tenant]);
 
   const [menuOpen, menu] = useDisclosure();
   const wide = useMediaQuery('(min-width: 48em)', true, { getInitialValueInEffect: false });
@@ -113,6 +109,8 @@ function Frame({ member, tenants }: { member: Member; tenants: string[] }): Reac
           <Outlet key={tenant} />
         </AppShell.Main>
       </AppShell>
+      <LeaveGuard />
+      <SessionEnded />
       <ScrollRestoration />
     </SessionContext>
   );

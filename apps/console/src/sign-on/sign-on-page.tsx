@@ -4,7 +4,8 @@ import type { ReactNode } from 'react';
 import { readVersioned, send, type Versioned } from '../api/request';
 import { Changes } from '../audit/changes';
 import { ListField, NumberField, SecretField, TextField } from '../form/fields';
-import { Form, More } from '../form/form';
+import { More } from '../form/form';
+import { StoredForm } from '../resources/editor';
 import { GrantsField } from '../resources/grants-field';
 import { readSignInStatus } from '../session/cookie-session';
 import { Confirm } from '../ui/confirm';
@@ -35,21 +36,15 @@ export function SignOnPage(): ReactNode {
   return (
     <Page title="Sign-in" intro="People sign in with your identity provider, and get roles by their groups.">
       <Loaded query={settings}>
-        {({ value, etag }) => (
+        {(stored) => (
           <>
-            <Panel title="Identity provider" intro="Any that speaks OpenID Connect." actions={etag && turnOff}>
-              <Copyable label="Redirect URI to register there" text={value.redirect_uri ?? ''} />
-              <Form
-                key={etag}
-                initial={value}
-                submit="Save"
-                done="Saved."
-                save={(body) => send('PUT', PATH, { etag, body })}
-              >
+            <Panel title="Identity provider" intro="Any that speaks OpenID Connect." actions={stored.etag && turnOff}>
+              <Copyable label="Redirect URI to register there" text={stored.value.redirect_uri ?? ''} />
+              <StoredForm path={PATH} stored={stored}>
                 <SettingsFields />
-              </Form>
+              </StoredForm>
             </Panel>
-            {etag && <SessionsPanel />}
+            {stored.etag && <SessionsPanel />}
           </>
         )}
       </Loaded>
@@ -69,7 +64,7 @@ function SettingsFields(): ReactNode {
         required
       />
       <TextField name="client_id" label="Client id" required />
-      <SecretField name="client_secret" label="Client secret" description="Leave it empty for a public client." />
+      <SecretField name="client_secret" label="Client secret" description="A public client has none." />
       <TextField name="groups_claim" label="Groups claim" placeholder="groups" />
       <GrantsField byGroup />
       <More label="More settings">

@@ -1,6 +1,6 @@
 import { NativeSelect } from '@mantine/core';
 import type { Sink } from '@toolgate/contracts';
-import { use, type ReactNode } from 'react';
+import { use, useState, type ReactNode } from 'react';
 import { DraftContext, useField, type Draft } from '../form/draft';
 import { ChoiceField, NumberField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
@@ -20,8 +20,15 @@ const FORMATS = [
 const NO_BUCKET = { region: null, access_key_id: null, secret_access_key: null };
 
 export function SinkFields({ isNew }: { isNew: boolean }): ReactNode {
-  const { update } = use(DraftContext) as Draft;
+  const { value: sink, update } = use(DraftContext) as Draft;
   const kind = useField<Sink['kind']>('kind').value ?? 'http';
+  /** The bucket's settings from before another kind was chosen, which takes none. */
+  const [bucket, setBucket] = useState<object>({});
+  const choose = (next: string): void => {
+    const { region, access_key_id, secret_access_key } = sink as Sink;
+    if (kind === 's3') setBucket({ region, access_key_id, secret_access_key });
+    update((draft) => ({ ...draft, ...(next === 's3' ? bucket : NO_BUCKET), kind: next }));
+  };
   return (
     <>
       {isNew && <TextField name="name" label="Name" placeholder="siem" required data-autofocus />}
@@ -29,7 +36,7 @@ export function SinkFields({ isNew }: { isNew: boolean }): ReactNode {
         label="Kind"
         data={Object.entries(KINDS).map(([value, { label }]) => ({ value, label }))}
         value={kind}
-        onChange={({ target: { value } }) => update((draft) => ({ ...draft, ...NO_BUCKET, kind: value }))}
+        onChange={({ target }) => choose(target.value)}
       />
       <TextField
         name="url"

@@ -24,7 +24,7 @@ const fields = (isNew: boolean): ReactNode => (
     <SecretField name="bot_token" label="Bot token" description="It needs the scope chat:write." required />
     <SecretField name="signing_secret" label="Signing secret" required />
     <SlackUsersField />
-    <LimitField name="groups" all="Post every held call" label="Only calls that need these groups" />
+    <LimitField name="groups" of="phrases" all="Post every held call" label="Only calls that need these groups" />
     <More label="Another Slack">
       <TextField name="api_url" label="API URL" placeholder="https://slack.com/api" />
     </More>

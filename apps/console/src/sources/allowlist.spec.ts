@@ -1,4 +1,4 @@
-import { allows, withTool } from './allowlist';
+import { allows, withTicked, withUnticked } from './allowlist';
 
 const offered = ['get_user', 'get_order', 'delete_user'];
 
@@ -11,20 +11,29 @@ test.each([
   ['get.user', 'get_user', false],
   ['GET_*', 'get_user', false],
 ])('%s covers %s: %s', (pattern, name, expected) => {
-  expect(allows([pattern], name)).toBe(expected);
+  expect(allows('tool', [pattern], name)).toBe(expected);
 });
 
 test('unticking spells out only the pattern in the way, and keeps names that the server does not list', () => {
-  expect(withTool(null, 'delete_user', false, offered)).toEqual(['get_user', 'get_order']);
-  expect(withTool(['get_*', 'list_*', 'gone'], 'get_user', false, offered)).toEqual(['get_order', 'list_*', 'gone']);
-  expect(withTool(['get_user'], 'get_user', false, offered)).toEqual([]);
+  expect(withUnticked('tool', null, ['delete_user'], offered)).toEqual(['get_user', 'get_order']);
+  expect(withUnticked('tool', ['get_*', 'list_*', 'gone'], ['get_user'], offered)).toEqual([
+    'get_order',
+    'list_*',
+    'gone',
+  ]);
+  expect(withUnticked('tool', ['get_user'], ['get_user'], offered)).toEqual([]);
 });
 
 test('ticking adds one name', () => {
-  expect(withTool(['get_*'], 'delete_user', true, offered)).toEqual(['get_*', 'delete_user']);
+  expect(withTicked('tool', ['get_*'], ['delete_user'])).toEqual(['get_*', 'delete_user']);
 });
 
 test('a tool whose name has a wildcard never enters the list', () => {
-  expect(withTool([], '*', true, ['*', ...offered])).toEqual([]);
-  expect(withTool(null, 'delete_user', false, ['*', ...offered])).toEqual(['get_user', 'get_order']);
+  expect(withTicked('tool', [], ['*'])).toEqual([]);
+  expect(withUnticked('tool', null, ['delete_user'], ['*', ...offered])).toEqual(['get_user', 'get_order']);
+});
+
+test('unticking a resource also unticks each template that would still allow it', () => {
+  const items = ['wiki://a', 'wiki://{page}', 'file://b'];
+  expect(withUnticked('resource', ['*'], ['wiki://a'], items)).toEqual(['file://b']);
 });

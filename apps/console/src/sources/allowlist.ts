@@ -1,7 +1,9 @@
-/** Tool names with `*` as wildcard. Null allows all. */
+/** Names with `*` as wildcard. Null allows all. */
 export type Allowlist = string[] | null;
 
-function covers(pattern: string, name: string): boolean {
+export type Noun = 'tool' | 'resource' | 'prompt';
+
+function matches(pattern: string, name: string): boolean {
   const [head = '', ...parts] = pattern.split('*');
   const tail = parts.pop();
   if (tail === undefined) return pattern === name;
@@ -14,37 +16,36 @@ function covers(pattern: string, name: string): boolean {
   return name.startsWith(head) && name.endsWith(tail) && at <= name.length - tail.length;
 }
 
-export const allows = (list: Allowlist, name: string): boolean =>
-  list === null || list.includes(name) || list.some((pattern) => pattern.includes('*') && covers(pattern, name));
+/** For resources and prompts, a template's `{variable}` is a wildcard too. */
+const covers = (noun: Noun, entry: string, name: string): boolean =>
+  matches(noun === 'tool' ? entry : entry.replace(/\{[^{}]*\}/g, '*'), name);
+
+const isPattern = (entry: string): boolean => /[*{]/.test(entry);
+
+export const allows = (noun: Noun, list: Allowlist, name: string): boolean =>
+  list === null || list.includes(name) || list.some((entry) => isPattern(entry) && covers(noun, entry, name));
 
 /** In the list, a name with `*` would be a pattern, and so let a server allow tools that nobody ticked. */
 export const canBeListed = (name: string): boolean => !name.includes('*');
 
+export const withTicked = (noun: Noun, list: Allowlist, names: string[]): Allowlist =>
+  list && [...list, ...names.filter((name) => canBeListed(name) && !allows(noun, list, name))];
+
 /**
- * The list with one tool ticked or not. A pattern that covers an unticked tool gives way to the names, out of
- * `offered`, of the others that it covers. Every other entry stays.
+ * A pattern that covers one of `names` gives way to the others that it covers, out of `offered`, but not to a template
+ * that would still allow one of `names`. Every other entry stays.
  */
-export function withTool(list: Allowlist, name: string, ticked: boolean, offered: string[]): Allowlist {
-  if (ticked) return allows(list, name) || !canBeListed(name) ? list : [...(list ?? []), name];
-  const entries = (list ?? ['*']).flatMap((pattern) =>
-    covers(pattern, name)
-      ? offered.filter((other) => other !== name && canBeListed(other) && covers(pattern, other))
-      : pattern,
-  );
+export function withUnticked(noun: Noun, list: Allowlist, names: string[], offered: string[]): string[] {
+  const unticked = new Set(names);
+  const isInTheWay = (entry: string): boolean =>
+    unticked.has(entry) || (isPattern(entry) && names.some((name) => covers(noun, entry, name)));
+  const others = offered.filter((other) => canBeListed(other) && !isInTheWay(other));
+  const entries = (list ?? ['*']).flatMap((entry) => {
+    if (!isInTheWay(entry)) return entry;
+    return isPattern(entry) ? others.filter((other) => covers(noun, entry, other)) : [];
+  });
   return [...new Set(entries)];
 }
 
-/** For resources and prompts. A template's `{variable}` is a wildcard too. */
-const coversItem = (pattern: string, name: string): boolean => covers(pattern.replace(/\{[^{}]*\}/g, '*'), name);
-
-export const allowsItem = (list: string[], name: string): boolean => list.some((entry) => coversItem(entry, name));
-
-/** As `withTool`. Unticking a resource also unticks each template that would still allow it. */
-export function withItem(list: string[], name: string, ticked: boolean, offered: string[]): string[] {
-  if (ticked) return allowsItem(list, name) || !canBeListed(name) ? list : [...list, name];
-  const others = offered.filter((other) => canBeListed(other) && !coversItem(other, name));
-  const entries = list.flatMap((pattern) =>
-    coversItem(pattern, name) ? others.filter((other) => coversItem(pattern, other)) : pattern,
-  );
-  return [...new Set(entries)];
-}
+export const hasSameEntries = (a: Allowlist, b: Allowlist): boolean =>
+  JSON.stringify(a?.toSorted()) === JSON.stringify(b?.toSorted());

@@ -1,25 +1,21 @@
 import { Switch } from '@mantine/core';
 import type { SourceOAuth } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
-import { useField } from '../form/draft';
-import { ChoiceField, LongTextField, TextField } from '../form/fields';
+import { useField, useLastGiven } from '../form/draft';
+import { ChoiceField, OptionField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
 import { PairsField } from '../form/rows';
 
 export function OAuthFields(): ReactNode {
-  const { value: oauth, set, error } = useField<SourceOAuth>('oauth');
+  const { value: oauth, base } = useField<SourceOAuth>('oauth');
+  // The API does not say whether a client has a secret or a key.
+  const mayBeStored = Boolean(base?.client_id);
   const byConsent = oauth?.grant_type === 'authorization_code';
   const byExchange = oauth?.grant_type === 'token_exchange' || oauth?.grant_type === 'id_jag';
-  const emptyHint = 'Empty keeps what is stored.';
   const noMetadata = 'Only for a server that publishes no metadata.';
   return (
     <>
-      <Switch
-        label="Use OAuth"
-        checked={Boolean(oauth)}
-        error={error}
-        onChange={(event) => set(event.target.checked ? { grant_type: 'authorization_code' } : null)}
-      />
+      <OptionField name="oauth" label="Use OAuth" blank={{ grant_type: 'authorization_code' }} />
       {oauth && (
         <>
           <ChoiceField
@@ -44,13 +40,7 @@ export function OAuthFields(): ReactNode {
             label="Client ID"
             placeholder={byConsent ? 'Toolgate registers itself' : ''}
           />
-          <TextField
-            name="oauth.client_secret"
-            label="Client secret"
-            description={emptyHint}
-            type="password"
-            autoComplete="new-password"
-          />
+          <SecretField name="oauth.client_secret" label="Client secret" mayBeStored={mayBeStored} />
           <More label="More OAuth settings">
             <TextField name="oauth.scope" label="Scope" placeholder="What the server asks for" />
             {oauth.grant_type !== 'token_exchange' && (
@@ -75,11 +65,12 @@ export function OAuthFields(): ReactNode {
               description="Sent with each token request. Values are stored encrypted, and never shown."
               secret
             />
-            <LongTextField
+            <SecretField
               name="oauth.private_key"
               label="Private key"
-              description={`PEM, in place of a secret. ${emptyHint}`}
-              spellCheck={false}
+              description="PEM, in place of a secret."
+              mayBeStored={mayBeStored}
+              multiline
             />
             <TextField name="oauth.key_id" label="Key ID" />
           </More>
@@ -118,13 +109,14 @@ function ServerFields({ issuerHint, endpointHint }: { issuerHint: string; endpoi
 
 function ResourceField(): ReactNode {
   const { value, set } = useField<string | false>('oauth.resource');
+  const typed = useLastGiven(value === false ? null : (value ?? ''));
   return (
     <>
       <Switch
         label="Send no resource"
         description="For a server that refuses one. Set the scope too, since it alone then says what a token is for."
         checked={value === false}
-        onChange={(event) => set(event.target.checked ? false : undefined)}
+        onChange={(event) => set(event.target.checked ? false : typed || undefined)}
       />
       {value !== false && <TextField name="oauth.resource" label="Resource" placeholder="The source's own URL" />}
     </>

@@ -20,14 +20,19 @@ export function McpOnly({ children }: { children: ReactNode }): ReactNode {
 export function AddressFields(): ReactNode {
   const { value: openapi, set } = useField<SourceOpenApi>('openapi');
   const kind = !openapi ? 'mcp' : 'url' in openapi ? 'url' : 'file';
+  /** What each kind held when another was chosen. */
+  const [putAside, setPutAside] = useState<Record<string, SourceOpenApi | null | undefined>>({
+    url: { url: null },
+    file: {},
+  });
+  const choose = (next: string): void => {
+    // A chosen file is not shown again, so it is not kept either.
+    setPutAside({ ...putAside, [kind]: openapi && { ...openapi, document: undefined } });
+    set(putAside[next]);
+  };
   return (
     <>
-      <NativeSelect
-        label="Kind"
-        data={KINDS}
-        value={kind}
-        onChange={({ target }) => set(target.value === 'mcp' ? undefined : target.value === 'url' ? { url: null } : {})}
-      />
+      <NativeSelect label="Kind" data={KINDS} value={kind} onChange={({ target }) => choose(target.value)} />
       <TextField
         name="url"
         label="URL"

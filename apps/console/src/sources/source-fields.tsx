@@ -107,12 +107,14 @@ export function SourceFields(): ReactNode {
         <McpOnly>
           <LimitField
             name="allowed_resources"
+            of="uris"
             all="Allow every resource, unless tools are restricted or pinned"
             label="Allowed resources"
             description="URIs or templates, with * as wildcard."
           />
           <LimitField
             name="allowed_prompts"
+            of="phrases"
             all="Allow every prompt, unless tools are restricted or pinned"
             label="Allowed prompts"
             description="Names, with * as wildcard."
@@ -123,14 +125,16 @@ export function SourceFields(): ReactNode {
           label="Tools that are safe to retry"
           description="Any other is sent at most once."
         />
-        <ListField name="redact" label="Redact from results" description="RE2 patterns." />
+        <ListField name="redact" of="lines" label="Redact from results" description="RE2 patterns." />
         <ListField
           name="redact_arguments.paths"
+          of="paths"
           label="Arguments to keep out of the log"
           description="Paths, such as card.number or **.password. Rules, approvers and the server still get the values."
         />
         <ListField
           name="redact_arguments.patterns"
+          of="lines"
           label="Text in arguments to keep out of the log"
           description="RE2 patterns. Both lists also apply to webhooks, sinks and Slack."
         />

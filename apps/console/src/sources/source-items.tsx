@@ -1,20 +1,18 @@
-import { Button, Checkbox, Group, Paper, Stack, Text, TextInput } from '@mantine/core';
+import { Button, Text } from '@mantine/core';
 import type { Source, SourceItem, SourceItems as Listing } from '@toolgate/contracts';
-import { useState, type ReactNode } from 'react';
-import { useAll, useChange } from '../api/queries';
-import { send, type Versioned } from '../api/request';
+import type { ReactNode } from 'react';
+import { useAll } from '../api/queries';
+import type { Versioned } from '../api/request';
+import { useStoredDraft } from '../form/use-draft';
 import { useSession } from '../session/session';
 import { cut } from '../text/format';
-import { LeaveGuard } from '../ui/leave-guard';
 import { Loaded } from '../ui/loaded';
-import { Notice, Problem } from '../ui/notice';
+import { Notice } from '../ui/notice';
 import { Empty } from '../ui/page';
-import { Mono, Revealed } from '../ui/revealed';
-import { SaveBar } from '../ui/save-bar';
+import { Revealed } from '../ui/revealed';
 import { Tag } from '../ui/tag';
-import { allowsItem, canBeListed, withItem } from './allowlist';
-
-const MAX_SHOWN = 200;
+import { hasSameEntries, withTicked, type Allowlist } from './allowlist';
+import { AllowlistEditor } from './allowlist-editor';
 
 interface Props {
   path: string;
@@ -32,7 +30,7 @@ export function SourceItems(props: Props): ReactNode {
         found.data.length === 0 ? (
           <Empty title={`No ${list}`} intro="The server lists none." />
         ) : (
-          <ItemAllowlist key={JSON.stringify(found.allowed)} {...props} listing={found} />
+          <ItemAllowlist {...props} listing={found} />
         )
       }
     </Loaded>
@@ -42,15 +40,12 @@ export function SourceItems(props: Props): ReactNode {
 function ItemAllowlist({ path, source, list, listing }: Props & { listing: Listing }): ReactNode {
   const mayChange = useSession().may('configure');
   const field = `allowed_${list}` as const;
-  const [allowed, setAllowed] = useState(listing.allowed);
-  const [search, setSearch] = useState('');
-  const save = useChange(
-    () => send('PATCH', path, { etag: source.etag, body: { [field]: allowed } }),
-    'The allowlist is saved.',
-  );
-  const names = listing.data.map(({ name }) => name);
-  const found = listing.data.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-  const changed = JSON.stringify(allowed) !== JSON.stringify(listing.allowed);
+  const noun = list === 'resources' ? 'resource' : 'prompt';
+  const draft = useStoredDraft(path, source, 'The allowlist is saved.');
+  // What null allows depends on the source's other settings, so the listing says it.
+  const [stored, allowed] = [draft.base[field], draft.value[field] ?? listing.allowed];
+  const change = (next: Allowlist): void =>
+    draft.update((value) => ({ ...value, [field]: hasSameEntries(next, stored ?? listing.allowed) ? stored : next }));
 
   return (
     <>
@@ -61,75 +56,33 @@ function ItemAllowlist({ path, source, list, listing }: Props & { listing: Listi
         MCP clients are offered those that are ticked.
         {list === 'resources' && ' A template allows every URI that fits it.'}
       </Text>
-      <Group gap="sm">
-        {mayChange && (
+      <AllowlistEditor
+        noun={noun}
+        draft={draft}
+        list={allowed}
+        onChange={change}
+        rows={listing.data}
+        tags={({ template, visible, rule }) => (
           <>
-            <Button variant="default" onClick={() => setAllowed(['*'])}>
-              Allow all
-            </Button>
-            <Button variant="default" onClick={() => setAllowed([])}>
-              Untick all
-            </Button>
+            {template && <Tag>template</Tag>}
+            <Tag tone={visible ? 'good' : 'idle'}>
+              {visible ? 'visible' : `hidden: ${rule === null ? 'not allowed' : `rule ${rule}`}`}
+            </Tag>
           </>
         )}
-        <TextInput
-          type="search"
-          ml="auto"
-          aria-label={`Find among the ${list}`}
-          placeholder="Find"
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
-      </Group>
-      <Paper component="ul" className="rows" aria-label={`The source's ${list}`} hidden={found.length === 0}>
-        {found.slice(0, MAX_SHOWN).map((item, index) => (
-          <ItemRow key={index} item={item}>
-            <Checkbox
-              label={<Mono text={cut(item.name, 200)} />}
-              fw={600}
-              checked={allowsItem(allowed, item.name)}
-              disabled={!mayChange || !(canBeListed(item.name) || allowsItem(allowed, item.name))}
-              onChange={(event) => setAllowed(withItem(allowed, item.name, event.target.checked, names))}
-            />
-          </ItemRow>
-        ))}
-      </Paper>
-      {found.length === 0 && <Text c="dimmed">None has that in its name.</Text>}
-      {found.length > MAX_SHOWN && <Text c="dimmed">These are the first {MAX_SHOWN}. Find the others by name.</Text>}
-      {changed && <LeaveGuard />}
-      <Problem error={save.error} />
-      {mayChange && (
-        <SaveBar
-          changed={changed}
-          summary={`${names.filter((name) => allowsItem(allowed, name)).length} of ${names.length} allowed`}
-        >
-          <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate()}>
-            Save allowlist
-          </Button>
-        </SaveBar>
-      )}
+        details={({ name, title, description }) => (
+          <Text c="dimmed" className="prose">
+            <Revealed text={cut([title !== name && title, description].filter(Boolean).join(': '), 300)} />
+          </Text>
+        )}
+        control={(found) =>
+          mayChange && (
+            <Button variant="default" onClick={() => change(found ? withTicked(noun, allowed, found) : ['*'])}>
+              Allow all
+            </Button>
+          )
+        }
+      />
     </>
-  );
-}
-
-function ItemRow({ item, children }: { item: SourceItem; children: ReactNode }): ReactNode {
-  const { name, visible, rule, template, title, description } = item;
-  return (
-    <li>
-      <Group justify="space-between" wrap="nowrap">
-        {children}
-        <Group gap={4} wrap="nowrap">
-          {template && <Tag>template</Tag>}
-          <Tag tone={visible ? 'good' : 'idle'}>
-            {visible ? 'visible' : `hidden: ${rule === null ? 'not allowed' : `rule ${rule}`}`}
-          </Tag>
-        </Group>
-      </Group>
-      <Stack gap={4} ml={32} mt={2}>
-        <Text c="dimmed" className="prose">
-          <Revealed text={cut([title !== name && title, description].filter(Boolean).join(': '), 300)} />
-        </Text>
-      </Stack>
-    </li>
   );
 }

@@ -1,11 +1,12 @@
 import { Button, Paper } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { Source, SourceCheck } from '@toolgate/contracts';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { useChange, useEditable } from '../api/queries';
 import { send } from '../api/request';
-import { Editor } from '../resources/editor';
+import { releaseDrafts } from '../form/open-drafts';
+import { StoredForm } from '../resources/editor';
 import { useSession } from '../session/session';
 import { duration } from '../text/format';
 import { Confirm } from '../ui/confirm';
@@ -27,10 +28,16 @@ export function SourcePage(): ReactNode {
   const path = `${api}/sources/${encodeURIComponent(label)}`;
   const source = useEditable<Source>(path);
   const check = useMutation({ mutationFn: () => send<SourceCheck>('POST', `${path}/check`) });
-  const refresh = useChange(() => send('POST', `${path}/refresh`), 'Every gateway will list the tools again.');
+  const refresh = useChange(
+    () => send('POST', `${path}/refresh`).then(check.reset),
+    'Every gateway will list the tools again.',
+  );
+  // A check describes the settings that it was made with.
+  useEffect(check.reset, [check.reset, path, source.data?.etag]);
 
   const remove = async (): Promise<void> => {
     await send('DELETE', path, { etag: source.data?.etag });
+    releaseDrafts();
     await navigate(`${home}/sources`, { flushSync: true });
   };
   const actions = source.data && (
@@ -68,14 +75,14 @@ export function SourcePage(): ReactNode {
           <Revealed text={check.data.message} />
         </Notice>
       )}
-      <Loaded query={source}>
+      <Loaded key={path} query={source}>
         {(stored) => {
           const tools = <SourceTools path={path} source={stored} />;
           const settings = (
             <Paper p="lg">
-              <Editor path={path} readOnly={!may('configure')}>
+              <StoredForm path={path} stored={stored} readOnly={!may('configure')}>
                 <SourceFields />
-              </Editor>
+              </StoredForm>
             </Paper>
           );
           const { oauth } = stored.value;

@@ -1,24 +1,24 @@
-import { Anchor, Button, Checkbox, Group, Paper, Stack, Switch, Text, TextInput } from '@mantine/core';
+import { Anchor, Switch, Text } from '@mantine/core';
 import type { Source, SourceTool, SourceTools as Listing } from '@toolgate/contracts';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useAll, useChange } from '../api/queries';
-import { send, type Versioned } from '../api/request';
+import { useAll } from '../api/queries';
+import type { Versioned } from '../api/request';
+import { useLastGiven } from '../form/draft';
+import { useStoredDraft } from '../form/use-draft';
 import { useSession } from '../session/session';
-import { cut, plural } from '../text/format';
+import { cut } from '../text/format';
 import { showJson } from '../text/indent-json';
 import { Disclosure } from '../ui/disclosure';
-import { LeaveGuard } from '../ui/leave-guard';
 import { Loaded } from '../ui/loaded';
-import { Notice, Problem } from '../ui/notice';
+import { Notice } from '../ui/notice';
 import { Empty } from '../ui/page';
-import { Block, Mono, Revealed } from '../ui/revealed';
-import { SaveBar } from '../ui/save-bar';
+import { Block, Revealed } from '../ui/revealed';
 import { Tag } from '../ui/tag';
-import { allows, canBeListed, withTool } from './allowlist';
+import { canBeListed, hasSameEntries, type Allowlist } from './allowlist';
+import { AllowlistEditor } from './allowlist-editor';
 import { PinReview } from './pin-review';
 
-const MAX_SHOWN = 200;
 const MAX_OPEN_WARNINGS = 5;
 
 const HIDDEN_BECAUSE: Record<string, string> = {
@@ -58,12 +58,7 @@ export function SourceTools({ path, source }: Props): ReactNode {
                 }
               />
             ) : (
-              <AllowlistEditor
-                key={JSON.stringify(source.value.allowed_tools)}
-                path={path}
-                source={source}
-                tools={tools}
-              />
+              <ToolAllowlist path={path} source={source} tools={tools} />
             )}
           </>
         )}
@@ -89,94 +84,47 @@ function Warnings({ warnings }: { warnings: string[] }): ReactNode {
   return <Disclosure label={`${warnings.length} warnings about tools that were left out`}>{notices}</Disclosure>;
 }
 
-function AllowlistEditor({ path, source: { value: source, etag }, tools }: Props & { tools: SourceTool[] }): ReactNode {
+function ToolAllowlist({ path, source, tools }: Props & { tools: SourceTool[] }): ReactNode {
   const { home, may } = useSession();
-  const mayChange = may('configure');
-  const [list, setList] = useState(source.allowed_tools);
-  const [search, setSearch] = useState('');
-  const save = useChange(
-    () => send('PUT', path, { etag, body: { ...source, allowed_tools: list } }),
-    'The allowlist is saved.',
-  );
-  const names = tools.map(({ name }) => name);
-  const found = tools.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-  const changed = JSON.stringify(list) !== JSON.stringify(source.allowed_tools);
-
+  const draft = useStoredDraft(path, source, 'The allowlist is saved.');
+  const [stored, list] = [draft.base.allowed_tools, draft.value.allowed_tools];
+  const ticked = useLastGiven(list) ?? tools.map(({ name }) => name).filter(canBeListed);
+  const change = (next: Allowlist): void =>
+    draft.update((value) => ({ ...value, allowed_tools: hasSameEntries(next, stored) ? stored : next }));
   return (
-    <>
-      <Group gap="sm">
-        <Switch
-          mr="auto"
-          label="Allow every tool, also those that the server adds later"
-          disabled={!mayChange}
-          checked={list === null}
-          onChange={(event) => setList(event.target.checked ? null : names.filter(canBeListed))}
-        />
-        {mayChange && (
-          <Button variant="default" onClick={() => setList([])}>
-            Untick all
-          </Button>
-        )}
-        <TextInput
-          type="search"
-          aria-label="Find a tool"
-          placeholder="Find a tool"
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
-      </Group>
-      <Paper component="ul" className="rows" aria-label="Tools" hidden={found.length === 0}>
-        {found.slice(0, MAX_SHOWN).map((tool) => (
-          <ToolRow key={tool.name} tool={tool}>
-            <Checkbox
-              label={<Mono text={tool.name} />}
-              fw={600}
-              checked={allows(list, tool.name)}
-              disabled={!mayChange || !(canBeListed(tool.name) || allows(list, tool.name))}
-              onChange={(event) => setList(withTool(list, tool.name, event.target.checked, names))}
-            />
-          </ToolRow>
-        ))}
-      </Paper>
-      {found.length === 0 && <Text c="dimmed">No tool has that in its name.</Text>}
-      {found.length > MAX_SHOWN && <Text c="dimmed">These are the first {MAX_SHOWN}. Find the others by name.</Text>}
-      {changed && <LeaveGuard />}
-      <Problem error={save.error} />
-      {mayChange && (
-        <SaveBar
-          changed={changed}
-          summary={`${names.filter((name) => allows(list, name)).length} of ${plural(names.length, 'tool')} allowed`}
-        >
-          {!changed && (
-            <Anchor component={Link} to={`${home}/rules`} mr="xs">
-              Hold or deny calls with a rule
-            </Anchor>
-          )}
-          <Button disabled={!changed} loading={save.isPending} onClick={() => save.mutate()}>
-            Save allowlist
-          </Button>
-        </SaveBar>
-      )}
-    </>
-  );
-}
-
-function ToolRow({ tool, children }: { tool: SourceTool; children: ReactNode }): ReactNode {
-  const { visible, reason, rule, description, definition } = tool;
-  return (
-    <li>
-      <Group justify="space-between" wrap="nowrap">
-        {children}
+    <AllowlistEditor
+      noun="tool"
+      draft={draft}
+      list={list}
+      onChange={change}
+      rows={tools}
+      tags={({ visible, reason, rule }) => (
         <Tag tone={visible ? 'good' : reason === 'unpinned' ? 'wait' : 'idle'}>
           {visible ? 'visible' : `hidden: ${HIDDEN_BECAUSE[reason ?? ''] ?? `rule ${rule}`}`}
         </Tag>
-      </Group>
-      <Stack gap={4} ml={32} mt={2}>
-        <Text c="dimmed" className="prose">
-          <Revealed text={cut(description, 300)} />
-        </Text>
-        <Disclosure label="Definition">{() => <Block text={showJson(definition)} />}</Disclosure>
-      </Stack>
-    </li>
+      )}
+      details={({ description, definition }) => (
+        <>
+          <Text c="dimmed" className="prose">
+            <Revealed text={cut(description, 300)} />
+          </Text>
+          <Disclosure label="Definition">{() => <Block text={showJson(definition)} />}</Disclosure>
+        </>
+      )}
+      control={() => (
+        <Switch
+          mr="auto"
+          label="Allow every tool, also those that the server adds later"
+          disabled={!may('configure')}
+          checked={list === null}
+          onChange={(event) => change(event.target.checked ? null : ticked)}
+        />
+      )}
+      nextStep={
+        <Anchor component={Link} to={`${home}/rules`} mr="xs">
+          Hold or deny calls with a rule
+        </Anchor>
+      }
+    />
   );
 }

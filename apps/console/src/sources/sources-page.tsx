@@ -1,4 +1,4 @@
-import { Anchor, Button, Group, Modal, Paper } from '@mantine/core';
+import { Anchor, Button, Group, Paper } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { Source } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
@@ -6,6 +6,8 @@ import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { useAll } from '../api/queries';
 import { Form } from '../form/form';
+import { FormDialog } from '../form/form-dialog';
+import { releaseDrafts } from '../form/open-drafts';
 import { createNamed } from '../resources/create-named';
 import { useSession } from '../session/session';
 import { cut } from '../text/format';
@@ -54,6 +56,7 @@ export function SourcesPage(): ReactNode {
   const [adding, { open, close }] = useDisclosure();
   const create = async (source: { label: string }, force: boolean): Promise<unknown> => {
     const answer = await createNamed(`${api}/sources`, 'label', source, force);
+    releaseDrafts();
     await navigate(source.label.trim());
     return answer;
   };
@@ -85,11 +88,11 @@ export function SourcesPage(): ReactNode {
           )
         }
       </Loaded>
-      <Modal opened={adding} onClose={close} title="Add a source" closeOnClickOutside={false}>
+      <FormDialog opened={adding} onClose={close} title="Add a source">
         <Form initial={{ label: '' }} submit="Add and list tools" save={create}>
           <NewSourceFields />
         </Form>
-      </Modal>
+      </FormDialog>
     </Page>
   );
 }

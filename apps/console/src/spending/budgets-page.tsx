@@ -15,8 +15,10 @@ const fields = (isNew: boolean): ReactNode => (
     {isNew && <TextField name="name" label="Name" placeholder="monthly" required data-autofocus />}
     <ListField
       name="keys"
+      of="phrases"
       label="Keys"
       description="The names of the keys and issuers that it counts. * is a wildcard."
+      placeholder={isNew ? 'Empty: every key' : undefined}
     />
     <ChoiceField
       name="per"
@@ -91,7 +93,7 @@ export function BudgetsPage(): ReactNode {
         { title: 'Limit', cell: (budget) => `${amount(budget, budget.max_usd, budget.max_tokens)} a ${budget.period}` },
         { title: 'Spent', cell: (budget) => <Spent budget={budget} /> },
       ]}
-      blank={() => ({ keys: ['*'], per: 'tenant', period: 'month' })}
+      blank={() => ({ per: 'tenant', period: 'month' })}
       fields={fields}
       removal={{ verb: 'Delete', consequence: 'It no longer limits anything. The usage stays.' }}
     />

@@ -9,7 +9,7 @@ import { Mono } from '../ui/revealed';
 const fields = (isNew: boolean): ReactNode => (
   <>
     {isNew && <TextField name="name" label="Name" placeholder="local-models" required data-autofocus />}
-    <ListField name="models" label="Models" description="Their names, with * as wildcard." />
+    <ListField name="models" label="Models" description="Their names, with * as wildcard." required />
     <TextField name="provider" label="Provider" description="Leave it empty for any." />
     <NumberField
       name="input"

@@ -24,7 +24,7 @@ export function DataTable<Row>({ label, rows, columns, idOf, minWidth = 640 }: P
         <Table.Thead>
           <Table.Tr>
             {columns.map(({ title, kind }) => (
-              <Table.Th key={title} ta={kind && 'right'}>
+              <Table.Th key={title} data-kind={kind} ta={kind && 'right'}>
                 {kind === 'actions' ? <VisuallyHidden>{title}</VisuallyHidden> : title}
               </Table.Th>
             ))}
@@ -34,7 +34,7 @@ export function DataTable<Row>({ label, rows, columns, idOf, minWidth = 640 }: P
           {rows.map((row) => (
             <Table.Tr key={idOf(row)}>
               {columns.map(({ title, cell, kind }) => (
-                <Table.Td key={title} ta={kind && 'right'} style={kind && { whiteSpace: 'nowrap' }}>
+                <Table.Td key={title} data-kind={kind} ta={kind && 'right'} style={kind && { whiteSpace: 'nowrap' }}>
                   {cell(row)}
                 </Table.Td>
               ))}

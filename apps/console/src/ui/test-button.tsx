@@ -3,6 +3,7 @@ import { notifications } from '@mantine/notifications';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { send } from '../api/request';
+import { useOnce } from '../form/double-click';
 
 interface Props {
   /** The list's path in the admin API. */
@@ -21,14 +22,9 @@ export function TestButton({ path, name, passed }: Props): ReactNode {
       notifications.show({ message: problem ?? passed, color: problem ? 'red' : 'teal' });
     },
   });
+  const run = useOnce(test.mutateAsync);
   return (
-    <Button
-      variant="default"
-      size="xs"
-      aria-label={`Test ${name}`}
-      loading={test.isPending}
-      onClick={() => test.mutate()}
-    >
+    <Button variant="default" size="xs" aria-label={`Test ${name}`} loading={test.isPending} onClick={() => run()}>
       Test
     </Button>
   );

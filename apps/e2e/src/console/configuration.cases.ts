@@ -57,10 +57,6 @@ export function describeConfiguration(rig: Rig): void {
       await press('Save');
       await sees('Someone else changed this');
     });
-    await page.keyboard.press('Escape');
-    await press('Edit local');
-    await fill('Models', 'mine');
-    await page.keyboard.press('Enter');
     await press('Save');
     await sees("ada's-model, theirs, mine");
     await inspect('providers');
