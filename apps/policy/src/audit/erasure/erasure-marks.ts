@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { AuditEvent, StoredEvent } from '@toolgate/audit-chain';
 import { storableName, ToolgateError } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
-import { Prisma, type Transaction } from '../../platform/database/database';
+import { Prisma, type Statements } from '../../platform/database/database';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { refOf } from '../log/ref-of';
 import { subjectOf } from './subject-of';
@@ -27,19 +27,19 @@ export class ErasureMarks {
   }
 
   /** The transaction must lock the tenant's chain, so that each event is stored either before the mark or in sight of it. */
-  async markUser(tx: Transaction, tenant: string, refs: readonly string[]): Promise<void> {
+  async markUser(tx: Statements, tenant: string, refs: readonly string[]): Promise<void> {
     await this.mark(tx, tenant, refs, false);
   }
 
   /** As `markUser`. `PayloadErasure` then erases what the log has of these calls. */
-  async markCalls(tx: Transaction, tenant: string, callIds: readonly string[]): Promise<void> {
+  async markCalls(tx: Statements, tenant: string, callIds: readonly string[]): Promise<void> {
     const refs = [...new Set(callIds)].map((id) => refOf(tenant, id));
     await this.mark(tx, tenant, refs, true);
   }
 
   /** Those of one tenant's events that are of an erased call, or of an erased user and from before the erasure. */
   async coveredEvents<Event extends AuditEvent | StoredEvent>(
-    tx: Transaction,
+    tx: Statements,
     tenant: string,
     events: readonly Event[],
   ): Promise<Event[]> {
@@ -52,7 +52,7 @@ export class ErasureMarks {
   }
 
   /** Those whose user has been erased since they began. */
-  async covered<T extends Activity>(tx: Transaction, activities: readonly T[]): Promise<Set<T>> {
+  async covered<T extends Activity>(tx: Statements, activities: readonly T[]): Promise<Set<T>> {
     const tenants = [...new Set(activities.flatMap(({ tenant, user }) => (user ? tenant : [])))];
     if (tenants.length === 0) return new Set();
     const rows = await tx.$queryRaw<{ name: string }[]>`
@@ -70,7 +70,7 @@ export class ErasureMarks {
       WHERE ref = ${await this.userRef(tenant, user)}::uuid AND erased_at >= to_timestamp(${arrived_at}::float8 / 1000))`;
   }
 
-  private async coveredAmong(tx: Transaction, activities: readonly Activity[]): Promise<boolean[]> {
+  private async coveredAmong(tx: Statements, activities: readonly Activity[]): Promise<boolean[]> {
     const refs: (string | undefined)[] = [];
     for (const { tenant, user } of activities) refs.push(user ? await this.userRef(tenant, user, tx) : undefined);
     const times = await erasureTimes(tx, refs);
@@ -78,13 +78,13 @@ export class ErasureMarks {
   }
 
   /** Keyed, so that a copy of the database does not tell who was erased. */
-  private async userRef(tenant: string, user: string, tx?: Transaction): Promise<string> {
+  private async userRef(tenant: string, user: string, tx?: Statements): Promise<string> {
     const digest = await this.keyedHash.of(JSON.stringify(['erased', tenant, user]), tx);
     return Buffer.from(digest, 'base64url').toString('hex', 0, 16);
   }
 
   /** The time is this process's, since it is compared with those of gateways and not with the database's. */
-  private async mark(tx: Transaction, tenant: string, refs: readonly string[], pending: boolean): Promise<void> {
+  private async mark(tx: Statements, tenant: string, refs: readonly string[], pending: boolean): Promise<void> {
     if (refs.length === 0) return;
     await tx.$executeRaw`
       INSERT INTO erasure_marks (ref, tenant, erased_at, pending)
@@ -103,7 +103,7 @@ export function hasMarks(tenant: Prisma.Sql): Prisma.Sql {
 }
 
 async function erasureTimes(
-  tx: Transaction,
+  tx: Statements,
   refs: readonly (string | undefined)[],
 ): Promise<Map<string | undefined, number>> {
   const wanted = [...new Set(refs.flatMap((ref) => ref ?? []))];

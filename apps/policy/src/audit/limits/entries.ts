@@ -1,6 +1,6 @@
 import { fromUnits, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
-import { Prisma, type Transaction } from '../../platform/database/database';
+import { Prisma, type Statements } from '../../platform/database/database';
 
 /** The last entry of a bucket, as `LAST_ENTRY` reads it. Both are null if it has none. */
 export interface End {
@@ -40,7 +40,7 @@ export class NewEntries {
     this.rows.push({ ...entry, time: next.time, running: fromUnits(next.running) });
   }
 
-  async write(tx: Transaction): Promise<void> {
+  async write(tx: Statements): Promise<void> {
     if (this.rows.length === 0) return;
     const of = (field: keyof NewEntry | 'running'): (string | number)[] => this.rows.map((row) => row[field]);
     await tx.$executeRaw`
@@ -53,7 +53,7 @@ export class NewEntries {
 }
 
 /** Takes the calls with these refs out of their totals. The caller holds `lockCalls`. */
-export async function removeEntries(tx: Transaction, calls: readonly string[]): Promise<void> {
+export async function removeEntries(tx: Statements, calls: readonly string[]): Promise<void> {
   if (calls.length === 0) return;
   const removed = await tx.$queryRaw<{ meter: number; bucket: string; time: string; amount: string }[]>`
     DELETE FROM limit_entries WHERE call = ANY (${column('uuid', calls)}::uuid[])

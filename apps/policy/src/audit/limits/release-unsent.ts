@@ -1,7 +1,7 @@
 import type { AuditEvent, StoredEvent } from '@toolgate/audit-chain';
 import { saysUnsent } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
-import type { Transaction } from '../../platform/database/database';
+import type { Statements } from '../../platform/database/database';
 import { inSeconds } from '../../platform/database/database-clock';
 import { lockCalls } from '../../platform/database/lock-calls';
 import { refOf } from '../log/ref-of';
@@ -17,7 +17,7 @@ export function isUnsent(event: Event): event is Extract<Event, { type: 'outcome
 }
 
 /** Takes each call that never left, by these events, out of its totals. Doing it twice changes nothing. */
-export async function releaseUnsent(tx: Transaction, events: readonly Event[]): Promise<void> {
+export async function releaseUnsent(tx: Statements, events: readonly Event[]): Promise<void> {
   const unsent = events.filter(isUnsent);
   for (const tenant of [...new Set(unsent.map((event) => event.tenant))].sort()) {
     const refs = unsent.flatMap((event) => (event.tenant === tenant ? refOf(tenant, event.call_id) : []));

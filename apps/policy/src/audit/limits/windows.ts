@@ -1,9 +1,9 @@
 import { REDACTED, ToolgateError, type CallEvent, type Charge } from '@toolgate/contracts';
 import { fromUnits, standing, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
-import type { Transaction } from '../../platform/database/database';
+import type { Statements } from '../../platform/database/database';
 import { PREPARED } from '../../platform/database/statement-name';
-import { EXPIRY, LAST_ENTRY, removeEntries } from './entries';
+import { EXPIRY, LAST_ENTRY } from './entries';
 
 /** An intent, and what it adds to limits, in the order of its `totals`. Each charge's `bucket` is its `bucketId`. */
 export interface Bill {
@@ -23,7 +23,7 @@ const windowOf = (charge: Charge): string => bucketOf(charge) + charge.window_se
 const entriesOf = ({ charges }: Bill): Charge[] => [...new Map(charges.map((each) => [each.meter, each])).values()];
 
 /** The sum of the calls in each charge's window. */
-export async function readWindows(sql: Transaction, tenant: string, charges: readonly Charge[]): Promise<string[]> {
+export async function readWindows(sql: Statements, tenant: string, charges: readonly Charge[]): Promise<string[]> {
   const { sums } = await readAndEnter(sql, tenant, charges, []);
   return charges.map((charge) => fromUnits(sums.get(windowOf(charge)) as bigint));
 }
@@ -37,10 +37,10 @@ export class Windows {
   ) {}
 
   /**
-   * Enters all the bills, since nearly all pass, and that saves a statement. The caller holds `lockCalls`, and must end
-   * with `keepOnly` or roll back.
+   * Enters all the bills, since nearly all pass, and that saves a statement. The caller holds `lockCalls`, and must roll
+   * back unless all of them pass and are committed.
    */
-  static async enter(tx: Transaction, tenant: string, bills: readonly Bill[]): Promise<Windows> {
+  static async enter(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Windows> {
     const charges = bills.flatMap((bill) => bill.charges);
     const { sums, known } = await readAndEnter(tx, tenant, charges, bills);
     if (known === null) return new Windows(sums, new Set(bills));
@@ -67,14 +67,6 @@ export class Windows {
       if (intent && isEntered) for (const charge of entriesOf(bill)) add(added, charge);
     }
     return intents;
-  }
-
-  async keepOnly(tx: Transaction, bills: readonly Bill[]): Promise<void> {
-    const unwanted = [...this.entered].filter((bill) => !bills.includes(bill));
-    await removeEntries(
-      tx,
-      unwanted.map(({ call }) => call),
-    );
   }
 }
 
@@ -106,7 +98,7 @@ function withTotals({ intent, charges }: Bill, used: readonly string[]): CallEve
  * calls that must not be entered, and unless it is null none is.
  */
 async function readAndEnter(
-  sql: Transaction,
+  sql: Statements,
   tenant: string,
   charges: readonly Charge[],
   bills: readonly Bill[],

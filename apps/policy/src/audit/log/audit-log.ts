@@ -11,7 +11,7 @@ import {
 } from '@toolgate/audit-chain';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
-import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { Database, Prisma, type Statements } from '../../platform/database/database';
 import { isDiskFull } from '../../platform/database/is-outage';
 import { PREPARED } from '../../platform/database/statement-name';
 import { Projector } from '../calls/projector';
@@ -29,6 +29,9 @@ interface Entry extends SealedEvent {
 
 /** Where a chain ends. `marked`: a user of its tenant was erased lately. */
 type End = Head & { marked?: boolean };
+
+/** A chain that is locked. `stored` has the refs of those events about to be appended that the log has already. */
+type LockedEnd = End & { tenant: string; stored: string[] };
 
 /** What becomes of a decision on a call that was made before its user's erasure, and arrives after it. */
 type LateCalls = 'refuse' | 'keep header';
@@ -60,10 +63,23 @@ export class AuditLog {
    * Appends within the caller's transaction, and locks the tenants' chains until it ends. Take no other lock after
    * this. By default it refuses a call whose user has been erased since, so that nothing else is stored of that either.
    */
-  async append(tx: Transaction, events: readonly AuditEvent[], late: LateCalls = 'refuse'): Promise<void> {
+  async append(tx: Statements, events: readonly AuditEvent[], late: LateCalls = 'refuse'): Promise<void> {
     await releaseUnsent(tx, events);
     await this.storeDefinitions(tx, events);
     await this.appendLocked(tx, toEntries(events), late);
+  }
+
+  /**
+   * `append` in two steps, so that the first can share a trip to the database with the statements before it. The second
+   * takes the same events, whose fields may have changed. Call `storeDefinitions` and `releaseUnsent` first.
+   */
+  async beginAppend(
+    tx: Statements,
+    planned: readonly AuditEvent[],
+  ): Promise<(events: readonly AuditEvent[]) => Promise<void>> {
+    const named = planned.map(({ tenant, id }) => ({ tenant, ref: refOf(tenant, id) }));
+    const ends = named.length > 0 ? await lockEnds(tx, named) : undefined;
+    return (events) => this.appendLocked(tx, toEntries(events), 'refuse', ends);
   }
 
   /** Commits the events, all or none. That is one statement, unless another process wrote last or a call never left. */
@@ -74,38 +90,35 @@ export class AuditLog {
       await this.storeDefinitions(this.database, events);
       const entries = toEntries(events);
       const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
-      if (guessed && (await this.insert(this.database.execute, entries, this.heads).catch(falseIfDuplicate))) return;
-      await this.database.$transaction((tx) => this.appendLocked(tx, entries, 'keep header'));
+      if (guessed && (await this.insert(this.database.direct, entries, this.heads).catch(falseIfDuplicate))) return;
+      await this.database.directTransaction((tx) => this.appendLocked(tx, entries, 'keep header'));
     } catch (cause) {
       if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
       throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
     }
   }
 
-  private async appendLocked(tx: Transaction, entries: readonly Entry[], late: LateCalls): Promise<void> {
+  private async appendLocked(
+    tx: Statements,
+    entries: readonly Entry[],
+    late: LateCalls,
+    read?: LockedEnd[],
+  ): Promise<void> {
     if (entries.length === 0) return;
-    const refs = entries.map(({ ref }) => ref);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
     for (let tries = 0; tries < 2; tries++) {
-      const found = await tx.$queryRaw<(End & { tenant: string; stored: string[] })[]>`${PREPARED}
-        SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
-          ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
-            WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored,
-          ${hasMarks(Prisma.sql`t.tenant`)} AS marked
-        FROM unnest(${column('text', tenantsOf(entries))}) WITH ORDINALITY t (tenant, n)
-        LEFT JOIN LATERAL (
-          SELECT seq, hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1) head ON true`;
+      const found = tries === 0 && read ? read : await lockEnds(tx, entries);
       const stored = new Set(found.flatMap((row) => row.stored));
       let fresh = entries.filter(({ ref }) => !stored.has(ref));
       for (const { tenant, marked } of found) if (marked) fresh = await this.withoutErased(tx, tenant, fresh, late);
       const heads = new Map(found.map((row) => [row.tenant, row]));
-      if (await this.insert((statement) => tx.$executeRaw(statement), fresh, heads)) return;
+      if (await this.insert(tx, fresh, heads)) return;
     }
     throw new Error('An audit chain moved while it was locked');
   }
 
   /** Drops the payloads that an erasure in this tenant would have taken, had they been there. The chain must be locked. */
-  private async withoutErased(tx: Transaction, tenant: string, entries: Entry[], late: LateCalls): Promise<Entry[]> {
+  private async withoutErased(tx: Statements, tenant: string, entries: Entry[], late: LateCalls): Promise<Entry[]> {
     const events = entries.flatMap((entry) => (entry.tenant === tenant && entry.payload !== null ? entry.event : []));
     const covered = new Set(await this.marks.coveredEvents(tx, tenant, events));
     const callIds = [...covered].flatMap((event) => (event.type === 'call' ? event.call_id : []));
@@ -124,11 +137,7 @@ export class AuditLog {
   }
 
   /** Inserts nothing, and returns false, unless `heads` are where the chains end. */
-  private async insert(
-    execute: Database['execute'],
-    entries: readonly Entry[],
-    heads: Map<string, End>,
-  ): Promise<boolean> {
+  private async insert(sql: Statements, entries: readonly Entry[], heads: Map<string, End>): Promise<boolean> {
     if (entries.length === 0) return true;
     const tenants = tenantsOf(entries);
     const starts = new Map(tenants.map((tenant) => [tenant, heads.get(tenant) ?? EMPTY_HEAD]));
@@ -144,7 +153,7 @@ export class AuditLog {
       links.map((link) => link[field]);
     const expected = [...starts.values()].map(({ hash }) => hash);
 
-    const inserted = await execute(Prisma.sql`${PREPARED}
+    const inserted = await sql.$executeRaw`${PREPARED}
       WITH links AS (
         SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
           ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
@@ -158,7 +167,7 @@ export class AuditLog {
         INSERT INTO audit_payloads (tenant, seq, salt, payload)
         SELECT tenant, seq, salt, payload FROM links WHERE payload IS NOT NULL)
       INSERT INTO audit_events (tenant, seq, ref, header, prev, hash)
-      SELECT tenant, seq, ref, header, prev, hash FROM links`);
+      SELECT tenant, seq, ref, header, prev, hash FROM links`;
     if (inserted === 0) return false;
 
     for (const link of links) this.projector.recent.add(link, link.event);
@@ -171,7 +180,7 @@ export class AuditLog {
     return true;
   }
 
-  private async storeDefinitions(sql: Transaction, events: readonly AuditEvent[]): Promise<void> {
+  async storeDefinitions(sql: Statements, events: readonly AuditEvent[]): Promise<void> {
     const byTenant = new Map<string, Map<string, Definition>>();
     for (const event of events) {
       if (event.type !== 'call' || event.definition === undefined || event.fingerprint === null) continue;
@@ -184,8 +193,19 @@ export class AuditLog {
 }
 
 /** Waits for the appends that are under way, and holds up others until the commit. */
-export async function lockChain(tx: Transaction, tenant: string): Promise<void> {
+export async function lockChain(tx: Statements, tenant: string): Promise<void> {
   await tx.$executeRaw`SELECT ${LOCK_CHAIN} FROM (SELECT ${tenant}::text AS tenant) t`;
+}
+
+function lockEnds(tx: Statements, entries: readonly Pick<Entry, 'tenant' | 'ref'>[]): Promise<LockedEnd[]> {
+  const refs = entries.map(({ ref }) => ref);
+  return tx.$queryRaw<LockedEnd[]>`${PREPARED}
+    SELECT t.tenant, ${LOCK_CHAIN}::text, coalesce(head.seq, 0)::float8 AS seq, coalesce(head.hash, ${GENESIS}) AS hash,
+      ARRAY(SELECT replace(r::text, '-', '') FROM unnest(${column('uuid', refs)}) r
+        WHERE t.n = 1 AND EXISTS (SELECT FROM audit_events WHERE ref = r OFFSET 0)) AS stored,
+      ${hasMarks(Prisma.sql`t.tenant`)} AS marked
+    FROM unnest(${column('text', tenantsOf(entries))}) WITH ORDINALITY t (tenant, n)
+    LEFT JOIN LATERAL (SELECT seq, hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1) head ON true`;
 }
 
 function toEntries(events: readonly AuditEvent[]): Entry[] {
@@ -197,7 +217,8 @@ function toEntries(events: readonly AuditEvent[]): Entry[] {
   return [...entries.values()];
 }
 
-const tenantsOf = (entries: readonly Entry[]): string[] => [...new Set(entries.map(({ tenant }) => tenant))].sort();
+const tenantsOf = (entries: readonly { tenant: string }[]): string[] =>
+  [...new Set(entries.map(({ tenant }) => tenant))].sort();
 
 /** A unique index refuses an event that is stored already, or a number that another process has just used. */
 function falseIfDuplicate(error: unknown): false {

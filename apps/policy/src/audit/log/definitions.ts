@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { column } from '../../platform/database/column';
-import { Database, type Transaction } from '../../platform/database/database';
+import { Database, type Statements } from '../../platform/database/database';
 
 export interface Definition {
   fingerprint: string;
@@ -13,7 +13,7 @@ export interface Definition {
 export class Definitions {
   constructor(private readonly database: Database) {}
 
-  async store(tx: Transaction, tenant: string, definitions: readonly Definition[]): Promise<void> {
+  async store(tx: Statements, tenant: string, definitions: readonly Definition[]): Promise<void> {
     if (definitions.length === 0) return;
     const fingerprints = definitions.map(({ fingerprint }) => JSON.stringify(fingerprint));
     const texts = definitions.map(({ definition }) => JSON.stringify(definition));

@@ -1,9 +1,11 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Pool } from 'pg';
 import { PrismaClient, type Prisma } from '../../generated/client';
+import { direct, directTransaction, type Statements } from './direct';
 import { statementName } from './statement-name';
 
 export { Prisma } from '../../generated/client';
+export type { Statements } from './direct';
 
 const TRANSACTION_LIMIT_MS = 60_000;
 
@@ -18,18 +20,15 @@ export interface DatabaseOptions {
 }
 
 export class Database extends PrismaClient {
-  /**
-   * `$executeRaw` straight through the pool, for what runs on every call: Prisma's layers cost as much as a short
-   * statement does. Values are strings, numbers or null, and errors are those of `pg`.
-   */
-  readonly execute: (statement: Prisma.Sql) => Promise<number>;
+  readonly direct: Statements;
+  readonly directTransaction: <T>(work: (tx: Statements) => Promise<T>) => Promise<T>;
 
   constructor(pool: Pool, { maxWait, schema }: DatabaseOptions) {
     super({
       adapter: new PrismaPg(pool, { schema, statementNameGenerator: statementName }),
       transactionOptions: { maxWait, timeout: TRANSACTION_LIMIT_MS },
     });
-    this.execute = async ({ text, values }) =>
-      (await pool.query({ name: statementName({ sql: text }), text, values })).rowCount ?? 0;
+    this.direct = direct((statement) => pool.query(statement));
+    this.directTransaction = (work) => directTransaction(pool, work);
   }
 }

@@ -55,7 +55,13 @@ async function openEmbedded(dataDir: string, logger: Logger): Promise<OpenDataba
     throw error;
   });
 
-  const pool = new pg.Pool({ ...server, max: 1, idleTimeoutMillis: 0, connectionTimeoutMillis: EMBEDDED_WAIT_MS });
+  const pool = new pg.Pool({
+    ...server,
+    max: 1,
+    pipeline: true,
+    idleTimeoutMillis: 0,
+    connectionTimeoutMillis: EMBEDDED_WAIT_MS,
+  });
   pool.on('connect', (client) => client.on('error', () => {}));
   const diskSpace = new DiskSpace(() => probeFolder(dataDir).then(() => postgres.resume()), logger);
   postgres.onDiskFull = () => diskSpace.markFull();

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { Transaction } from '../database/database';
+import type { Statements } from '../database/database';
 import { SigningKeys } from './signing-keys';
 
 /** Hashes what was made from credentials, so that a copy of the database cannot be used to test guesses at them. */
@@ -11,7 +11,7 @@ export class KeyedHash {
   constructor(private readonly keys: SigningKeys) {}
 
   /** The first use reads the database, so inside a transaction give `tx`. */
-  async of(text: string, tx?: Transaction): Promise<string> {
+  async of(text: string, tx?: Statements): Promise<string> {
     this.key ??= await this.keys.hashKey(tx);
     return createHmac('sha256', this.key).update(text).digest('base64url');
   }

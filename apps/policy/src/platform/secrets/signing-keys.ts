@@ -2,7 +2,7 @@ import { generateKeyPairSync, generateKeySync } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { publicKeysSchema, type Credentials, type PublicKeys } from '@toolgate/contracts';
 import { calculateJwkThumbprint } from 'jose';
-import { Database, type Transaction } from '../database/database';
+import { Database, type Statements } from '../database/database';
 import { SecretBox } from './secret-box';
 
 type Jwk = Record<string, string>;
@@ -41,7 +41,7 @@ export class SigningKeys {
     return this.load('checkpoint');
   }
 
-  async hashKey(tx?: Transaction): Promise<Buffer> {
+  async hashKey(tx?: Statements): Promise<Buffer> {
     return Buffer.from((await this.load('hash', tx)).k as string, 'base64url');
   }
 
@@ -49,16 +49,18 @@ export class SigningKeys {
     return publicKeysSchema.parse({ keys: [publicPart(await this.load('checkpoint'))] });
   }
 
-  private async load(purpose: keyof typeof KINDS, sql: Transaction = this.database): Promise<Jwk> {
-    const row = await sql.signingKey.findUnique({ where: { purpose } });
+  private async load(purpose: keyof typeof KINDS, sql: Statements = this.database): Promise<Jwk> {
+    const [row] = await sql.$queryRaw<{ private_key: string }[]>`
+      SELECT private_key FROM signing_keys WHERE purpose = ${purpose}`;
     if (row) return JSON.parse(this.box.open(row.private_key, contextOf(purpose))) as Jwk;
 
     const { alg, generate } = KINDS[purpose];
     const key = generate().export({ format: 'jwk' }) as Jwk;
     const text = JSON.stringify({ ...key, alg, use: 'sig', kid: await calculateJwkThumbprint(key) });
     // Of replicas that race, the first insert wins, and all read that one back.
-    const data = [{ purpose, private_key: this.box.seal(text, contextOf(purpose)) }];
-    await sql.signingKey.createMany({ data, skipDuplicates: true });
+    await sql.$executeRaw`
+      INSERT INTO signing_keys (purpose, private_key) VALUES (${purpose}, ${this.box.seal(text, contextOf(purpose))})
+      ON CONFLICT DO NOTHING`;
     return this.load(purpose, sql);
   }
 }

@@ -1,6 +1,6 @@
 import type { Lease } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
-import { Prisma, type Transaction } from '../../platform/database/database';
+import { Prisma, type Statements } from '../../platform/database/database';
 import { NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { PREPARED } from '../../platform/database/statement-name';
@@ -60,11 +60,7 @@ const FIELD_LIST = Prisma.raw(FIELDS.join());
  * Takes at most one advance of each of a tenant's runs, and gives the ids of those that were written. Left out are a run
  * whose lease has been lost or whose tool list is not stored, and a new run that a retry may have superseded.
  */
-export async function advanceRuns(
-  sql: Transaction,
-  tenant: string,
-  advances: readonly Advance[],
-): Promise<Set<string>> {
+export async function advanceRuns(sql: Statements, tenant: string, advances: readonly Advance[]): Promise<Set<string>> {
   // In one order, so that two writers cannot wait on each other.
   const sorted = advances
     .map((advance) => ({ ...advance, run_id: lookupId(advance.run_id) }))

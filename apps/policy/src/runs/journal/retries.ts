@@ -1,9 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunScope } from '@toolgate/contracts';
+import { GroupCommit } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
 import { column } from '../../platform/database/column';
-import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { Database, Prisma, type Statements } from '../../platform/database/database';
 import { inSeconds, NOW, STATEMENT_START } from '../../platform/database/database-clock';
+import { isOutage } from '../../platform/database/is-outage';
 import { lookupId } from '../../platform/database/lookup-id';
 import { lockCalls } from '../../platform/database/lock-calls';
 import { PREPARED } from '../../platform/database/statement-name';
@@ -16,6 +18,7 @@ import type { Advance } from './advance-runs';
 
 /** Of the runs that a request might continue, how many are looked at, newest first. */
 const MAX_CANDIDATES = 1000;
+const MAX_LOOK_UPS = 500;
 
 /** A run that a retry may still continue. Its 30 minutes count from the last news of its client. */
 const CONTINUABLE = Prisma.sql`status <> 'withdrawn' AND expires_at > ${STATEMENT_START}
@@ -36,9 +39,23 @@ interface Candidate {
   abandoned: boolean;
 }
 
+/** Those of some fingerprints that have a run with no reply yet, and when that was. */
+interface Unanswered {
+  now: number;
+  fingerprints: string[];
+}
+
 /** Tells a client's retry from a new request that is identical, by what became of the earlier request's reply. */
 @Injectable()
 export class Retries {
+  /** Nearly every request is unlike any other, so a tenant's requests share the statement that finds that out. */
+  private readonly lookUps = new GroupCommit<string, Unanswered>({
+    write: (fingerprints) => this.unanswered(fingerprints),
+    sizeOf: () => 1,
+    maxSize: MAX_LOOK_UPS,
+    isOutage,
+  });
+
   constructor(
     private readonly database: Database,
     private readonly keyedHash: KeyedHash,
@@ -57,8 +74,10 @@ export class Retries {
       const run_id = await this.database.$transaction((tx) => this.adoptForRetry(tx, input, fingerprint));
       return { state: 'adopted', run_id };
     }
+    const unanswered = await this.lookUps.add(fingerprint, input.scope.tenant);
+    if (!unanswered.fingerprints.includes(fingerprint)) return { state: 'none', now: unanswered.now };
     for (;;) {
-      const { now, candidates } = await this.candidates(this.database, input, fingerprint);
+      const { now, candidates } = await this.candidates(this.database.direct, input, fingerprint);
       const [newest] = candidates;
       if (!newest) return { state: 'none', now };
       if (!newest.abandoned) {
@@ -75,7 +94,7 @@ export class Retries {
 
   /** Makes a request responsible for the run's reply. With `previous`, only if no other request has come first. */
   async attend(
-    sql: Transaction,
+    sql: Statements,
     runId: string,
     { attendant, lease_ms }: { attendant: string; lease_ms: number },
     previous?: string,
@@ -96,7 +115,7 @@ export class Retries {
       sorted.map(({ attendant }) => attendant),
       sorted.map(({ state }) => state),
     ].map((values) => column('text', values));
-    const [answer] = await this.database.$queryRaw<[{ now: number }]>`${PREPARED}
+    const [answer] = await this.database.direct.$queryRaw<[{ now: number }]>`${PREPARED}
       WITH reported AS (
         SELECT c.* FROM unnest(${ids}, ${attendants}, ${states}) c (run_id, attendant, state),
           LATERAL (SELECT FROM runs WHERE id = c.run_id FOR NO KEY UPDATE) locked
@@ -113,18 +132,10 @@ export class Retries {
   }
 
   /**
-   * Call it before a run is opened, and before any other lock. A retry and the attempt that it repeats then take turns,
-   * so whichever comes second sees the other's run.
-   */
-  lockOpenings(tx: Transaction, tenant: string): Promise<void> {
-    return lockCalls(tx, tenant);
-  }
-
-  /**
    * Refuses to open a run if a retry that arrived after its request has one. Each such run displaces one request. The
    * refused run is stored empty, so that a second copy of its commit is refused too.
    */
-  async supersede(tx: Transaction, advance: Advance): Promise<boolean> {
+  async supersede(tx: Statements, advance: Advance): Promise<boolean> {
     const { run_id, fingerprint, arrived_at, request_digest } = advance;
     const standsIn = standsInFor(Prisma.sql`${fingerprint}`, Prisma.sql`${arrived_at}::float8`);
     const displaced = await tx.$executeRaw`
@@ -138,9 +149,10 @@ export class Retries {
   }
 
   /** A declared retry continues a run whose reply was lost, or else the newest, whatever became of its reply. */
-  private async adoptForRetry(tx: Transaction, input: Input<'adopt'>, fingerprint: string): Promise<string> {
+  private async adoptForRetry(tx: Statements, input: Input<'adopt'>, fingerprint: string): Promise<string> {
     const { scope, run_id, request_digest, attendant, lease_ms } = input;
-    await this.lockOpenings(tx, scope.tenant);
+    // Whichever of a retry and the attempt that it repeats comes second sees the other's run.
+    await lockCalls(tx, scope.tenant);
     const { candidates } = await this.candidates(tx, input, fingerprint);
     for (const { id, abandoned, attendant: previous } of candidates) {
       if (abandoned && (await this.attend(tx, id, input, previous))) return id;
@@ -161,9 +173,16 @@ export class Retries {
     return run_id;
   }
 
+  private async unanswered(fingerprints: readonly string[]): Promise<Unanswered> {
+    const [found] = await this.database.direct.$queryRaw<[Unanswered]>`${PREPARED}
+      SELECT ${NOW_MS} AS now, ARRAY(SELECT wanted FROM unnest(${column('text', fingerprints)}) wanted
+        WHERE EXISTS (SELECT FROM runs WHERE fingerprint = wanted AND NOT delivered OFFSET 0)) AS fingerprints`;
+    return found;
+  }
+
   /** Runs with no reply yet, less those whose client is known to have been connected after the request arrived. */
   private async candidates(
-    sql: Transaction,
+    sql: Statements,
     { attendant, left, since }: Input<'adopt'>,
     fingerprint: string,
   ): Promise<{ now: number; candidates: Candidate[] }> {

@@ -6,7 +6,7 @@ import { releaseUnsent } from '../../audit/limits/release-unsent';
 import { Totals } from '../../audit/limits/totals';
 import { Windows, type Bill } from '../../audit/limits/windows';
 import { AuditLog } from '../../audit/log/audit-log';
-import { Database, type Transaction } from '../../platform/database/database';
+import { Database, type Statements, type Transaction } from '../../platform/database/database';
 import { isOutage } from '../../platform/database/is-outage';
 import { lockCalls } from '../../platform/database/lock-calls';
 import type { Settings } from '../../platform/settings';
@@ -38,6 +38,16 @@ interface Step {
 /** Rolls a commit back. */
 class Refused extends Error {
   constructor(readonly state: State) {
+    super(state);
+  }
+}
+
+/** Rolls a group back, to be written again without these steps. Without a state, each of them is then tried alone. */
+class LeftOut extends Error {
+  constructor(
+    readonly steps: readonly Step[],
+    readonly state?: State,
+  ) {
     super(state);
   }
 }
@@ -99,12 +109,10 @@ export class RunCommits {
 
   private async writeAlone(tx: Transaction, { scope, spend, counting }: Commit, step: Step): Promise<State> {
     const { advance, bill } = step;
-    await lockTotals(tx, [step]);
+    await releaseUnsent(tx, step.events);
+    if (needsLock(step)) await lockCalls(tx, scope.tenant);
     if (advance?.tools && !(await this.toolLists.isFresh(tx, advance.tools))) return 'tools_missing';
-    if (advance?.fingerprint) {
-      await this.retries.lockOpenings(tx, scope.tenant);
-      if (await this.retries.supersede(tx, advance)) return 'superseded';
-    }
+    if (advance?.fingerprint && (await this.retries.supersede(tx, advance))) return 'superseded';
     if (advance && (await advanceRuns(tx, scope.tenant, [advance])).size === 0) return 'fenced';
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new Refused('spent');
     if (counting && !(await this.conversations.count(tx, scope, counting))) throw new Refused('stale');
@@ -115,35 +123,40 @@ export class RunCommits {
   }
 
   /** Gives the state of each step but those that `advanceRuns` left out. */
-  private async writeSteps(steps: Group<Step>): Promise<Map<Step, State>> {
-    const [{ tenant }] = steps;
-    const opens = steps.some(({ advance }) => advance?.fingerprint);
-    const advanced = async (sql: Transaction, wanted: Step[]): Promise<Step[]> => {
-      const advances = wanted.flatMap(({ advance }) => advance ?? []);
-      const written = advances.length > 0 ? await advanceRuns(sql, tenant, advances) : undefined;
-      return wanted.filter(({ advance }) => !advance || written?.has(advance.run_id));
-    };
-    const each = (some: Step[], state: State): [Step, State][] => some.map((step) => [step, state]);
-    if (!opens && steps.every(({ events }) => events.length === 0)) {
-      return new Map(each(await advanced(this.database, steps), 'committed'));
+  private async writeSteps(steps: readonly Step[]): Promise<Map<Step, State>> {
+    const { database } = this;
+    const each = (some: readonly Step[], state: State): [Step, State][] => some.map((step) => [step, state]);
+    if (!steps.some((step) => step.events.length > 0 || needsLock(step))) {
+      return new Map(each(await advanceSteps(database.direct, steps), 'committed'));
     }
-    return this.database.$transaction(async (tx) => {
-      await lockTotals(tx, steps);
-      if (opens) await this.retries.lockOpenings(tx, tenant);
-      const bills = billsOf(steps);
-      const windows = bills.length > 0 ? await Windows.enter(tx, tenant, bills) : undefined;
-      const intents = windows?.judge(bills);
-      const passing = steps.filter((step) => passes(step, intents));
-      const written = await advanced(tx, passing);
-      // A step that was left out must add nothing. The totals of the others only fall by that, so they still pass.
-      await windows?.keepOnly(tx, billsOf(written));
-      await this.log.append(
-        tx,
-        eventsOf(written, written.length < passing.length ? windows?.judge(billsOf(written)) : intents),
-      );
-      const stale = steps.filter((step) => !passes(step, intents));
-      return new Map([...each(stale, 'stale'), ...each(written, 'committed')]);
-    });
+    try {
+      await this.log.storeDefinitions(database.direct, eventsOf(steps));
+      await database.directTransaction((tx) => this.writeTogether(tx, steps as Group<Step>));
+      return new Map(each(steps, 'committed'));
+    } catch (error) {
+      if (!(error instanceof LeftOut)) throw error;
+      const rest = await this.writeSteps(steps.filter((step) => !error.steps.includes(step)));
+      return error.state ? new Map([...each(error.steps, error.state), ...rest]) : rest;
+    }
+  }
+
+  /** Nearly every step can be written, so all of them are, before it is known which. */
+  private async writeTogether(tx: Statements, steps: Group<Step>): Promise<void> {
+    const [{ tenant }] = steps;
+    const [events, bills] = [eventsOf(steps), steps.flatMap(({ bill }) => bill ?? [])];
+    // Calls that never left are released first, so that the steps' own calls have their room.
+    await releaseUnsent(tx, events);
+    const [, windows, written, append] = await Promise.all([
+      steps.some(needsLock) && lockCalls(tx, tenant),
+      bills.length > 0 ? Windows.enter(tx, tenant, bills) : undefined,
+      advanceSteps(tx, steps),
+      this.log.beginAppend(tx, events),
+    ]);
+    if (written.length < steps.length) throw new LeftOut(steps.filter((step) => !written.includes(step)));
+    const intents = windows?.judge(bills);
+    const stale = steps.filter((step) => !passes(step, intents));
+    if (stale.length > 0) throw new LeftOut(stale, 'stale');
+    await append(eventsOf(steps, intents));
   }
 
   private async advanceOf(commit: Commit, { run_id, fence }: Lease): Promise<Advance> {
@@ -197,17 +210,16 @@ function overlap(a: Step, b: Step): boolean {
   return subjectOf(a) !== undefined && subjectOf(a) === subjectOf(b);
 }
 
-function billsOf(steps: readonly Step[]): Bill[] {
-  return steps.flatMap(({ bill }) => bill ?? []);
+/** A retry and the attempt that it repeats take turns at opening a run, and so do the calls that a limit counts. */
+function needsLock({ advance, bill }: Step): boolean {
+  return Boolean(advance?.fingerprint ?? bill);
 }
 
-/** Comes first in a transaction. Calls that never left are released, so that the steps' own calls have their room. */
-async function lockTotals(tx: Transaction, steps: Group<Step>): Promise<void> {
-  await releaseUnsent(
-    tx,
-    steps.flatMap(({ events }) => events),
-  );
-  if (steps.some(({ bill }) => bill)) await lockCalls(tx, steps[0].tenant);
+/** Gives the steps whose runs were written, and those that have none. */
+async function advanceSteps(sql: Statements, steps: readonly Step[]): Promise<Step[]> {
+  const advances = steps.flatMap(({ advance }) => advance ?? []);
+  const written = steps[0] && advances.length > 0 ? await advanceRuns(sql, steps[0].tenant, advances) : undefined;
+  return steps.filter(({ advance }) => !advance || written?.has(advance.run_id));
 }
 
 function passes({ bill }: Step, intents: Intents): boolean {
@@ -215,7 +227,7 @@ function passes({ bill }: Step, intents: Intents): boolean {
 }
 
 /** Each intent is logged with the totals that it met. */
-function eventsOf(steps: readonly Step[], intents: Intents): Step['events'] {
+function eventsOf(steps: readonly Step[], intents?: Intents): Step['events'] {
   return steps.flatMap(({ events, bill }) =>
     events.map((event) => (event === bill?.intent && intents?.get(bill)) || event),
   );

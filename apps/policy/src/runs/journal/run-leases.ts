@@ -96,11 +96,11 @@ export class RunLeases {
 
   private async create(input: Input<'claim'>, idempotency: string): Promise<boolean> {
     const { scope, run_id, request_digest, lease_ms } = input;
-    const created = await this.database.execute(Prisma.sql`${PREPARED}
+    const created = await this.database.direct.$executeRaw`${PREPARED}
       INSERT INTO runs (id, tenant, app, scope, idempotency, request_digest, status, lease_until, expires_at)
       VALUES (${run_id}, ${scope.tenant}, ${appDigest(scope)}, ${scopeDigest(scope)}, ${idempotency}, ${request_digest},
         'running', ${inSeconds(lease_ms / 1000)}, ${this.expiry(lease_ms)})
-      ON CONFLICT DO NOTHING`);
+      ON CONFLICT DO NOTHING`;
     return created > 0;
   }
 
