@@ -26,8 +26,14 @@ export const countSetting = (fallback: number): z.ZodType<number> =>
 export const secondsSetting = (fallback: number): z.ZodType<number> =>
   z.coerce.number('must be a number of seconds').positive('must be above 0').max(MAX_SECONDS).default(fallback);
 
+/** Kubernetes gives each pod such a variable for every Service: TOOLGATE_GATEWAY_PORT for `toolgate-gateway`. */
+const SERVICE_LINK = /^(tcp|udp|sctp):\/\//;
+
 export const portSetting = (fallback: number): z.ZodType<number> =>
-  z.coerce.number('must be a port number').int().min(0).max(65_535).default(fallback);
+  z.preprocess(
+    (text) => (SERVICE_LINK.test(String(text)) ? undefined : text),
+    z.coerce.number('must be a port number').int().min(0).max(65_535).default(fallback),
+  );
 
 /** A comma-separated list, newest first. */
 export const listSetting = z
@@ -40,8 +46,22 @@ export const urlSetting = z.url({ protocol: /^https?$/, error: 'must be an http:
 /** A URL that paths are added to. */
 export const baseUrlSetting = urlSetting.regex(/^[^?#@]*$/, 'must have no user-info, query or fragment').optional();
 
+/** The URLs are checked where it is known which of them apply. */
+const proxySettings = {
+  TOOLGATE_PROXY_URL: z.string().optional(),
+  TOOLGATE_PROXY_DNS: z.enum(['auto', 'local', 'proxy']).default('auto'),
+  HTTPS_PROXY: z.string().optional(),
+  HTTP_PROXY: z.string().optional(),
+  NO_PROXY: z.string().optional(),
+  https_proxy: z.string().optional(),
+  http_proxy: z.string().optional(),
+  no_proxy: z.string().optional(),
+};
+export type ProxySettings = z.infer<z.ZodObject<typeof proxySettings>>;
+
 /** Settings that both planes read. */
 export const planeSettings = {
+  ...proxySettings,
   TOOLGATE_HOST: z.string().default('127.0.0.1'),
   TOOLGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   TOOLGATE_GATEWAY_PUBLIC_URL: baseUrlSetting,

@@ -5,6 +5,7 @@ import ipaddr from 'ipaddr.js';
 import { inRanges, isNeverReached, isPublic, type Range } from './address';
 import { type Destination, hostOf } from './destination';
 import { EgressError } from './egress-error';
+import { isMetadataName, isPublicName } from './host-name';
 import type { RegisteredOrigin } from './registered-address';
 
 /** Where a request may go, and the tenant setting that says so. Keep `entries` the same array to have it read once. */
@@ -78,12 +79,12 @@ export function allowanceKey(allow: Allowance): string {
 
 /**
  * The addresses of a destination that may be dialled; at least one. A name that no entry could permit is refused
- * without being looked up.
+ * without being looked up. Where `lookUp` gives null a proxy will resolve the name, so the name is judged and returned.
  */
 export async function permittedAddresses(
   allow: Allowance,
   to: Destination,
-  lookUp: (host: string) => Promise<readonly string[]>,
+  lookUp: (host: string) => Promise<readonly string[] | null>,
 ): Promise<string[]> {
   const rules = rulesOf(allow.entries);
   const named = rules.hosts.some(
@@ -93,17 +94,27 @@ export async function permittedAddresses(
   const anyPublic = rules.public && to.secure;
   const worthLookUp = named || anyPublic || rules.ranges.length > 0;
   const found = isIP(to.host) ? [to.host] : worthLookUp ? await lookUp(to.host) : [];
-  const reachable = found.map((text) => ipaddr.process(text)).filter((address) => !isNeverReached(address));
-  if (found.length > 0 && reachable.length === 0) {
-    throw new EgressError(
-      'denied',
-      `${to.authority} is a link-local or cloud metadata address, which no '${allow.setting}' entry can allow`,
-    );
+  if (!found) {
+    if (isMetadataName(to.host)) throw neverReached(allow, to);
+    if (named || (anyPublic && isPublicName(to.host))) return [to.host];
+    throw notAllowed(allow, to, ' (only the proxy resolves this name, so its address cannot be judged)');
   }
+  const reachable = found.map((text) => ipaddr.process(text)).filter((address) => !isNeverReached(address));
+  if (found.length > 0 && reachable.length === 0) throw neverReached(allow, to);
   const permitted = reachable.filter((at) => named || inRanges(at, rules.ranges) || (anyPublic && isPublic(at)));
   if (permitted.length > 0) return permitted.map(String);
-  const hint = rules.public ? ' ("public" covers only https to public addresses)' : '';
-  throw new EgressError(
+  throw notAllowed(allow, to, rules.public ? ' ("public" covers only https to public addresses)' : '');
+}
+
+function neverReached(allow: Allowance, to: Destination): EgressError {
+  return new EgressError(
+    'denied',
+    `${to.authority} is a link-local or cloud metadata address, which no '${allow.setting}' entry can allow`,
+  );
+}
+
+function notAllowed(allow: Allowance, to: Destination, hint: string): EgressError {
+  return new EgressError(
     'denied',
     `${to.authority} is not allowed by the ${allow.owner ?? 'tenant'}'s '${allow.setting}' setting${hint}. An admin can add "${to.authority}" to it`,
   );

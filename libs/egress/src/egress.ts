@@ -1,6 +1,6 @@
 import { Agents } from './agents';
 import type { Allowance } from './allowance';
-import { Connector, type Dial, type Resolve } from './connector';
+import { Connector, type ConnectorOptions } from './connector';
 import { type Destination, destinationOf } from './destination';
 import { EgressError } from './egress-error';
 import { type EgressRequest, type EgressResponse, OutboundRequest } from './outbound-request';
@@ -14,8 +14,8 @@ export class Egress {
   private readonly connector: Connector;
   private readonly agents: Agents;
 
-  constructor(options: { resolve?: Resolve; dial?: Dial } = {}) {
-    this.connector = new Connector(options.resolve, options.dial);
+  constructor(options: ConnectorOptions = {}) {
+    this.connector = new Connector(options);
     this.agents = new Agents(this.connector);
   }
 
@@ -63,7 +63,7 @@ export class Egress {
 
   /** Resolves the URL's host and judges it, without connecting. */
   async check(allow: Allowance, url: string): Promise<void> {
-    await this.connector.addresses(allow, destinationOf(url));
+    await this.connector.permittedHosts(allow, destinationOf(url));
   }
 
   /** Closes every connection; requests that are under way fail as `aborted`. */

@@ -4,4 +4,6 @@ export { Egress } from './egress';
 export { EgressError, type EgressErrorKind } from './egress-error';
 export type { EgressRequest, EgressResponse } from './outbound-request';
 export { outboundHeaderProblem } from './outbound-header-problem';
+export { Proxies } from './proxy/proxies';
 export type { RegisteredOrigin } from './registered-address';
+export { retryAfterSeconds } from './retry-after';

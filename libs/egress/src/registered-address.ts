@@ -37,12 +37,23 @@ export async function refuseRegisteredAddress(
         const problem = `cannot be told apart from the registered source '${label}', whose name could not be looked up`;
         throw new EgressError('dns', `${to.authority} ${problem}`);
       });
-      if (!theirs.some((address) => wanted.has(machineOf(address, own)))) return;
-      throw new EgressError(
-        'registered',
-        `${to.authority} is the address of the registered source '${label}'. Name that source by its label alone`,
-      );
+      if (theirs.some((address) => wanted.has(machineOf(address, own)))) throw isRegistered(to, label);
     }),
+  );
+}
+
+/** Throws if the destination has a registered source's name and port. It is for a name whose addresses are unknown. */
+export function refuseRegisteredName(registered: readonly RegisteredOrigin[], to: Destination): void {
+  for (const { label, origin } of registered) {
+    const { host, port } = destinationOf(origin);
+    if (host === to.host && port === to.port) throw isRegistered(to, label);
+  }
+}
+
+function isRegistered(to: Destination, label: string): EgressError {
+  return new EgressError(
+    'registered',
+    `${to.authority} is the address of the registered source '${label}'. Name that source by its label alone`,
   );
 }
 

@@ -1,19 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { type AddressInfo, connect } from 'node:net';
-import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
+import type { TLSSocket } from 'node:tls';
 import { jest } from '@jest/globals';
 import { Egress } from '.';
+import { pem, trustCertificate } from './certificate.fixture';
 import { connectionIsFree, failureOf } from './origin.fixture';
 
-const pem = execFileSync(
-  'openssl',
-  'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=a.test -addext subjectAltName=DNS:a.test'.split(
-    ' ',
-  ),
-  { stdio: 'pipe' },
-);
 const server = createServer({ key: pem, cert: pem }, (request, response) =>
   response.end((request.socket as TLSSocket).servername),
 );
@@ -32,14 +25,6 @@ afterEach(() => {
   jest.restoreAllMocks();
   return egress.close();
 });
-
-/** What NODE_EXTRA_CA_CERTS does, which cannot be set once a process has started. */
-function trustCertificate() {
-  const { connect } = tls;
-  jest
-    .spyOn(tls, 'connect')
-    .mockImplementation((options: unknown) => connect({ ...(options as ConnectionOptions), ca: pem }));
-}
 
 const get = async (url: string) => {
   const request = { url, method: 'GET', headers: {}, timeoutMs: null, maxBytes: 100 };

@@ -16,7 +16,7 @@ function builtCommand({ TEST_NODE_FLAGS: flags = process.env.TEST_NODE_FLAGS }: 
 
 /** This process's environment without anything that would configure Toolgate, such as a developer's own API key. */
 export function cleanEnv(settings: Settings = {}): Settings {
-  const configures = /^(TOOLGATE_|OPENAI_|OTEL_|DATABASE_URL$|REDIS_URL$|NODE_ENV$)/;
+  const configures = /^(TOOLGATE_|OPENAI_|OTEL_|DATABASE_URL$|REDIS_URL$|NODE_ENV$|(HTTPS?|NO)_PROXY$)/i;
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !configures.test(name))), ...settings };
 }
 

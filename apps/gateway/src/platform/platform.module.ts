@@ -1,6 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { Egress } from '@toolgate/egress';
-import { SettingsModule } from '@toolgate/server';
+import { createEgress, SettingsModule } from '@toolgate/server';
 import { Metrics, type Logger, type Telemetry } from '@toolgate/telemetry';
 import { RunObserver } from './run-observer';
 import type { Settings } from './settings';
@@ -26,7 +26,7 @@ export class PlatformModule {
         { provide: HOST, useValue: host },
         { provide: TELEMETRY, useValue: telemetry },
         { provide: Metrics, useValue: telemetry.metrics },
-        { provide: Egress, useFactory: () => new Egress() },
+        { provide: Egress, useValue: createEgress(settings, logger) },
         RunObserver,
       ],
       exports: [SettingsModule, HOST, TELEMETRY, Metrics, Egress, RunObserver],

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment } from '@toolgate/contracts';
-import { Egress } from '@toolgate/egress';
-import { connectRedis } from '@toolgate/server';
+import type { Egress } from '@toolgate/egress';
+import { connectRedis, createEgress } from '@toolgate/server';
 import { createLogger, openTelemetry } from '@toolgate/telemetry';
 import { openDatabase } from '../platform/database/open-database';
 import { createHttpApp } from '../platform/http/create-http-app';
@@ -27,9 +27,10 @@ export interface OpenPolicy {
 }
 
 /** Opens and migrates the database and builds the app. Nothing listens or works until the app is started. */
-export async function openPolicy({ env, dataDir, egress = new Egress() }: PolicyOptions): Promise<OpenPolicy> {
+export async function openPolicy({ env, dataDir, egress: givenEgress }: PolicyOptions): Promise<OpenPolicy> {
   const settings = readSettings(env);
   const logger = createLogger('policy', settings.TOOLGATE_LOG_LEVEL);
+  const egress = givenEgress ?? createEgress(settings, logger);
   const telemetry = await openTelemetry('policy', settings, logger);
   const closers: (() => unknown)[] = [() => telemetry.tracing?.close(), () => egress.close()];
   let closing: Promise<void> | undefined;

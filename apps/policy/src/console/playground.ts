@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import {
   invalidField,
   PLAYGROUND_SENDER,
@@ -36,12 +36,18 @@ const answerSchema = z.union([
  * no address, path or header name, and gains nothing that the key does not give.
  */
 @Injectable()
-export class Playground {
+export class Playground implements OnApplicationShutdown {
+  /** Its own, since traffic between the planes never goes through the outbound proxy. */
+  private readonly egress = new Egress();
+
   constructor(
     private readonly database: Database,
-    private readonly egress: Egress,
     private readonly gateway: GatewayAddress,
   ) {}
+
+  onApplicationShutdown(): Promise<void> {
+    return this.egress.close();
+  }
 
   async send(tenant: string, member: Member, input: PlaygroundInput, signal: AbortSignal): Promise<PlaygroundAnswer> {
     const key = await this.database.key.findFirst({ where: { tenant, hash: hashToken(input.key) } });
