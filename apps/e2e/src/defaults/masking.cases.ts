@@ -86,7 +86,7 @@ export default function (toolgate: Toolgate): void {
       sources: { zap: { url } },
       providers: { model: { kind: 'openai', base_url: url } },
     });
-    await admin.put(`${path}/webhooks/chat`, { url, secret: 'signing' });
+    await admin.put(`${path}/webhooks/chat`, { url, secret: 'a secret to sign deliveries with' });
 
     const document = await admin.get(`${path}/config`);
     expect(document).toMatchObject({

@@ -81,7 +81,7 @@ export default function (toolgate: Toolgate): void {
     });
     const { path, name } = scene.tenant;
     const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
-    await toolgate.admin.put(`${path}/webhooks/desk`, { url, secret: 'signing' });
+    await toolgate.admin.put(`${path}/webhooks/desk`, { url, secret: 'a secret to sign deliveries with' });
     const ask = (headers = {}) => scene.ask({ tools: undefined, headers });
     const resume = ({ toolgate: { run_id } }: any) => ask({ 'x-toolgate-run': run_id });
 

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { exportLine, type ChainLink } from '@toolgate/audit-chain';
-import { Egress, EgressError } from '@toolgate/egress';
+import { Egress, EgressError, retryAfterSeconds } from '@toolgate/egress';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
 import { readHead, readLinks } from '../audit/log/read-chain';
@@ -84,7 +84,7 @@ export class SinkSender {
         { ...request, signal, timeoutMs: TIMEOUT_MS, maxBytes: config.kind === 'http' ? Infinity : MAX_ANSWER_BYTES },
       );
       const refusal = await transport.refusal(response);
-      const retrySeconds = Math.min(Number(response.headers['retry-after']) || 0, MAX_RETRY_AFTER_SECONDS);
+      const retrySeconds = Math.min(retryAfterSeconds(response), MAX_RETRY_AFTER_SECONDS);
       return refusal && { ...refusal, retrySeconds };
     } catch (error) {
       if (signal.aborted) return { problem: 'The policy app was stopping.' };

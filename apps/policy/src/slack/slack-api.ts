@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Egress, EgressError } from '@toolgate/egress';
+import { Egress, EgressError, retryAfterSeconds } from '@toolgate/egress';
 import { tryParseJson } from '@toolgate/exact-json';
 import { z } from 'zod';
 import { ResourceSupport } from '../changes/resources/resource-support';
@@ -51,7 +51,7 @@ export class SlackApi {
       const { data: answer } = answerSchema.safeParse(tryParseJson(await response.text()));
       if (answer?.ok) return { ...answer, problem: null };
       const problem = `Slack answered ${answer?.error ?? `HTTP ${response.status}, and not as its API does`}.`;
-      return { problem, error: answer?.error, retryAfter: Number(response.headers['retry-after']) || undefined };
+      return { problem, error: answer?.error, retryAfter: retryAfterSeconds(response) };
     } catch (error) {
       if (error instanceof EgressError) return { problem: error.message };
       throw error;

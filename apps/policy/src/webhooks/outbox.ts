@@ -5,12 +5,15 @@ import { inSeconds, NOW, STATEMENT_START } from '../platform/database/database-c
 import { SecretBox } from '../platform/secrets/secret-box';
 
 /** Longer than one request to a receiver may take. A delivery whose replica died is due again after this. */
-export const LEASE_SECONDS = 15;
+export const LEASE_SECONDS = 20;
 /** Deliveries to one webhook that are leased at once, across all replicas, so that a slow receiver delays no other. */
 const LEASES_PER_WEBHOOK = 4;
 const MAX_DELAY_SECONDS = 3600;
-/** With the delays below, about a day. */
-const MAX_FAILURES = 36;
+/** The most that is added to a delay at random, as a share of it, so that what failed together is not tried together. */
+const JITTER = 0.25;
+const MAX_PAUSE_SECONDS = 24 * 3600;
+/** With the delays below, about three days. */
+const MAX_FAILURES = 80;
 /** Few, since each may hold a mebibyte of arguments. */
 const PAGE_DELIVERIES = 50;
 
@@ -50,6 +53,7 @@ export class Outbox {
   /**
    * Leases up to `limit` due deliveries, each to one replica. Only a webhook's oldest few are considered. A lease sets
    * `due_at` to the epoch, so those that are being sent stay among the oldest and count against their webhook.
+   * A delivery that is neither due nor free has paused its webhook: see `retry`.
    */
   lease(limit: number): Promise<Delivery[]> {
     return this.database.$queryRaw<Delivery[]>`
@@ -57,7 +61,9 @@ export class Outbox {
         SELECT id FROM webhook_deliveries WHERE leased_until <= ${NOW} AND due_at <= ${NOW} AND id IN (
           SELECT oldest.id FROM (SELECT DISTINCT tenant, name FROM webhook_deliveries WHERE due_at <= ${STATEMENT_START}) webhook,
             LATERAL (SELECT id FROM webhook_deliveries WHERE tenant = webhook.tenant AND name = webhook.name
-              ORDER BY due_at LIMIT ${LEASES_PER_WEBHOOK}) oldest)
+              ORDER BY due_at LIMIT ${LEASES_PER_WEBHOOK}) oldest
+          WHERE NOT EXISTS (SELECT 1 FROM webhook_deliveries WHERE tenant = webhook.tenant AND name = webhook.name
+            AND due_at > ${STATEMENT_START} AND leased_until > ${STATEMENT_START}))
         ORDER BY due_at LIMIT ${limit} FOR UPDATE SKIP LOCKED))
       RETURNING id, tenant, name, body AS sealed_body, failures`;
   }
@@ -91,13 +97,25 @@ export class Outbox {
       UPDATE webhook_deliveries SET leased_until = ${NOW}, due_at = ${inSeconds(1)} WHERE id = ${id}`;
   }
 
-  /** Schedules the next try, doubling the delay from one second. Resolves to false if it gives up instead. */
-  async retry(delivery: Delivery, atLeastSeconds = 0): Promise<boolean> {
+  /** Ends a webhook's pause, and the waits of its deliveries. */
+  async makeDue(tx: Transaction, tenant: string, name: string): Promise<void> {
+    await tx.$executeRaw`
+      UPDATE webhook_deliveries SET leased_until = ${NOW}, due_at = ${NOW}
+      WHERE tenant = ${tenant} AND name = ${name} AND due_at > ${STATEMENT_START}`;
+  }
+
+  /**
+   * Schedules the next try, doubling the delay from one second. Resolves to false if it gives up instead.
+   * @param pauseSeconds How long none of this webhook's deliveries is to be leased.
+   */
+  async retry(delivery: Delivery, pauseSeconds = 0): Promise<boolean> {
     const { id, failures } = delivery;
     if (failures + 1 >= MAX_FAILURES) return this.remove(delivery).then(() => false);
+    const pause = Math.min(pauseSeconds, MAX_PAUSE_SECONDS);
+    const delay = Math.min(2 ** failures, MAX_DELAY_SECONDS) * (1 + Math.random() * JITTER);
     await this.database.$executeRaw`
-      UPDATE webhook_deliveries SET failures = failures + 1, leased_until = ${NOW},
-        due_at = ${inSeconds(Math.min(Math.max(2 ** failures, atLeastSeconds), MAX_DELAY_SECONDS))}
+      UPDATE webhook_deliveries SET failures = failures + 1, leased_until = ${inSeconds(pause)},
+        due_at = ${inSeconds(Math.max(delay, pause))}
       WHERE id = ${id} AND failures = ${failures}`;
     return true;
   }

@@ -4,30 +4,48 @@ import type { Change } from '../changes/config-changes';
 import { keptUrl } from '../changes/resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../changes/resources/named-resources';
 import { ResourceSupport } from '../changes/resources/resource-support';
+import { Outbox } from './outbox';
+import { secretsAfter, type WebhookSecrets } from './webhook-secrets';
 
-export type WebhookConfig = Required<WebhookInput>;
+export type WebhookConfig = Required<WebhookInput> & WebhookSecrets;
 
 export const webhookKind: ResourceKind<WebhookInput, WebhookConfig> = {
   kind: 'webhook',
   nameField: 'name',
   schema: webhookInputSchema,
-  sealedFields: ['url', 'secret'],
+  sealedFields: ['url', 'secret', 'previous_secret'],
   keptFields: ['secret'],
+  addedFields: { enabled: true, previous_secret: null },
   table: (tx) => tx.webhook,
-  withStoredSecrets({ url: given, secret = SECRET_MASK, events }, previous) {
-    const url = keptUrl('url', given, previous?.url);
-    if (secret !== SECRET_MASK) return { url, secret, events };
-    if (url !== previous?.url) throw invalidField('secret', 'is required for a new webhook, and again with a new URL');
-    return { url, secret: previous.secret, events };
+  withStoredSecrets({ url: givenUrl, secret: givenSecret = SECRET_MASK, events, enabled }, previous) {
+    const url = keptUrl('url', givenUrl, previous?.url);
+    const atThisUrl = url === previous?.url ? previous : null;
+    const secret = givenSecret === SECRET_MASK ? atThisUrl?.secret : givenSecret;
+    if (secret === undefined) throw invalidField('secret', 'is required for a new webhook, and again with a new URL');
+    if (events.length === 0 && previous?.events.length !== 0) {
+      throw invalidField('events', 'must name at least one event. To send none, set `enabled` to false');
+    }
+    return { url, ...secretsAfter(secret, atThisUrl), events, enabled };
   },
-  view: ({ url, events }) => ({ url: maskUrl(url), secret: SECRET_MASK, events }),
+  view: ({ url, events, enabled }) => ({ url: maskUrl(url), secret: SECRET_MASK, events, enabled }),
   addresses: ({ url }) => ({ url }),
 };
 
 @Injectable()
 export class WebhookResources extends NamedResources<WebhookInput, WebhookConfig> {
-  constructor(support: ResourceSupport) {
+  constructor(
+    support: ResourceSupport,
+    private readonly outbox: Outbox,
+  ) {
     super(webhookKind, support);
+  }
+
+  /** Switches a webhook off after a 410 from `url`, unless it has been given another URL meanwhile. */
+  disableGone(tenant: string, name: string, url: string): Promise<void> {
+    return this.support.changes.apply({ tenant, member: '(receiver answered 410)' }, async (change) => {
+      const stored = await this.find(change.tx, tenant, name);
+      if (stored?.config.url === url) await this.write(change, name, { ...stored.config, enabled: false }, stored);
+    });
   }
 
   protected override async changed(
@@ -36,6 +54,8 @@ export class WebhookResources extends NamedResources<WebhookInput, WebhookConfig
     _before: WebhookConfig | null,
     after: WebhookConfig | null,
   ): Promise<void> {
-    if (!after) await tx.webhookDelivery.deleteMany({ where: { tenant, name } });
+    // An edit may have mended what made the deliveries fail.
+    if (after?.enabled) await this.outbox.makeDue(tx, tenant, name);
+    else await tx.webhookDelivery.deleteMany({ where: { tenant, name } });
   }
 }

@@ -1,15 +1,24 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { Egress, EgressError } from '@toolgate/egress';
+import { Egress, EgressError, retryAfterSeconds } from '@toolgate/egress';
 import { LOGGER } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
-import { Webhook } from 'standardwebhooks';
 import { Database } from '../platform/database/database';
 import { Outbox, type Delivery } from './outbox';
 import { WebhookResources, type WebhookConfig } from './webhook-resources';
+import { signatureOf } from './webhook-secrets';
 
-const TIMEOUT_MS = 10_000;
-/** What a Standard Webhooks library decodes. Any other secret is the key as it is written. */
-const STANDARD_SECRET = /^(?:whsec_)?([A-Za-z\d+/]{2,}={0,2})$/;
+const TIMEOUT_MS = 15_000;
+const GONE = 410;
+/** Statuses by which a receiver says that it is overloaded, and how long it is then left alone if it names no time. */
+const OVERLOADED = [429, 502, 504];
+const OVERLOADED_PAUSE_SECONDS = 5;
+
+interface Failure {
+  problem: string;
+  status?: number;
+  /** How long the receiver is to get nothing. */
+  pauseSeconds?: number;
+}
 
 /** Tries a delivery once, with the webhook's URL and secret and the tenant's `egress` as they are at that moment. */
 @Injectable()
@@ -24,17 +33,21 @@ export class WebhookSender {
 
   async send(delivery: Delivery, signal: AbortSignal): Promise<void> {
     const { id, tenant, name } = delivery;
-    const webhook = await this.webhooks.find(this.database, tenant, name);
-    const problem = webhook && (await this.post(delivery, webhook.config, signal));
-    if (problem === null) return this.outbox.remove(delivery);
+    const config = (await this.webhooks.find(this.database, tenant, name))?.config;
+    const failure = config?.enabled && (await this.post(delivery, config, signal));
+    if (!failure) return this.outbox.remove(delivery);
 
-    const facts = { tenant, webhook: name, id, problem };
-    if (await this.outbox.retry(delivery)) this.logger.warn(facts, 'a webhook failed and will be tried again');
-    else this.logger.error(facts, 'a webhook failed for the last time');
+    const facts = { tenant, webhook: name, id, problem: failure.problem };
+    if (failure.status === GONE) {
+      await this.webhooks.disableGone(tenant, name, config.url);
+      this.logger.warn(facts, 'a webhook was switched off, since its receiver is gone');
+    } else if (await this.outbox.retry(delivery, failure.pauseSeconds)) {
+      this.logger.warn(facts, 'a webhook failed and will be tried again');
+    } else this.logger.error(facts, 'a webhook failed for the last time');
   }
 
   /** Resolves to what went wrong, or null. */
-  private async post(delivery: Delivery, { url, secret }: WebhookConfig, signal: AbortSignal): Promise<string | null> {
+  private async post(delivery: Delivery, config: WebhookConfig, signal: AbortSignal): Promise<Failure | null> {
     const { id, tenant } = delivery;
     const body = this.outbox.bodyOf(delivery);
     const { egress: entries } = await this.database.tenant.findUniqueOrThrow({
@@ -42,24 +55,25 @@ export class WebhookSender {
       select: { egress: true },
     });
     const now = new Date();
-    const encoded = STANDARD_SECRET.exec(secret)?.[1];
-    const key = encoded ? Buffer.from(encoded, 'base64') : Buffer.from(secret);
     const headers = {
       'content-type': 'application/json',
       'webhook-id': id,
       'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-      'webhook-signature': new Webhook(new Uint8Array(key), { format: 'raw' }).sign(id, now, body),
+      'webhook-signature': signatureOf(config, id, now, body),
     };
     try {
       const response = await this.egress.request(
         { entries, setting: 'egress' },
-        { url, method: 'POST', headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: Infinity },
+        { url: config.url, method: 'POST', headers, body, signal, timeoutMs: TIMEOUT_MS, maxBytes: Infinity },
       );
       response.discard();
-      return response.status >= 200 && response.status < 300 ? null : `It answered ${response.status}.`;
+      const { status } = response;
+      if (status >= 200 && status < 300) return null;
+      const pauseSeconds = retryAfterSeconds(response) || (OVERLOADED.includes(status) ? OVERLOADED_PAUSE_SECONDS : 0);
+      return { problem: `It answered ${status}.`, status, pauseSeconds };
     } catch (error) {
-      if (error instanceof EgressError) return error.message;
-      if (signal.aborted) return 'The policy app was stopping.';
+      if (error instanceof EgressError) return { problem: error.message };
+      if (signal.aborted) return { problem: 'The policy app was stopping.' };
       throw error;
     }
   }

@@ -16,32 +16,37 @@ import { Webhook } from 'standardwebhooks';
 import { newDataDir, newSecretKey, startTestPolicy, type TestPolicy } from '../app/policy.fixture';
 import { rotateSecrets } from '../app/rotate-secrets';
 import { ConfigChanges } from '../changes/config-changes';
+import { sealConfig } from '../changes/resources/resource-row';
+import { SecretBox } from '../platform/secrets/secret-box';
 import { TestApp, times } from '../runs/runs.fixture';
+import { Outbox } from './outbox';
 import { WebhookDispatcher } from './webhook-dispatcher';
+import { webhookKind, WebhookResources } from './webhook-resources';
 import { Webhooks } from './webhooks';
 
 const secret = `whsec_${randomBytes(32).toString('base64')}`;
-const PLAIN_SECRET = 'my hook-secret';
+const PLAIN_SECRET = 'my hook-secret, in plain words';
 
 export default function (): void {
   let receiver: Server;
-  let received: { path: string; id: string; text: string; event: any }[];
+  let received: { path: string; id: string; text: string; event: any; headers: Record<string, string> }[];
   /** Null: never answer. */
   let statusFor: (path: string) => number | null;
+  let retryAfter: string | undefined;
   let policy: TestPolicy;
   let app: TestApp;
 
   beforeEach(async () => {
     const mine: typeof received = (received = []);
     statusFor = () => 204;
+    retryAfter = undefined;
     receiver = createServer(async (request, response) => {
       const body = await text(request);
       const headers = request.headers as Record<string, string>;
-      const verifier = request.url === '/plain' ? new Webhook(PLAIN_SECRET, { format: 'raw' }) : new Webhook(secret);
-      const event = verifier.verify(body, headers);
-      mine.push({ path: request.url!, id: headers['webhook-id']!, text: body, event });
+      const event = request.url === '/unchecked' ? JSON.parse(body) : new Webhook(secret).verify(body, headers);
+      mine.push({ path: request.url!, id: headers['webhook-id']!, text: body, event, headers });
       const status = statusFor(request.url!);
-      if (status) response.writeHead(status).end();
+      if (status) response.writeHead(status, retryAfter ? { 'retry-after': retryAfter } : {}).end();
     });
     await once(receiver.listen(0, '127.0.0.1'), 'listening');
   });
@@ -52,6 +57,21 @@ export default function (): void {
     policy.admin('PUT', `${app.path}/webhooks/${name}`, { url: urlOf(name), secret, ...fields });
   const outbox = () => policy.database.webhookDelivery.findMany({ where: { tenant: app.scope.tenant } });
   const drained = () => eventually(async () => expect(await outbox()).toEqual([]));
+  const patch = (name: string, body: object) => policy.admin('PATCH', `${app.path}/webhooks/${name}`, body);
+  /** Holds a call, and expects its delivery to have one signature for each verifier. */
+  const expectSignedFor = async (...verifiers: Webhook[]) => {
+    await app.hold();
+    await drained();
+    const { text, headers } = received.at(-1)!;
+    expect(headers['webhook-signature']!.split(' ')).toHaveLength(verifiers.length);
+    for (const verifier of verifiers) verifier.verify(text, headers);
+  };
+  /** Replaces a webhook's stored form, as another release or an earlier day left it. */
+  const store = (name: string, config: object) => {
+    const { tenant } = app.scope;
+    const data = sealConfig(policy.app.get(SecretBox), webhookKind as any, tenant, name, config);
+    return policy.database.webhook.updateMany({ where: { tenant, name }, data });
+  };
 
   function webhookSuite(dataDirOf: () => string | undefined): void {
     beforeEach(async () => void (app = await TestApp.on(policy)));
@@ -78,10 +98,93 @@ export default function (): void {
     });
 
     it('signs with a secret that is not base64 as it is written', async () => {
-      await put('plain', { secret: PLAIN_SECRET });
+      await put('unchecked', { secret: PLAIN_SECRET });
+      await expectSignedFor(new Webhook(PLAIN_SECRET, { format: 'raw' }));
+    });
+
+    it('refuses a new key of under 24 bytes, and keeps a short one that a release stored', async () => {
+      const keyOf = (bytes: number) => `whsec_${randomBytes(bytes).toString('base64')}`;
+      for (const short of ['ab', 'x', 'too short a phrase', keyOf(23), 'a'.repeat(30)]) {
+        expect((await put('unchecked', { secret: short })).body.error?.param).toBe('secret');
+      }
+      expect((await put('unchecked', { events: [] })).body.error?.param).toBe('events');
+      expect((await put('unchecked', { secret: keyOf(24) })).status).toBe(200);
+
+      await store('unchecked', { url: urlOf('unchecked'), secret: 'a b', events: ['approval.requested'] });
+      expect((await patch('unchecked', { events: null })).body).toMatchObject({ enabled: true });
+      expect((await put('unchecked', { secret: 'a b' })).status).toBe(200);
+      await expectSignedFor(new Webhook('a b', { format: 'raw' }));
+    });
+
+    it('signs with the old secret too for a day, and never for a new URL', async () => {
+      const [second, third] = [`whsec_${newSecretKey()}`, `whsec_${newSecretKey()}`];
+      await put('unchecked');
+      const saved = await patch('unchecked', { secret: second });
+      await put('unchecked', { secret: second });
+      await expectSignedFor(new Webhook(second), new Webhook(secret));
+      const changes = await policy.admin('GET', `${app.path}/changes`);
+      const rows = JSON.stringify(await policy.database.webhook.findMany());
+      expect(saved.text + changes.text + rows).not.toContain(secret);
+
+      const { config } = await policy.app.get(WebhookResources).require(policy.database, app.scope.tenant, 'unchecked');
+      expect((Date.parse(config.previous_secret!.until) - Date.now()) / 86_400_000).toBeCloseTo(1, 1);
+      await store('unchecked', { ...config, previous_secret: { secret, until: new Date().toISOString() } });
+      await expectSignedFor(new Webhook(second));
+
+      await put('unchecked', { url: urlOf('elsewhere'), secret: third });
+      await put('unchecked');
+      await expectSignedFor(new Webhook(secret));
+    });
+
+    it('is switched off by a 410, which the log records, until an operator switches it on', async () => {
+      await put('all');
+      statusFor = () => 410;
       await app.hold();
       await drained();
-      expect(received).toMatchObject([{ path: '/plain', event: { type: 'approval.requested' } }]);
+      await app.hold();
+      expect([await outbox(), received.length]).toEqual([[], 1]);
+      expect((await policy.admin('GET', `${app.path}/changes`)).body.data[0]).toMatchObject({
+        member: '(receiver answered 410)',
+        kind: 'webhook',
+        after: { enabled: false },
+      });
+      statusFor = () => 204;
+      await patch('all', { enabled: true });
+      await expectSignedFor(new Webhook(secret));
+    });
+
+    it.each([
+      ['seconds', () => '7200'],
+      ['a date', () => new Date(Date.now() + 7_200_000).toUTCString()],
+    ])('sends nothing more until a Retry-After in %s has passed, or the URL changes', async (_, header) => {
+      await put('all');
+      statusFor = (path) => (path === '/all' ? 503 : 204);
+      retryAfter = header();
+      await app.hold();
+      await eventually(async () => expect((await outbox())[0]!.failures).toBe(1));
+      expect(((await outbox())[0]!.due_at.getTime() - Date.now()) / 7_200_000).toBeCloseTo(1, 1);
+
+      await put('other');
+      await app.hold();
+      await eventually(async () => expect((await outbox()).map(({ name }) => name)).toEqual(['all', 'all']));
+      expect(received.map(({ path }) => path)).toEqual(['/all', '/other']);
+      await put('all', { url: urlOf('mended') });
+      await drained();
+      expect(received).toHaveLength(4);
+    });
+
+    it('spreads the next tries of deliveries that failed together', async () => {
+      const { tenant } = app.scope;
+      const later = new Date(Date.now() + 600_000);
+      const row = { tenant, name: 'all', body: '', failures: 10, due_at: later, leased_until: later };
+      await policy.database.webhookDelivery.createMany({
+        data: Array.from({ length: 20 }, (_, index) => ({ ...row, id: `${tenant}-${index}` })),
+      });
+      for (const each of await outbox()) await policy.app.get(Outbox).retry({ ...each, sealed_body: '' });
+      const delays = (await outbox()).map(({ due_at, leased_until }) => (+due_at - +leased_until) / 1000);
+      expect(Math.min(...delays)).toBeGreaterThan(1000);
+      expect(Math.max(...delays)).toBeLessThan(1300);
+      expect(Math.max(...delays) - Math.min(...delays)).toBeGreaterThan(20);
     });
 
     it('masks a path secret that an old change event holds, except in the export that must verify', async () => {
@@ -121,8 +224,8 @@ export default function (): void {
       };
       await failAs(10);
       await eventually(async () => expect((await outbox())[0]!.failures).toBe(11));
-      expect(((await outbox())[0]!.due_at.getTime() - Date.now()) / 1_000_000).toBeCloseTo(1.024, 1);
-      await failAs(35);
+      expect((await outbox())[0]!.due_at.getTime() - Date.now()).toBeGreaterThan(900_000);
+      await failAs(79);
       await drained();
       expect(new Set(received.map(({ id, text }) => id + text)).size).toBe(1);
     });
@@ -150,15 +253,14 @@ export default function (): void {
 
     it('never shows its secrets, and wants the secret again for a new URL', async () => {
       const saved = await put('all', { url: urlOf('all?token=CANARY') });
-      const patch = (body: object) => policy.admin('PATCH', `${app.path}/webhooks/all`, body);
-      const patched = await patch({ events: ['approval.requested'] });
+      const patched = await patch('all', { events: ['approval.requested'] });
       const stored = JSON.stringify(await policy.database.webhook.findMany());
       const changes = await policy.admin('GET', `${app.path}/changes`);
       for (const shown of [saved.text, patched.text, changes.text, stored]) {
         expect(shown.includes('CANARY') || shown.includes(secret)).toBe(false);
       }
       const refused = [
-        await patch({ url: urlOf('new') }),
+        await patch('all', { url: urlOf('new') }),
         await put('new', { secret: undefined }),
         await put('new', { secret: ' ' }),
       ];
@@ -187,7 +289,7 @@ export default function (): void {
       policy = await startTestPolicy({ env: { ...env, TOOLGATE_SECRET_KEY: key }, dataDir });
       app = new TestApp(policy, scope);
       await drained();
-      expect(received.at(-1)).toEqual(received[0]);
+      expect(received.at(-1)).toMatchObject({ id: received[0]!.id, text: received[0]!.text });
       expect(received.length).toBeGreaterThan(1);
       expect(await app.claim({ run_id: lease.run_id })).toMatchObject({ entries: ['kept'] });
       expect([(await app.approval(id))!.result, await app.store.response({ scope, id })]).toEqual(['kept', 'kept']);

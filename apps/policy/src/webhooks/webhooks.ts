@@ -20,7 +20,8 @@ export class Webhooks {
   async emitJson(tx: Transaction, tenant: string, type: WebhookEvent, dataJson: string): Promise<void> {
     const where = { tenant, settings: { path: ['events'], array_contains: [type] } };
     const envelope = JSON.stringify({ version: 1, type, timestamp: new Date().toISOString(), tenant });
-    for (const { name } of await tx.webhook.findMany({ where, select: { name: true } })) {
+    for (const { name, settings } of await tx.webhook.findMany({ where, select: { name: true, settings: true } })) {
+      if ((settings as { enabled?: boolean }).enabled === false) continue;
       await this.outbox.add(tx, tenant, name, `${envelope.slice(0, -1)},"data":${dataJson}}`);
     }
   }

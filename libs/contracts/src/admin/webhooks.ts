@@ -18,6 +18,8 @@ export const webhookInputSchema = z.strictObject({
     .array(webhookEventSchema)
     .max(100)
     .default([...webhookEventSchema.options]),
+  /** While false, it is sent nothing and owed nothing. A receiver's 410 sets it to false. */
+  enabled: z.boolean().default(true),
 });
 export type WebhookInput = z.infer<typeof webhookInputSchema>;
 
