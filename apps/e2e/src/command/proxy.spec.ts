@@ -64,7 +64,10 @@ it('tells the app that the proxy refused, and shows its credentials nowhere', as
   const { model, refusal } = await openScene(toolgate);
   proxy.refuse = (target) => (target === new URL(model.url).host ? 407 : undefined);
   const { status, message } = await refusal();
-  expect([status, message]).toEqual([502, expect.stringContaining(`the proxy 127.0.0.1:${proxy.port}, which answered`)]);
+  expect([status, message]).toEqual([
+    502,
+    expect.stringContaining(`the proxy 127.0.0.1:${proxy.port}, which answered`),
+  ]);
   expect(await toolgate.gateways[0].process.stop()).toBe(0);
   for (const secret of [PASSWORD, btoa(`ann:${PASSWORD}`)]) expect(message + toolgate.logs()).not.toContain(secret);
 });
