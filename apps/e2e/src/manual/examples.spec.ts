@@ -70,8 +70,8 @@ it('registers an issuer and presents its token', async () => {
     'https://login.example.com': issuer.url,
     'api://toolgate': issuer.settings.audience,
   });
-  const tokens = { KEY: tenant.key, ADMIN_TOKEN: toolgate.admin.token, USER_TOKEN: await issuer.sign() };
-  const env = { TENANT: tenant.name, ...tokens, no_proxy: '127.0.0.1' };
+  const tokens = { TOOLGATE_KEY: tenant.key, TOOLGATE_ADMIN_TOKEN: toolgate.admin.token };
+  const env = { TENANT: tenant.name, ...tokens, USER_TOKEN: await issuer.sign(), no_proxy: '127.0.0.1' };
   const { code, stdout, stderr } = await runProgram(['sh', '-ec', script], { env });
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/"name":"company".*"object":"list".*"object":"list"/s);
