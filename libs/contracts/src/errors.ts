@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { describeIssue } from './describe-issue';
 
 const STATUS_BY_CODE = {
   invalid_request: 400,
@@ -85,7 +86,7 @@ export function fieldName(path: readonly PropertyKey[]): string {
 
 /** Parses a caller's input, or throws a 400 that names the first field at fault. `at` is where the value sits. */
 export function parseInput<T>(schema: z.ZodType<T>, value: unknown, at: readonly PropertyKey[] = []): T {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return result.data;
   throw invalidIssue(result.error.issues[0] as z.core.$ZodIssue, at);
 }

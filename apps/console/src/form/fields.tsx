@@ -71,10 +71,11 @@ export function NumberField({ name, ...props }: Named & TextInputProps): ReactNo
   );
 }
 
-/** A time that is typed in the reader's time zone, and stored in the draft as UTC. */
+/** A time in the future, which is typed in the reader's time zone and stored in the draft as UTC. */
 export function TimeField({ name, ...props }: Named): ReactNode {
-  const { value, set, error } = useField<string>(name);
+  const { value, base, set, error } = useField<string>(name);
   const date = new Date(value ?? NaN);
+  const past = value !== base && date.getTime() <= Date.now() ? 'This is in the past. Pick a time in the future.' : '';
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return (
     <TextInput
@@ -82,7 +83,8 @@ export function TimeField({ name, ...props }: Named): ReactNode {
       type="datetime-local"
       max="9999-12-30T23:59"
       defaultValue={Number.isNaN(local.getTime()) ? '' : local.toISOString().slice(0, 16)}
-      error={error}
+      ref={(input) => input?.setCustomValidity(past)}
+      error={past || error}
       onChange={({ target }) => set(target.value ? new Date(target.value).toISOString() : undefined)}
     />
   );

@@ -1,5 +1,6 @@
 import { Button, Fieldset, Group, Stack } from '@mantine/core';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { ApiError } from '../api/request';
 import { Problem } from '../ui/notice';
 import { Conflict } from './conflict';
 import { DraftContext, type Draft } from './draft';
@@ -24,7 +25,7 @@ export function Fields({
     input?.focus();
     const position = /\(at position (\d+)\)$/.exec(draft.error?.message ?? '')?.[1];
     if (position && input instanceof HTMLTextAreaElement) input.setSelectionRange(+position, +position + 1);
-    setUnplaced(input ? null : draft.error);
+    setUnplaced(input ? null : inWords(draft.error));
   }, [draft.error]);
   return (
     <DraftContext value={draft}>
@@ -36,6 +37,16 @@ export function Fields({
       </Fieldset>
     </DraftContext>
   );
+}
+
+/** Names the field at fault as a reader would: `rules[0].window_seconds` is "Rules 1, window seconds". */
+function inWords(error: Error | null): Error | null {
+  if (!(error instanceof ApiError) || !error.param || error.problem === error.message) return error;
+  const place = error.param
+    .replace(/\[(\d+)\]/g, (_, index: string) => ` ${Number(index) + 1}`)
+    .replaceAll('.', ', ')
+    .replaceAll('_', ' ');
+  return new Error(`${place.charAt(0).toUpperCase()}${place.slice(1)}: ${error.problem}`);
 }
 
 interface Layout {

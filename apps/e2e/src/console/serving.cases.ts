@@ -56,7 +56,8 @@ export function describeServing(toolgate: Toolgate): void {
     });
 
     it("does not pass the gateway's 401 off as the member's own", async () => {
-      const { path, key } = await toolgate.admin.createTenant({ key: { expires_at: '2001-01-01T00:00:00Z' } });
+      const { path, key, keyId } = await toolgate.admin.createTenant();
+      await toolgate.admin.patch(`${path}/keys/${keyId}`, { expires_at: '2001-01-01T00:00:00Z' });
       const { status, body } = await toolgate.admin.request('POST', `${path}/playground`, { ...prompt, key });
       expect([status, body.error.message]).toEqual([424, expect.stringContaining('The gateway answered 401')]);
     });

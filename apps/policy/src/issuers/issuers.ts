@@ -14,6 +14,7 @@ import {
 import type { Change } from '../changes/config-changes';
 import { keptSecret, keptUrl, maskSecret } from '../changes/resources/kept-secrets';
 import { NamedResources, type ResourceKind, type Stored } from '../changes/resources/named-resources';
+import { requireSingleModels } from '../changes/resources/require-single-models';
 import { ResourceSupport } from '../changes/resources/resource-support';
 import type { Transaction } from '../platform/database/database';
 
@@ -28,6 +29,7 @@ export const issuerKind: ResourceKind<IssuerInput, IssuerConfig> = {
   addedFields: { models: null },
   table: (tx) => tx.issuer,
   withStoredSecrets(input, previous) {
+    requireSingleModels(input.models, previous?.models);
     const jwks_url = input.jwks_url && keptUrl('jwks_url', input.jwks_url, previous?.jwks_url);
     // A secret belongs to its client, and goes when that does.
     const given =
@@ -38,7 +40,7 @@ export const issuerKind: ResourceKind<IssuerInput, IssuerConfig> = {
       previous?.client_secret,
       input.issuer !== previous?.issuer,
     );
-    if (client_secret !== null && input.client_id === null) throw invalidField('client_secret', "needs 'client_id'");
+    if (client_secret !== null && input.client_id === null) throw invalidField('client_secret', 'needs a client ID');
     return { ...input, jwks_url, client_secret };
   },
   view: (config) => ({

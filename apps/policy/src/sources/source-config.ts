@@ -7,8 +7,10 @@ import { leadsCredentialsAway, openApiConfig } from './openapi/openapi-config';
 /** What to store for this input. Throws a 400 for fields that do not fit together. */
 export function sourceWithStoredSecrets(input: SourceInput, previous: SourceConfig | null): SourceConfig {
   const openapi = openApiConfig(input, previous?.openapi);
-  if (input.url === null && input.command === null) throw invalidField('url', "give it or 'command'");
-  if (input.url !== null && input.command !== null) throw invalidField('command', "give it or 'url', not both");
+  if (input.url === null && input.command === null)
+    throw invalidField('url', 'is required, unless the source is a command');
+  if (input.url !== null && input.command !== null)
+    throw invalidField('command', 'a source has a command or a URL, not both');
   const url = input.url === null ? null : keptUrl('url', input.url, previous?.url, input.mask);
   const moved =
     url !== previous?.url || input.command !== previous.command || leadsCredentialsAway(url, openapi, previous.openapi);
@@ -44,7 +46,7 @@ function requireCoherent(config: SourceConfig): void {
     sse_message_path: config.sse_message_path !== null,
   };
   for (const [field, isSet] of Object.entries(httpOnly)) {
-    if (isSet && config.command !== null) throw invalidField(field, "is only for a source with a 'url'");
+    if (isSet && config.command !== null) throw invalidField(field, 'is only for a source with a URL');
   }
   if (config.oauth && headerNames.includes('authorization')) {
     throw invalidField('oauth', 'cannot be used beside a stored Authorization header');

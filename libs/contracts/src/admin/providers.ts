@@ -19,7 +19,7 @@ export const providerInputSchema = z.strictObject({
     .string()
     .trim()
     .max(8192)
-    .regex(/^[\x20-\x7e]+$/, 'must be printable ASCII on one line, or null for none')
+    .regex(/^[\x20-\x7e]+$/, 'must be printable ASCII on one line')
     .nullish(),
   models: z.array(modelNameSchema).max(1000).default(['*']),
   fallbacks: z.array(fallbackSchema).max(10).default([]),

@@ -7,7 +7,7 @@ const { per, period } = budgetPolicySchema.shape;
 
 export const budgetInputSchema = z
   .strictObject({
-    keys: z.array(titleSchema).min(1, "must name a key, or be ['*'] for all").max(1000).default(['*']),
+    keys: z.array(titleSchema).min(1, 'must name a key, or hold * for all').max(1000).default(['*']),
     per: per.default('tenant'),
     period: period.default('month'),
     max_tokens: z.int().min(0).nullable().default(null),
@@ -15,7 +15,7 @@ export const budgetInputSchema = z
   })
   .refine((budget) => budget.max_tokens !== null || budget.max_usd !== null, {
     path: ['max_usd'],
-    error: "is required unless 'max_tokens' is given",
+    error: 'is required unless there is a limit in tokens',
   });
 export type BudgetInput = z.infer<typeof budgetInputSchema>;
 

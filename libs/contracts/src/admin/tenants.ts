@@ -9,7 +9,12 @@ export const tenantInputSchema = z.strictObject({
   egress: egressList,
   inline_egress: egressList,
   limits: tenantLimitsSchema.prefault({}),
-  retention_days: z.int().min(1, 'must be at least 1, or null to keep all').max(36_500).nullable().default(null),
+  retention_days: z
+    .int()
+    .min(1, 'must be at least 1. With no value, nothing is erased')
+    .max(36_500)
+    .nullable()
+    .default(null),
   /** Stops erasure, retention and deletion. Left out, it stays as it is, so that no hold is lifted by oversight. */
   legal_hold: z.boolean().optional(),
   record_prompts: z.boolean().default(false),

@@ -1,5 +1,6 @@
 import { invalidField, isSecretSegment, SECRET_MASK, type MaskChoices } from '@toolgate/contracts';
 import { outboundHeaderProblem } from '@toolgate/egress';
+import { isJsonObject } from '@toolgate/exact-json';
 
 export const maskSecret = (secret: string | null): string | null => (secret === null ? null : SECRET_MASK);
 
@@ -13,10 +14,7 @@ export function keptUrl(
   stored: string | null | undefined,
   choices: MaskChoices = {},
 ): string {
-  const { username, pathname, search } = new URL(given);
-  const isMasked =
-    username === SECRET_MASK || search === `?${SECRET_MASK}` || pathname.split('/').includes(SECRET_MASK);
-  if (!isMasked || given === stored) return given;
+  if (!given.includes(SECRET_MASK) || given === stored) return given;
   if (stored && standsFor(new URL(given), new URL(stored), choices)) return stored;
   throw invalidField(field, `give the whole URL, with its secret parts in place of ${SECRET_MASK}`);
 }
@@ -35,6 +33,24 @@ function standsFor(given: URL, stored: URL, choices: MaskChoices): boolean {
         segments[place] === kept || (segments[place] === SECRET_MASK && isSecretSegment(kept, place, choices)),
     )
   );
+}
+
+/**
+ * Throws a 400 for a secret that was typed before or after its mask, and not in its place. `given` is one secret, or
+ * several by name.
+ */
+export function requireUnmasked(field: string, given: unknown): void {
+  const secrets: [string, unknown][] = isJsonObject(given)
+    ? Object.entries(given).map(([name, value]) => [`${field}.${name}`, value])
+    : [[field, given]];
+  for (const [param, value] of secrets) {
+    if (typeof value !== 'string' || value === SECRET_MASK) continue;
+    if (!value.trim().startsWith(SECRET_MASK) && !value.trim().endsWith(SECRET_MASK)) continue;
+    throw invalidField(
+      param,
+      `begins or ends with ${SECRET_MASK}, which only stands for a stored secret. Give the whole new one without it`,
+    );
+  }
 }
 
 /** A secret that is omitted or masked is kept, but never for another address. Null removes it. */
@@ -77,5 +93,5 @@ export function keptHeaders(
 }
 
 export function givenAgain(field: string): Error {
-  return invalidField(field, 'a stored secret is not sent to a new URL: give it again, or null to remove it');
+  return invalidField(field, 'a stored secret is not sent to a new URL: give it again, or remove it');
 }

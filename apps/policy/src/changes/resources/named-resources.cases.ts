@@ -125,6 +125,18 @@ export default function (): void {
       ['GET /sources?cursor=%25', undefined, 'cursor'],
       ['GET /sources?sort=up', undefined, 'sort'],
       ['PUT /providers/x', { kind: 'other' }, 'kind'],
+      ['PUT /sources/x', { url: URL_A, headers: { Authorization: '***Bearer new' } }, 'headers.Authorization'],
+      ['PUT /sources/x', { url: URL_A, oauth: { client_id: 'c', client_secret: 'new***' } }, 'oauth.client_secret'],
+      ['PUT /sources/x', { url: URL_A, oauth: { token_params: { a: '***new' } } }, 'oauth.token_params.a'],
+      ['PUT /sources/x', { url: `${URL_A}?***&team=1` }, 'url'],
+      ['PUT /providers/x', { kind: 'openai', base_url: URL_A, api_key: '***sk' }, 'api_key'],
+      ['PUT /webhooks/x', { url: URL_A, secret: `***${'s'.repeat(32)}` }, 'secret'],
+      ['PUT /providers/x', { kind: 'openai', base_url: URL_A, models: ['a', 'llama3, claude-x'] }, 'models[1]'],
+      ['PUT /prices/x', { models: ['a;b'], input: 1, output: 1 }, 'models[0]'],
+      ['POST /keys', { name: 'k', models: ['a,b'] }, 'models[0]'],
+      ['PUT /sources/x', { url: URL_A, allowed_resources: ['wiki://a,wiki://b'] }, 'allowed_resources[0]'],
+      ['PUT /sources/x', { url: URL_A, allowed_prompts: ['greet, sum'] }, 'allowed_prompts[0]'],
+      ['POST /keys', { name: 'k', expires_at: '2001-01-01T00:00:00Z' }, 'expires_at'],
       ['POST /keys', { name: 'k', tools: ['refund'] }, 'tools[0]'],
       ['POST /keys', { name: 'k', expires_at: 'tomorrow' }, 'expires_at'],
       ['POST /keys', { name: 'k', context: { metadata: { 'toolgate/user': 'x' } } }, 'context.metadata.toolgate/user'],
@@ -138,6 +150,22 @@ export default function (): void {
       const [method, path] = route.split(' ');
       expect(refusal(await api(method!, path!, body))).toEqual(invalid(field));
       expect(await policy.plane.feed.changes({ since: null })).toEqual(before);
+    });
+
+    test('a member who has expired already is refused', async () => {
+      const member = { name: 'late', grants: [{ tenant, role: 'auditor' }], expires_at: '2001-01-01T00:00:00Z' };
+      expect(refusal(await policy.admin('POST', '/members', member))).toEqual(invalid('expires_at'));
+    });
+
+    test.each([
+      [{ timeout_seconds: 0 }, "'timeout_seconds': must be more than 0"],
+      [{ timeout_seconds: '5' }, "'timeout_seconds': must be a number"],
+      [{ description: 'x'.repeat(4001) }, "'description': must have at most 4000 characters"],
+      [{ denied_tools: [''] }, "'denied_tools[0]': must not be empty"],
+      [{ session: 'each' }, "'session': must be one of 'run', 'conversation', 'shared'"],
+    ])('problem %# is put in plain words', async (fields, words) => {
+      const answer = await api('PUT', '/sources/x', { url: URL_A, ...fields });
+      expect(answer.body.error.message).toBe(`Invalid ${words}`);
     });
 
     test('a bad condition is refused with its position', async () => {

@@ -16,6 +16,7 @@ import type { Change } from '../config-changes';
 import type { RequestAuthor } from '../current-author';
 import { NO_WARNINGS, recordForce, withWarnings, type Review } from '../review';
 import { caseConflict } from './case-conflict';
+import { requireUnmasked } from './kept-secrets';
 import { mergePatch } from './merge-patch';
 import { openConfig, sealConfig, sealedColumnOf, type NewRow, type ResourceRow } from './resource-row';
 import type { ResourceSupport } from './resource-support';
@@ -153,7 +154,7 @@ export abstract class NamedResources<Input, Config extends object> {
   /** Checks new URLs against the tenant's `egress`. It may wait on DNS, so call it before the change's transaction. */
   async checkUrls(egress: string[], input: Input, previous: Stored<Config> | null): Promise<void> {
     const before = previous ? this.spec.addresses(previous.config) : {};
-    const after = this.spec.addresses(this.spec.withStoredSecrets(input, previous?.config ?? null));
+    const after = this.spec.addresses(this.configOf(input, previous?.config ?? null));
     for (const [field, url] of Object.entries(after)) {
       if (url && url !== before[field]) await this.support.requireReachable(egress, field, url);
     }
@@ -174,7 +175,7 @@ export abstract class NamedResources<Input, Config extends object> {
   async write(change: Change, name: string, input: Input, previous: Stored<Config> | null): Promise<Stored<Config>> {
     const { tx, tenant, revision } = change;
     const before = previous?.config ?? null;
-    const config = JSON.parse(JSON.stringify(this.spec.withStoredSecrets(input, before))) as Config;
+    const config = JSON.parse(JSON.stringify(this.configOf(input, before))) as Config;
     if (previous && isDeepStrictEqual(config, before)) return previous;
 
     const data = { tenant, name, revision, ...sealConfig(this.support.secretBox, this.spec, tenant, name, config) };
@@ -198,6 +199,14 @@ export abstract class NamedResources<Input, Config extends object> {
   open(row: ResourceRow): Stored<Config> {
     const config = { ...this.spec.addedFields, ...openConfig<Config>(this.support.secretBox, this.spec.kind, row) };
     return { name: row.name, revision: row.revision, config };
+  }
+
+  private configOf(input: Input, previous: Config | null): Config {
+    for (const field of this.spec.keptFields) {
+      const given = field.split('.').reduce<unknown>((parent, step) => (parent as MergePatch | null)?.[step], input);
+      requireUnmasked(field, given);
+    }
+    return this.spec.withStoredSecrets(input, previous);
   }
 
   /** The view for the audit log. A mask looks the same after a secret changes, so `replaced` names those fields. */
@@ -226,8 +235,7 @@ export abstract class NamedResources<Input, Config extends object> {
     await this.checkUrls(await this.support.egressOf(tenant), input, previous);
     await this.checkContent?.(tenant, input, previous);
     const stored = previous?.config ?? null;
-    const review =
-      (await reviewer?.review({ draft: this.spec.withStoredSecrets(input, stored), stored })) ?? NO_WARNINGS;
+    const review = (await reviewer?.review({ draft: this.configOf(input, stored), stored })) ?? NO_WARNINGS;
     const answer = await this.support.changes.apply(author, async (change) => {
       const [input, previous] = await draftFrom(change.tx);
       if (!previous) await this.requireDistinctName(change, name);

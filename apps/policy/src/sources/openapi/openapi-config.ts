@@ -21,7 +21,7 @@ export const givenDocument = memoize(({ document }: SourceOpenApi): GivenDocumen
 /** What to store of `input.openapi`. Throws a 400 for what does not fit a REST API. */
 export function openApiConfig(input: SourceInput, stored: OpenApiConfig | undefined): OpenApiConfig | undefined {
   if (!input.openapi) return undefined;
-  if (input.url === null) throw invalidField('url', "is required with 'openapi': give the API's base URL");
+  if (input.url === null) throw invalidField('url', "is required: give the API's base URL");
   const mcpOnly = {
     transport: input.transport !== 'auto',
     sse_message_path: input.sse_message_path !== null,
@@ -33,7 +33,7 @@ export function openApiConfig(input: SourceInput, stored: OpenApiConfig | undefi
     allowed_prompts: Boolean(input.allowed_prompts?.length),
   };
   for (const [field, isSet] of Object.entries(mcpOnly)) {
-    if (isSet) throw invalidField(field, "is only for an MCP server, and not for a source with 'openapi'");
+    if (isSet) throw invalidField(field, 'is only for an MCP server, and not for a REST API');
   }
 
   const { url, sha256 } = input.openapi;
@@ -41,7 +41,7 @@ export function openApiConfig(input: SourceInput, stored: OpenApiConfig | undefi
   if (url && given) throw invalidField('openapi', "give 'url' or 'document', not both");
   if (url) return { url: keptUrl('openapi.url', url, stored?.url) };
   if (given) return { sha256: given.sha256 };
-  if (!sha256) throw invalidField('openapi', "give 'url' or 'document'");
+  if (!sha256) throw invalidField('openapi', 'needs a document, or the URL of one');
   if (sha256 === stored?.sha256) return { sha256 };
   throw invalidField('openapi.sha256', "keeps the stored document, and that is not this one: give 'document'");
 }

@@ -3,15 +3,18 @@ import { expressionsOf, fieldOf } from '@toolgate/decision';
 import type { Entry, Problem } from '../../changes/review';
 import { conditionChecks } from './condition-checks';
 import { TooManyComparisons, type KnownSources } from './known-sources';
-import { labelProblem, patternProblem, toolProblem } from './name-problems';
+import { itemProblem, labelProblem, patternProblem, toolProblem } from './name-problems';
 
 /** An entry, and how to tell whether it selects anything. */
 export interface Check extends Entry {
   run(known: KnownSources): Problem | null;
 }
 
-const SOURCE_LISTS = ['allowed_tools', 'denied_tools', 'retry_safe_tools', 'untrusted_tools'] as const;
-type SourceLists = Pick<SourceInput, (typeof SOURCE_LISTS)[number]>;
+type ProblemOf = (known: KnownSources, entry: string) => Problem | null;
+
+const TOOL_LISTS = ['allowed_tools', 'denied_tools', 'retry_safe_tools', 'untrusted_tools'] as const;
+const ITEM_LISTS = ['allowed_resources', 'allowed_prompts'] as const;
+type SourceLists = Pick<SourceInput, (typeof TOOL_LISTS | typeof ITEM_LISTS)[number]>;
 export type KeyLists = Pick<KeyInput, 'tools' | 'attach'>;
 
 export function ruleChecks(rules: readonly Rule[], stored: readonly Rule[]): Check[] {
@@ -37,15 +40,20 @@ export function ruleChecks(rules: readonly Rule[], stored: readonly Rule[]): Che
 
 /** `at` is what comes before the source's fields in a `param`. */
 export function sourceChecks(label: string, source: SourceLists, stored: SourceLists | null, at = ''): Check[] {
-  return SOURCE_LISTS.flatMap((field) =>
+  const checks = (field: keyof SourceLists, problemOf: ProblemOf): Check[] =>
     listChecks(
       at + field,
       `'${field}' of the source '${label}'`,
       source[field] ?? [],
       new Set(stored?.[field]),
-      (known, tool) => (tool === '*' ? null : toolProblem(known, known.sourcesMatching(label), tool)),
-    ),
-  );
+      problemOf,
+    );
+  const ofTool: ProblemOf = (known, tool) =>
+    tool === '*' ? null : toolProblem(known, known.sourcesMatching(label), tool);
+  return [
+    ...TOOL_LISTS.flatMap((field) => checks(field, ofTool)),
+    ...ITEM_LISTS.flatMap((field) => checks(field, (_known, entry) => itemProblem(entry))),
+  ];
 }
 
 /** `owner` is such as "the key 'app'", and `prefix` is where its fields sit in the request. */
@@ -80,7 +88,7 @@ function listChecks(
   place: string,
   list: readonly string[],
   stored: ReadonlySet<string>,
-  problemOf: (known: KnownSources, entry: string) => Problem | null,
+  problemOf: ProblemOf,
 ): Check[] {
   return list.map((entry, index) => ({
     param: `${param}[${index}]`,

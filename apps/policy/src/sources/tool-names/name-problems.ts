@@ -6,6 +6,7 @@ import { nearestPattern } from './nearest-pattern';
 
 const MAX_QUOTED_LABELS = 3;
 const NEARLY_AN_ITEM = /^(resource|prompt)s?[:/](.*)/is;
+const SEVERAL_ITEMS = /[,;]\s|[\r\n]|[,;\s][a-z][\w+.-]{0,30}:\/\/|^[\w*-]+,/i;
 
 /** How a name is written where it stands. */
 interface Form {
@@ -85,6 +86,12 @@ export function toolProblem(
     text: `'${written}' ${verdict}${didYouMean(meant && prefix + meant)}`,
     misspelt: meant !== null && unlisted.length === 0,
   };
+}
+
+/** For a resource's URI or a prompt's name. No list is kept of those, so it only finds several in one entry. */
+export function itemProblem(entry: string): Problem | null {
+  if (!SEVERAL_ITEMS.test(entry)) return null;
+  return { text: `'${entry}' is read as one name. Give each as an entry of its own.`, misspelt: true };
 }
 
 /** The end of a sentence about a name that one of these sources may have. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { priceInputSchema, type PriceInput } from '@toolgate/contracts';
 import { NamedResources, type ResourceKind } from '../../changes/resources/named-resources';
+import { requireSingleModels } from '../../changes/resources/require-single-models';
 import { ResourceSupport } from '../../changes/resources/resource-support';
 
 export const priceKind: ResourceKind<PriceInput, PriceInput> = {
@@ -10,7 +11,10 @@ export const priceKind: ResourceKind<PriceInput, PriceInput> = {
   sealedFields: [],
   keptFields: [],
   table: (tx) => tx.price,
-  withStoredSecrets: (input) => input,
+  withStoredSecrets(input, previous) {
+    requireSingleModels(input.models, previous?.models);
+    return input;
+  },
   view: ({ models, provider, input, output, cache_read, cache_write }) => ({
     models,
     provider,

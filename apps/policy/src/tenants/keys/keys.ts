@@ -13,6 +13,7 @@ import {
 import { ConfigChanges } from '../../changes/config-changes';
 import type { RequestAuthor } from '../../changes/current-author';
 import { mergePatch } from '../../changes/resources/merge-patch';
+import { requireSingleModels } from '../../changes/resources/require-single-models';
 import { recordForce, withWarnings } from '../../changes/review';
 import { hashToken } from '../../platform/access/bearer-token';
 import { Database, type Transaction } from '../../platform/database/database';
@@ -20,6 +21,7 @@ import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { ToolNames } from '../../sources/tool-names/tool-names';
+import { requireUnexpired } from '../require-unexpired';
 import { keyView } from './key-view';
 
 @Injectable()
@@ -43,6 +45,8 @@ export class Keys {
   }
 
   async create(author: RequestAuthor, input: KeyInput, force: boolean): Promise<CreatedKey> {
+    requireUnexpired(input);
+    requireSingleModels(input.models, null);
     const review = await this.toolNames.reviewKey(author.tenant, input, null, force);
     const { name, expires_at, ...settings } = input;
     const key = newId('tgk');
@@ -61,7 +65,9 @@ export class Keys {
       const previous = await this.get(author.tenant, id, tx);
       requireMatch(author.ifMatch, previous.revision);
       const { id: _id, created_at: _created, ...editable } = previous.body;
-      return [parseInput(keyInputSchema, mergePatch(editable, patch)), previous.body];
+      const input = parseInput(keyInputSchema, mergePatch(editable, patch));
+      requireSingleModels(input.models, editable.models);
+      return [input, previous.body];
     };
     const review = await this.toolNames.reviewKey(author.tenant, ...(await draftFrom(this.database)), force);
     return this.changes.apply(author, async (change) => {

@@ -20,6 +20,7 @@ import { Database, type Transaction } from '../../platform/database/database';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
+import { requireUnexpired } from '../require-unexpired';
 
 @Injectable()
 export class Members {
@@ -41,6 +42,7 @@ export class Members {
   }
 
   create(author: RequestAuthor, input: MemberInput): Promise<CreatedMember> {
+    requireUnexpired(input);
     const token = newId('tgm');
     return this.changes.apply(author, async (change) => {
       const data = { ...input, id: newId('mem'), hash: hashToken(token), revision: change.revision };

@@ -8,6 +8,7 @@ import {
 } from '@toolgate/contracts';
 import { keptSecret, keptUrl, maskSecret } from '../../changes/resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../../changes/resources/named-resources';
+import { requireSingleModels } from '../../changes/resources/require-single-models';
 import { ResourceSupport } from '../../changes/resources/resource-support';
 import { providerWarnings } from './provider-warnings';
 
@@ -29,6 +30,7 @@ export const providerKind: ResourceKind<ProviderInput, ProviderConfig> = {
   addedFields: { fallbacks: [] },
   table: (tx) => tx.provider,
   withStoredSecrets(input, previous) {
+    requireSingleModels(input.models, previous?.models);
     const base_url = keptUrl('base_url', input.base_url ?? VENDOR_URLS[input.kind], previous?.base_url);
     const api_key = keptSecret('api_key', input.api_key, previous?.api_key, base_url !== previous?.base_url);
     return { ...input, base_url, api_key };

@@ -12,7 +12,7 @@ import {
 } from '@toolgate/contracts';
 import { ConfigChanges, type Change } from '../../changes/config-changes';
 import type { RequestAuthor } from '../../changes/current-author';
-import { keptSecret, maskSecret } from '../../changes/resources/kept-secrets';
+import { keptSecret, maskSecret, requireUnmasked } from '../../changes/resources/kept-secrets';
 import { mergePatch } from '../../changes/resources/merge-patch';
 import { Database, type Transaction } from '../../platform/database/database';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
@@ -86,6 +86,7 @@ export class SignInStore {
       requireMatch(author.ifMatch, stored?.revision);
       const before = stored?.body ?? null;
       const { client_secret: given, redirect_uri, warnings, ...settings } = inputFor(before);
+      requireUnmasked('client_secret', given);
       const client_secret = keptSecret(
         'client_secret',
         given,
