@@ -1,6 +1,7 @@
 import { isJsonObject } from '@toolgate/exact-json';
 
 type Tree = Record<string, unknown>;
+type Merge = (place: string[], base: unknown, mine: unknown, theirs: unknown) => unknown;
 
 const isTree = (value: unknown): value is Tree => isJsonObject(value);
 const fieldsOf = (...trees: Tree[]): string[] => [...new Set(trees.flatMap(Object.keys))];
@@ -17,30 +18,46 @@ export function isSame(a: unknown, b: unknown): boolean {
 const identity = (entry: unknown): string => JSON.stringify((isTree(entry) && entry.name) || entry);
 const byIdentity = (list: unknown[]): Map<string, unknown> => new Map(list.map((entry) => [identity(entry), entry]));
 
-/** Both sides' changes to `base`. Where both changed one value, `mine` stands. */
-export function mergeDrafts(base: unknown, mine: unknown, theirs: unknown): unknown {
-  if (isSame(base, mine)) return theirs;
-  if (isSame(base, theirs)) return mine;
-  if (Array.isArray(base) && Array.isArray(mine) && Array.isArray(theirs)) return mergeLists(base, mine, theirs);
-  if (!isTree(base) || !isTree(mine) || !isTree(theirs)) return mine;
-  const merged = fieldsOf(mine, theirs).map((field) => [
-    field,
-    mergeDrafts(read(base, field), read(mine, field), read(theirs, field)),
-  ]);
-  return Object.fromEntries(merged.filter(([, value]) => value !== undefined));
+/** Both sides' changes to `base`. Where both changed one value, `mine` stands, and `clashes` names the place. */
+export function mergeDrafts<T>(base: T, mine: T, theirs: T): { value: T; clashes: string[] } {
+  const clashes: string[] = [];
+  const merge: Merge = (place, before, own, other) => {
+    if (isSame(before, own)) return other;
+    if (isSame(before, other) || isSame(own, other)) return own;
+    if (Array.isArray(before) && Array.isArray(own) && Array.isArray(other) && !bothNarrowed(before, own, other)) {
+      return mergeLists(merge, before, own, other);
+    }
+    if (isTree(before) && isTree(own) && isTree(other)) {
+      const fields = fieldsOf(own, other).map((field) => [
+        field,
+        merge([...place, field], read(before, field), read(own, field), read(other, field)),
+      ]);
+      return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+    }
+    clashes.push(place.join(', ').replaceAll('_', ' '));
+    return own;
+  };
+  return { value: merge([], base, mine, theirs) as T, clashes };
+}
+
+/** Whether both replaced one pattern. Joining what each put in its place would allow what the other took out. */
+function bothNarrowed(base: unknown[], mine: unknown[], theirs: unknown[]): boolean {
+  const isPattern = (entry: unknown): boolean => typeof entry === 'string' && entry.includes('*');
+  return base.some((entry) => isPattern(entry) && !mine.includes(entry) && !theirs.includes(entry));
 }
 
 /** Their entries in their order, and then those that only `mine` has. Nothing that was typed in `mine` is dropped. */
-function mergeLists(base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
+function mergeLists(merge: Merge, base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
   const [before, others] = [byIdentity(base), byIdentity(theirs)];
   const own = mine.map((entry) => ({ entry, id: identity(entry) }));
   const shared = [...others].flatMap(([id, entry]) => {
-    const twins = own.filter((other) => other.id === id);
-    if (twins.length === 0) return before.has(id) ? [] : [entry];
-    return twins.map((twin) => mergeDrafts(before.get(id), twin.entry, entry));
+    const twins = own.filter((other) => other.id === id).map((twin) => twin.entry);
+    return (twins.length > 0 ? twins : [undefined]).map((twin) => merge([id], before.get(id), twin, entry));
   });
-  const added = own.filter(({ id, entry }) => !others.has(id) && !isSame(before.get(id), entry));
-  return [...shared, ...added.map(({ entry }) => entry)];
+  const rest = own
+    .filter(({ id }) => !others.has(id))
+    .map(({ id, entry }) => merge([id], before.get(id), entry, undefined));
+  return [...shared, ...rest].filter((entry) => entry !== undefined);
 }
 
 /** `value` without the fields, and the named entries of lists, that are the same in `other`. */

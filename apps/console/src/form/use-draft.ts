@@ -6,13 +6,20 @@ import type { Draft } from './draft';
 import { mergePatchBetween } from './merge-patch-between';
 import { useDraftGuard } from './open-drafts';
 
+/** That someone else saved while a draft was open. Their version is now its `base`. */
+export interface Overtaken {
+  /** The version from before theirs. */
+  before: object;
+  /** What both changed, and the draft would overwrite. */
+  clashes: string[];
+}
+
 /** A draft that is guarded and can be saved. */
 export interface SavableDraft<T extends object> extends Draft {
   value: T;
   base: T;
   changed: boolean;
-  /** Set once someone else's save has been merged in: the version from before it. Theirs is `base`. */
-  overtaken: T | null;
+  overtaken: Overtaken | null;
   saving: boolean;
   save: (force: boolean) => void;
   /** Goes back to `base`. */
@@ -33,7 +40,7 @@ interface State<T> {
   seen: Versioned<T>;
   base: Versioned<T>;
   value: T;
-  overtaken: T | null;
+  overtaken: Overtaken | null;
   generation: number;
 }
 
@@ -75,15 +82,16 @@ export function useDraft<T extends object>(stored: Versioned<T>, options: Option
   };
 }
 
-function follow<T>({ base, value, overtaken, generation }: State<T>, stored: Versioned<T>): State<T> {
-  const merged = mergeDrafts(base.value, value, stored.value) as T;
-  const byAnother = stored.etag !== base.etag && !isSame(base.value, value);
+function follow<T extends object>({ base, value, overtaken, generation }: State<T>, stored: Versioned<T>): State<T> {
+  const merged = mergeDrafts(base.value, value, stored.value);
+  const isOvertaken = stored.etag !== base.etag && !isSame(base.value, stored.value) && !isSame(base.value, value);
+  const clashes = [...new Set([...(overtaken?.clashes ?? []), ...merged.clashes])];
   return {
     seen: stored,
     base: stored,
-    value: merged,
-    overtaken: overtaken ?? (byAnother ? base.value : null),
-    generation: generation + Number(!isSame(value, merged)),
+    value: merged.value,
+    overtaken: isOvertaken ? { before: overtaken?.before ?? base.value, clashes } : overtaken,
+    generation: generation + Number(!isSame(value, merged.value)),
   };
 }
 

@@ -70,11 +70,11 @@ export function describeForms(rig: Rig): void {
     await go('Members');
     await press('Add member');
     const [role, tenant] = [page.getByLabel('Role 1', { exact: true }), page.getByLabel('Tenant of role 1')];
-    expect(await tenant.inputValue()).toBe(`${name}-next`);
+    const offered = await tenant.inputValue();
     await tenant.selectOption(name);
     await role.selectOption('admin');
     await role.selectOption('auditor');
-    expect(await tenant.inputValue()).toBe(name);
+    expect({ offered, kept: await tenant.inputValue() }).toEqual({ offered: `${name}-next`, kept: name });
   });
 
   it('replaces a secret with what is typed, keeps one that is left empty, and explains a refusal', async () => {
@@ -89,17 +89,18 @@ export function describeForms(rig: Rig): void {
     await page.keyboard.type('Bearer new');
     await fill('Value of header 2', 'second thoughts');
     await fill('Value of header 2', '');
+    await press('Save');
+    await sees('Saved.');
+    await page.getByText('The auth step failed.').waitFor({ state: 'detached' });
+    await press('Check connection');
+    await sees('Connected in');
+    expect(server.requests.at(-1)!.headers).toMatchObject({ authorization: 'Bearer new', 'x-team': 'kept' });
+
     await fill('Seconds that one call may take', '0');
     await refused(400, async () => {
       await press('Save');
       await sees('Must be more than 0');
     });
-    await fill('Seconds that one call may take', '');
-    await press('Save');
-    await page.getByText('The auth step failed.').waitFor({ state: 'detached' });
-    await press('Check connection');
-    await sees('Connected in');
-    expect(server.requests.at(-1)!.headers).toMatchObject({ authorization: 'Bearer new', 'x-team': 'kept' });
   });
 
   it("shows another's rules after a late save, keeps the draft, and saves both", async () => {
