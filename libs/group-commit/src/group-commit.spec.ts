@@ -54,3 +54,17 @@ test('fails a group as one where outages cannot be told, and goes on with the ne
   expect(groups).toEqual([['a', 'bad'], ['a']]);
   expect(await results).toEqual(['not storable', 'not storable', true]);
 });
+
+test('gathers the items that a busy thread brings, and does not wait on an idle one', async () => {
+  const groups: number[][] = [];
+  const write = async (items: number[]) => void groups.push(items);
+  const commits = new GroupCommit<number, void>({ write, sizeOf: () => 1, maxSize: 100, gatherMs: 3_600_000 });
+  const addInBusyTurns = (item: number) => {
+    void commits.add(item);
+    for (const until = performance.now() + 1; performance.now() < until;);
+    if (item < 5) setImmediate(addInBusyTurns, item + 1);
+  };
+  addInBusyTurns(1);
+  await commits.idle();
+  expect(groups).toEqual([[1, 2, 3, 4, 5]]);
+});

@@ -1,5 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
+/** For `gatherMs`, where a write costs far more than one more item does. */
+export const BUSY_GATHER_MS = 10;
+
 export type Group<Item> = [Item, ...Item[]];
 
 export interface GroupCommitOptions<Item, Result> {
@@ -8,6 +11,11 @@ export interface GroupCommitOptions<Item, Result> {
   sizeOf(item: Item): number;
   /** Of a group's items together. A larger item goes alone. */
   readonly maxSize: number;
+  /**
+   * While the thread has other work, a group waits this long at most for the items which that work will bring. It
+   * never waits on an idle thread. Default: 0.
+   */
+  readonly gatherMs?: number;
   /** Whether the item may be written with those before it. Default: yes. */
   mayJoin?(item: Item, group: Readonly<Group<Item>>): boolean;
   /**
@@ -21,6 +29,21 @@ interface Waiting<Item, Result> {
   item: Item;
   resolve: (result: Result) => void;
   reject: (error: unknown) => void;
+}
+
+/** A turn of the event loop that is shorter than this found nothing to do. */
+const IDLE_TURN_MS = 0.1;
+
+/** Lets this turn of the event loop end, and then as many more as are busy and begin within `maxMs`. */
+async function gather(maxMs: number): Promise<void> {
+  const deadline = performance.now() + maxMs;
+  await nextTurn();
+  for (let began = performance.now(); began < deadline;) {
+    await nextTurn();
+    const ended = performance.now();
+    if (ended - began < IDLE_TURN_MS) return;
+    began = ended;
+  }
 }
 
 /** What arrives in a lane during one of its writes shares the next, in order. No lane waits on, or fails with, another. */
@@ -46,8 +69,7 @@ export class GroupCommit<Item, Result> {
 
   private async drain(lane: string, queue: Waiting<Item, Result>[]): Promise<void> {
     while (queue.length > 0) {
-      // All that this turn of the event loop brings shares a group.
-      await nextTurn();
+      await gather(this.options.gatherMs ?? 0);
       const group = queue.splice(0, this.groupLength(queue));
       await this.write(group).catch((outage: unknown) => {
         for (const { reject } of [...group, ...queue.splice(0)]) reject(outage);

@@ -1,1 +1,1 @@
-export { GroupCommit, type Group } from './group-commit';
+export { BUSY_GATHER_MS, GroupCommit, type Group } from './group-commit';

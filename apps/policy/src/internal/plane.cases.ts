@@ -43,6 +43,18 @@ function planeSuite(services: boolean) {
     expect((await internal('credentials/contextKeys', {})).result.public_keys).toHaveLength(1);
   });
 
+  test('a list of inputs gets an answer or an error for each', async () => {
+    const tenant = await policy.tenant();
+    const inputs = [{ key_hash: (await newKey(tenant)).key_hash }, {}, { key_hash: 'a'.repeat(64) }];
+    expect((await internal('feed/snapshot/each', inputs)).result).toMatchObject([
+      { result: { tenant } },
+      { error: { code: 'invalid_request' } },
+      { result: null },
+    ]);
+    expect((await internal('feed/snapshot/each', inputs, policy.env.TOOLGATE_ADMIN_TOKEN)).status).toBe(401);
+    expect((await internal('feed/snapshot/each', {})).status).toBe(400);
+  });
+
   test("a key opens its own tenant's snapshot until it is revoked", async () => {
     const [tenant, stranger] = [await policy.tenant(), await policy.tenant()];
     await policy.admin('PUT', `/tenants/${tenant}/sources/crm`, SOURCE);

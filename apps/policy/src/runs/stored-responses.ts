@@ -3,6 +3,7 @@ import { SETTINGS } from '@toolgate/server';
 import { ErasureMarks } from '../audit/erasure/erasure-marks';
 import { Database } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
+import { PREPARED } from '../platform/database/statement-name';
 import { SecretBox } from '../platform/secrets/secret-box';
 import type { Settings } from '../platform/settings';
 import type { Input } from './run-operation';
@@ -28,7 +29,7 @@ export class StoredResponses {
       await this.database.storedResponse.deleteMany({ where: { id, scope: scopeDigest(scope) } });
       return;
     }
-    await this.database.$executeRaw`
+    await this.database.direct.$executeRaw`${PREPARED}
       INSERT INTO stored_responses AS stored (id, tenant, scope, text, expires_at)
       SELECT ${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${this.box.seal(JSON.stringify(text), contextOf(id))},
         ${inSeconds(this.settings.TOOLGATE_JOURNAL_TTL_SECONDS)}

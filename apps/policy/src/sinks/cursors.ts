@@ -4,6 +4,7 @@ import type { ResourceRow } from '../changes/resources/resource-row';
 import { column } from '../platform/database/column';
 import { Database, Prisma, type Transaction } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
+import { PREPARED } from '../platform/database/statement-name';
 import { notFound } from '../platform/http/not-found';
 
 /** Longer than one request to a receiver may take. A sink whose replica died is taken up again after this. */
@@ -33,7 +34,7 @@ export class Cursors {
 
   /** Leases up to `limit` sinks for which events wait: one of each tenant, and none of the `busy` tenants. */
   lease(limit: number, busy: readonly string[]): Promise<LeasedSink[]> {
-    return this.database.$queryRaw`
+    return this.database.$queryRaw`${PREPARED}
       WITH due AS MATERIALIZED (
         SELECT tenant, name FROM sinks s WHERE ${IS_DUE} AND (tenant, name) IN (
           SELECT DISTINCT ON (tenant) tenant, name FROM sinks s

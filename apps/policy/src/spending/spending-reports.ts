@@ -3,6 +3,7 @@ import type { BudgetGrant, BudgetPolicy, Spender, SpendingPort, SpendingReport }
 import { ErasureMarks } from '../audit/erasure/erasure-marks';
 import { Database, type Transaction } from '../platform/database/database';
 import { inSeconds } from '../platform/database/database-clock';
+import { PREPARED } from '../platform/database/statement-name';
 import { Webhooks } from '../webhooks/webhooks';
 import { addRounds, type Balance } from './budgets/balance';
 import { Balances } from './budgets/balances';
@@ -99,7 +100,7 @@ export class SpendingReports implements SpendingPort {
 
 /** Notes the report and renews its gateway's lease. False if it was applied before. */
 async function advance(tx: Transaction, { gateway, sequence, lease_ms }: SpendingReport): Promise<boolean> {
-  const written = await tx.$executeRaw`
+  const written = await tx.$executeRaw`${PREPARED}
     INSERT INTO reporters (id, sequence, expires_at) VALUES (${gateway}, ${sequence}::float8, ${inSeconds(lease_ms / 1000)})
     ON CONFLICT (id) DO UPDATE SET sequence = excluded.sequence, expires_at = excluded.expires_at
     WHERE reporters.sequence < excluded.sequence`;
@@ -108,7 +109,7 @@ async function advance(tx: Transaction, { gateway, sequence, lease_ms }: Spendin
 
 /** By tenant. A deleted tenant has no entry. */
 async function budgetsOf(tx: Transaction, tenants: readonly string[]): Promise<Map<string, BudgetPolicy[]>> {
-  const rows = await tx.$queryRaw<{ name: string; budgets: BudgetPolicy[] | null }[]>`
+  const rows = await tx.$queryRaw<{ name: string; budgets: BudgetPolicy[] | null }[]>`${PREPARED}
     SELECT name, (SELECT jsonb_agg(settings || jsonb_build_object('name', name) ORDER BY name) FROM budgets WHERE tenant = tenants.name) AS budgets
     FROM tenants WHERE name = ANY (${tenants}::text[]) AND deleted_at IS NULL`;
   return new Map(rows.map(({ name, budgets }) => [name, budgets ?? []]));

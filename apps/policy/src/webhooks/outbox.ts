@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { newId } from '@toolgate/contracts';
 import { Database, type Transaction } from '../platform/database/database';
 import { inSeconds, NOW, STATEMENT_START } from '../platform/database/database-clock';
+import { PREPARED } from '../platform/database/statement-name';
 import { SecretBox } from '../platform/secrets/secret-box';
 
 /** Longer than one request to a receiver may take. A delivery whose replica died is due again after this. */
@@ -56,7 +57,7 @@ export class Outbox {
    * A delivery that is neither due nor free has paused its webhook: see `retry`.
    */
   lease(limit: number): Promise<Delivery[]> {
-    return this.database.$queryRaw<Delivery[]>`
+    return this.database.$queryRaw<Delivery[]>`${PREPARED}
       UPDATE webhook_deliveries SET leased_until = ${inSeconds(LEASE_SECONDS)}, due_at = 'epoch' WHERE id = ANY (ARRAY(
         SELECT id FROM webhook_deliveries WHERE leased_until <= ${NOW} AND due_at <= ${NOW} AND id IN (
           SELECT oldest.id FROM (SELECT DISTINCT tenant, name FROM webhook_deliveries WHERE due_at <= ${STATEMENT_START}) webhook,

@@ -29,7 +29,8 @@ export interface PolicyPlane {
 /**
  * Between processes, each operation is `POST /internal/v1/{port}/{operation}` with the internal token as bearer.
  * The body is its input and the answer is `{ result }`, or `{ error: { code, message } }` with that code's status.
- * So is each of `storageOperations`, under the port `storage`.
+ * So is each of `storageOperations`, under the port `storage`. With `/each` added to the path, the body is a list of
+ * inputs, and `result` the list of their answers.
  */
 export const internalOperations = {
   feed: policyFeedOperations,

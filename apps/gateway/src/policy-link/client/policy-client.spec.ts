@@ -66,6 +66,21 @@ it('goes on using a replica that fails one operation', async () => {
   expect(replicas[0]!.seen).toEqual(['snapshot', 'snapshot']);
 });
 
+it("sends a tenant's commits together, gives each its own answer, and repeats them but for a spend", async () => {
+  const failure = (code: string) => ({ error: { code, message: 'x' } });
+  const answers = [{ result: { state: 'fenced' } }, failure('conflict'), failure('internal_error')];
+  await connect(cut, answer(200, { result: answers }));
+  const commit = (spend: string[]) => client.runs.commit({ ...spending, spend }).catch(({ code }) => code);
+  expect(await Promise.all([[], [], []].map(commit))).toEqual([{ state: 'fenced' }, 'conflict', 'policy_unavailable']);
+  expect(replicas.map(({ seen }) => seen)).toEqual([['each'], ['each']]);
+
+  await client.close();
+  for (const { server } of replicas) server.close().closeAllConnections();
+  await connect(cut, healthy);
+  expect(await Promise.all([['apr_1'], ['apr_2']].map(commit))).toEqual(['policy_unavailable', 'policy_unavailable']);
+  expect(replicas.map(({ seen }) => seen)).toEqual([['each'], []]);
+});
+
 it('never repeats a spend that may have run', async () => {
   await connect(cut, healthy);
   await expect(client.runs.commit(spending)).rejects.toMatchObject(unavailable);
@@ -101,7 +116,7 @@ it('takes a replica back once a poll finds it well', async () => {
   replicas[0]!.behave = healthy;
   await eventually(async () => {
     await client.feed.changes({ since: null });
-    await Promise.all([client.runs.commit(spending), client.runs.commit(spending)]);
+    for (let i = 0; i < 2; i++) await client.runs.commit(spending);
     expect(replicas[0]!.seen).toContain('commit');
   });
 });

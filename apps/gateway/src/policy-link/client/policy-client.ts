@@ -1,7 +1,8 @@
-import { internalOperations, storageOperations, type Operations, type Port } from '@toolgate/contracts';
+import { internalOperations, storageOperations, type Operations, type Port, type RunScope } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import { unavailable } from '../unavailable';
 import { isRepeatable } from './is-repeatable';
+import { SharedRequests, type PolicyRequest } from './shared-requests';
 import { PolicyReplica, PROBE_DEADLINE_MS, ReplicaFailure } from './policy-replica';
 
 const DEADLINE_MS = 5000;
@@ -22,6 +23,9 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   'mcpSignIn/token': 60_000,
 };
 
+/** What every turn asks for. */
+const SHARED = ['runs/adopt', 'runs/commit'];
+
 /**
  * The policy app's operations over HTTP, spread over the replicas that are up. An operation that is not repeatable
  * goes to a second replica only if the first cannot have run it.
@@ -38,6 +42,7 @@ export class PolicyClient {
   readonly subscriptions = this.port('subscriptions', internalOperations.subscriptions);
   readonly storage = this.port('storage', storageOperations, () => true);
   private readonly replicas: PolicyReplica[];
+  private readonly shared = new SharedRequests((request) => this.send(request));
   private turn = 0;
 
   constructor(urls: readonly string[], token: string, logger: Logger) {
@@ -60,13 +65,18 @@ export class PolicyClient {
     return Object.fromEntries(methods) as Port<T>;
   }
 
-  private async call(operation: string, input: unknown, repeatable: typeof isRepeatable): Promise<unknown> {
+  private call(operation: string, input: unknown, repeatable: typeof isRepeatable): Promise<unknown> {
     // The steady poll finds out when a replica is back, so that no request has to.
     if (operation === 'feed/changes') {
       void Promise.allSettled(this.replicas.filter(({ up }) => !up).map((replica) => replica.probe()));
     }
 
-    const body = JSON.stringify(input);
+    const request = { operation, body: JSON.stringify(input), repeatable: repeatable(operation, input) };
+    if (!SHARED.includes(operation)) return this.send(request);
+    return this.shared.send(request, (input as { scope: RunScope }).scope.tenant);
+  }
+
+  private async send({ operation, body, repeatable }: PolicyRequest): Promise<unknown> {
     const first = this.turn++ % this.replicas.length;
     let failure: ReplicaFailure | undefined;
     const untried = [...this.replicas.slice(first), ...this.replicas.slice(0, first)];
@@ -78,7 +88,7 @@ export class PolicyClient {
       } catch (error) {
         if (!(error instanceof ReplicaFailure)) throw error;
         failure = error;
-        if (error.sent && !repeatable(operation, input)) break;
+        if (error.sent && !repeatable) break;
       }
     }
     throw unavailable('policy_unavailable', failure);

@@ -116,7 +116,7 @@ async function identityOf(folder: string): Promise<string> {
   return `${ino} ${birthtimeMs}`;
 }
 
-/** As much of a socket as `pg` uses. It writes whole messages and corks those of a query, which so travel as one. */
+/** As much of a socket as `pg` uses. It writes whole messages, and those that are corked together travel as one. */
 class WorkerSocket extends Duplex {
   constructor(private readonly send: (bytes: Uint8Array<ArrayBuffer>) => void) {
     super();
@@ -134,7 +134,8 @@ class WorkerSocket extends Duplex {
 
   override _writev(writes: { chunk: Buffer }[], done: () => void): void {
     // A pooled Buffer cannot be handed over without its whole pool.
-    const bytes = new Uint8Array(Buffer.concat(writes.map(({ chunk }) => chunk)));
+    const bytes = Buffer.allocUnsafeSlow(writes.reduce((length, { chunk }) => length + chunk.length, 0));
+    writes.reduce((at, { chunk }) => at + chunk.copy(bytes, at), 0);
     if (bytes[0] !== TERMINATE) this.send(bytes);
     done();
   }

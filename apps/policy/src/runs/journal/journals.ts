@@ -4,6 +4,7 @@ import { column } from '../../platform/database/column';
 import { Database } from '../../platform/database/database';
 import { STATEMENT_START } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
+import { PREPARED } from '../../platform/database/statement-name';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { SecretBox } from '../../platform/secrets/secret-box';
 import type { Input, Output } from '../run-operation';
@@ -50,7 +51,7 @@ export class Journals {
   async recall({ scope, unanswered = [], run_ids, ...input }: Input<'recall'>): Promise<Output<'recall'>> {
     const answers = [...unanswered, ...input.answers];
     const ids = await this.answerIds(scope, answers);
-    const found = await this.database.$queryRaw<{ place: number; run_id: string }[]>`
+    const found = await this.database.direct.$queryRaw<{ place: number; run_id: string }[]>`${PREPARED}
       SELECT place::int, run_id FROM unnest(${column('text', ids)}) WITH ORDINALITY wanted (id, place), LATERAL (
         SELECT run_id FROM run_answers JOIN runs ON runs.id = run_id
         WHERE answer = wanted.id AND expires_at > ${STATEMENT_START} AND (place > ${unanswered.length}

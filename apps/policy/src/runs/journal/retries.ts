@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RunScope } from '@toolgate/contracts';
-import { GroupCommit } from '@toolgate/group-commit';
+import { BUSY_GATHER_MS, GroupCommit } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
 import { column } from '../../platform/database/column';
 import { Database, Prisma, type Statements } from '../../platform/database/database';
@@ -53,6 +53,7 @@ export class Retries {
     write: (fingerprints) => this.unanswered(fingerprints),
     sizeOf: () => 1,
     maxSize: MAX_LOOK_UPS,
+    gatherMs: BUSY_GATHER_MS,
     isOutage,
   });
 

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { eventBytes, invalidField, type CallEvent, type Lease } from '@toolgate/contracts';
-import { GroupCommit, type Group } from '@toolgate/group-commit';
+import { BUSY_GATHER_MS, GroupCommit, type Group } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
 import { releaseUnsent } from '../../audit/limits/release-unsent';
 import { Totals } from '../../audit/limits/totals';
@@ -63,6 +63,7 @@ export class RunCommits {
     sizeOf: ({ advance, events }) =>
       advance?.entries?.length ?? events.reduce((sum, event) => sum + eventBytes(event), 0),
     maxSize: MAX_GROUP_CHARS,
+    gatherMs: BUSY_GATHER_MS,
     mayJoin: (step, group) => !group.some((other) => overlap(step, other)),
     isOutage,
   });

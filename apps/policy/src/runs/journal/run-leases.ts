@@ -73,7 +73,7 @@ export class RunLeases {
   }
 
   async renew({ scope, lease, lease_ms }: Input<'renew'>): Promise<Output<'renew'>> {
-    const renewed = await this.database.$executeRaw`
+    const renewed = await this.database.direct.$executeRaw`${PREPARED}
       UPDATE runs SET lease_until = ${inSeconds(lease_ms / 1000)}, expires_at = ${this.expiry(lease_ms)}
       WHERE ${heldBy(scope, lease)} AND lease_until > ${NOW}`;
     if (renewed > 0) return { state: 'renewed' };

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { ChargedRound, Tally } from '@toolgate/contracts';
 import { Prisma, type Transaction } from '../../platform/database/database';
+import { PREPARED } from '../../platform/database/statement-name';
 
 export const TOKEN_COLUMNS = [
   'input_tokens',
@@ -26,13 +27,13 @@ export async function addUsage(
   if (tallies.length > 0) {
     const rows = JSON.stringify(tallies.map((tally) => ({ ...tally, id: idOf(tally) })));
     // Two tallies share a row once an erasure has taken their users.
-    await tx.$executeRaw`
+    await tx.$executeRaw`${PREPARED}
       INSERT INTO usage (${NAMES}, ${Prisma.raw(SUMMED.join())})
       SELECT ${NAMES}, ${SUMS} FROM json_populate_recordset(NULL::usage, ${rows}::json) GROUP BY ${NAMES}
       ON CONFLICT (tenant, day, id) DO UPDATE SET ${ADDITIONS}`;
   }
   if (rounds.length > 0) {
-    await tx.$executeRaw`
+    await tx.$executeRaw`${PREPARED}
       INSERT INTO run_rounds (${ROUND_COLUMNS})
       SELECT ${ROUND_COLUMNS} FROM json_populate_recordset(NULL::run_rounds, ${JSON.stringify(rounds)}::json)`;
   }
