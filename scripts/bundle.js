@@ -2,6 +2,7 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { transform, transformFile } from '@swc/core';
 import { build } from 'esbuild';
+import { guardSpreads } from './guard-spreads.js';
 
 const swcOptions = { ...JSON.parse(readFileSync('.swcrc', 'utf8')), swcrc: false };
 const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
@@ -80,7 +81,7 @@ function compileWithSwc(outdir, workers) {
           relocate(expression, resolve(dirname(path), relative)),
         );
         const { code } = await transform(text, { ...swcOptions, filename: path, sourceMaps: false });
-        return { contents: code, loader: 'js' };
+        return { contents: guardSpreads(code), loader: 'js' };
       });
     },
   };
