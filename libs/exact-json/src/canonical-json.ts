@@ -1,5 +1,5 @@
 import { decimalParts, type Decimal } from './decimal';
-import { writeJson, type JsonStyle } from './write-json';
+import { emitJson, writeJson, type JsonStyle } from './write-json';
 
 const keysOf = (object: object): string[] => Object.keys(object).sort();
 const EXACT: JsonStyle = { keysOf, writeDecimal: spellExactly };
@@ -8,6 +8,11 @@ const ROUNDED: JsonStyle = { keysOf, writeDecimal: (decimal) => JSON.stringify(d
 /** One text for each value, for digests: RFC 8785, except that a number that a double cannot hold keeps every digit. */
 export function canonicalJson(value: unknown): string {
   return writeJson(value, EXACT);
+}
+
+/** `canonicalJson` in pieces, none of which ends inside a string. */
+export function emitCanonicalJson(value: unknown, emit: (piece: string) => void): void {
+  emitJson(value, EXACT, emit);
 }
 
 /** For digests that others compute too: RFC 8785, except that large integers keep every digit. */

@@ -1,4 +1,4 @@
-export { canonicalJson, roundedCanonicalJson } from './canonical-json';
+export { canonicalJson, emitCanonicalJson, roundedCanonicalJson } from './canonical-json';
 export { compareNumbers, type JsonNumber } from './compare-numbers';
 export { countValues } from './count-values';
 export { Decimal, decimalParts, fitsDouble } from './decimal';

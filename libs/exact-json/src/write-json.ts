@@ -6,14 +6,32 @@ export interface JsonStyle {
 }
 
 export function writeJson(value: unknown, style: JsonStyle): string {
-  if (typeof value === 'bigint') return value.toString();
-  if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value ?? null);
-  if (value instanceof Decimal) return style.writeDecimal(value);
-  if (Array.isArray(value)) return `[${value.map((item) => writeJson(item, style)).join(',')}]`;
-  let members = '';
+  let text = '';
+  emitJson(value, style, (piece) => (text += piece));
+  return text;
+}
+
+/** Gives the text in pieces, none of which ends inside a string. */
+export function emitJson(value: unknown, style: JsonStyle, emit: (piece: string) => void): void {
+  if (typeof value === 'bigint') return emit(value.toString());
+  if (typeof value !== 'object' || value === null || value instanceof Date) return emit(JSON.stringify(value ?? null));
+  if (value instanceof Decimal) return emit(style.writeDecimal(value));
+  if (Array.isArray(value)) {
+    emit('[');
+    value.forEach((item, index) => {
+      if (index > 0) emit(',');
+      emitJson(item, style, emit);
+    });
+    return emit(']');
+  }
+  let comma = '';
+  emit('{');
   for (const key of style.keysOf(value)) {
     const member = (value as Record<string, unknown>)[key];
-    if (member !== undefined) members += `${members && ','}${JSON.stringify(key)}:${writeJson(member, style)}`;
+    if (member === undefined) continue;
+    emit(`${comma}${JSON.stringify(key)}:`);
+    emitJson(member, style, emit);
+    comma = ',';
   }
-  return `{${members}}`;
+  emit('}');
 }

@@ -17,7 +17,7 @@ const MAX_KEPT_BYTES = 65_536;
 /** Caches the text of the latest tool list, under the list's last tool. */
 const endings = new WeakMap<ToolDefinition, { tools: readonly ToolDefinition[]; bytes: Buffer }>();
 
-/** Returns the writer of each round's body. All but the new turns and the tool choice is text that it already has. */
+/** Returns the writer of each round's body. All but the new turns and the tool choice is bytes that it already has. */
 export function chatBody(
   request: ModelRequest,
   tools: readonly ToolDefinition[],
@@ -34,7 +34,7 @@ export function chatBody(
   if (request.stream && profile.stream_options) {
     fields.stream_options = { ...(isJsonObject(streamOptions) ? streamOptions : {}), include_usage: true };
   }
-  const head = stringifyJson(fields).slice(0, -1);
+  const head = Buffer.from(`${stringifyJson(fields).slice(0, -1)},"messages":[`);
   const ending = endingWith(tools);
   const history = new ChatHistory(profile);
   return ({ turns, toolChoice }) => {
@@ -49,7 +49,7 @@ export function chatBody(
     }
     const choice =
       tools.length > 0 && toolChoice ? `,"tool_choice":${stringifyJson(chatToolChoice(toolChoice, tools))}` : '';
-    return Buffer.concat([Buffer.from(`${head},"messages":${history.write(turns)}${choice}`), ending]);
+    return Buffer.concat([head, ...history.write(turns), Buffer.from(`]${choice}`), ending]);
   };
 }
 

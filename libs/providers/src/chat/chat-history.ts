@@ -7,33 +7,38 @@ import { wellFormed } from '../well-formed';
 import { chatForm } from './turns-to-chat-messages';
 import { validMessage } from './valid-message';
 
-/** Lists as JSON text, without their brackets. */
+/** Lists as JSON, without their brackets. */
 interface Written {
-  readonly messages: string;
+  readonly messages: Buffer;
   readonly attachments: string;
 }
 
-/** Writes the `messages` of one request's rounds, serialising each turn once. */
+const COMMA = Buffer.from(',');
+
+/** Writes the `messages` of one request's rounds, serialising and encoding each turn once. */
 export class ChatHistory {
   private readonly written = new WeakMap<Turn, Written>();
 
   constructor(private readonly profile: ProviderProfile) {}
 
-  write(turns: readonly Turn[]): string {
-    const pieces: string[] = [];
+  /** The list without its brackets, in pieces. */
+  write(turns: readonly Turn[]): Buffer[] {
+    const pieces: Buffer[] = [];
+    const add = (messages: Buffer): unknown =>
+      pieces.length > 0 ? pieces.push(COMMA, messages) : pieces.push(messages);
     let attachments = '';
     turns.forEach((turn, index) => {
       let written = this.written.get(turn);
       if (!written) this.written.set(turn, (written = this.writeTurn(turn)));
-      if (written.messages) pieces.push(written.messages);
+      if (written.messages.length > 0) add(written.messages);
       if (written.attachments) attachments += (attachments && ',') + written.attachments;
       if (attachments && turns[index + 1]?.role !== 'tool') {
-        if (this.profile.alternating) pieces.push(stringifyJson({ role: 'assistant', content: AFTER_RESULTS }));
-        pieces.push(`{"role":"user","content":[${attachments}]}`);
+        if (this.profile.alternating) add(Buffer.from(stringifyJson({ role: 'assistant', content: AFTER_RESULTS })));
+        add(Buffer.from(`{"role":"user","content":[${attachments}]}`));
         attachments = '';
       }
     });
-    return `[${pieces.join(',')}]`;
+    return pieces;
   }
 
   private writeTurn(turn: Turn): Written {
@@ -46,7 +51,7 @@ export class ChatHistory {
     const { messages, attachments } = chatForm(turn, { images, extensions });
     const valid = messages.flatMap((message) => validMessage(message, this.profile) ?? []);
     return {
-      messages: wellFormed(valid.map(stringifyJson).join(',')),
+      messages: Buffer.from(wellFormed(valid.map(stringifyJson).join(','))),
       attachments: attachments.map(stringifyJson).join(','),
     };
   }

@@ -215,3 +215,24 @@ it('reads the same round from any split of the bytes', async () => {
     { seed: 26, numRuns: 300 },
   );
 });
+
+it('gives each choice once and in order to a listener that pauses, after a split byte order mark', async () => {
+  const words = ['a', 'b', 'c', 'd', 'e'];
+  const bytes = Buffer.from(`\uFEFF${words.map((content) => chunk({ content })).join('')}data: [DONE]`);
+  const upstream = { fault: (problem: string) => new Error(problem), reported: () => new Error('reported') } as any;
+  const pausing = fc.subarray(words);
+  await fc.assert(
+    fc.asyncProperty(pausing, fc.nat(3), async (pauses, cut) => {
+      const heard: string[] = [];
+      const read = async (listener: any) => {
+        for (const piece of [bytes.subarray(0, cut), bytes.subarray(cut)]) await listener(piece);
+      };
+      await readChatStream({ read }, upstream, ({ delta }: any) => {
+        const hear = () => void heard.push(delta.content);
+        return pauses.includes(delta.content) ? new Promise(setImmediate).then(hear) : hear();
+      });
+      expect(heard).toEqual(words);
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});

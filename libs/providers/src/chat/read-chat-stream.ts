@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { EgressResponse } from '@toolgate/egress';
 import { isJsonObject, parseLimitedJson, type JsonObject } from '@toolgate/exact-json';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
@@ -11,17 +12,24 @@ export async function readChatStream(
   onChoice: (choice: JsonObject) => void | Promise<void>,
 ): Promise<JsonObject> {
   const accumulator = new CompletionAccumulator();
-  const decoder = new TextDecoder();
+  const decoder = new StringDecoder();
   const events: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (event) => events.push(event) });
+  let begun = false;
   let done = false;
 
-  async function consume(text: string): Promise<void> {
-    parser.feed(text);
-    for (const { event, data } of events.splice(0)) {
+  /** Gives a promise only when `onChoice` has, since a promise for each chunk would cost more than parsing it. */
+  function consume(text: string): void | Promise<void> {
+    parser.feed(begun ? text : text.replace(/^\uFEFF/, ''));
+    begun ||= text !== '';
+    return take(events.splice(0).values());
+  }
+
+  function take(pending: IterableIterator<EventSourceMessage>): void | Promise<void> {
+    for (const { event, data } of pending) {
       const payload = data.trim();
       done ||= payload === '[DONE]';
-      if (done) return;
+      if (done) return onDone();
       if (payload === '' || event === 'ping') continue;
       if (event === 'error' && !payload.startsWith('{')) throw upstream.reported(payload);
       const chunk = parseLimitedJson(payload);
@@ -29,18 +37,15 @@ export async function readChatStream(
       if (chunk.error || event === 'error' || chunk.object === 'error') throw upstream.reported(chunk);
       const choice = accumulator.add(chunk);
       const pause = choice && onChoice(choice);
-      if (pause) await pause;
+      if (pause) return pause.then(() => take(pending));
     }
   }
 
   // `[DONE]` ends the round at once. The response is still read to its end, which frees the connection for reuse.
+  let onDone: () => void;
   await new Promise<void>((resolve, reject) => {
-    response
-      .read(async (bytes) => {
-        if (!done) await consume(decoder.decode(bytes, { stream: true }));
-        if (done) resolve();
-      })
-      .then(resolve, reject);
+    onDone = resolve;
+    response.read((bytes) => (done ? undefined : consume(decoder.write(bytes)))).then(resolve, reject);
   });
   if (!done) await consume('\n\n');
   return accumulator.finish(done, upstream);

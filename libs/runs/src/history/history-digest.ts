@@ -5,6 +5,7 @@ import { SEARCH_NAME, type CallContext, type SourceRequest } from '@toolgate/too
 import { isWaiting } from '../journal/journal-state';
 import type { LoopResult } from '../loop/loop';
 import { awaitingSentence } from './waiting-reply';
+import { bytesWithoutSpace } from './without-space';
 
 /**
  * A running digest of a chat's history, from which each answer to that history gets its own. A run stores those of its
@@ -47,9 +48,8 @@ export class HistoryDigest {
       functionCalls[0],
     ];
     const ids = firstCalls.flatMap((call) => call?.id ?? []);
-    return [...new Set(texts.map(withoutSpace))]
-      .map((text) => this.ofText(text))
-      .concat([...new Set(ids)].map((id) => this.ofCall(id)));
+    const ofTexts = new Set(Array.from(new Set(texts), (text) => this.ofText(text)));
+    return [...ofTexts, ...Array.from(new Set(ids), (id) => this.ofCall(id))];
   }
 
   /** The digest of a run that answers the history so far, for an app that never got the answer. */
@@ -58,10 +58,7 @@ export class HistoryDigest {
   }
 
   private ofText(text: string): string {
-    return this.hash
-      .copy()
-      .update(`answer ${withoutSpace(text)}`)
-      .digest('base64url');
+    return this.hash.copy().update('answer ').update(bytesWithoutSpace(text)).digest('base64url');
   }
 
   private ofCall(id: string): string {
@@ -76,11 +73,6 @@ export class HistoryDigest {
 /** A tainted run stores this beside each digest, so that its taint is found even where several runs fit. */
 export function taintedAnswer(digest: string): string {
   return `tainted ${digest}`;
-}
-
-/** Clients trim an answer, and join its parts in different ways. */
-export function withoutSpace(text: string): string {
-  return text.replace(/\s+/g, '');
 }
 
 /** Clients drop old reasoning and move cache marks from turn to turn, so neither counts. */

@@ -1,13 +1,13 @@
 import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import type { JournalState } from '../journal/journal-state';
 import { readHandedId } from './handed-calls';
-import { withoutSpace } from './history-digest';
 import { callingRounds, withResults } from './journal-turns';
 import { handedRunOf } from './named-runs';
 import type { Answer, PastRuns, Unanswered } from './past-runs';
 import { ORPHANED_REPLY, replaceWaitingReply } from './replace-waiting-reply';
 import { endOfKeptSearches } from './searches-only';
 import { unansweredTurns } from './unanswered-turns';
+import { withoutSpace } from './without-space';
 
 /**
  * Of the results that are put back in front of text answers, newest first. The app cannot see them, and so cannot trim

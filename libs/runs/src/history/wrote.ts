@@ -1,7 +1,7 @@
 import { callsOf, textOf, type Turn } from '@toolgate/conversation';
 import type { JournalState } from '../journal/journal-state';
-import { withoutSpace } from './history-digest';
 import { readWaitingReply } from './waiting-reply';
+import { withoutSpace } from './without-space';
 
 /** Tells whether a turn has only calls, results and words of the run's rounds. */
 export function wrote(journal: JournalState): (turn: Turn) => boolean {

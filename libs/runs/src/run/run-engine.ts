@@ -1,11 +1,10 @@
-import { hash } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
-import { canonicalJson } from '@toolgate/exact-json';
 import { toolLimit } from '@toolgate/providers';
 import { scopeOf, SourceItems, type CallState, type Principal } from '@toolgate/tool-call';
 import { Attendants, type Attendant } from '../journal/attendants';
 import { adoptRun, type Asker } from '../journal/find-run';
 import { Journal } from '../journal/journal';
+import { requestDigest } from '../journal/request-digest';
 import { runNotFound } from '../journal/run-lease';
 import type { Client } from '../ports/client';
 import type { EngineParts } from '../ports/engine-parts';
@@ -127,9 +126,9 @@ export class RunEngine {
     let digest: string | undefined;
     let attendant: Attendant | undefined;
     const scope = scopeOf(principal);
-    const digestOnce = (): string => (digest ??= hash('sha256', canonicalJson([request.api, request.identity()])));
+    const digestOnce = (): string => (digest ??= requestDigest([request.api, request.identity()]));
     const fingerprint = (): string =>
-      hash('sha256', canonicalJson([scope, digestOnce(), context, request.sources.map(({ headers }) => headers)]));
+      requestDigest([scope, digestOnce(), context, request.sources.map(({ headers }) => headers)]);
     return {
       store: this.parts.store,
       attendants: this.attendants,
