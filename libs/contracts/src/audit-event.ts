@@ -31,7 +31,8 @@ const envelope = {
 
 /**
  * A decision on a call. With a `nonce` it is the intent to dispatch, and the call's outcome is `unknown` until an
- * outcome event says otherwise; without one, nothing was sent. A held call has two: `pending`, then the final one.
+ * outcome event says otherwise; without one, nothing was sent. A held call has a `pending` one for each run that
+ * waits on it, and then the final one.
  */
 export const callEventSchema = z.object({
   ...envelope,
@@ -52,6 +53,8 @@ export const callEventSchema = z.object({
   run_id: z.string(),
   model: optionalText,
   nonce: optionalText,
+  /** On an intent: the longest that the gateway waits for the answer. */
+  time_limit_ms: z.number().optional(),
   /** Null when the model named a tool that no source has. */
   source: optionalText,
   inline: z.boolean(),

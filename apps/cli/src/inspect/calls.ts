@@ -6,7 +6,8 @@ import { printJson, printLines } from '../terminal/print';
 import { toolOf, toTheSecond } from './call-columns';
 import { printList, type ListOptions } from './print-list';
 
-export type FilterOptions = Omit<CallFilter, 'run_id' | 'approver_id'> & { runId?: string; approverId?: string };
+export type FilterOptions = Omit<CallFilter, 'run_id' | 'approval_id' | 'approver_id'> &
+  Partial<Record<'runId' | 'approvalId' | 'approverId', string>>;
 export type CallsOptions = ListOptions & FilterOptions;
 
 const COLUMNS: Columns<CallRecord> = {
@@ -15,7 +16,7 @@ const COLUMNS: Columns<CallRecord> = {
   TOOL: toolOf,
   USER: ({ user }) => user,
   DECISION: ({ decision }) => decision,
-  OUTCOME: ({ outcome }) => outcome,
+  OUTCOME: ({ outcome, running }) => (running ? 'running' : outcome),
   ARGUMENTS: (call) => (call.erased ? '(erased)' : call.arguments),
 };
 
@@ -41,12 +42,13 @@ export async function calls(id: string | undefined, options: CallsOptions): Prom
   printLines([...fieldList(call), '', ...history]);
 }
 
-export function filtersOf({ runId, approverId, from, to, ...rest }: FilterOptions): CallFilter {
+export function filtersOf({ runId, approvalId, approverId, from, to, ...rest }: FilterOptions): CallFilter {
   const instant = (time: string | undefined, ofDay: string): string | undefined =>
     time?.replace(/^\d{4}-\d\d-\d\d$/, `$&T${ofDay}Z`);
   const filters = {
     ...rest,
     run_id: runId,
+    approval_id: approvalId,
     approver_id: approverId,
     from: instant(from, '00:00:00'),
     to: instant(to, '23:59:59.999'),

@@ -72,10 +72,10 @@ function facts({ run, user, user_verified, key, rules, totals, origins, metadata
   ];
 }
 
-function progress({ status, required, votes, reason, expires_at }: ApprovalView): string[] {
+function progress({ status, required, votes, expiry_reason, expires_at }: ApprovalView): string[] {
   const cast = votes.map(describeVote);
   if (status === 'pending') return [`It needs ${describeMissing(required)}.`, `It expires at ${expires_at}.`, ...cast];
-  return status === 'expired' ? [reason ?? 'It has expired.', ...cast] : cast;
+  return expiry_reason ? [expiry_reason, ...cast] : cast;
 }
 
 function describeVote({ approver, approve, reason }: Vote): string {

@@ -60,8 +60,10 @@ export const approvalSchema = z.object({
   approver: optionalText,
   /** The member's id, which stays when the name changes. */
   approver_id: optionalText,
-  /** The approver's reason, or why it expired. */
+  /** The approver's reason. If nobody decided it, why it expired. */
   reason: optionalText,
+  /** Why it expired, decided or not. It did so at `expires_at`. */
+  expiry_reason: optionalText,
   /** Whether the call has been dispatched. */
   spent: z.boolean(),
   created_at: z.string(),
@@ -71,6 +73,15 @@ export const approvalSchema = z.object({
   console_url: z.string(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
+
+/** The approvals that may still change: pending, or approved and not yet spent. It is small enough to poll. */
+export const openApprovalsSchema = z.object({
+  /** How many are pending in all. */
+  pending: z.number(),
+  /** The newest 1,000, newest first, each with its number of votes. */
+  data: z.array(z.object({ id: z.string(), status: approvalStatusSchema, votes: z.number() })),
+});
+export type OpenApprovals = z.infer<typeof openApprovalsSchema>;
 
 export const approvalQuerySchema = pageQuerySchema.extend({ status: approvalStatusSchema.optional() });
 export type ApprovalQuery = z.infer<typeof approvalQuerySchema>;

@@ -25,7 +25,10 @@ export const callRecordSchema = z.object({
   call_source: z.string(),
   conversation: optionalText,
   metadata: z.record(z.string(), z.string()).nullable(),
+  /** The run that sent it, or else the first that asked for it. */
   run_id: z.string(),
+  /** Every run that asked for it. There are several if they shared its approval. */
+  run_ids: z.array(z.string()),
   model: optionalText,
   nonce: optionalText,
   source: optionalText,
@@ -57,8 +60,13 @@ export const callRecordSchema = z.object({
   approval_reason: optionalText,
   /** Every vote on its approval, oldest first. `approver` cast the one that decided. */
   votes: z.array(voteSchema),
+  /** When and why its approval expired, decided or not. */
+  expired_at: optionalText,
+  expiry_reason: optionalText,
   policy_revision: z.number(),
   outcome: outcomeSchema,
+  /** Whether it was sent, has no answer yet, and is within its time limit. Its outcome is `unknown` meanwhile. */
+  running: z.boolean(),
   result: outcomeEventSchema.shape.result,
   /** Each time that the source asked the user: the beginning of its questions, and JSON text of the answers sent. */
   questions: z.array(z.object({ time: z.string(), asked: optionalText, answers: optionalText })),
@@ -81,18 +89,23 @@ const instant = z.iso.datetime({
 export const periodSchema = z.strictObject({ from: instant.optional(), to: instant.optional() });
 export type Period = z.infer<typeof periodSchema>;
 
+/** `running` and `lost` are the two kinds of `unknown`. A `failure` is `tool_error`, `failed` or `lost`. */
+export const outcomeFilterSchema = z.enum([...outcomeSchema.options, 'running', 'lost', 'failure']);
+export type OutcomeFilter = z.infer<typeof outcomeFilterSchema>;
+
 export const callFilterSchema = periodSchema.extend({
   source: z.string().optional(),
   tool: z.string().optional(),
   user: z.string().optional(),
   key: z.string().optional(),
   decision: decisionSchema.optional(),
-  outcome: outcomeSchema.optional(),
+  outcome: outcomeFilterSchema.optional(),
   run_id: z.string().optional(),
   conversation: z.string().optional(),
+  approval_id: z.string().optional(),
   approver: z.string().optional(),
   approver_id: z.string().optional(),
-  /** A whole string, number or boolean, at any depth. */
+  /** A whole string, number or boolean, at any depth. It is also tried without the white space around it. */
   argument: z.string().optional(),
 });
 export type CallFilter = z.infer<typeof callFilterSchema>;
@@ -124,7 +137,7 @@ export type ReplayResult = z.infer<typeof replayResultSchema>;
 const toolFiguresSchema = z.object({
   source: z.string(),
   tool: z.string(),
-  /** Dispatched calls, and those of them whose outcome is not `ok`. */
+  /** Dispatched calls, and those of them that the filter `outcome=failure` finds. */
   calls: z.number(),
   failures: z.number(),
   mean_ms: z.number().nullable(),
@@ -139,16 +152,26 @@ export const overviewSchema = z.object({
   /** The period holds more calls than one overview reads, so `from` is later than was asked. */
   truncated: z.boolean(),
   /** Oldest first; empty buckets are left out. */
-  series: z.array(z.object({ time: z.string(), decision: decisionSchema, outcome: outcomeSchema, calls: z.number() })),
+  series: z.array(
+    z.object({
+      time: z.string(),
+      decision: decisionSchema,
+      outcome: outcomeSchema,
+      running: z.boolean(),
+      calls: z.number(),
+    }),
+  ),
   slowest: z.array(toolFiguresSchema),
   failing: z.array(toolFiguresSchema),
-  /** `failures`: calls to which the source gave no answer (`failed` or `unknown`). */
+  /** `failures`: calls to which the source gave no answer (`failed` or `lost`). */
   sources: z.array(
     z.object({
       source: z.string(),
       calls: z.number(),
       failures: z.number(),
+      running: z.number(),
       last_time: z.string(),
+      /** Of the last call that has ended, if any has. */
       last_outcome: outcomeSchema,
     }),
   ),

@@ -7,6 +7,7 @@ import { requestedApproval, type LoadedSource } from '../sources/loaded-source';
 import type { CallDecision, CallRecorder, CallRequest, Refusal } from './call';
 import { callEvent, markDefinitionLogged, outcomeEvent } from './call-event';
 import { lostResult } from './call-result';
+import { callTimeLimits } from './call-time-limits';
 import { checkApproval, decidedBy, type Admission } from './check-approval';
 import { checkCall, onlyAsksAbout, type Permitted, type Refused, type Route } from './check-call';
 import { checkTotals } from './check-totals';
@@ -40,7 +41,8 @@ export async function admitCall(pending: PendingCall, letNextIn: () => void): Pr
     if (limited) return refusal({ ...admission.event, totals: undefined }, limited);
     await runtime.callMeta.prepare(call.loaded.source);
 
-    const event = { ...admission.event, nonce: randomUUID() };
+    const { ceilingMs } = callTimeLimits(runtime.limits, call.loaded.source);
+    const event = { ...admission.event, nonce: randomUUID(), time_limit_ms: ceilingMs };
     const added = factsOf(call);
     const rulesReadRun = readsRun(call.policy.snapshot.rules);
     const charges = call.judged.charges.length > 0 ? call.judged.charges : undefined;

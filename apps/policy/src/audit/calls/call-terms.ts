@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { CallFilter, CallRecord } from '@toolgate/contracts';
 import { Decimal } from '@toolgate/exact-json';
+import { outcomesOf } from './outcome-filter';
 
 const FIELDS = [
   'source',
@@ -11,9 +12,15 @@ const FIELDS = [
   'outcome',
   'run_id',
   'conversation',
+  'approval_id',
   'approver',
   'approver_id',
 ] as const;
+
+interface Terms {
+  all: number[];
+  any: number[][];
+}
 
 /** A call with more distinct values in its arguments has one term for them all, and a search reads the call itself. */
 const MAX_INDEXED_VALUES = 64;
@@ -45,8 +52,9 @@ function someValue(value: unknown, test: (text: string) => boolean): boolean {
 
 /** `42.50` finds the number 42.5. A long integer is indexed by its digits, and must not find its rounded neighbour. */
 function textsOf(argument: string): string[] {
-  const isNumber = /^-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d+)?$/.test(argument);
-  return [`argument ${argument}`, ...(isNumber ? [`number ${Number(argument)}`] : [])];
+  const bare = argument.trim() || argument;
+  const isNumber = /^-?(0|[1-9]\d{0,15})(\.\d+)?([eE][+-]?\d+)?$/.test(bare);
+  return [...new Set([`argument ${argument}`, `argument ${bare}`]), ...(isNumber ? [`number ${Number(bare)}`] : [])];
 }
 
 /** The values by which a call can be found, as numbers, so that one index serves every filter and any text. */
@@ -55,18 +63,19 @@ export function callTerms(tenant: string, call: CallRecord): number[] {
   const tooMany = someValue(call.arguments, (text) => texts.add(text).size > MAX_INDEXED_VALUES);
   const values = tooMany ? [unindexedTerm(tenant)] : [...texts].map((text) => term(tenant, text));
   const voters = call.votes.flatMap(({ approver, approver_id }) => fieldTerms(tenant, { approver, approver_id }));
-  return [...new Set([...fieldTerms(tenant, call), ...voters]), ...values];
+  const sharers = call.run_ids.flatMap((run_id) => (run_id === call.run_id ? [] : fieldTerms(tenant, { run_id })));
+  return [...new Set([...fieldTerms(tenant, call), ...voters, ...sharers]), ...values];
 }
 
 /**
- * A call matches if it has all of `all`, and one of `any` unless that is empty. One with `unindexedTerm` must also pass
- * `hasArgument`.
+ * A call matches if it has all of `all`, and one of each list in `any`. One with `unindexedTerm` must also pass
+ * `hasArgument`. No term says whether a call is running, since that changes with time.
  */
-export function filterTerms(tenant: string, filter: CallFilter): { all: number[]; any: number[] } {
-  const { argument } = filter;
-  const any =
-    argument === undefined ? [] : [...textsOf(argument).map((text) => term(tenant, text)), unindexedTerm(tenant)];
-  return { all: fieldTerms(tenant, filter), any };
+export function filterTerms(tenant: string, { argument, outcome, ...fields }: CallFilter): Terms {
+  const any: number[][] = [];
+  if (argument !== undefined) any.push([...textsOf(argument).map((text) => term(tenant, text)), unindexedTerm(tenant)]);
+  if (outcome) any.push(outcomesOf(outcome).flatMap((each) => fieldTerms(tenant, { outcome: each })));
+  return { all: fieldTerms(tenant, fields), any };
 }
 
 /** Whether the call has this argument value, by the same rules as the index. For calls whose values are not indexed. */

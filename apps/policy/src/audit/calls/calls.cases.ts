@@ -1,6 +1,9 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { callStorySchema, overviewSchema, type CallEvent } from '@toolgate/contracts';
 import { newLog, onBothDatabases } from '../audit.fixture';
 import { approvalEvent, callEvent, DENIED, HELD, outcomeEvent } from '../events.fixture';
+
+const MIGRATIONS = new URL('../../../../../prisma/migrations/', import.meta.url);
 
 const at = (second: number) => new Date(Date.UTC(2024, 0, 1) + second * 1000).toISOString();
 
@@ -57,7 +60,7 @@ export default function (): void {
 
     it('filters on every field, and on a whole value anywhere in the arguments', async () => {
       const log = await newLog(policy());
-      const fields = { source: 's', tool: 't', user: 'u', key: 'k', run_id: 'r', conversation: 'c', approver: 'a' };
+      const fields = { source: 's', tool: 't', user: 'u', key: 'k', run_id: 'r', conversation: 'c', approver: 'a', approval_id: 'p' };
       const args = '{"order":{"lines":[{"payment":"pay_1","price":42.50}]},"gift":true}';
       const wanted = callEvent(log.tenant, { ...fields, ...DENIED, time: at(5), arguments: args });
       const others = [at(4), at(6)].map((time) => callEvent(log.tenant, { time, arguments: '{"pay_1":"pay_12"}' }));
@@ -67,7 +70,7 @@ export default function (): void {
         ...Object.entries({ ...fields, decision: 'denied', outcome: 'not_run' }).map(([name, value]) => ({
           [name]: value,
         })),
-        ...['pay_1', '42.5', '42.50', 'true'].map((argument) => ({ argument })),
+        ...['pay_1', '42.5', '42.50', 'true', ' pay_1\n', '42.50\u00a0'].map((argument) => ({ argument })),
         { from: at(5), to: '2024-01-01T01:00:05+01:00' },
         fields,
       ];
@@ -127,9 +130,44 @@ export default function (): void {
       expect(await log.verify()).toMatchObject({ ok: true, verified: 11 });
     }, 120_000);
 
+    it("finds an earlier release's calls by their approval and by each of their runs, after the migration", async () => {
+      const log = await newLog(policy());
+      const held = callEvent(log.tenant, { ...HELD, tool: '\0"approval_id":"apr_2"' });
+      await log.write(held, { ...held, id: 'evt_sent', decision: 'approved', nonce: 'n', run_id: 'run_2' });
+      await log.ids();
+      const { database } = policy();
+      await database.auditCall.updateMany({ where: { tenant: log.tenant }, data: { terms: [] } });
+      const name = readdirSync(MIGRATIONS).find((each) => each.endsWith('_call_index'));
+      const sql = readFileSync(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8');
+      await database.$executeRawUnsafe(`${sql.slice(sql.indexOf('UPDATE'), sql.lastIndexOf(';'))} AND tenant = $1`, log.tenant);
+
+      for (const filter of [{ approval_id: 'apr_1' }, { run_id: held.run_id }, { run_id: 'run_2' }]) {
+        expect(await log.ids(filter)).toEqual([held.call_id]);
+      }
+      expect(await log.ids({ approval_id: 'apr_2' })).toEqual([]);
+    });
+
+    it('counts no running call as a failure, and finds the very calls that it counts', async () => {
+      const log = await newLog(policy());
+      const sent = (second: number, time_limit_ms: number) => callEvent(log.tenant, { time: at(second), time_limit_ms });
+      const [lost, wrong, fine, running] = [sent(0, 1000), sent(1, 1e15), sent(2, 1e15), sent(3, 1e15)];
+      await log.write(lost, wrong, fine, running, outcomeEvent(wrong, { outcome: 'tool_error' }), outcomeEvent(fine));
+
+      const { body } = await log.get(`overview?from=${at(0)}&to=${at(4)}`);
+      expect(body).toMatchObject({
+        series: [false, false, false, true].map((running) => ({ running })),
+        failing: [{ calls: 4, failures: 2 }],
+        sources: [{ calls: 4, failures: 1, running: 1, last_outcome: 'ok' }],
+      });
+      const expected = { running: [running], lost: [lost], unknown: [running, lost], failure: [wrong, lost] };
+      for (const [outcome, calls] of Object.entries(expected)) {
+        expect([outcome, await log.ids({ outcome })]).toEqual([outcome, calls.map(({ call_id }) => call_id)]);
+      }
+    });
+
     it('refuses a bad query by name', async () => {
       const log = await newLog(policy());
-      for (const query of ['decision=maybe', 'from=yesterday', 'limit=1001', 'cursor=zz', 'usr=ann', 'user=a&user=b']) {
+      for (const query of [`from=${at(1)}&to=${at(0)}`, 'decision=maybe', 'from=yesterday', 'limit=1001', 'cursor=zz', 'usr=ann', 'user=a&user=b']) {
         const { status, body } = await log.get(`calls?${query}`);
         expect([status, body.error.param]).toEqual([400, query.split('=')[0]]);
       }

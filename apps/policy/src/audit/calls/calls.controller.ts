@@ -103,5 +103,6 @@ export class CallsController {
 
 /** The arguments are spliced in as text, since a double would round their numbers. */
 export function callJson({ argumentsJson, ...call }: FoldedCall): string {
-  return `${stringifyJson({ ...call, arguments: undefined, judged: undefined }).slice(0, -1)},"arguments":${argumentsJson}}`;
+  const record = { ...call, arguments: undefined, judged: undefined, answerDue: undefined };
+  return `${stringifyJson(record).slice(0, -1)},"arguments":${argumentsJson}}`;
 }

@@ -1,7 +1,8 @@
-import type { CallFilter } from '@toolgate/contracts';
+import { invalidField, type CallFilter } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
 import { Prisma, type Transaction } from '../../platform/database/database';
 import { filterTerms, unindexedTerm } from './call-terms';
+import { runningConditions } from './outcome-filter';
 
 /** A place in the order of calls. */
 export interface Position {
@@ -36,11 +37,13 @@ export async function findCalls(
   const { all, any } = filterTerms(tenant, filter);
   const conditions = [
     ...(all.length > 0 ? [Prisma.sql`terms @> ${column('bigint', all)}`] : []),
-    ...(any.length > 0 ? [Prisma.sql`terms && ${column('bigint', any)}`] : []),
+    ...any.map((terms) => Prisma.sql`terms && ${column('bigint', terms)}`),
+    ...runningConditions(filter.outcome),
   ];
   const matches = conditions.length > 0 ? Prisma.join(conditions, ' AND ') : Prisma.sql`true`;
   const from = filter.from ? Date.parse(filter.from) : -Number.MAX_SAFE_INTEGER;
   const end = { time: filter.to ? Date.parse(filter.to) + 1 : Number.MAX_SAFE_INTEGER, seq: 0 };
+  if (from >= end.time) throw invalidField('from', "must not be later than 'to'");
   const before = after && after.time < end.time ? after : end;
   const inRange = Prisma.sql`tenant = ${tenant} AND time >= ${from}::bigint
     AND (time, seq) < (${before.time}::bigint, ${before.seq}::bigint)`;

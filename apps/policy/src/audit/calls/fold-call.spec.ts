@@ -8,7 +8,10 @@ const call = (fields: Partial<CallEvent> = {}) => callEvent('acme', { call_id: '
 const intent = call();
 const held = call(HELD);
 const ended = (outcome: 'ok' | 'unknown' | 'not_run' | 'input_required') => outcomeEvent(intent, { outcome });
-const expiry = approvalEvent(held, { decision: 'expired', approver: null, approval_reason: null });
+const expiry = approvalEvent(held, { decision: 'expired', approver: null, approval_reason: 'Too late.' });
+const EXPIRED = { decision: 'expired', expiry_reason: 'Too late.', expired_at: expect.any(String) };
+const timed = call({ time_limit_ms: 1e15 });
+const joined = { ...held, id: 'evt_joined', run_id: 'run_2' };
 
 const stories: [string, AuditEvent[], object][] = [
   ['an intent alone', [intent], { decision: 'allowed', outcome: 'unknown' }],
@@ -31,7 +34,12 @@ const stories: [string, AuditEvent[], object][] = [
     { decision: 'approved', approver: 'dana', approval_reason: 'receipt seen', outcome: 'not_run' },
   ],
   ['a rejection', [held, approvalEvent(held, { decision: 'rejected' })], { decision: 'rejected', approver: 'dana' }],
-  ['an approval that expired unspent', [held, approvalEvent(held), expiry], { decision: 'expired', approver: 'dana' }],
+  ['an approval that expired unspent', [held, approvalEvent(held), expiry], { ...EXPIRED, approver: 'dana', approval_reason: 'receipt seen' }],
+  ['an approval that nobody decided', [held, expiry], { ...EXPIRED, approver: null, approval_reason: null }],
+  ['a call that two runs wait on', [held, joined], { run_id: held.run_id, run_ids: [held.run_id, 'run_2'] }],
+  ['a call within its time limit', [timed], { outcome: 'unknown', running: true }],
+  ['a call past its time limit', [call({ time_limit_ms: 1000 })], { outcome: 'unknown', running: false }],
+  ['a call whose answer was lost early', [timed, ended('unknown')], { outcome: 'unknown', running: false }],
   ['a call held anew', [held, expiry, call({ ...HELD, approval_id: 'apr_2' })], { decision: 'pending' }],
   ['a denial after approval', [held, approvalEvent(held), call(DENIED)], { decision: 'denied', approver: 'dana' }],
   [

@@ -7,6 +7,8 @@ type Of<T extends StoredEvent['type']> = Extract<StoredEvent, { type: T }>;
 export interface FoldedCall extends CallRecord {
   /** Spells `arguments` as the model did, with every digit. */
   argumentsJson: string;
+  /** Until when its answer may come, in milliseconds since 1970. Null unless it was sent and has no outcome. */
+  answerDue: number | null;
   /** Of the event with the verdict that stands. For a call that was held, and not denied since, that is the first. */
   judged: { seq: number; time: string; totals: LimitTotal[] };
 }
@@ -30,7 +32,8 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
   const endings = approvals.filter(({ decision }) => decision !== 'pending');
   // An approval that was granted can still expire unspent; the reverse cannot happen.
   const verdict = best(endings, ({ decision }) => (decision === 'approved' ? 0 : 1));
-  const decided = endings.findLast(({ approver }) => approver !== null) ?? verdict;
+  const decided = endings.findLast(({ approver }) => approver !== null);
+  const expiry = verdict?.decision === 'expired' ? verdict : undefined;
   const decision = call.decision === 'pending' && verdict ? verdict.decision : call.decision;
 
   // Each `not_run` outcome cancels one earlier intent. If an intent is left over, the call may have been sent.
@@ -52,6 +55,9 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     ({ outcome }) => ENDING_RANKS[outcome] ?? 3,
   );
 
+  const limit = !ending && maybeSent ? call.time_limit_ms : undefined;
+  const answerDue = limit === undefined ? null : Date.parse(call.time) + Math.ceil(limit);
+
   // A held call whose source is gone on resume is refused as a call to no known tool.
   const named = call.source === null ? first : call;
   const judged = decision === 'denied' ? call : first;
@@ -68,7 +74,8 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     call_source: call.call_source,
     conversation: call.conversation ?? null,
     metadata: call.metadata ?? null,
-    run_id: call.run_id,
+    run_id: (call.decision === 'pending' ? first : call).run_id,
+    run_ids: [...new Set(calls.map(({ run_id }) => run_id))],
     model: call.model,
     nonce: call.nonce,
     source: named.source,
@@ -95,8 +102,12 @@ export function foldCall(events: readonly StoredEvent[]): FoldedCall | null {
     approver_id: decided?.approver_id ?? null,
     approval_reason: call.approval_reason ?? decided?.approval_reason ?? null,
     votes: approvals.flatMap(voteOf),
+    expired_at: expiry?.time ?? null,
+    expiry_reason: expiry?.approval_reason ?? null,
     policy_revision: call.policy_revision,
     outcome: ending?.outcome ?? (maybeSent ? 'unknown' : 'not_run'),
+    running: answerDue !== null && answerDue > Date.now(),
+    answerDue,
     result: ending?.result ?? null,
     questions: questions.map(({ time, result }, at) => ({
       time,

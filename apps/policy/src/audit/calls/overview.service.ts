@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { invalidField, type Overview, type Period } from '@toolgate/contracts';
 import { Database } from '../../platform/database/database';
 import { planWith } from './find-calls';
+import { isRunning, outcomesOf } from './outcome-filter';
 import { Projector } from './projector';
 
 const DAY_MS = 86_400_000;
@@ -45,25 +46,27 @@ export class OverviewService {
 
       const [figures] = await tx.$queryRaw<[Figures]>`
         WITH calls AS (
-          SELECT time, seq, source, tool, decision, outcome, duration_ms FROM audit_calls
+          SELECT time, seq, source, tool, decision, outcome, duration_ms, ${isRunning()} AS running FROM audit_calls
           WHERE tenant = ${tenant} AND time BETWEEN ${from}::bigint AND ${to}::bigint
         ), sent AS (
           SELECT * FROM calls WHERE outcome <> 'not_run' AND source IS NOT NULL
         ), tools AS (
-          SELECT source::json, tool::json, count(*) AS calls, count(*) FILTER (WHERE outcome NOT IN ('ok', 'input_required')) AS failures,
+          SELECT source::json, tool::json, count(*) AS calls,
+            count(*) FILTER (WHERE outcome = ANY (${outcomesOf('failure')}::text[]) AND NOT running) AS failures,
             round(avg(duration_ms)) AS mean_ms, max(duration_ms) AS max_ms
           FROM sent GROUP BY sent.source, sent.tool)
         SELECT
           (SELECT coalesce(json_agg(s), '[]') FROM (
-            SELECT time - time % ${bucket * 1000}::bigint AS time, decision, outcome, count(*) AS calls
-            FROM calls GROUP BY 1, 2, 3 ORDER BY 1, 2, 3) s) AS series,
+            SELECT time - time % ${bucket * 1000}::bigint AS time, decision, outcome, running, count(*) AS calls
+            FROM calls GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4) s) AS series,
           (SELECT coalesce(json_agg(s), '[]') FROM (
             SELECT * FROM tools WHERE mean_ms IS NOT NULL ORDER BY mean_ms DESC LIMIT ${TOP_TOOLS}) s) AS slowest,
           (SELECT coalesce(json_agg(s), '[]') FROM (
             SELECT * FROM tools WHERE failures > 0 ORDER BY failures DESC LIMIT ${TOP_TOOLS}) s) AS failing,
           (SELECT coalesce(json_agg(s), '[]') FROM (
-            SELECT source::json, count(*) AS calls, count(*) FILTER (WHERE outcome IN ('failed', 'unknown')) AS failures,
-              max(time) AS last_time, (array_agg(outcome ORDER BY time DESC, seq DESC))[1] AS last_outcome
+            SELECT source::json, count(*) AS calls, count(*) FILTER (WHERE running) AS running,
+              count(*) FILTER (WHERE outcome IN ('failed', 'unknown') AND NOT running) AS failures,
+              max(time) AS last_time, (array_agg(outcome ORDER BY running, time DESC, seq DESC))[1] AS last_outcome
             FROM sent GROUP BY sent.source ORDER BY 2 DESC, sent.source LIMIT ${MAX_SOURCES}) s) AS sources`;
 
       return {

@@ -27,20 +27,21 @@ export async function projectCalls(tx: Transaction, tenant: string, events: read
   const rows = [...calls.values()].map((callEvents) => toRow(tenant, callEvents));
   const of = (field: keyof Row): Row[keyof Row][] => rows.map((row) => row[field]);
   await tx.$executeRaw`
-    INSERT INTO audit_calls (tenant, ref, time, seq, seqs, size, source, tool, decision, outcome, duration_ms, terms)
-    SELECT ${tenant}, ref, time, seq, seqs::bigint[], size, source, tool, decision, outcome, duration_ms, terms::bigint[]
+    INSERT INTO audit_calls (tenant, ref, time, seq, seqs, size, source, tool, decision, outcome, duration_ms, answer_due, terms)
+    SELECT ${tenant}, ref, time, seq, seqs::bigint[], size, source, tool, decision, outcome, duration_ms, answer_due,
+      terms::bigint[]
     FROM unnest(${column('uuid', refs)}, ${column('bigint', of('time'))}, ${column('bigint', of('seq'))},
       ${column('text', of('seqs'))}, ${column('bigint', of('size'))}, ${column('text', of('source'))},
       ${column('text', of('tool'))}, ${column('text', of('decision'))}, ${column('text', of('outcome'))},
-      ${column('float8', of('duration_ms'))}, ${column('text', of('terms'))})
-      c (ref, time, seq, seqs, size, source, tool, decision, outcome, duration_ms, terms)
-    ON CONFLICT (ref) DO UPDATE SET (time, seqs, size, source, tool, decision, outcome, duration_ms, terms) =
+      ${column('float8', of('duration_ms'))}, ${column('bigint', of('answer_due'))}, ${column('text', of('terms'))})
+      c (ref, time, seq, seqs, size, source, tool, decision, outcome, duration_ms, answer_due, terms)
+    ON CONFLICT (ref) DO UPDATE SET (time, seqs, size, source, tool, decision, outcome, duration_ms, answer_due, terms) =
       (excluded.time, excluded.seqs, excluded.size, excluded.source, excluded.tool, excluded.decision, excluded.outcome,
-        excluded.duration_ms, excluded.terms)`;
+        excluded.duration_ms, excluded.answer_due, excluded.terms)`;
 }
 
 type Row = Record<
-  'time' | 'seq' | 'seqs' | 'size' | 'source' | 'tool' | 'decision' | 'outcome' | 'duration_ms' | 'terms',
+  'time' | 'seq' | 'seqs' | 'size' | 'source' | 'tool' | 'decision' | 'outcome' | 'duration_ms' | 'answer_due' | 'terms',
   string | number | null | undefined
 >;
 
@@ -58,6 +59,7 @@ function toRow(tenant: string, callEvents: Map<number, StoredEvent>): Row {
     decision: call?.decision,
     outcome: call?.outcome,
     duration_ms: call?.duration_ms,
+    answer_due: call?.answerDue,
     terms: `{${call ? callTerms(tenant, call).join() : ''}}`,
   };
 }

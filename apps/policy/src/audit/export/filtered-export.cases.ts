@@ -30,5 +30,16 @@ export default function (): void {
       expect((await log.get('audit/export?format=csv&user=bob')).text.match(/^"?\w+/gm)).toHaveLength(3);
       expect(refusal(await log.get('audit/export?after=-1'))).toEqual(invalid('after'));
     });
+
+    it("ends a call's row in the CSV with its method, and whether it is redacted", async () => {
+      const log = await newLog(policy());
+      await log.write(callEvent(log.tenant), callEvent(log.tenant, { method: 'prompts/get', redacted: true }));
+      const rows = (await log.get('audit/export?format=csv&user=ann')).text.trimEnd().split('\r\n');
+      expect(rows.map((row) => row.replaceAll('"', '').split(',').slice(-2).join())).toEqual([
+        'method,redacted',
+        'tools/call,false',
+        'prompts/get,true',
+      ]);
+    });
   });
 }

@@ -11,7 +11,7 @@ import { parseArguments } from '@toolgate/exact-json';
 import type { z } from 'zod';
 import { ConsoleAddress } from '../../platform/console-address';
 import { SecretBox } from '../../platform/secrets/secret-box';
-import { reasonOf, type ApprovalRow } from './approval-row';
+import { expiryReasonOf, type ApprovalRow } from './approval-row';
 import { requirementsOf, type StoredVote } from './quorum';
 import { namesOfAsker, type Names } from './same-person';
 
@@ -84,7 +84,7 @@ export class ApprovalContents {
     return this.box.seal(JSON.stringify({ version: 1, votes } satisfies StoredVotes), contextOf(id, 'votes'));
   }
 
-  openVotes({ id, votes }: ApprovalRow): StoredVote[] {
+  openVotes({ id, votes }: Pick<ApprovalRow, 'id' | 'votes'>): StoredVote[] {
     return votes === null ? [] : (JSON.parse(this.box.open(votes, contextOf(id, 'votes'))) as StoredVotes).votes;
   }
 
@@ -120,7 +120,8 @@ export class ApprovalContents {
       votes,
       approver: row.approver,
       approver_id: row.approver_id,
-      reason: reasonOf(row),
+      reason: row.approver === null ? expiryReasonOf(row) : row.reason,
+      expiry_reason: expiryReasonOf(row),
       spent: row.spent,
       created_at: row.created_at.toISOString(),
       decided_at: row.decided_at?.toISOString() ?? null,

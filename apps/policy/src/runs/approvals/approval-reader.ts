@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { ApprovalQuery, Page } from '@toolgate/contracts';
+import type { ApprovalQuery, OpenApprovals, Page } from '@toolgate/contracts';
 import { Database, Prisma, type Transaction } from '../../platform/database/database';
+import { NOW } from '../../platform/database/database-clock';
 import { lookupId } from '../../platform/database/lookup-id';
 import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
@@ -10,6 +11,9 @@ import { APPROVAL_STATUS } from './approval-states';
 
 /** A page of large arguments ends early, with a cursor. */
 const MAX_PAGE_BYTES = 16 * 2 ** 20;
+const MAX_OPEN = 1000;
+
+type OpenRow = Pick<VisibleRow, 'id' | 'status' | 'votes'> & { pending: number };
 
 /** Approvals as members see them, each as JSON text. Those that wait for the app itself are left out. */
 @Injectable()
@@ -31,6 +35,14 @@ export class ApprovalReader {
       ${lockIn ? Prisma.sql`FOR UPDATE` : Prisma.empty}`;
     if (!row) throw notFound('approval', id);
     return row;
+  }
+
+  async listOpen(tenant: string): Promise<OpenApprovals> {
+    const rows = await this.database.$queryRaw<OpenRow[]>`
+      SELECT id, status, votes, (count(*) FILTER (WHERE status = 'pending') OVER ())::int AS pending
+      FROM approvals WHERE open AND expires_at > ${NOW} AND ${visibleIn(tenant)} ORDER BY seq DESC LIMIT ${MAX_OPEN}`;
+    const data = rows.map((row) => ({ id: row.id, status: row.status, votes: this.contents.openVotes(row).length }));
+    return { pending: rows[0]?.pending ?? 0, data };
   }
 
   /** Newest first. */

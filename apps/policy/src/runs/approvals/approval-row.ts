@@ -25,8 +25,8 @@ export interface RowWithRequest extends ApprovalRow {
 /** The approval of a tenant that exists. */
 export type VisibleRow = ApprovalRow & { request: string };
 
-/** The approver's reason, or why the approval expired. */
-export function reasonOf({ status, reason, expiry_reason, approver }: ApprovalRow): string | null {
-  if (status !== 'expired') return reason;
+/** Null unless the approval has expired. */
+export function expiryReasonOf({ status, expiry_reason, approver }: ApprovalRow): string | null {
+  if (status !== 'expired') return null;
   return expiry_reason ?? (approver === null ? 'Nobody decided in time.' : 'The approval was not used in time.');
 }

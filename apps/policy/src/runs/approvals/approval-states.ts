@@ -81,7 +81,11 @@ export const transitions = {
   reportRejection: (): Transition => ({ from: ['rejected'], to: 'rejectionReported' }),
 
   /** No call waits for the approval any more. */
-  cancel: (reason: string): Transition => ({ from: OPEN, to: 'expired', set: Prisma.sql`expiry_reason = ${reason}` }),
+  cancel: (reason: string): Transition => ({
+    from: OPEN,
+    to: 'expired',
+    set: Prisma.sql`expires_at = LEAST(expires_at, ${NOW}), expiry_reason = ${reason}`,
+  }),
 
   /** Ends the approval at once, and leaves the audit event and the webhooks to `recordExpiry`. */
   makeOverdue: (reason: string): Transition => ({

@@ -73,6 +73,7 @@ export default function (): void {
       expect(answers.map(({ status }) => status).sort()).toEqual([200, ...Array(9).fill(409)]);
 
       const { status, reason } = answers.find((answer) => answer.status === 200)!.body;
+      expect(answers.find((answer) => answer.status === 409)!.body.error.message).toContain(`${status} by dana`);
       expect(await app().approval(id)).toMatchObject({ status, reason, approver: 'dana' });
       const record = await app().call(call_id);
       expect(record).toMatchObject({ decision: status, approver: 'dana', approval_reason: reason });
@@ -95,7 +96,9 @@ export default function (): void {
         leases.map((lease) => app().commit(lease, { spend: [id], entries: ['a'], events: [intent()] })),
       );
       expect(states.toSorted()).toEqual(['committed', ...Array(19).fill('spent')]);
-      expect((await app().call(call_id)).events).toHaveLength(3);
+      await app().hold({ run_id: leases[0]!.run_id, digest: 'same' });
+      // Each run's hold, once; the vote; and the one intent.
+      expect((await app().call(call_id)).events).toHaveLength(22);
       const where = { run_id: { in: leases.map(({ run_id }) => run_id) } };
       expect(await app().policy.database.runEntry.count({ where })).toBe(1);
 
@@ -145,7 +148,13 @@ export default function (): void {
       expect(Date.parse(run!.expires_at) - Date.parse((await list()).data[0].expires_at)).toBeGreaterThan(
         23 * 3_600_000,
       );
-      await app().decide(approved.id, true);
+      await app().decide(approved.id, true, 'Receipt seen');
+      const open = async () => (await list('/open')) as object;
+      const data = [
+        { id: approved.id, status: 'approved', votes: 1 },
+        { id: pending.id, status: 'pending', votes: 0 },
+      ];
+      expect(await open()).toEqual({ pending: 1, data });
 
       for (const { id, call_id } of [pending, approved]) {
         await makeOverdue(id);
@@ -156,6 +165,9 @@ export default function (): void {
         expect([await spend(id), (await app().decide(id, true)).status]).toEqual(['spent', 409]);
         await eventually(async () => expect((await app().call(call_id)).decision).toBe('expired'));
       }
+      expect(await open()).toEqual({ pending: 0, data: [] });
+      const expiry_reason = 'The approval was not used in time.';
+      expect(await app().call(approved.call_id)).toMatchObject({ approval_reason: 'Receipt seen', expiry_reason });
       const again = await app().hold({ digest: 'same' });
       await app().policy.app.get(RunSweeper).sweep();
       expect(await ids()).toEqual([again.id, pending.id]);
@@ -171,18 +183,22 @@ export default function (): void {
       expect(await withdraw(runs[1]!)).toEqual([{ id, call_id, status: 'expired' }]);
       expect(await app().call(call_id)).toMatchObject({
         decision: 'expired',
-        approval_reason: 'The run was withdrawn.',
+        approval_reason: null,
+        expiry_reason: 'The run was withdrawn.',
       });
+      expect(Date.parse((await list(`/${id}`)).expires_at)).toBeLessThan(Date.now() + 3_600_000);
     });
 
     it('expires when its source moves, and is erased with its tenant', async () => {
       const { policy, path, scope } = app();
       await policy.admin('PUT', `${path}/sources/desk`, { url: 'http://127.0.0.1:1/mcp' });
       const [moved, other] = [await app().hold(), await app().hold({}, { source: 'crm' })];
-      await app().decide(moved.id, true);
+      await app().decide(moved.id, true, 'Receipt seen');
       await policy.admin('PUT', `${path}/sources/desk`, { url: 'http://127.0.0.1:2/mcp' });
       expect(await spend(moved.id)).toBe('spent');
       expect(await ids('?status=pending')).toEqual([other.id]);
+      const reasons = { reason: 'Receipt seen', expiry_reason: 'The source was moved or deleted.' };
+      expect(await list(`/${moved.id}`)).toMatchObject({ status: 'expired', ...reasons });
 
       await app().commit(await app().open(), { entries: ['a'] });
       await policy.admin('DELETE', path);

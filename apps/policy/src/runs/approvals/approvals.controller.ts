@@ -4,10 +4,12 @@ import {
   approvalDecisionSchema,
   approvalQuerySchema,
   approvalSchema,
+  openApprovalsSchema,
   pageSchema,
   type ApprovalDecision,
   type ApprovalQuery,
   type Member,
+  type OpenApprovals,
 } from '@toolgate/contracts';
 import { Allow, CurrentMember, CurrentPerson, type KnownMember } from '../../platform/access/access';
 import { hasRole } from '../../platform/access/member-view';
@@ -39,6 +41,13 @@ export class ApprovalsController {
   ): Promise<string> {
     const { data, next_cursor } = await this.reader.list(tenant, query, readerOf(member, tenant));
     return `{"data":[${data.join()}],"next_cursor":${JSON.stringify(next_cursor)}}`;
+  }
+
+  @Get('open')
+  @Allow('approver', 'operator', 'auditor')
+  @Returns(openApprovalsSchema, 'Count the pending approvals, and list those that may still change')
+  listOpen(@Param('tenant') tenant: string): Promise<OpenApprovals> {
+    return this.reader.listOpen(tenant);
   }
 
   @Get(':id')

@@ -13,7 +13,7 @@ import { RepeatingTask } from '../../platform/repeating-task';
 import { ApprovalContents } from './approval-contents';
 import { ApprovalNotices } from './approval-notices';
 import { ApprovalReader } from './approval-reader';
-import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { APPROVAL_COLUMNS, expiryReasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { transitions, updateApprovals, type Transition } from './approval-states';
 import { castVote, tally } from './quorum';
 import { namesOfMember } from './same-person';
@@ -58,13 +58,13 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
     const voter = { ...member, slack_user, names: namesOfMember(member, await this.userClaims(tenant)) };
     const voted = await this.database.$transaction(async (tx) => {
       const row = await this.reader.require(tenant, id, tx);
-      if (row.status !== 'pending') throw alreadyDecided(row.status);
+      if (row.status !== 'pending') throw tooLate(row);
       const poll = { ...this.contents.openRequest(id, row.request), votes: this.contents.openVotes(row) };
       const vote = castVote(poll, voter, decision);
       const votes = [...poll.votes, vote];
       const transition = transitions.vote(tally(poll.rules, votes), vote, this.contents.sealVotes(id, votes));
       const [after] = await this.apply(tx, transition, Prisma.sql`id = ${id}`, vote);
-      if (!after) throw alreadyDecided('expired');
+      if (!after) throw tooLate({ ...row, status: 'expired' });
       return { ...after, request: row.request };
     });
     this.announce([voted]);
@@ -157,8 +157,9 @@ export class Approvals implements OnApplicationBootstrap, OnModuleDestroy {
   }
 }
 
-function alreadyDecided(status: string): ToolgateError {
-  return new ToolgateError('conflict', `The approval is already ${status}, and cannot be decided again.`);
+function tooLate({ status, approver }: ApprovalRow): ToolgateError {
+  const by = status === 'expired' || approver === null ? '' : ` by ${approver}`;
+  return new ToolgateError('conflict', `The approval is already ${status}${by}, so your vote was not recorded.`);
 }
 
 function eventOf(row: ApprovalRow, { to }: Transition, vote: Vote | undefined): ApprovalEvent {
@@ -173,7 +174,7 @@ function eventOf(row: ApprovalRow, { to }: Transition, vote: Vote | undefined): 
     decision: to as ApprovalEvent['decision'],
     approver: vote?.approver ?? null,
     approver_id: vote?.approver_id ?? null,
-    approval_reason: vote ? vote.reason : reasonOf(row),
+    approval_reason: vote ? vote.reason : expiryReasonOf(row),
     ...(vote?.groups.length && { groups: vote.groups }),
     ...(vote?.slack_user && { slack_user: vote.slack_user }),
   };

@@ -18,7 +18,7 @@ import type { Input } from '../run-operation';
 import { scopeDigest } from '../scope-digest';
 import { ApprovalContents, isRedacted } from './approval-contents';
 import { ApprovalNotices } from './approval-notices';
-import { APPROVAL_COLUMNS, reasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
+import { APPROVAL_COLUMNS, expiryReasonOf, type ApprovalRow, type RowWithRequest } from './approval-row';
 import { isIn, transitions, updateApprovals } from './approval-states';
 
 type Hold = Input<'hold'>;
@@ -50,11 +50,13 @@ export class Holds {
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${sharing}, 0))`;
       const found = await (waiting ? findForRun(tx, sharing, waiting) : findOutsideRuns(tx, sharing));
       const row = found ?? (await this.create(tx, hold, sharing));
-      if (waiting)
-        await tx.approvalWait.createMany({ data: { approval_id: row.id, ...waiting }, skipDuplicates: true });
-      if (found) return found;
+      const joined =
+        waiting &&
+        (await tx.approvalWait.createMany({ data: { approval_id: row.id, ...waiting }, skipDuplicates: true }));
+      if (found && !joined?.count) return found;
+      // A run that joins another's approval is logged too, under the same call, so that its timeline has that call.
       await this.log.append(tx, [
-        { ...event, id: newId('evt'), decision: 'pending', nonce: null, approval_id: row.id },
+        { ...event, id: newId('evt'), call_id: row.call_id, decision: 'pending', nonce: null, approval_id: row.id },
       ]);
       return row;
     });
@@ -140,5 +142,6 @@ async function findOutsideRuns(tx: Transaction, sharing: string): Promise<Approv
 
 function stateOf(row: ApprovalRow, rules: HoldingRule[], result: string | null): ApprovalState {
   const { id, audience, call_id, digest, status, approver, spent } = row;
-  return { id, audience, call_id, digest, rules, status, approver, reason: reasonOf(row), spent, result };
+  const reason = expiryReasonOf(row) ?? row.reason;
+  return { id, audience, call_id, digest, rules, status, approver, reason, spent, result };
 }
