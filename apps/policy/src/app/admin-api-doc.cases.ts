@@ -19,7 +19,8 @@ export default function (): void {
       expect(stdout).not.toContain('"error"');
       expect(stdout).toContain('"key":"tgk_');
 
-      const { body } = await policy.admin('PUT', '/tenants/acme/config', blocks('json').at(-1));
+      const document = blocks('json').find((text) => text.includes('"version"'));
+      const { body } = await policy.admin('PUT', '/tenants/acme/config', document);
       expect(body.changes.map(({ kind }: any) => kind)).toEqual(['provider', 'source', 'rules']);
     } finally {
       await policy.close();
