@@ -6,7 +6,7 @@ export * from './identity-provider';
 export * from './mock-slack';
 export { selfSignedPem } from './services/certificate';
 export { startOutboundProxy, type OutboundProxy } from './outbound-proxy';
-export { describeWithServices, missingServices } from './services/describe-with-services';
+export { describeWithPrograms, describeWithServices, missingServices } from './services/describe-with-services';
 export { findPostgresFolder } from './services/find-programs';
 export { startPgBouncer } from './services/pgbouncer';
 export { startOwnPostgres, startPostgres } from './services/postgres';
