@@ -6,12 +6,13 @@ import { guardSpreads } from './guard-spreads.js';
 
 const swcOptions = { ...JSON.parse(readFileSync('.swcrc', 'utf8')), swcrc: false };
 const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
+/** Of Swagger UI's folder, these are most of the size and are never served. */
+const UNUSED_FILES = /\.map$|swagger-ui(-es-bundle.*|\.js)$/;
 
 const PACKAGES_INSIDE = {
   external: [
-    // These load WebAssembly from their own folders.
+    // It loads WebAssembly from its own folder. What is left outside is all of package.json's `dependencies`, pinned.
     '@electric-sql/pglite',
-    '@prisma/client',
     // NestJS and pg look for these, which are not installed.
     ...['microservices', 'platform-express', 'websockets'].map((name) => `@nestjs/${name}`),
     '@fastify/multipart',
@@ -64,11 +65,12 @@ export async function writeDeclarations(source, target) {
  */
 function compileWithSwc(outdir, workers) {
   const copied = new Map();
+  const filter = (file) => !UNUSED_FILES.test(file);
   const relocate = (expression, source) => {
     if (!existsSync(source)) return expression;
     const name = basename(source).replace(/\.ts$/, '.js');
     if (source.endsWith('.ts')) workers.set(basename(name, '.js'), source);
-    else if (!copied.has(name)) cpSync(source, join(outdir, name), { recursive: true });
+    else if (!copied.has(name)) cpSync(source, join(outdir, name), { recursive: true, filter });
     else if (copied.get(name) !== source) throw new Error(`${source} and ${copied.get(name)} share a name`);
     copied.set(name, source);
     return expression.replace(/'.*?(\/?)'/, `'./${name}$1'`);

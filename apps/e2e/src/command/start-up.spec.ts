@@ -1,11 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { eventually, temporaryFolder, type TemporaryFolder } from '@toolgate/testing';
 import { cleanEnv, DIST, embeddedSettings, ROOT, runCommand, startEmbedded } from '../harness';
 import { runPrintedCurl } from './welcome.fixture';
+
+const IMPORTED_PACKAGE = /(?<=^(import .*|}) from ["'])(@[\w-]+\/)?[\w-]+(?=["'/])/gm;
 
 let folder: TemporaryFolder;
 beforeEach(() => void (folder = temporaryFolder('start-up')));
@@ -28,6 +31,7 @@ it.each([
   ['start', 'OPENAI_BASE_URL', { OPENAI_BASE_URL: 'CANARY' }],
   ['start', 'REDIS_URL', { DATABASE_URL: 'postgres://CANARY' }],
   ['start', 'TOOLGATE_DATA_DIR', { TOOLGATE_DATA_DIR: join(ROOT, 'package.json', 'data') }],
+  ['start', 'HTTPS_PROXY', { HTTPS_PROXY: 'socks5://ann:CANARY@127.0.0.1:1' }],
   ['policy', 'DATABASE_URL', {}],
   ['gateway', 'TOOLGATE_POLICY_URL', {}],
   ['secrets rotate', 'TOOLGATE_DATA_DIR', {}],
@@ -74,6 +78,20 @@ it('completes a first start that was killed early, and then stopped by a port in
     await toolgate.stop();
   }
 }, 240_000);
+
+it('depends only on the packages that the build leaves outside, each at the version that is tested', () => {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const outside = readdirSync(DIST)
+    .filter((file) => file.endsWith('.js'))
+    .flatMap((file) => readFileSync(join(DIST, file), 'utf8').match(IMPORTED_PACKAGE) ?? [])
+    .filter((name) => !isBuiltin(name));
+  const manifests = outside.map((name) =>
+    JSON.parse(readFileSync(join(ROOT, 'node_modules', name, 'package.json'), 'utf8')),
+  );
+  expect(dependencies).toEqual(Object.fromEntries(manifests.map(({ name, version }) => [name, version])));
+  // Nothing could pin what they depend on in turn.
+  expect(manifests.flatMap((manifest) => Object.keys(manifest.dependencies ?? {}))).toEqual([]);
+});
 
 it('loads neither the database client nor the policy app into a gateway', () => {
   const imported = new Set<string>();
