@@ -14,6 +14,7 @@ if (basename(outdir) !== 'dist' || !outdir.startsWith(process.cwd() + sep)) {
 }
 
 installMissing();
+console.error('Building…');
 if (prismaClientIsStale()) run('scripts/prisma.js', 'generate');
 
 const { bundle, writeDeclarations } = await import('./bundle.js');

@@ -14,8 +14,11 @@ export function installMissing(root = '.') {
   };
   if (names.every((name) => installed(`node_modules/${name}`))) return;
 
-  console.error('Installing dependencies…');
+  console.error('Installing dependencies. This takes a minute or two, and happens once…');
   // Under `prepare`, npm hands down the flags of the outer command, such as --global or --dry-run.
   const flags = ['--global=false', '--dry-run=false', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-  execFileSync('npm', ['install', '--no-save', '--prefix=.', ...flags], { cwd: root, stdio: ['ignore', 2, 2] });
+  execFileSync('npm', ['install', '--no-save', '--prefix=.', '--loglevel=error', ...flags], {
+    cwd: root,
+    stdio: ['ignore', 2, 2],
+  });
 }

@@ -21,7 +21,8 @@ function generate() {
   // `prisma generate` wants the engine to exist but never runs it.
   const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
   const cli = resolve('../node_modules/prisma/build/index.js');
-  execFileSync(process.execPath, [cli, 'generate', '--no-hints', '--schema', schemaFolder], { env, stdio: 'inherit' });
+  // What it prints is shown only if it fails.
+  execFileSync(process.execPath, [cli, 'generate', '--schema', schemaFolder], { env, stdio: 'pipe' });
 }
 
 async function loadEngine() {

@@ -1,5 +1,7 @@
+import { isatty } from 'node:tty';
 import { ToolgateError } from '@toolgate/contracts';
 import { pino, type DestinationStream, type Logger } from 'pino';
+import { readableLine } from './readable-line';
 
 export type { Logger };
 
@@ -7,10 +9,16 @@ export type { Logger };
 const BUFFERED_STDERR = { dest: 2, sync: false, minLength: 8192, periodicFlush: 100, maxLength: 16 * 2 ** 20 };
 let destination: DestinationStream | undefined;
 
-/** JSON lines on standard error. Log an error under `err`. */
+/** JSON lines on standard error, or text if that is a terminal. Log an error under `err`. */
 export function createLogger(plane: 'gateway' | 'policy', level: string): Logger {
   return pino(
-    { level, base: { plane }, timestamp: pino.stdTimeFunctions.isoTime, serializers: { err: describeError } },
+    {
+      level,
+      base: { plane },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      serializers: { err: describeError },
+      hooks: isatty(2) ? { streamWrite: readableLine } : {},
+    },
     (destination ??= pino.destination(BUFFERED_STDERR)),
   );
 }

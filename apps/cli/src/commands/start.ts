@@ -26,6 +26,7 @@ async function startEmbedded(given: Environment, closeOnExit: CloseOnExit): Prom
   const env = withSecrets(given, secrets);
   const marker = join(folder, 'first-start.json');
   const firstStart = !existsSync(marker);
+  if (firstStart) console.log('Creating the database…\n');
 
   const { url: policyUrl, plane, admin, useGateway } = await openPolicy(env, closeOnExit, folder);
   const key = firstStart ? await seedDefaultTenant(admin) : null;
