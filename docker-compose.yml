@@ -25,6 +25,7 @@ x-gateway: &gateway
     TOOLGATE_POLICY_URL: http://policy:8081
     TOOLGATE_GATEWAY_PUBLIC_URL: ${TOOLGATE_GATEWAY_PUBLIC_URL:-}
     TOOLGATE_INTERNAL_TOKEN: ${TOOLGATE_INTERNAL_TOKEN:?see docs/deployment.md}
+    TOOLGATE_PROXY_URL: ${TOOLGATE_PROXY_URL:-}
   depends_on:
     redis: { condition: service_healthy }
     policy: { condition: service_healthy }
@@ -76,6 +77,7 @@ services:
       TOOLGATE_SECRET_KEY: ${TOOLGATE_SECRET_KEY:?see docs/deployment.md}
       TOOLGATE_GATEWAY_URL: http://gateway-1:8080
       TOOLGATE_GATEWAY_PUBLIC_URL: ${TOOLGATE_GATEWAY_PUBLIC_URL:-http://127.0.0.1:8080}
+      TOOLGATE_PROXY_URL: ${TOOLGATE_PROXY_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
     ports: ['127.0.0.1:8081:8081']

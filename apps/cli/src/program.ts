@@ -28,6 +28,10 @@ export function createProgram(): Command {
     .command('policy')
     .description('run the policy app; needs DATABASE_URL, REDIS_URL, both tokens and TOOLGATE_SECRET_KEY')
     .action(async () => serve((await import('./commands/policy')).policy));
+  program
+    .command('health')
+    .description('ask the planes on this machine whether they are ready; exits 1 if one is not, or none runs')
+    .action(async () => (await import('./commands/health')).health(process.env));
 
   addRemoteCommands(program);
 
