@@ -1,15 +1,39 @@
-import vm from 'node:vm';
-import { TestEnvironment } from 'jest-environment-node';
+import { readFileSync } from 'node:fs';
+import { TestEnvironment as Sandbox } from 'jest-environment-node';
+import { ModuleMocker } from 'jest-mock';
 
-/**
- * Jest's environment on an ordinary global object. Jest's own is a proxy, so each mention of `Object` or `Math` is a slow
- * call, and it offers no option for that.
- */
-export default class PlainGlobals extends TestEnvironment {
-  constructor(...settings) {
-    const { createContext } = vm;
-    vm.createContext = () => createContext(vm.constants.DONT_CONTEXTIFY);
-    super(...settings);
-    vm.createContext = createContext;
+/** A suite that fakes timers gets Jest's usual sandbox, since a package could keep a fake timer for later suites. */
+export default function environmentFor(config, context) {
+  const fakesTimers = readFileSync(context.testPath, 'utf8').includes('useFakeTimers');
+  return fakesTimers ? new Sandbox(config, context) : new WorkerGlobals();
+}
+
+/** The worker's own global object, so that its suites can share packages. It takes back what a suite changes. */
+class WorkerGlobals {
+  global = globalThis;
+  moduleMocker = new ModuleMocker(globalThis);
+  fakeTimers = null;
+  fakeTimersModern = null;
+  #console = console;
+  #process = { env: process.env, exit: process.exit };
+  #variables = { ...process.env };
+
+  getVmContext() {
+    return null;
+  }
+
+  async setup() {}
+
+  async teardown() {
+    globalThis.console = this.#console;
+    Object.assign(process, this.#process);
+    for (const name of Object.keys(process.env)) if (!(name in this.#variables)) delete process.env[name];
+    Object.assign(process.env, this.#variables);
+    // Jest keeps a suite's state and options, such as `retryTimes`, under these.
+    for (const symbol of Object.getOwnPropertySymbols(globalThis)) {
+      if (/JEST_STATE|EVENT_HANDLERS|RETRY|TEST_TIMEOUT/.test(symbol.description)) {
+        delete globalThis[symbol];
+      }
+    }
   }
 }
