@@ -1,11 +1,27 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 
+/**
+ * V8's flags for the processes of a test run, which trade memory for CPU. None runs the embedded database for long enough
+ * to gain from optimising its WebAssembly.
+ */
+const FLAGS = [
+  '--liftoff-only',
+  '--wasm-lazy-validation',
+  '--single-threaded-gc',
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=256',
+];
+
 /** Starts the holder of the Postgres and the Toolgates that suites share. */
 export default async function setUp() {
-  // Most processes end too soon to gain from V8's optimising compilers, which would take a third of their CPU.
-  if (!process.env.RELEASE_TESTS) process.env.TEST_NODE_FLAGS = '--no-opt --liftoff-only --single-threaded-gc';
-  const holder = fork('scripts/run-e2e.js', ['shared'], { execArgv: [] });
+  if (!process.env.RELEASE_TESTS) {
+    // Jest's workers inherit these.
+    process.execArgv.push(...FLAGS);
+    // Most other processes end too soon to gain from optimising their JavaScript, either.
+    process.env.TEST_NODE_FLAGS = [...FLAGS, '--no-opt'].join(' ');
+  }
+  const holder = fork('scripts/run-e2e.js', ['shared'], { execArgv: ['--no-opt'] });
   const exited = once(holder, 'exit');
   const failed = exited.then(([code]) => Promise.reject(new Error(`The shared servers ended with ${code}`)));
   const [env] = await Promise.race([once(holder, 'message'), failed]);

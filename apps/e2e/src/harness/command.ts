@@ -9,10 +9,15 @@ export type Settings = Record<string, string | undefined>;
 export const ROOT = process.cwd();
 export const DIST = resolve(ROOT, process.env.TOOLGATE_DIST || 'dist');
 
-/** TEST_NODE_FLAGS comes from the tests' set-up. A process that is kept busy has it empty in its settings. */
-function builtCommand({ TEST_NODE_FLAGS: flags = process.env.TEST_NODE_FLAGS }: Settings): string[] {
-  return [process.execPath, ...(flags ? flags.split(' ') : []), resolve(DIST, 'toolgate.js')];
+/** For a process that serves hundreds of tests, and so gains from V8's optimising compiler. */
+export const KEPT_BUSY: Settings = { TEST_NODE_FLAGS: process.env.TEST_NODE_FLAGS?.replace('--no-opt', '--opt') };
+
+/** Node with the flags of the tests' set-up, or with those in the settings. */
+export function nodeCommand({ TEST_NODE_FLAGS: flags = process.env.TEST_NODE_FLAGS }: Settings = {}): string[] {
+  return [process.execPath, ...(flags ? flags.split(' ') : [])];
 }
+
+export const builtCommand = (env?: Settings): string[] => [...nodeCommand(env), resolve(DIST, 'toolgate.js')];
 
 /** This process's environment without anything that would configure Toolgate, such as a developer's own API key. */
 export function cleanEnv(settings: Settings = {}): Settings {

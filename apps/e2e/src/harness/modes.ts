@@ -1,11 +1,13 @@
 import { describeWithServices, missingServices } from '@toolgate/testing';
+import { startCluster } from './cluster';
 import type { Settings } from './command';
-import { sharedToolgate, type SharedRequest } from './shared';
+import { startEmbedded } from './embedded';
+import { sharedToolgate, SMALL_LIMITS, type SharedRequest } from './shared';
 import type { Toolgate } from './toolgate';
 
 const START_TIMEOUT_MS = 120_000;
 
-/** `toolgate` is a shared one, filled in before the first test. Each test makes a tenant of its own. */
+/** `toolgate` is filled in before the first test. It may be a shared one, so each test makes a tenant of its own. */
 type Suite = (toolgate: Toolgate) => void;
 
 export function describeEmbedded(name: string, suite: Suite, env: Settings = {}): void {
@@ -26,7 +28,12 @@ export function describeInBothModes(name: string, suite: Suite, env: Settings = 
 function on({ mode, env }: SharedRequest, suite: Suite): () => void {
   return () => {
     const toolgate = {} as Toolgate;
-    beforeAll(async () => void Object.assign(toolgate, await sharedToolgate(mode, env)), START_TIMEOUT_MS);
+    // A shared one runs until all suites have ended, and polls its database even while it is idle.
+    const isShared = Object.keys(env).length === 0 || env === SMALL_LIMITS;
+    const start = mode === 'embedded' ? startEmbedded : startCluster;
+    const open = () => (isShared ? sharedToolgate(mode, env) : start({ env }));
+    beforeAll(async () => void Object.assign(toolgate, await open()), START_TIMEOUT_MS);
     suite(toolgate);
+    if (!isShared) afterAll(() => toolgate.stop?.());
   };
 }

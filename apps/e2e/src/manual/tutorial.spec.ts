@@ -1,7 +1,6 @@
-import { join } from 'node:path';
-import { DIST } from '../harness';
+import { builtCommand } from '../harness';
 import { followTutorial } from './tutorial.fixture';
 
 it('prints what docs/tutorial.md shows, at each of its steps', async () => {
-  await expect(followTutorial({ command: [process.execPath, join(DIST, 'toolgate.js')] })).resolves.toBeUndefined();
+  await expect(followTutorial({ command: builtCommand() })).resolves.toBeUndefined();
 }, 300_000);

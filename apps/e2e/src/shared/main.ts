@@ -3,9 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { findPostgresFolder, startOwnPostgres } from '@toolgate/testing';
-import { startCluster, startEmbedded, type Toolgate } from '../harness';
+import { findPostgresFolder, seedDataFolder, startOwnPostgres, temporaryFolder } from '@toolgate/testing';
+import { KEPT_BUSY, startCluster, startEmbedded, type Toolgate } from '../harness';
 import type { SharedAddresses, SharedRequest } from '../harness/shared';
+
+// The first call makes the template that later ones copy. Without this, several workers would each make one.
+const scratch = temporaryFolder('template');
+const seeded = seedDataFolder(scratch.path).then(scratch.remove);
 
 const postgres = process.env.TEST_DATABASE_URL || !findPostgresFolder() ? undefined : await startOwnPostgres();
 if (postgres) process.env.TEST_DATABASE_URL = postgres.url;
@@ -16,10 +20,7 @@ const toolgates = new Map<string, Promise<Toolgate>>();
 async function addressesOf(request: SharedRequest): Promise<SharedAddresses> {
   const key = JSON.stringify(request);
   const start = request.mode === 'embedded' ? startEmbedded : startCluster;
-  // Only the embedded one with default settings works enough to gain from V8's optimising compilers.
-  const isBusiest = request.mode === 'embedded' && Object.keys(request.env).length === 0;
-  const env = { ...request.env, ...(isBusiest && { TEST_NODE_FLAGS: '' }) };
-  if (!toolgates.has(key)) toolgates.set(key, start({ env }));
+  if (!toolgates.has(key)) toolgates.set(key, start({ env: { ...KEPT_BUSY, ...request.env } }));
   const { gateways, policies, admin } = await toolgates.get(key)!;
   return { gateways: gateways.map(({ url }) => url), policy: policies[0].url, adminToken: admin.token };
 }
@@ -32,6 +33,7 @@ const server = createServer((request, response) => {
       (error: unknown) => response.writeHead(500).end(String(error)),
     );
 });
+await seeded;
 await once(server.listen(0, '127.0.0.1'), 'listening');
 process.send!({
   TEST_SHARED_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { temporaryFolder } from '@toolgate/testing';
-import { ROOT, runProgram } from '../harness';
+import { nodeCommand, ROOT, runProgram } from '../harness';
 
 /** The commit of the last release. */
 const RELEASE = '4950967';
@@ -23,7 +23,7 @@ export async function releasedCommand(): Promise<string[]> {
     renameSync(draft, folder);
     await source.remove();
   }
-  return [process.execPath, join(folder, 'dist/toolgate.js')];
+  return [...nodeCommand(), join(folder, 'dist/toolgate.js')];
 }
 
 async function build(folder: string): Promise<void> {
@@ -33,7 +33,7 @@ async function build(folder: string): Promise<void> {
   await run(['tar', '-xf', archive], folder);
   symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
   await run([process.execPath, 'scripts/prisma.js', 'generate'], folder);
-  await run([process.execPath, '--input-type=module', '--eval', BUNDLE], folder);
+  await run([...nodeCommand(), '--input-type=module', '--eval', BUNDLE], folder);
 }
 
 async function run(command: string[], cwd: string, problem = `Commit ${RELEASE} did not build.`): Promise<void> {

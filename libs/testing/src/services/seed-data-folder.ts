@@ -25,7 +25,7 @@ export async function seedDataFolder(dataDir: string): Promise<void> {
   if (!existsSync(template)) {
     mkdirSync(resolve(template, '..'), { recursive: true });
     const draft = mkdtempSync(template);
-    await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', CREATE, draft]);
+    await promisify(execFile)(process.execPath, ['--liftoff-only', '--input-type=module', '--eval', CREATE, draft]);
     if (existsSync(template)) rmSync(draft, { recursive: true });
     else renameSync(draft, template);
   }

@@ -76,18 +76,17 @@ export class ServerProcess {
 
   /** `kill -9`, of its children too. */
   async kill(): Promise<void> {
-    this.signalFamily('SIGSTOP');
-    this.signalFamily('SIGKILL');
+    this.signalFamily('STOP', 'KILL');
     await this.exited;
   }
 
   /** Freezes it: connections stay open and nothing answers. */
   pause(): void {
-    this.signalFamily('SIGSTOP');
+    this.signalFamily('STOP');
   }
 
   resume(): void {
-    this.signalFamily('SIGCONT');
+    this.signalFamily('CONT');
   }
 
   /** Kills it if it runs, then starts it with the same arguments, and so on the same port with the same data. */
@@ -97,8 +96,9 @@ export class ServerProcess {
   }
 
   /** Postgres puts each child in a session of its own, so a process group would not reach them. */
-  private signalFamily(signal: NodeJS.Signals): void {
+  private signalFamily(...signals: ('STOP' | 'CONT' | 'KILL')[]): void {
     if (!this.running) return;
-    spawnSync('sh', ['-c', 'kill -s "$1" "$2" $(pgrep -P "$2")', 'signal', signal.slice(3), String(this.pid)]);
+    const script = signals.map((signal) => `kill -s ${signal} "$1" $(pgrep -P "$1")`).join('; ');
+    spawnSync('sh', ['-c', script, 'signal', String(this.pid)]);
   }
 }
