@@ -1,5 +1,5 @@
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { createNestApp } from '@toolgate/server';
+import { createNestApp, underPathPrefix } from '@toolgate/server';
 import { Admission } from '../http/admission';
 import { allowAnyOrigin } from '../http/any-origin';
 import { HttpExchange } from '../http/http-exchange';
@@ -22,6 +22,7 @@ export async function createHttpApp(platform: Platform): Promise<NestFastifyAppl
     return503OnClosing: false,
     forceCloseConnections: true,
     routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
+    ...underPathPrefix(settings.TOOLGATE_GATEWAY_PUBLIC_URL),
   });
   const app = await createNestApp(GatewayModule.of(platform), adapter, {
     // Bodies stay bytes: a relay forwards them, and the rest are parsed with their integers exact.

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
-import { SETTINGS } from '@toolgate/server';
+import { pathPrefixOf, SETTINGS } from '@toolgate/server';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Settings } from '../settings';
 
@@ -20,15 +20,21 @@ export const SESSION_COOKIE: CookieKind = {
 /** Reads and sets this app's cookies, and tells its own pages' requests from those of other sites. */
 @Injectable()
 export class BrowserCookies {
+  /** What browsers put before this app's paths. */
+  readonly pathPrefix: string;
   private readonly publicUrl: string | undefined;
   private readonly secure: boolean;
-  /** A browser takes a `__Host-` cookie only from the host itself, so a sibling domain cannot plant one. */
+  /**
+   * A browser takes a `__Host-` cookie only from the host itself, so a sibling domain cannot plant one. Its path has to be
+   * `/`, so the name also holds the path prefix, which keeps two installations on one host apart.
+   */
   private readonly prefix: string;
 
   constructor(@Inject(SETTINGS) settings: Settings) {
     this.publicUrl = settings.TOOLGATE_POLICY_PUBLIC_URL?.replace(/\/$/, '');
     this.secure = /^https:/i.test(this.publicUrl ?? '');
-    this.prefix = this.secure ? '__Host-' : '';
+    this.pathPrefix = pathPrefixOf(this.publicUrl);
+    this.prefix = this.secure ? `__Host${this.pathPrefix.replace(/\W/g, '-')}-` : '';
   }
 
   /** Where browsers reach this app, with no final slash. */
@@ -55,7 +61,7 @@ export class BrowserCookies {
 
   set(reply: FastifyReply, { name, sameSite, paths }: CookieKind, value: string, seconds: number): void {
     const attributes = `Max-Age=${seconds}; HttpOnly; SameSite=${sameSite}${this.secure ? '; Secure' : ''}`;
-    for (const path of this.secure ? ['/'] : paths) {
+    for (const path of this.secure ? ['/'] : paths.map((own) => this.pathPrefix + own)) {
       reply.header('set-cookie', `${this.prefix}${name}=${value}; Path=${path}; ${attributes}`);
     }
   }

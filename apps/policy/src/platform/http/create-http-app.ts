@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DynamicModule } from '@nestjs/common';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { newId } from '@toolgate/contracts';
-import { createNestApp, stopAccepting } from '@toolgate/server';
+import { createNestApp, stopAccepting, underPathPrefix } from '@toolgate/server';
 import type { Logger, Telemetry } from '@toolgate/telemetry';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { MemberRequest } from '../access/access';
@@ -38,6 +38,7 @@ export async function createHttpApp(
     return503OnClosing: false,
     genReqId: () => newId('req'),
     frameworkErrors: (error: unknown, _request: unknown, reply: FastifyReply) => sendError(error, reply, logger),
+    ...underPathPrefix(settings.TOOLGATE_POLICY_PUBLIC_URL),
   });
   const fastify = adapter.getInstance<FastifyInstance>();
 

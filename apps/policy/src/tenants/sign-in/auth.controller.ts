@@ -74,7 +74,7 @@ export class AuthController {
     }
     const { cookie, seconds } = await this.flow.finish(attempt, query);
     this.cookies.set(reply, SESSION_COOKIE, cookie, seconds);
-    reply.header('location', attempt.returnTo);
+    reply.header('location', this.cookies.pathPrefix + attempt.returnTo);
   }
 
   @Post('logout')
