@@ -1,3 +1,4 @@
+import { DEMO_PATH } from '@toolgate/contracts';
 import { startSupportDesk } from '@toolgate/support-desk';
 import type { AdminClient } from '../admin-api/admin-client';
 import { DEFAULT_TENANT } from '../server/seed-default-tenant';
@@ -12,7 +13,6 @@ const MODEL = `${DEFAULT_TENANT}/providers/${STAND_IN}`;
 /** The demo knows its own entries by these URLs, so it never touches one that an operator has pointed elsewhere. */
 const DESK_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/mcp$/;
 const MODEL_URL = /^http:\/\/127\.0\.0\.1:(\d+)\/toolgate-demo\/v1$/;
-const BASE_PATH = '/toolgate-demo';
 
 const REFUND = [`${DESK_LABEL}/issue_refund`];
 const RULES = [
@@ -63,7 +63,7 @@ async function runStandIn(admin: AdminClient, closeOnExit: CloseOnExit): Promise
     return false;
   }
   const port = MODEL_URL.exec(own?.base_url ?? '')?.[1];
-  const { url } = closeOnExit(await preferringPort(port, (port) => startStandInModel(port, BASE_PATH)));
+  const { url } = closeOnExit(await preferringPort(port, (port) => startStandInModel(port, DEMO_PATH)));
   // It serves one exact name, so it takes no request that is meant for a provider added later.
   if (url !== own?.base_url) await admin.send('PUT', MODEL, { kind: 'openai', base_url: url, models: [STAND_IN] });
   return true;
@@ -81,7 +81,7 @@ async function runDesk(
 
   const trust = { issuer: 'urn:toolgate:default', jwksUrl: () => `${gatewayUrl()}/.well-known/jwks.json` };
   const { url } = closeOnExit(
-    await preferringPort(port, (port) => startSupportDesk({ port, basePath: BASE_PATH, trust })),
+    await preferringPort(port, (port) => startSupportDesk({ port, basePath: DEMO_PATH, trust })),
   );
   if (source) {
     if (source.url !== url) await admin.send('PATCH', DESK, { url });

@@ -1,12 +1,13 @@
-import type { AcceptedPins, Page, UnacceptedTool } from '@toolgate/contracts';
+import type { AcceptedPins, Page, ToolChanges, UnacceptedTool } from '@toolgate/contracts';
 import { connect, pathName, type RemoteOptions } from '../remote/connect';
-import { fieldList } from '../terminal/layout';
+import { fieldList, table } from '../terminal/layout';
 import { printJson, printLines } from '../terminal/print';
 import { printable } from '../terminal/printable';
 import { DEFAULT_LIMIT, MAX_PAGE, type ListOptions } from './print-list';
 
 /** Prints each unaccepted definition in full beside the accepted one. A table would cut off what is to be reviewed. */
-export async function listToolChanges(label: string, options: ListOptions): Promise<void> {
+export async function listToolChanges(label: string | undefined, options: ListOptions): Promise<void> {
+  if (label === undefined) return countToolChanges(options);
   const { admin, path } = await connect(options);
   const { limit = DEFAULT_LIMIT, cursor } = options;
   const query = new URLSearchParams({ limit: String(Math.min(limit, MAX_PAGE)), ...(cursor && { cursor }) });
@@ -20,6 +21,20 @@ export async function listToolChanges(label: string, options: ListOptions): Prom
   });
   printLines(blocks.flatMap((lines, index) => (index === 0 ? lines : ['', ...lines])));
   if (page.next_cursor) console.error(printable(`There are more: add --cursor ${page.next_cursor}`));
+}
+
+async function countToolChanges(options: RemoteOptions): Promise<void> {
+  const { admin, path } = await connect(options);
+  const { data } = await admin.send<ToolChanges>('GET', `${path}/tool-changes`);
+  if (options.json) return printJson({ data });
+  if (data.length === 0) return console.error('Every tool that a source is known to list is accepted.');
+  printLines(
+    table(data, {
+      SOURCE: ({ source }) => source,
+      CHANGES: ({ count }) => count,
+      MEANWHILE: ({ pinned }) => (pinned ? 'hidden' : 'offered'),
+    }),
+  );
 }
 
 export async function acceptToolChanges(label: string, fingerprints: string[], options: RemoteOptions): Promise<void> {

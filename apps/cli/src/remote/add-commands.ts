@@ -14,6 +14,7 @@ import type { SearchOptions } from '../inspect/search-tools';
 import { addSignInCommands } from '../sign-in/add-sign-in-commands';
 import { addSinkCommands } from '../sinks/add-sink-commands';
 import { addSpendingCommands } from '../spending/add-spending-commands';
+import { addWebhookCommands } from '../webhooks/add-webhook-commands';
 import { paged, remote } from './command-options';
 import type { RemoteOptions } from './connect';
 
@@ -28,6 +29,7 @@ export function addRemoteCommands(program: Command): void {
   addSources(program.command('sources').description('work with registered MCP servers'));
   addSpendingCommands(program);
   addToolSearch(program);
+  addWebhookCommands(program);
   addSinkCommands(program);
   addSignInCommands(program);
 }
@@ -100,8 +102,8 @@ function addSources(sources: Command): void {
   }
   paged(remote(sources, 'changes'))
     .description("show a source's new and changed tools and instructions that nobody has accepted")
-    .argument('<label>', "the source's label")
-    .action(async (label: string, options: ListOptions) =>
+    .argument('[label]', "the source's label; without one, each source's are counted")
+    .action(async (label: string | undefined, options: ListOptions) =>
       (await import('../inspect/tool-changes')).listToolChanges(label, options),
     );
   remote(sources, 'accept')

@@ -1,3 +1,4 @@
+import { FIRST_KEY } from '@toolgate/contracts';
 import type { AdminClient } from '../admin-api/admin-client';
 
 export const DEFAULT_TENANT = '/tenants/default';
@@ -13,5 +14,5 @@ export async function seedDefaultTenant(admin: AdminClient): Promise<string> {
   if (!(await admin.find(DEFAULT_TENANT))) {
     await admin.send('PUT', DEFAULT_TENANT, { egress: PUBLIC_AND_LOOPBACK, inline_egress: PUBLIC_AND_LOOPBACK });
   }
-  return (await admin.send<{ key: string }>('POST', `${DEFAULT_TENANT}/keys`, { name: 'first-key' })).key;
+  return (await admin.send<{ key: string }>('POST', `${DEFAULT_TENANT}/keys`, { name: FIRST_KEY })).key;
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ToolgateError } from '@toolgate/contracts';
 import type { Policy, Principal } from '@toolgate/tool-call';
 import { Snapshots } from '../policy-link/snapshots/snapshots';
+import { KeyUses } from './key-uses';
 import { UserTokens } from './user-tokens';
 import { badToken, isJwt } from './verify-jwt';
 
@@ -33,6 +34,7 @@ export class Authenticator {
   constructor(
     private readonly snapshots: Snapshots,
     private readonly userTokens: UserTokens,
+    private readonly keyUses: KeyUses,
   ) {}
 
   accept(kind: TokenKind): void {
@@ -54,6 +56,7 @@ export class Authenticator {
     const policy = await (isKey
       ? this.snapshots.authenticate(given)
       : (kind?.verify(given, request) ?? this.userTokens.alone(given, request.tenant)));
+    if (isKey) this.keyUses.note(policy.key.id);
     if (request.tenant !== undefined && request.tenant !== policy.snapshot.tenant) {
       throw refusal('The key or token is not one of this tenant.');
     }

@@ -59,7 +59,8 @@ beforeEach(async () => {
   });
   await snapshots.start();
   [issuer, egress] = [await startTokenIssuer(), new Egress()];
-  authenticator = new Authenticator(snapshots, new UserTokens(snapshots, new IssuerKeys(egress, logger)));
+  const userTokens = new UserTokens(snapshots, new IssuerKeys(egress, logger));
+  authenticator = new Authenticator(snapshots, userTokens, { note() {} } as any);
   save('acme', {});
 });
 

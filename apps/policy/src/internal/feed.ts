@@ -4,13 +4,14 @@ import type { Stored } from '../changes/resources/named-resources';
 import type { Key as KeyRow } from '../generated/client';
 import { Issuers, lookupDigest } from '../issuers/issuers';
 import { Database, type Transaction } from '../platform/database/database';
+import { NOW } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
 import { Catalogs } from '../sources/catalog/catalogs';
 import { sourcePolicy } from '../sources/open-source';
 import { PIN_ROWS } from '../sources/tool-memory';
 import { Budgets } from '../spending/budgets/budgets';
 import { Prices } from '../spending/prices/prices';
-import { keyView } from '../tenants/keys/key-view';
+import { keyRecord } from '../tenants/keys/key-view';
 import { inRoutingOrder } from '../tenants/providers/provider-warnings';
 import { Providers } from '../tenants/providers/providers';
 import { tenantView } from '../tenants/tenant-view';
@@ -56,6 +57,14 @@ export class Feed implements PolicyFeed {
 
   apiTools: PolicyFeed['apiTools'] = (input) => this.catalogs.apiTools(input);
 
+  /** It waits for no lock, so it can neither delay a change nor deadlock with one. */
+  keysUsed: PolicyFeed['keysUsed'] = async ({ ids }) => {
+    await this.database.$executeRaw`
+      UPDATE keys SET last_used_at = ${NOW}
+      WHERE id IN (SELECT id FROM keys WHERE id = ANY (${ids}::text[]) FOR UPDATE SKIP LOCKED)`;
+    return null;
+  };
+
   private async read(tx: Transaction, tenant: string): Promise<Snapshot> {
     const row = await tx.tenant.findUniqueOrThrow({ where: { name: tenant } });
     // One by one: Prisma sends the queries of an `include` at once, and a transaction's connection takes one at a time.
@@ -91,6 +100,6 @@ function named<Config>(stored: Stored<Config>[]): (Config & { name: string })[] 
 }
 
 function keyPolicy(row: KeyRow): KeyPolicy {
-  const { created_at: _created, ...key } = keyView(row);
+  const { prefix: _prefix, created_at: _created, ...key } = keyRecord(row);
   return { ...key, hash: row.hash };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { SinkTest } from '@toolgate/contracts';
+import type { DeliveryTest } from '@toolgate/contracts';
 import { AuditLog } from '../audit/log/audit-log';
 import { readHead } from '../audit/log/read-chain';
 import { changeEvent, type Author } from '../changes/config-changes';
@@ -24,7 +24,7 @@ export class SinkTests {
     private readonly dispatcher: SinkDispatcher,
   ) {}
 
-  async test(author: Author, name: string): Promise<SinkTest> {
+  async test(author: Author, name: string): Promise<DeliveryTest> {
     const { tenant } = author;
     const { seq } = await this.database.$transaction(async (tx) => {
       await this.sinks.require(tx, tenant, name);

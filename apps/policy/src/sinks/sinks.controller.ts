@@ -1,5 +1,11 @@
 import { Controller, Get, Param, Post } from '@nestjs/common';
-import { sinkSchema, sinkStatusSchema, sinkTestSchema, type SinkStatus, type SinkTest } from '@toolgate/contracts';
+import {
+  sinkSchema,
+  sinkStatusSchema,
+  deliveryTestSchema,
+  type SinkStatus,
+  type DeliveryTest,
+} from '@toolgate/contracts';
 import { CurrentAuthor, type RequestAuthor } from '../changes/current-author';
 import { resourceRoutes } from '../changes/resources/resource-routes';
 import { Allow } from '../platform/access/access';
@@ -27,8 +33,8 @@ export class SinksController extends resourceRoutes(sinkKind, sinkSchema) {
 
   @Post(':name/test')
   @Allow('operator')
-  @Returns(sinkTestSchema, 'Log a test event, and wait until the sink has it')
-  test(@CurrentAuthor() author: RequestAuthor, @Param('name') name: string): Promise<SinkTest> {
+  @Returns(deliveryTestSchema, 'Log a test event, and wait until the sink has it')
+  test(@CurrentAuthor() author: RequestAuthor, @Param('name') name: string): Promise<DeliveryTest> {
     return this.tests.test(author, name);
   }
 }

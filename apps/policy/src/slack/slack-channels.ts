@@ -3,7 +3,8 @@ import { invalidField, SECRET_MASK, slackChannelInputSchema, type SlackChannelIn
 import type { Change } from '../changes/config-changes';
 import { NamedResources, type ResourceKind } from '../changes/resources/named-resources';
 import { ResourceSupport } from '../changes/resources/resource-support';
-import { SlackOutbox } from './slack-outbox';
+import { DeliveryStatuses } from '../webhooks/delivery-statuses';
+import { SLACK_PREFIX, SlackOutbox } from './slack-outbox';
 
 export type SlackConfig = Required<SlackChannelInput>;
 
@@ -34,6 +35,7 @@ export class SlackChannels extends NamedResources<SlackChannelInput, SlackConfig
   constructor(
     support: ResourceSupport,
     private readonly outbox: SlackOutbox,
+    private readonly statuses: DeliveryStatuses,
   ) {
     super(slackChannelKind, support);
   }
@@ -41,9 +43,10 @@ export class SlackChannels extends NamedResources<SlackChannelInput, SlackConfig
   protected override async changed(
     { tx, tenant }: Change,
     name: string,
-    _before: SlackConfig | null,
+    before: SlackConfig | null,
     after: SlackConfig | null,
   ): Promise<void> {
+    if (before?.channel_id !== after?.channel_id) await this.statuses.forget(tx, { tenant, name: SLACK_PREFIX + name });
     if (!after) await this.outbox.dropChannel(tx, tenant, name);
   }
 }

@@ -5,6 +5,7 @@ import { Database } from '../platform/database/database';
 import { inSeconds, NOW } from '../platform/database/database-clock';
 import { ApprovalContents } from '../runs/approvals/approval-contents';
 import { ApprovalReader } from '../runs/approvals/approval-reader';
+import { DeliveryStatuses } from '../webhooks/delivery-statuses';
 import { LEASE_SECONDS, Outbox, type Delivery } from '../webhooks/outbox';
 import { WebhookDispatcher } from '../webhooks/webhook-dispatcher';
 import { approvalMessage, noteMessage } from './approval-message';
@@ -37,6 +38,7 @@ export class SlackSender {
     private readonly api: SlackApi,
     private readonly reader: ApprovalReader,
     private readonly contents: ApprovalContents,
+    private readonly statuses: DeliveryStatuses,
     dispatcher: WebhookDispatcher,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {
@@ -58,9 +60,12 @@ export class SlackSender {
           ...noteMessage(job.text),
         }));
     if (answer === 'busy') return this.outbox.postpone(delivery);
-    if (answer.problem === null || GONE.includes(answer.error ?? '')) return this.outbox.remove(delivery);
+    const problem = GONE.includes(answer.error ?? '') ? null : answer.problem;
+    // An answer to one user can fail for reasons of theirs, which say nothing about the channel.
+    if (job.type === 'show') await this.statuses.note(delivery, problem);
+    if (problem === null) return this.outbox.remove(delivery);
 
-    const facts = { tenant, slack_channel: name, id, problem: answer.problem };
+    const facts = { tenant, slack_channel: name, id, problem };
     if (await this.outbox.retry(delivery, answer.retryAfter)) {
       this.logger.warn(facts, 'a message to Slack failed and will be tried again');
     } else this.logger.error(facts, 'a message to Slack failed for the last time');

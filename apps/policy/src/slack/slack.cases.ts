@@ -120,6 +120,12 @@ export default function (): void {
       slack.intercept = () => (failures-- > 0 ? 'ratelimited' : undefined);
       answer();
       expect(textOf(await posted())).toMatch(/^Rejected: .*admin rejected it: No receipt$/s);
+      expect((await api('GET', '/slack-channels/desk/status')).body).toEqual({
+        waiting: 0,
+        delivered_at: expect.any(String),
+        failures: 0,
+        last_error: { time: expect.any(String), message: expect.stringContaining('ratelimited') },
+      });
 
       const { run_id } = await app().open();
       await app().hold({ run_id });

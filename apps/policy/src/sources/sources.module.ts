@@ -12,6 +12,7 @@ import { ListingTokens } from './catalog/listing-tokens';
 import { Listings } from './catalog/listings';
 import { SourceLister } from './catalog/source-lister';
 import { StdioReports } from './catalog/stdio-reports';
+import { ToolChangesController } from './catalog/tool-changes.controller';
 import { OAuthAttempts } from './oauth/oauth-attempts';
 import { OAuthCallbackController } from './oauth/oauth-callback.controller';
 import { OAuthConsent } from './oauth/oauth-consent';
@@ -43,6 +44,7 @@ import { ToolNames } from './tool-names/tool-names';
   controllers: [
     SourcesController,
     CatalogController,
+    ToolChangesController,
     ToolSearchController,
     OAuthController,
     OAuthCallbackController,

@@ -19,8 +19,12 @@ import { StoredDocuments } from './openapi/stored-documents';
 import { sourceKind } from './source-kind';
 import { PIN_ROWS } from './tool-memory';
 
+type RemovalListener = (change: Change, label: string) => Promise<void>;
+
 @Injectable()
 export class Sources extends NamedResources<SourceInput, SourceConfig> {
+  private readonly removalListeners: RemovalListener[] = [];
+
   constructor(
     support: ResourceSupport,
     private readonly approvals: Approvals,
@@ -29,6 +33,11 @@ export class Sources extends NamedResources<SourceInput, SourceConfig> {
     private readonly storedDocuments: StoredDocuments,
   ) {
     super(sourceKind, support);
+  }
+
+  /** Has `listener` take part in the transaction that deletes a source. Call it from a constructor. */
+  onRemoval(listener: RemovalListener): void {
+    this.removalListeners.push(listener);
   }
 
   /** Makes every gateway list the source's tools afresh. */
@@ -98,6 +107,7 @@ export class Sources extends NamedResources<SourceInput, SourceConfig> {
     if (reshaped || differs('url', 'command', 'oauth', 'pin')) await dropDiscovery(change, label);
     if (!before) return;
 
+    for (const listener of after ? [] : this.removalListeners) await listener(change, label);
     if (differs('url', 'command', 'openapi')) await this.approvals.expireForSource(tx, tenant, label);
     if (differs('url', 'oauth')) await this.grants.sourceChanged(tx, tenant, label, before, after);
     if (differs('url', 'command', 'openapi'))

@@ -8,6 +8,8 @@ import { RunStoreService } from '../runs/run-store.service';
 import { OAuthGrants } from '../sources/oauth/oauth-grants';
 import { SpendingSweeper } from '../spending/spending-sweeper';
 import { Webhooks } from '../webhooks/webhooks';
+import { Members } from './members/members';
+import { SignInStore } from './sign-in/sign-in-store';
 import { tenantView } from './tenant-view';
 
 @Injectable()
@@ -19,12 +21,11 @@ export class TenantDeletion {
     private readonly spending: SpendingSweeper,
     private readonly webhooks: Webhooks,
     private readonly grants: OAuthGrants,
+    private readonly members: Members,
+    private readonly signIn: SignInStore,
   ) {}
 
-  /**
-   * Revokes the keys and destroys all that is encrypted. The audit log stays, and so do the roles that let members read
-   * it.
-   */
+  /** Revokes the keys and roles, and destroys all that is encrypted. The audit log stays, and so do its auditors. */
   delete(author: RequestAuthor): Promise<void> {
     return this.changes.apply(author, async (change) => {
       const { tx, tenant } = change;
@@ -40,6 +41,9 @@ export class TenantDeletion {
       await tx.slackChannel.deleteMany({ where });
       await tx.provider.deleteMany({ where });
       await tx.source.deleteMany({ where });
+      await tx.deliveryStatus.deleteMany({ where });
+      await this.members.dropTenant(change);
+      await this.signIn.dropTenant(change);
       change.record({ action: 'delete', kind: 'tenant', name: tenant, before: tenantView(row) });
     });
   }

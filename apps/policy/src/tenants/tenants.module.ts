@@ -15,10 +15,13 @@ import { Keys } from './keys/keys';
 import { KeysController } from './keys/keys.controller';
 import { Members } from './members/members';
 import { MembersController } from './members/members.controller';
+import { ModelsController } from './providers/models.controller';
 import { Providers } from './providers/providers';
 import { ProvidersController } from './providers/providers.controller';
 import { Rules } from './rules/rules';
 import { RulesController } from './rules/rules.controller';
+import { SignInModule } from './sign-in/sign-in.module';
+import { SourceDetachment } from './source-detachment';
 import { TenantDeletion } from './tenant-deletion';
 import { Tenants } from './tenants';
 import { TenantsController } from './tenants.controller';
@@ -30,6 +33,7 @@ import { TenantsController } from './tenants.controller';
     IssuersModule,
     WebhooksModule,
     RunsModule,
+    SignInModule,
     SinksModule,
     SlackModule,
     SourcesModule,
@@ -41,10 +45,11 @@ import { TenantsController } from './tenants.controller';
     IssuersController,
     KeysController,
     MembersController,
+    ModelsController,
     ProvidersController,
     RulesController,
   ],
-  providers: [ConfigDocuments, Keys, Members, Providers, Rules, TenantDeletion, Tenants],
+  providers: [ConfigDocuments, Keys, Members, Providers, Rules, SourceDetachment, TenantDeletion, Tenants],
   exports: [Providers],
 })
 export class TenantsModule {}

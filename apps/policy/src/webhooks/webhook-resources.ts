@@ -4,6 +4,7 @@ import type { Change } from '../changes/config-changes';
 import { keptUrl } from '../changes/resources/kept-secrets';
 import { NamedResources, type ResourceKind } from '../changes/resources/named-resources';
 import { ResourceSupport } from '../changes/resources/resource-support';
+import { DeliveryStatuses } from './delivery-statuses';
 import { Outbox } from './outbox';
 import { secretsAfter, type WebhookSecrets } from './webhook-secrets';
 
@@ -36,6 +37,7 @@ export class WebhookResources extends NamedResources<WebhookInput, WebhookConfig
   constructor(
     support: ResourceSupport,
     private readonly outbox: Outbox,
+    private readonly statuses: DeliveryStatuses,
   ) {
     super(webhookKind, support);
   }
@@ -51,9 +53,10 @@ export class WebhookResources extends NamedResources<WebhookInput, WebhookConfig
   protected override async changed(
     { tx, tenant }: Change,
     name: string,
-    _before: WebhookConfig | null,
+    before: WebhookConfig | null,
     after: WebhookConfig | null,
   ): Promise<void> {
+    if (before?.url !== after?.url) await this.statuses.forget(tx, { tenant, name });
     // An edit may have mended what made the deliveries fail.
     if (after?.enabled) await this.outbox.makeDue(tx, tenant, name);
     else await tx.webhookDelivery.deleteMany({ where: { tenant, name } });

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ChangesModule } from '../changes/changes.module';
+import { DeliveryStatuses } from './delivery-statuses';
 import { Outbox } from './outbox';
 import { WebhookDispatcher } from './webhook-dispatcher';
 import { WebhookResources } from './webhook-resources';
@@ -10,7 +11,7 @@ import { WebhooksController } from './webhooks.controller';
 @Module({
   imports: [ChangesModule],
   controllers: [WebhooksController],
-  providers: [Outbox, WebhookDispatcher, WebhookResources, WebhookSender, Webhooks],
-  exports: [Outbox, WebhookDispatcher, WebhookResources, Webhooks],
+  providers: [DeliveryStatuses, Outbox, WebhookDispatcher, WebhookResources, WebhookSender, Webhooks],
+  exports: [DeliveryStatuses, Outbox, WebhookDispatcher, WebhookResources, Webhooks],
 })
 export class WebhooksModule {}

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { WebhookEvent } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { Transaction } from '../platform/database/database';
+import { eventBody } from './event-body';
 import { Outbox, type Step } from './outbox';
 import { WebhookDispatcher } from './webhook-dispatcher';
 
@@ -19,10 +20,9 @@ export class Webhooks {
 
   async emitJson(tx: Transaction, tenant: string, type: WebhookEvent, dataJson: string): Promise<void> {
     const where = { tenant, settings: { path: ['events'], array_contains: [type] } };
-    const envelope = JSON.stringify({ version: 1, type, timestamp: new Date().toISOString(), tenant });
     for (const { name, settings } of await tx.webhook.findMany({ where, select: { name: true, settings: true } })) {
       if ((settings as { enabled?: boolean }).enabled === false) continue;
-      await this.outbox.add(tx, tenant, name, `${envelope.slice(0, -1)},"data":${dataJson}}`);
+      await this.outbox.add(tx, tenant, name, eventBody(tenant, type, dataJson));
     }
   }
 

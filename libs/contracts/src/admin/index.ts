@@ -23,6 +23,8 @@ export * from './sinks';
 export * from './slack-channels';
 export * from './config-document';
 export * from './console';
+export * from './deliveries';
+export * from './demo';
 export * from './warnings';
 export * from './restores';
 export * from './sign-in';

@@ -37,6 +37,8 @@ export type KeyInput = z.infer<typeof keyInputSchema>;
 export const keySchema = z.object({
   id: z.string(),
   name: z.string(),
+  /** The key's first characters. Null for one that an earlier release made. */
+  prefix: z.string().nullable(),
   tools: z.array(z.string()).nullable(),
   models: z.array(z.string()).nullable(),
   attach: z.array(z.string()),
@@ -44,6 +46,8 @@ export const keySchema = z.object({
   require_user_token: z.boolean(),
   expires_at: z.string().nullable(),
   created_at: z.string(),
+  /** Up to a minute before its last request. */
+  last_used_at: z.string().nullable(),
 });
 export type Key = z.infer<typeof keySchema>;
 

@@ -17,7 +17,7 @@ export type RoleGrant = z.infer<typeof roleGrantSchema>;
 
 export const memberInputSchema = z.strictObject({
   name: titleSchema,
-  grants: z.array(roleGrantSchema).max(1000),
+  grants: z.array(roleGrantSchema).min(1, 'must give at least one role').max(1000),
   /** What a rule's `approvers` can ask for. They give no role. */
   groups: z.array(z.string().trim().min(1, 'must not be empty').max(1000)).max(1000).default([]),
   expires_at: expirySchema,

@@ -33,3 +33,11 @@ export const providerSchema = providerInputSchema.extend({
   api_key: z.string().nullable(),
 });
 export type Provider = z.infer<typeof providerSchema>;
+
+export const tenantModelsSchema = z.object({
+  /** Those that suit a first request come first. */
+  data: z.array(z.object({ id: z.string(), provider: z.string() })),
+  /** One for each provider that could not be asked. */
+  warnings: z.array(z.string()),
+});
+export type TenantModels = z.infer<typeof tenantModelsSchema>;

@@ -49,7 +49,3 @@ export const sinkStatusSchema = z.object({
   last_error: z.object({ time: z.string(), message: z.string() }).nullable(),
 });
 export type SinkStatus = z.infer<typeof sinkStatusSchema>;
-
-/** `problem` is null if the receiver acknowledged the test event. */
-export const sinkTestSchema = z.object({ problem: z.string().nullable() });
-export type SinkTest = z.infer<typeof sinkTestSchema>;

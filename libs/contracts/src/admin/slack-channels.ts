@@ -49,7 +49,3 @@ export const slackChannelSchema = slackChannelInputSchema.extend({
   signing_secret: z.string(),
 });
 export type SlackChannel = z.infer<typeof slackChannelSchema>;
-
-/** `problem` is null if the message was posted. */
-export const slackTestSchema = z.object({ problem: z.string().nullable() });
-export type SlackTest = z.infer<typeof slackTestSchema>;

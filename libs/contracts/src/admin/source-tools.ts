@@ -71,6 +71,12 @@ export const unacceptedToolsSchema = z.object({
   next_cursor: z.string().nullable(),
 });
 
+export const toolChangesSchema = z.object({
+  /** Each source that has unaccepted definitions. If it is `pinned`, they are hidden until they are accepted. */
+  data: z.array(z.object({ source: z.string(), count: z.number(), pinned: z.boolean() })),
+});
+export type ToolChanges = z.infer<typeof toolChangesSchema>;
+
 export const acceptInputSchema = z.strictObject({ fingerprints: z.array(z.string().max(200)).min(1).max(5000) });
 export type AcceptInput = z.infer<typeof acceptInputSchema>;
 

@@ -42,6 +42,8 @@ export const policyFeedOperations = {
     input: z.object({ tenant: z.string(), label: z.string(), known: z.string().nullable() }),
     output: apiToolsSchema.nullable(),
   },
+  /** Tells that requests have just come with these keys. */
+  keysUsed: { input: z.object({ ids: z.array(z.string()) }), output: z.null() },
 };
 export type PolicyFeed = Port<typeof policyFeedOperations>;
 

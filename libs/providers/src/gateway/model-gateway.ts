@@ -51,12 +51,7 @@ export class ModelGateway {
     return this.parts.upstream(policy, provider).relay(path, sent);
   }
 
-  async listModels(policy: Policy, provider: ProviderPolicy): Promise<string[]> {
-    const upstream = this.parts.upstream(policy, provider);
-    try {
-      return await listModels(upstream);
-    } catch (error) {
-      throw upstream.explain(error);
-    }
+  listModels(policy: Policy, provider: ProviderPolicy): Promise<string[]> {
+    return listModels(this.parts.upstream(policy, provider));
   }
 }

@@ -10,7 +10,7 @@ type Table = {
 };
 
 const REPEATABLE: Table = {
-  feed: { changes: true, snapshot: true, reportCatalog: true, apiTools: true },
+  feed: { changes: true, snapshot: true, reportCatalog: true, apiTools: true, keysUsed: true },
   credentials: { accessToken: true, userToken: true, exchangeToken: true, contextKeys: true },
   runs: {
     // A repeat would take the run that the first try adopted for that of a client which is still connected.

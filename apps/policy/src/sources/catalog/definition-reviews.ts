@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { invalidField, type Page, type PageQuery, type UnacceptedTool } from '@toolgate/contracts';
+import { invalidField, type Page, type PageQuery, type ToolChanges, type UnacceptedTool } from '@toolgate/contracts';
 import { parseJson } from '@toolgate/exact-json';
 import { ConfigChanges, type Author } from '../../changes/config-changes';
 import { Database } from '../../platform/database/database';
@@ -8,6 +8,8 @@ import { cursorPosition, toPage } from '../../platform/http/paging';
 import { isToolRow, nameOf } from '../tool-memory';
 import { acceptDefinitions } from './accept-definitions';
 import { readSourceWithPins } from './stored-pins';
+
+const UNACCEPTED = { accepted: false, OR: [{ listed: true }, { personal: true }] };
 
 /** An operator's review of new and changed definitions. */
 @Injectable()
@@ -24,12 +26,7 @@ export class DefinitionReviews {
     if ((await this.database.source.count({ where: { tenant, name: label } })) === 0) throw notFound('source', label);
     const where = { tenant, source: label };
     const rows = await this.database.pin.findMany({
-      where: {
-        ...where,
-        accepted: false,
-        OR: [{ listed: true }, { personal: true }],
-        fingerprint: { gt: cursorPosition(query) },
-      },
+      where: { ...where, ...UNACCEPTED, fingerprint: { gt: cursorPosition(query) } },
       orderBy: { fingerprint: 'asc' },
       take: query.limit + 1,
     });
@@ -55,6 +52,20 @@ export class DefinitionReviews {
         };
       },
     );
+  }
+
+  /** How many of those each of a tenant's sources has. No server is asked. */
+  async counts(tenant: string): Promise<ToolChanges> {
+    const counts = await this.database.pin.groupBy({
+      by: 'source',
+      where: { tenant, ...UNACCEPTED },
+      orderBy: { source: 'asc' },
+      _count: true,
+    });
+    const where = { tenant, settings: { path: ['pin'], equals: true } };
+    const rows = await this.database.source.findMany({ where, select: { name: true } });
+    const pinned = new Set(rows.map(({ name }) => name));
+    return { data: counts.map(({ source, _count: count }) => ({ source, count, pinned: pinned.has(source) })) };
   }
 
   /** Returns all the fingerprints that are then accepted. */

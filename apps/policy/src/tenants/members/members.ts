@@ -21,6 +21,8 @@ import { notFound } from '../../platform/http/not-found';
 import { cursorPosition, toPage } from '../../platform/http/paging';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { requireUnexpired } from '../require-unexpired';
+import { checkMember } from './check-member';
+import { grantsWithout } from './outlives-tenant';
 
 @Injectable()
 export class Members {
@@ -45,6 +47,7 @@ export class Members {
     requireUnexpired(input);
     const token = newId('tgm');
     return this.changes.apply(author, async (change) => {
+      await checkMember(change.tx, input, null);
       const data = { ...input, id: newId('mem'), hash: hashToken(token), revision: change.revision };
       const member = memberView(await change.tx.member.create({ data }));
       await record(change, 'create', null, member);
@@ -57,7 +60,9 @@ export class Members {
       const { body: before, revision } = await this.get(id, change.tx);
       requireMatch(author.ifMatch, revision);
       const { id: _id, ...editable } = before;
-      const data = { ...parseInput(memberInputSchema, mergePatch(editable, patch)), revision: change.revision };
+      const input = parseInput(memberInputSchema, mergePatch(editable, patch));
+      await checkMember(change.tx, input, before);
+      const data = { ...input, revision: change.revision };
       const after = memberView(await change.tx.member.update({ where: { id }, data }));
       await record(change, 'update', before, after);
       return new Versioned(after, change.revision);
@@ -72,12 +77,24 @@ export class Members {
       await record(change, 'delete', before, null);
     });
   }
+
+  /** Takes away the roles that end with the change's tenant. A member who is left with none can be given another. */
+  async dropTenant(change: Change): Promise<void> {
+    const { tx, tenant, revision } = change;
+    const rows = await tx.member.findMany({ where: { grants: { array_contains: [{ tenant }] } } });
+    for (const before of rows.map(memberView)) {
+      const grants = grantsWithout(before.grants, tenant);
+      if (grants.length === before.grants.length) continue;
+      await tx.member.update({ where: { id: before.id }, data: { grants, revision } });
+      await record(change, 'update', before, { ...before, grants });
+    }
+  }
 }
 
 /** Logs the change in full under `*`, and in each tenant that it names with only the roles that concern that tenant. */
 async function record(change: Change, action: string, before: Member | null, after: Member | null): Promise<void> {
   const edit = { action, kind: 'member', name: (after ?? before)?.name ?? '' };
-  change.record({ ...edit, before, after });
+  change.record({ ...edit, tenant: ALL_TENANTS, before, after });
   const named = [before, after].flatMap((member) => member?.grants.map((grant) => grant.tenant) ?? []);
   const tenants = await change.tx.tenant.findMany({ where: { name: { in: named } }, select: { name: true } });
   for (const { name: tenant } of tenants) {

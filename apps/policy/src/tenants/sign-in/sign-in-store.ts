@@ -17,6 +17,7 @@ import { mergePatch } from '../../changes/resources/merge-patch';
 import { Database, type Transaction } from '../../platform/database/database';
 import { requireMatch, Versioned } from '../../platform/http/versioned';
 import { SecretBox } from '../../platform/secrets/secret-box';
+import { grantsWithout } from '../members/outlives-tenant';
 import { MemberSessions } from './member-sessions';
 import { SignInChecks } from './sign-in-checks';
 import { identityTerms, type SignInConfig } from './sign-in-config';
@@ -77,6 +78,14 @@ export class SignInStore {
     });
   }
 
+  /** Takes away the groups' roles that end with the change's tenant. */
+  async dropTenant(change: Change): Promise<void> {
+    const before = (await this.find(change.tx))?.body;
+    if (!before) return;
+    const grants = grantsWithout(before.grants, change.tenant);
+    if (grants.length < before.grants.length) await this.write(change, before, { ...before, grants });
+  }
+
   private async save(
     author: RequestAuthor,
     inputFor: (stored: SignInConfig | null) => SignInInput,
@@ -127,7 +136,8 @@ const view = (config: SignInConfig): SignInView => ({ ...config, client_secret: 
 async function record(change: Change, before: SignInConfig | null, after: SignInConfig | null): Promise<void> {
   const edit = { action: !before ? 'create' : after ? 'update' : 'delete', kind: 'sign-in', name: 'sign-in' };
   const replaced = before && before.client_secret !== after?.client_secret && { replaced: ['client_secret'] };
-  change.record({ ...edit, before: before && view(before), after: after && { ...view(after), ...replaced } });
+  const whole = { before: before && view(before), after: after && { ...view(after), ...replaced } };
+  change.record({ ...edit, tenant: ALL_TENANTS, ...whole });
 
   const named = [before, after].flatMap((config) => config?.grants.map((grant) => grant.tenant) ?? []);
   const tenants = await change.tx.tenant.findMany({ where: { name: { in: named } }, select: { name: true } });

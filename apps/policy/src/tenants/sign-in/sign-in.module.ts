@@ -12,5 +12,6 @@ import { SignInController } from './sign-in.controller';
   imports: [ChangesModule],
   controllers: [AuthController, SignInController],
   providers: [MemberSessions, SignInAttempts, SignInChecks, SignInFlow, SignInStore],
+  exports: [SignInStore],
 })
 export class SignInModule {}
