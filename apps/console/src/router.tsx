@@ -1,10 +1,11 @@
 import { Button, Container } from '@mantine/core';
 import type { ComponentType, ReactNode } from 'react';
 import { createBrowserRouter, Link, Navigate, type RouteObject } from 'react-router';
+import { PATH_PREFIX } from './api/path-prefix';
 import { ApprovalPage } from './approvals/approvals-page';
 import { RunPage } from './audit/run-page';
-import { useSession, type Ability } from './session/session';
-import { sectionPath, SECTIONS, sectionsOf } from './shell/sections';
+import { useSession } from './session/session';
+import { sectionExists, sectionNamed, sectionPath, SECTIONS, sectionsOf, type Section } from './shell/sections';
 import { Shell } from './shell/shell';
 import { SourcePage } from './sources/source-page';
 import { Empty, Page } from './ui/page';
@@ -34,8 +35,15 @@ function Start(): ReactNode {
   return first ? <Navigate to={sectionPath(first, session.home)} replace /> : <Forbidden />;
 }
 
-function guarded(path: string, needs: Ability, View: ComponentType): RouteObject {
-  return { path, Component: () => (useSession().may(needs) ? <View /> : <Forbidden />) };
+/** A page of a section: its own, or one at a path below it. */
+function routeIn(section: Section, below = '', View: ComponentType = section.page): RouteObject {
+  const Component = (): ReactNode => {
+    const session = useSession();
+    if (!session.may(section.needs)) return <Forbidden />;
+    if (sectionExists(section, session)) return <View />;
+    return <DeadEnd title={section.label} advice="This was deleted with its tenant." />;
+  };
+  return { path: sectionPath(section, TENANT) + below, Component };
 }
 
 export const router = createBrowserRouter(
@@ -50,10 +58,10 @@ export const router = createBrowserRouter(
       children: [
         { index: true, Component: Start },
         { path: TENANT, Component: Start },
-        ...SECTIONS.map((section) => guarded(sectionPath(section, TENANT), section.needs, section.page)),
-        guarded(`${TENANT}/sources/:label`, 'read', SourcePage),
-        guarded(`${TENANT}/approvals/:id`, 'see approvals', ApprovalPage),
-        guarded(`${TENANT}/audit/runs/:id`, 'read', RunPage),
+        ...SECTIONS.map((section) => routeIn(section)),
+        routeIn(sectionNamed('Sources'), '/:label', SourcePage),
+        routeIn(sectionNamed('Approvals'), '/:id', ApprovalPage),
+        routeIn(sectionNamed('Audit'), '/runs/:id', RunPage),
         {
           path: '*',
           element: <DeadEnd title="No such page" advice="Check the address, or pick a page in the menu." />,
@@ -61,5 +69,5 @@ export const router = createBrowserRouter(
       ],
     },
   ],
-  { basename: '/console' },
+  { basename: `${PATH_PREFIX}/console` },
 );

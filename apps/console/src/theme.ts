@@ -4,6 +4,8 @@ const fontFamily = 'Inter, system-ui, sans-serif';
 const dialog = {
   closeButtonProps: { 'aria-label': 'Close' },
   overlayProps: { backgroundOpacity: 0.4 },
+  // A dialog's header is no banner of the page.
+  attributes: { header: { role: 'none' } },
   styles: { title: { fontWeight: 600 } },
 };
 

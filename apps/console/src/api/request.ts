@@ -1,6 +1,7 @@
 import { FORCE_HINT, type ErrorBody } from '@toolgate/contracts';
 import { parseJson } from '@toolgate/exact-json';
 import { endSession, readToken } from '../session/token';
+import { PATH_PREFIX } from './path-prefix';
 
 export class ApiError extends Error {
   constructor(
@@ -40,8 +41,9 @@ interface Options {
   force?: boolean;
 }
 
-export function fetchAnswer(url: string, init: RequestInit): Promise<Response> {
-  return fetch(url, init).catch(() => {
+/** `path` is one of the policy app's. */
+export function fetchAnswer(path: string, init: RequestInit): Promise<Response> {
+  return fetch(PATH_PREFIX + path, init).catch(() => {
     throw new ApiError('Toolgate does not answer. Check that it is running, then try again.', 0);
   });
 }

@@ -6,6 +6,7 @@ import { Link, useSearchParams } from 'react-router';
 import { LIVE_MS, useRead } from '../api/queries';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
+import { ReviewNotice } from '../sources/tool-changes';
 import { hoursAgo, moment, plural } from '../text/format';
 import { Loaded } from '../ui/loaded';
 import { Notice } from '../ui/notice';
@@ -22,7 +23,7 @@ const PERIODS = [
 ];
 
 export function OverviewPage(): ReactNode {
-  const { api, may } = useSession();
+  const { api } = useSession();
   const [params, setParams] = useSearchParams();
   const hours = PERIODS.find(({ value }) => value === params.get('hours'))?.value ?? '24';
   const overview = useQuery({
@@ -57,7 +58,8 @@ export function OverviewPage(): ReactNode {
                 This period has too many calls to sum up. These figures start at {moment(data.from)}.
               </Notice>
             )}
-            {data.calls === 0 && may('configure') && <FirstSteps />}
+            <ReviewNotice />
+            <FirstSteps />
             <Figures overview={data} />
             {data.calls > 0 && <CallsChart overview={data} />}
             <div className="columns">

@@ -3,16 +3,18 @@ import type { CreatedMember, Member } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Changes } from '../audit/changes';
 import { ListField, TextField, TimeField } from '../form/fields';
+import { useDeletedTenants } from '../session/use-access';
 import { Copyable } from '../ui/copyable';
 import { Disclosure } from '../ui/disclosure';
 import { Notice } from '../ui/notice';
 import { Expiry } from '../ui/time';
 import { GrantsField, useBlankGrant } from './grants-field';
 import { ResourcePage } from './resource-page';
-import { RoleTags } from './role-tags';
+import { describeGrant, RoleTags } from './role-tags';
 
 export function MembersPage(): ReactNode {
   const blank = useBlankGrant();
+  const deleted = useDeletedTenants();
   return (
     <ResourcePage<Member>
       title="Members"
@@ -21,15 +23,16 @@ export function MembersPage(): ReactNode {
       advice="Give each person a token of their own, so that the log names who changed or approved what."
       path="/members"
       mayChange
+      distinction={({ grants, id }) => grants.map(describeGrant)[0] ?? id}
       columns={[
-        { title: 'Roles', cell: ({ grants }) => <RoleTags grants={grants} /> },
-        { title: 'Groups', cell: ({ groups }) => groups.join(', ') },
+        { title: 'Roles', cell: ({ grants }) => <RoleTags grants={grants} deleted={deleted} /> },
+        { title: 'Groups', cell: ({ groups }) => groups.join(', ') || 'None' },
         { title: 'Expires', cell: ({ expires_at }) => <Expiry of={expires_at} /> },
       ]}
       blank={() => ({ grants: [blank] })}
       fields={() => (
         <>
-          <TextField name="name" label="Name" required data-autofocus />
+          <TextField name="name" label="Name" description="The log and approvals show it." required data-autofocus />
           <GrantsField />
           <ListField
             name="groups"

@@ -1,4 +1,4 @@
-import { ENVIRONMENT_PROVIDER, type Provider, type ProviderKind } from '@toolgate/contracts';
+import { ENVIRONMENT_PROVIDER, isDemoUrl, type Provider, type ProviderKind } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { useAll } from '../api/queries';
 import { useField } from '../form/draft';
@@ -6,6 +6,7 @@ import { ChoiceField, ListField, NumberField, SecretField, TextField } from '../
 import { More } from '../form/form';
 import { useSession } from '../session/session';
 import { Mono } from '../ui/revealed';
+import { Tag } from '../ui/tag';
 import { FallbacksField } from './fallbacks-field';
 import { ResourcePage } from './resource-page';
 
@@ -54,23 +55,25 @@ const fields = (isNew: boolean): ReactNode => (
 
 export function ProvidersPage(): ReactNode {
   const { api, may } = useSession();
+  const providers = useAll<Provider>(`${api}/providers`).data?.data ?? [];
+  const fallbackName = ({ provider }: Provider['fallbacks'][number]): string =>
+    providers.some(({ name }) => name === provider) ? provider : `${provider} (missing)`;
   // A new provider takes every model unasked only where that takes none from another that was set up for them.
-  const allAreServed = useAll<Provider>(`${api}/providers`).data?.data.some(
-    ({ name, models }) => name !== ENVIRONMENT_PROVIDER && models.includes('*'),
-  );
+  const allAreServed = providers.some(({ name, models }) => name !== ENVIRONMENT_PROVIDER && models.includes('*'));
   return (
     <ResourcePage<Provider>
       title="Providers"
       noun="provider"
-      intro="Where requests go, by the model that they name."
+      intro="The vendors and servers that have your models. A request goes to one by its model's name."
       advice="Add one with its API key. Until then the gateway has no model to call."
       path={`${api}/providers`}
       mayChange={may('configure')}
+      besideName={({ base_url }) => isDemoUrl(base_url) && <Tag>example</Tag>}
       columns={[
         { title: 'Kind', cell: ({ kind }) => KINDS[kind] },
         { title: 'Base URL', cell: ({ base_url }) => <Mono text={base_url} /> },
         { title: 'Models', cell: ({ models }) => <Mono text={models.join(', ')} /> },
-        { title: 'Fallbacks', cell: ({ fallbacks }) => fallbacks.map(({ provider }) => provider).join(', ') || 'None' },
+        { title: 'Fallbacks', cell: ({ fallbacks }) => fallbacks.map(fallbackName).join(', ') || 'None' },
       ]}
       blank={() => ({ kind: 'openai', models: allAreServed ? [] : undefined })}
       fields={fields}

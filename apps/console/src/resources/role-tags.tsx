@@ -3,11 +3,16 @@ import type { RoleGrant } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Tag } from '../ui/tag';
 
-export function RoleTags({ grants }: { grants: RoleGrant[] }): ReactNode {
+export const describeGrant = ({ role, tenant }: RoleGrant): string =>
+  `${role} in ${tenant === '*' ? 'all tenants' : tenant}`;
+
+/** `deleted` names the tenants that are. */
+export function RoleTags({ grants, deleted = [] }: { grants: RoleGrant[]; deleted?: string[] }): ReactNode {
   return (
     <Group gap={4}>
-      {grants.map(({ role, tenant }, index) => (
-        <Tag key={index}>{`${role} in ${tenant === '*' ? 'all tenants' : tenant}`}</Tag>
+      {grants.length === 0 && <Tag tone="wait">no role</Tag>}
+      {grants.map((grant, index) => (
+        <Tag key={index}>{describeGrant(grant) + (deleted.includes(grant.tenant) ? ' (deleted)' : '')}</Tag>
       ))}
     </Group>
   );

@@ -2,9 +2,9 @@ import { Anchor, Group, SimpleGrid } from '@mantine/core';
 import type { TenantSummary } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useAll } from '../api/queries';
 import { ListField, NumberField, SwitchField, TextField } from '../form/fields';
 import { rememberTenant } from '../session/last-tenant';
+import { useDeletedTenants } from '../session/use-access';
 import { Panel } from '../ui/page';
 import { Time } from '../ui/time';
 import { ResourcePage } from './resource-page';
@@ -58,8 +58,7 @@ function logLink(name: string, text: string): ReactNode {
 }
 
 export function TenantsPage(): ReactNode {
-  const deleted =
-    useAll<TenantSummary>('/tenants?deleted=true').data?.data.filter(({ deleted_at }) => deleted_at) ?? [];
+  const deleted = useDeletedTenants();
   return (
     <ResourcePage<TenantSummary>
       title="Tenants"
@@ -78,13 +77,13 @@ export function TenantsPage(): ReactNode {
       removal={{
         verb: 'Delete',
         consequence:
-          'Its keys are revoked and its secrets destroyed. Its log stays readable, and its name cannot be used again.',
+          'Its keys and roles are revoked and its secrets destroyed. Its auditors can still read its log. Its name cannot be used again.',
         mustTypeName: true,
       }}
     >
       {deleted.length > 0 && (
         <Panel title="Logs of deleted tenants">
-          <Group>{deleted.map(({ name }) => logLink(name, name))}</Group>
+          <Group>{deleted.map((name) => logLink(name, name))}</Group>
         </Panel>
       )}
     </ResourcePage>

@@ -24,7 +24,7 @@ export function RestoreNotice(): ReactNode {
     </Button>
   );
   return (
-    <Box mb="md">
+    <Box className="page" mb="md">
       <Notice tone="wait" action={button}>
         <Text>
           A restore of the database was recorded at {moment(time)}. It expired {plural(approvals_expired, 'approval')}{' '}

@@ -1,7 +1,7 @@
 import { Button, Group, Menu, Text } from '@mantine/core';
 import type { Rule } from '@toolgate/contracts';
 import { ChevronDown } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useRef, useState, type ReactNode } from 'react';
 import { isSame } from '../form/compare-drafts';
 import { ChoiceField, ListField, NumberField, TextField } from '../form/fields';
 import { Fields } from '../form/form';
@@ -25,12 +25,16 @@ interface Props {
 /** Adds a common rule to the draft, from a few blanks. */
 export function AddReadyRule({ patterns, rules, onAdd }: Props): ReactNode {
   const [kind, setKind] = useState<ReadyRule | null>(null);
-  const close = (): void => setKind(null);
+  const button = useRef<HTMLButtonElement>(null);
+  const close = (): void => {
+    setKind(null);
+    button.current?.focus();
+  };
   return (
     <>
-      <Menu position="bottom-start">
+      <Menu position="bottom-start" withInitialFocusPlaceholder={false}>
         <Menu.Target>
-          <Button variant="default" rightSection={<ChevronDown size={16} />}>
+          <Button ref={button} variant="default" rightSection={<ChevronDown size={16} />}>
             Start from a ready rule
           </Button>
         </Menu.Target>

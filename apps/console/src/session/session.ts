@@ -18,6 +18,8 @@ export type Ability = keyof typeof ROLES;
 export interface Session {
   member: Member;
   tenant: string;
+  /** Whether that tenant has been deleted. */
+  deleted: boolean;
   /** `/tenants/NAME`, to start API paths with. */
   api: string;
   /** `/t/NAME`, to start links with. */
@@ -25,11 +27,11 @@ export interface Session {
   may: (ability: Ability) => boolean;
 }
 
-export function sessionIn(tenant: string, member: Member): Session {
+export function sessionIn(tenant: string, member: Member, deleted = false): Session {
   const held = member.grants.filter((grant) => ['*', tenant].includes(grant.tenant)).map(({ role }) => role);
   const name = encodeURIComponent(tenant);
   const may = (ability: Ability): boolean => ['admin' as const, ...ROLES[ability]].some((role) => held.includes(role));
-  return { member, tenant, api: `/tenants/${name}`, home: `/t/${name}`, may };
+  return { member, tenant, deleted, api: `/tenants/${name}`, home: `/t/${name}`, may };
 }
 
 export const SessionContext = createContext<Session | null>(null);

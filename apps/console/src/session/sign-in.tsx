@@ -1,12 +1,13 @@
 import { Button, Center, Divider, Paper, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useHref, useLocation } from 'react-router';
+import { createPath, useLocation } from 'react-router';
 import { ApiError, request } from '../api/request';
 import { TextField } from '../form/fields';
 import { Form } from '../form/form';
 import { Brand } from '../shell/brand';
+import { Notice } from '../ui/notice';
 import { useSignInStatus } from './cookie-session';
-import { storeToken } from './token';
+import { storeToken, wasRefused } from './token';
 
 /** The longest `return_to` that the server takes. */
 const MAX_RETURN_CHARS = 1000;
@@ -36,13 +37,18 @@ export function TokenForm({
 
 export function SignIn(): ReactNode {
   const loginUrl = useSignInStatus().data?.login_url;
-  const here = useHref(useLocation());
+  const here = `/console${createPath(useLocation())}`;
   const query = new URLSearchParams(here.length <= MAX_RETURN_CHARS ? { return_to: here } : {});
   return (
     <Center component="main" mih="90vh" p="md">
       <title>Sign in · Toolgate</title>
       <Stack w={400} maw="100%" gap="lg">
         <Brand />
+        {wasRefused() && (
+          <Notice tone="wait">
+            You have been signed out. Your session has ended, or an admin removed your access.
+          </Notice>
+        )}
         <Paper p="xl" shadow="xs">
           <Title order={1} mb="md">
             Sign in

@@ -1,11 +1,18 @@
 import { useSyncExternalStore } from 'react';
+import { PATH_PREFIX } from '../api/path-prefix';
 import { hasDrafts } from '../form/open-drafts';
 
-const NAME = 'toolgate.token';
+/** With the prefix, since two installations may share an origin. */
+const NAME = `toolgate.token${PATH_PREFIX}`;
 const changes = new EventTarget();
 
 /** Whether this page has signed out or been refused. Signing in with a cookie loads the page anew. */
 let signedOut = false;
+
+/** Whether it was the server, and not the member, that ended the last session. */
+let refused = false;
+
+export const wasRefused = (): boolean => refused;
 
 /** Whether the credential was refused while a draft was open. The page then stays, under a sign-in dialog. */
 let ended = false;
@@ -19,6 +26,7 @@ function setEnded(value: boolean): void {
 export const readToken = (): string | null => sessionStorage.getItem(NAME);
 
 export function storeToken(token: string): void {
+  refused = false;
   sessionStorage.setItem(NAME, token);
   changes.dispatchEvent(new Event('change'));
 }
@@ -34,8 +42,9 @@ export function forgetCredentials(): void {
 
 /** For when the server refuses the credential. */
 export function endSession(): void {
-  if (hasDrafts()) setEnded(true);
-  else forgetCredentials();
+  if (hasDrafts()) return setEnded(true);
+  refused ||= !signedOut || readToken() !== null;
+  forgetCredentials();
 }
 
 /** Goes on with the same page, by a new token or, with null, a new cookie. */

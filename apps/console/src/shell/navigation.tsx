@@ -1,5 +1,6 @@
-import { NativeSelect, NavLink, Stack, Text } from '@mantine/core';
+import { NativeSelect, NavLink, Stack, Text, VisuallyHidden } from '@mantine/core';
 import type { Approval, Page } from '@toolgate/contracts';
+import { Building2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NavLink as RouterLink, useLocation, useNavigate } from 'react-router';
 import { LIVE_MS, useRead } from '../api/queries';
@@ -22,11 +23,13 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
   };
 
   return (
-    <Stack className="navigation" gap="md">
+    <Stack className="navigation" gap={6}>
       {tenant !== '' && (
         <NativeSelect
-          label="Tenant"
+          aria-label="Tenant"
+          title="Tenant"
           size="xs"
+          leftSection={<Building2 size={14} />}
           data={[...new Set([...tenants, tenant])]}
           value={tenant}
           onChange={(event) => switchTo(event.target.value)}
@@ -34,7 +37,7 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
       )}
       {[...new Set(sections.map(({ group }) => group))].map((group) => (
         <div key={group}>
-          <Text size="xs" c="dimmed" fw={550} px="sm" mb={4}>
+          <Text size="xs" c="dimmed" fw={550} px="sm">
             {group}
           </Text>
           {sections
@@ -45,6 +48,7 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
                 component={RouterLink}
                 to={sectionPath(section, home)}
                 label={section.label}
+                noWrap
                 leftSection={<section.icon size={16} />}
                 rightSection={section.label === 'Approvals' && tenants.includes(tenant) ? <Waiting /> : undefined}
               />
@@ -59,5 +63,11 @@ function Waiting(): ReactNode {
   const path = `${useSession().api}/approvals?status=pending&limit=9`;
   const { data: page } = useRead<Page<Approval>>(path, { refetchInterval: LIVE_MS });
   if (!page?.data.length) return null;
-  return <Tag tone="wait">{`${page.data.length}${page.next_cursor ? '+' : ''} waiting`}</Tag>;
+  return (
+    <Tag tone="wait">
+      {page.data.length}
+      {page.next_cursor && '+'}
+      <VisuallyHidden> waiting</VisuallyHidden>
+    </Tag>
+  );
 }

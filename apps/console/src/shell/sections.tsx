@@ -43,7 +43,7 @@ import { PricesPage } from '../spending/prices-page';
 import { UsagePage } from '../spending/usage-page';
 
 export interface Section {
-  group: 'Activity' | 'Configuration' | 'Administration';
+  group: 'Activity' | 'Tools' | 'Models' | 'Callers' | 'Integrations' | 'Administration';
   label: string;
   icon: LucideIcon;
   needs: Ability;
@@ -54,27 +54,34 @@ export const SECTIONS: Section[] = [
   { group: 'Activity', label: 'Overview', icon: LayoutDashboard, needs: 'read', page: OverviewPage },
   { group: 'Activity', label: 'Approvals', icon: UserCheck, needs: 'see approvals', page: ApprovalsPage },
   { group: 'Activity', label: 'Audit', icon: ScrollText, needs: 'read', page: AuditPage },
-  { group: 'Activity', label: 'Usage', icon: ChartColumn, needs: 'read', page: UsagePage },
   { group: 'Activity', label: 'Playground', icon: FlaskConical, needs: 'configure', page: PlaygroundPage },
-  { group: 'Activity', label: 'Clients', icon: MonitorSmartphone, needs: 'read', page: ClientsPage },
-  { group: 'Configuration', label: 'Sources', icon: Plug, needs: 'read', page: SourcesPage },
-  { group: 'Configuration', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
-  { group: 'Configuration', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },
-  { group: 'Configuration', label: 'Budgets', icon: Wallet, needs: 'read', page: BudgetsPage },
-  { group: 'Configuration', label: 'Prices', icon: Tags, needs: 'read', page: PricesPage },
-  { group: 'Configuration', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
-  { group: 'Configuration', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
-  { group: 'Configuration', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
-  { group: 'Configuration', label: 'Slack', icon: MessageSquare, needs: 'read', page: SlackPage },
-  { group: 'Configuration', label: 'Sinks', icon: Send, needs: 'read', page: SinksPage },
+  { group: 'Tools', label: 'Sources', icon: Plug, needs: 'read', page: SourcesPage },
+  { group: 'Tools', label: 'Rules', icon: Scale, needs: 'read', page: RulesPage },
+  { group: 'Models', label: 'Providers', icon: Cpu, needs: 'read', page: ProvidersPage },
+  { group: 'Models', label: 'Usage', icon: ChartColumn, needs: 'read', page: UsagePage },
+  { group: 'Models', label: 'Budgets', icon: Wallet, needs: 'read', page: BudgetsPage },
+  { group: 'Models', label: 'Prices', icon: Tags, needs: 'read', page: PricesPage },
+  { group: 'Callers', label: 'Keys', icon: KeyRound, needs: 'read', page: KeysPage },
+  { group: 'Callers', label: 'Issuers', icon: BadgeCheck, needs: 'read', page: IssuersPage },
+  { group: 'Callers', label: 'Clients', icon: MonitorSmartphone, needs: 'read', page: ClientsPage },
+  { group: 'Integrations', label: 'Webhooks', icon: Webhook, needs: 'read', page: WebhooksPage },
+  { group: 'Integrations', label: 'Slack', icon: MessageSquare, needs: 'read', page: SlackPage },
+  { group: 'Integrations', label: 'Sinks', icon: Send, needs: 'read', page: SinksPage },
   { group: 'Administration', label: 'Members', icon: Users, needs: 'administer', page: MembersPage },
   { group: 'Administration', label: 'Tenants', icon: Building2, needs: 'administer', page: TenantsPage },
   { group: 'Administration', label: 'Sign-in', icon: LogIn, needs: 'administer', page: SignOnPage },
 ];
 
+export const sectionNamed = (name: string): Section => SECTIONS.find(({ label }) => label === name) as Section;
+
 /** A section's address. Administration belongs to no tenant, so its sections are not under `home`. */
 export const sectionPath = ({ group, label }: Section, home: string): string =>
   `${group === 'Administration' ? '' : home}/${label.toLowerCase()}`;
 
-export const sectionsOf = ({ tenant, may }: Session): Section[] =>
-  SECTIONS.filter(({ group, needs }) => may(needs) && (tenant !== '' || group === 'Administration'));
+/** Whether a section is there at all. Of a deleted tenant, only the log is left. */
+export function sectionExists({ group, label }: Section, { tenant, deleted }: Session): boolean {
+  return group === 'Administration' || (tenant !== '' && (!deleted || label === 'Audit'));
+}
+
+export const sectionsOf = (session: Session): Section[] =>
+  SECTIONS.filter((section) => session.may(section.needs) && sectionExists(section, session));

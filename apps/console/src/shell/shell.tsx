@@ -10,12 +10,12 @@ import {
   useMantineColorScheme,
 } from '@mantine/core';
 import { useDisclosure, useDidUpdate, useMediaQuery } from '@mantine/hooks';
-import type { Member, TenantSummary } from '@toolgate/contracts';
+import type { Member } from '@toolgate/contracts';
 import { Moon, Sun } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration, useLocation, useParams } from 'react-router';
-import { useAll, useRead } from '../api/queries';
 import { LeaveGuard } from '../form/leave-guard';
+import { NextStep } from '../overview/first-steps';
 import { RestoreNotice } from '../restore/restore-notice';
 import { useSignInStatus } from '../session/cookie-session';
 import { lastTenant, rememberTenant } from '../session/last-tenant';
@@ -24,7 +24,9 @@ import { SessionEnded } from '../session/session-ended';
 import { SignIn } from '../session/sign-in';
 import { SignOutButton } from '../session/sign-out-button';
 import { useCredential } from '../session/token';
+import { useAccess, useDeletedTenants } from '../session/use-access';
 import { Loaded } from '../ui/loaded';
+import { AccessNotice } from './access-notice';
 import { Brand } from './brand';
 import { Navigation } from './navigation';
 
@@ -38,8 +40,7 @@ export function Shell(): ReactNode {
 }
 
 function SignedIn(): ReactNode {
-  const member = useRead<Member>('/me');
-  const tenants = useAll<TenantSummary>('/tenants');
+  const { member, tenants } = useAccess();
   if (member.data && tenants.data)
     return <Frame member={member.data} tenants={tenants.data.data.map(({ name }) => name)} />;
   return (
@@ -51,31 +52,37 @@ function SignedIn(): ReactNode {
 
 function Frame({ member, tenants }: { member: Member; tenants: string[] }): ReactNode {
   const usual = [lastTenant(), 'default', tenants[0]].find((name) => name && tenants.includes(name));
-  const tenant = useParams().tenant ?? usual ?? '';
-  useEffect(() => rememberTenant(tenant), [tenant]);
+  const granted = member.grants.find((grant) => grant.tenant !== '*')?.tenant;
+  const { tenant: named } = useParams();
+  const deleted = useDeletedTenants(!tenants.includes(named ?? usual ?? ''));
+  const tenant = named ?? usual ?? granted ?? '';
+  useEffect(() => {
+    if (named) rememberTenant(named);
+  }, [named]);
 
   const [menuOpen, menu] = useDisclosure();
   const wide = useMediaQuery('(min-width: 48em)', true, { getInitialValueInEffect: false });
   const main = useRef<HTMLElement>(null);
+  const { pathname, key } = useLocation();
+  useDidUpdate(menu.close, [key]);
   useDidUpdate(() => {
-    menu.close();
-    main.current?.focus({ preventScroll: true });
-  }, [useLocation().pathname]);
+    if (!menuOpen) main.current?.focus({ preventScroll: true });
+  }, [pathname, menuOpen]);
 
   const { setColorScheme } = useMantineColorScheme({ keepTransitions: true });
   const other = useComputedColorScheme() === 'dark' ? 'light' : 'dark';
 
   return (
-    <SessionContext value={sessionIn(tenant, member)}>
-      <Button className="skip" onClick={() => main.current?.focus()}>
-        Skip to the page
-      </Button>
+    <SessionContext value={sessionIn(tenant, member, deleted.includes(tenant))}>
       <AppShell
         header={{ height: 52 }}
         navbar={{ width: 224, breakpoint: 'sm', collapsed: { mobile: !menuOpen } }}
         padding={{ base: 'sm', sm: 'lg' }}
       >
         <AppShell.Header>
+          <Button className="skip" onClick={() => main.current?.focus()}>
+            Skip to the page
+          </Button>
           <Group h="100%" px="md" gap="xs" wrap="nowrap">
             <Burger
               opened={menuOpen}
@@ -104,9 +111,11 @@ function Frame({ member, tenants }: { member: Member; tenants: string[] }): Reac
         <AppShell.Navbar p="sm" inert={!wide && !menuOpen} style={{ overflowY: 'auto' }}>
           <Navigation tenants={tenants} />
         </AppShell.Navbar>
-        <AppShell.Main ref={main} tabIndex={-1} style={{ outline: 'none' }}>
+        <AppShell.Main ref={main} inert={!wide && menuOpen} tabIndex={-1} style={{ outline: 'none' }}>
+          <AccessNotice />
           <RestoreNotice />
           <Outlet key={tenant} />
+          <NextStep />
         </AppShell.Main>
       </AppShell>
       <LeaveGuard />

@@ -13,7 +13,7 @@ import { Time } from '../ui/time';
 
 const COLUMNS: Column<MemberSession>[] = [
   { title: 'Name', cell: ({ name }) => <Revealed text={name} /> },
-  { title: 'Member id', cell: ({ member_id }) => <Mono text={member_id} /> },
+  { title: 'Member ID', cell: ({ member_id }) => <Mono text={member_id} /> },
   { title: 'Roles', cell: ({ grants }) => <RoleTags grants={grants} /> },
   { title: 'Signed in', cell: ({ created_at }) => <Time of={created_at} /> },
   { title: 'Expires', cell: ({ expires_at }) => <Time of={expires_at} /> },
@@ -24,7 +24,7 @@ const COLUMNS: Column<MemberSession>[] = [
       <Confirm
         verb="Sign out"
         name={name}
-        size="compact-sm"
+        size="xs"
         consequence="All their sessions end at once. They can sign in again while one of their groups has a role."
         act={() => send('DELETE', `/sign-in/sessions/${member_id}`)}
       />

@@ -7,6 +7,7 @@ import { ListField, NumberField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
 import { StoredForm } from '../resources/editor';
 import { GrantsField } from '../resources/grants-field';
+import { AddressNotice } from '../session/address-notice';
 import { readSignInStatus } from '../session/cookie-session';
 import { Confirm } from '../ui/confirm';
 import { Copyable } from '../ui/copyable';
@@ -34,7 +35,8 @@ export function SignOnPage(): ReactNode {
     />
   );
   return (
-    <Page title="Sign-in" intro="People sign in with your identity provider, and get roles by their groups.">
+    <Page title="Sign-in" intro="Single sign-on to this console, with roles by your identity provider's groups.">
+      <AddressNotice />
       <Loaded query={settings}>
         {(stored) => (
           <>
@@ -58,12 +60,12 @@ function SettingsFields(): ReactNode {
     <>
       <TextField
         name="issuer"
-        label="Issuer"
+        label="Issuer URL"
         placeholder="https://example.okta.com"
-        description="A new issuer, client id, groups claim or scope signs everyone out."
+        description="A new issuer, client ID, groups claim or scope signs everyone out."
         required
       />
-      <TextField name="client_id" label="Client id" required />
+      <TextField name="client_id" label="Client ID" required />
       <SecretField name="client_secret" label="Client secret" description="A public client has none." />
       <TextField name="groups_claim" label="Groups claim" placeholder="groups" />
       <GrantsField byGroup />

@@ -6,7 +6,7 @@ import { ChoiceField, NumberField, SecretField, TextField } from '../form/fields
 import { More } from '../form/form';
 import { PairsField } from '../form/rows';
 
-const KINDS: Record<Sink['kind'], { label: string; example: string }> = {
+export const SINK_KINDS: Record<Sink['kind'], { label: string; example: string }> = {
   http: { label: 'HTTP', example: 'https://siem.example.com/toolgate' },
   otlp: { label: 'OTLP logs', example: 'https://collector.example.com:4318/v1/logs' },
   s3: { label: 'S3', example: 'https://my-bucket.s3.eu-west-1.amazonaws.com/audit' },
@@ -34,7 +34,7 @@ export function SinkFields({ isNew }: { isNew: boolean }): ReactNode {
       {isNew && <TextField name="name" label="Name" placeholder="siem" required data-autofocus />}
       <NativeSelect
         label="Kind"
-        data={Object.entries(KINDS).map(([value, { label }]) => ({ value, label }))}
+        data={Object.entries(SINK_KINDS).map(([value, { label }]) => ({ value, label }))}
         value={kind}
         onChange={({ target }) => choose(target.value)}
       />
@@ -42,7 +42,7 @@ export function SinkFields({ isNew }: { isNew: boolean }): ReactNode {
         name="url"
         label="URL"
         description={isNew ? undefined : 'With another address, kind or format, the log is sent again from its start.'}
-        placeholder={KINDS[kind].example}
+        placeholder={SINK_KINDS[kind].example}
         required
       />
       {kind === 's3' && (

@@ -1,13 +1,15 @@
 import { SLACK_ACTIONS_PATH, type SlackChannel } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
+import { PATH_PREFIX } from '../api/path-prefix';
 import { LimitField, SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
+import { Delivery } from '../resources/delivery';
 import { ResourcePage } from '../resources/resource-page';
+import { AddressNotice } from '../session/address-notice';
 import { useSession } from '../session/session';
 import { Copyable } from '../ui/copyable';
-import type { Column } from '../ui/data-table';
+import { Panel } from '../ui/page';
 import { Mono } from '../ui/revealed';
-import { TestButton } from '../ui/test-button';
 import { SlackUsersField } from './slack-users-field';
 
 const fields = (isNew: boolean): ReactNode => (
@@ -34,33 +36,33 @@ const fields = (isNew: boolean): ReactNode => (
 export function SlackPage(): ReactNode {
   const { api, may } = useSession();
   const path = `${api}/slack-channels`;
-  const test: Column<SlackChannel> = {
-    title: 'Test',
-    cell: ({ name }) => <TestButton path={path} name={name} passed="A test message is in the channel." />,
-  };
   return (
     <ResourcePage<SlackChannel>
       title="Slack"
       noun="channel"
-      intro="Channels in which members approve or reject held calls. Only an admin can change them."
+      intro="Let approvers decide held calls in a Slack channel."
       advice="Make a Slack app, give it the request URL below, and add a channel."
       addedBy="An admin"
+      notice={<AddressNotice />}
       path={path}
       mayChange={may('administer')}
       columns={[
         { title: 'Channel', cell: ({ channel_id }) => <Mono text={channel_id} /> },
         { title: 'Calls', cell: ({ groups }) => (groups ? `For ${groups.join(', ') || 'no group'}` : 'All') },
         { title: 'Users', cell: ({ users }) => Object.keys(users).length },
-        ...(may('administer') ? [test] : []),
+        { title: 'Delivery', cell: ({ name }) => <Delivery path={`${path}/${name}`} /> },
       ]}
       blank={() => ({})}
       fields={fields}
+      testPassed="A test message is in the channel."
       removal={{
         verb: 'Delete',
         consequence: 'Its secrets are destroyed, and the buttons of its messages stop working.',
       }}
     >
-      <Copyable label="Request URL, under Interactivity in the Slack app" text={location.origin + SLACK_ACTIONS_PATH} />
+      <Panel title="The Slack app" intro="It needs the bot scope chat:write, and this address under Interactivity.">
+        <Copyable label="Request URL" text={location.origin + PATH_PREFIX + SLACK_ACTIONS_PATH} />
+      </Panel>
     </ResourcePage>
   );
 }

@@ -3,7 +3,7 @@ export type Allowlist = string[] | null;
 
 export type Noun = 'tool' | 'resource' | 'prompt';
 
-function matches(pattern: string, name: string): boolean {
+export function matches(pattern: string, name: string): boolean {
   const [head = '', ...parts] = pattern.split('*');
   const tail = parts.pop();
   if (tail === undefined) return pattern === name;

@@ -19,6 +19,7 @@ import { OAuthPanel } from './oauth-panel';
 import { SourceFields } from './source-fields';
 import { SourceItems } from './source-items';
 import { SourceTools } from './source-tools';
+import { SourceUses } from './source-uses';
 import { UserConnections } from './user-connections';
 
 export function SourcePage(): ReactNode {
@@ -55,7 +56,9 @@ export function SourcePage(): ReactNode {
             name={label}
             consequence="Its credentials are destroyed and its waiting approvals expire. Requests that name it fail."
             act={remove}
-          />
+          >
+            <SourceUses label={label} />
+          </Confirm>
         </>
       )}
     </>

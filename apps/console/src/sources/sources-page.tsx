@@ -1,6 +1,6 @@
 import { Anchor, Button, Group, Paper } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import type { Source } from '@toolgate/contracts';
+import { isDemoUrl, type Source } from '@toolgate/contracts';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -17,15 +17,20 @@ import { Empty, Page } from '../ui/page';
 import { Mono } from '../ui/revealed';
 import { Tag } from '../ui/tag';
 import { NewSourceFields } from './source-fields';
+import { ChangesTag } from './tool-changes';
 import { ToolSearch } from './tool-search';
 
 const columns: Column<Source>[] = [
   {
     title: 'Label',
-    cell: ({ label }) => (
-      <Anchor component={Link} to={label} fw={600}>
-        {label}
-      </Anchor>
+    cell: ({ label, url }) => (
+      <Group gap="2px 6px">
+        <Anchor component={Link} to={label} fw={600}>
+          {label}
+        </Anchor>
+        {isDemoUrl(url) && <Tag>example</Tag>}
+        <ChangesTag label={label} />
+      </Group>
     ),
   },
   { title: 'Address', cell: ({ url, command }) => <Mono text={url ?? `command ${command}`} /> },

@@ -13,10 +13,12 @@ interface Props {
   mustTypeName?: boolean;
   size?: ButtonProps['size'];
   act: () => Promise<unknown>;
+  /** More about what is affected. */
+  children?: ReactNode;
 }
 
 /** A button for something that cannot be undone. */
-export function Confirm({ verb, name, consequence, mustTypeName, size, act }: Props): ReactNode {
+export function Confirm({ verb, name, consequence, mustTypeName, size, act, children }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const [opened, { open, close }] = useDisclosure(false, { onOpen: () => setTyped('') });
   const change = useChange(() => act().then(close));
@@ -28,6 +30,7 @@ export function Confirm({ verb, name, consequence, mustTypeName, size, act }: Pr
       <Modal opened={opened} onClose={close} title={`${verb} ${name}?`} size="md">
         <Stack>
           <Text>{consequence}</Text>
+          {children}
           {mustTypeName && (
             <TextInput
               label={`Type ${name} to confirm`}

@@ -26,7 +26,7 @@ function Heading({ order, title, intro, actions }: Props & { order: 1 | 2 }): Re
 
 export function Page({ children, ...heading }: Props): ReactNode {
   return (
-    <Stack maw={1180} mx="auto">
+    <Stack className="page">
       <title>{`${heading.title} · Toolgate`}</title>
       <Heading order={1} {...heading} />
       {children}

@@ -1,12 +1,14 @@
 import { Button } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { useMutation } from '@tanstack/react-query';
+import type { DeliveryTest } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
+import { queryClient } from '../api/queries';
 import { send } from '../api/request';
 import { useOnce } from '../form/double-click';
 
 interface Props {
-  /** The list's path in the admin API. */
+  /** The resource's path in the admin API. */
   path: string;
   name: string;
   /** What to say if there is no problem. */
@@ -16,10 +18,15 @@ interface Props {
 /** Calls a resource's `test` route, and shows the result as a notification. */
 export function TestButton({ path, name, passed }: Props): ReactNode {
   const test = useMutation({
-    mutationFn: () => send<{ problem: string | null }>('POST', `${path}/${encodeURIComponent(name)}/test`),
+    mutationFn: () => send<DeliveryTest>('POST', `${path}/test`),
     onSettled: (result, error) => {
       const problem = error?.message ?? result?.problem;
-      notifications.show({ message: problem ?? passed, color: problem ? 'red' : 'teal' });
+      notifications.clean();
+      notifications.show({
+        message: problem ? `The test of ${name} failed. ${problem}` : passed,
+        color: problem ? 'red' : 'teal',
+      });
+      void queryClient.invalidateQueries();
     },
   });
   const run = useOnce(test.mutateAsync);

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { eventually } from '@toolgate/testing';
-import axe from 'axe-core';
+import { describeWithPrograms } from '@toolgate/testing';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import type { Toolgate } from '../harness';
+import { axeFindings, phoneFindings, settle } from './accessibility.fixture';
 
 /** The headless shell has no windows or toolbars to draw, so it takes far less CPU. */
 const executablePath = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
@@ -24,7 +24,7 @@ export interface Visit {
   sees(text: string | RegExp): Promise<void>;
   /** Runs steps that provoke this HTTP status, which the browser would count as an error. */
   refused(status: number, steps: () => Promise<unknown>): Promise<void>;
-  /** Fails on a serious finding of axe, in light or dark. With CONSOLE_SCREENSHOTS, saves both in that folder. */
+  /** Fails on a finding of axe, or a page too wide for a phone. It is for states that the sweep of every screen cannot reach. */
   inspect(name: string): Promise<void>;
 }
 
@@ -34,15 +34,9 @@ export interface Rig {
   visit(path: string, token: string | null, options?: BrowserContextOptions): Promise<Visit>;
 }
 
-/** A suite with one Chromium. Without Chromium it is skipped with a warning, or fails under CI=true. */
+/** A suite with one Chromium. */
 export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig: Rig) => void): void {
-  if (!executablePath) {
-    const reason = `"${name}" needs chromium on PATH`;
-    if (process.env.CI === 'true') return it(name, () => Promise.reject(new Error(reason)));
-    const rule = '!'.repeat(80);
-    process.stderr.write(`\n${rule}\nSKIPPED: ${reason}.\n${rule}\n\n`);
-  }
-  (executablePath ? describe : describe.skip)(name, () => {
+  describeWithPrograms(name, executablePath ? [] : ['chromium-headless-shell'], () => {
     const rig = { toolgate } as Rig;
     const errors: string[] = [];
     let browser: Browser | undefined;
@@ -60,9 +54,8 @@ export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig:
       const viewport = { width: 1280, height: 800 };
       const context = await browser!.newContext({ viewport, locale: 'en-US', reducedMotion: 'reduce', ...options });
       context.setDefaultTimeout(TIMEOUT_MS);
-      await context.addInitScript({ content: axe.source });
       const visit = visitOn(await context.newPage(), errors);
-      await visit.page.goto(`${toolgate.admin.url}${path}`);
+      await visit.page.goto(new URL(path, toolgate.admin.url).href);
       if (token !== null) {
         await visit.fill('Member token', token);
         await visit.page.keyboard.press('Enter');
@@ -102,35 +95,9 @@ function visitOn(page: Page, errors: string[]): Visit {
       await steps();
       expected = null;
     },
-    inspect: (name) => inspect(page, name),
+    async inspect(name) {
+      await settle(page);
+      expect([...(await axeFindings(page)), ...(await phoneFindings(page, name))]).toEqual([]);
+    },
   };
-}
-
-async function inspect(page: Page, name: string): Promise<void> {
-  await page.locator('[aria-busy=true], [data-loading]').first().waitFor({ state: 'detached' });
-  for (const colorScheme of ['dark', 'light'] as const) {
-    await page.emulateMedia({ colorScheme });
-    await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
-    // Colours are checked after their transitions end. Those inside a closed <details> never end, so they are skipped.
-    const animating = 'document.getAnimations().some(({ effect }) => effect.target.checkVisibility())';
-    await eventually(async () => expect(await page.evaluate(animating)).toBe(false), { timeoutMs: TIMEOUT_MS });
-    const folder = process.env.CONSOLE_SCREENSHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
-    // Only colours differ between the two.
-    const options = {
-      preload: false,
-      resultTypes: ['violations'],
-      ...(colorScheme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] }),
-    };
-    const violations = await page.evaluate<axe.Result[]>(
-      `axe.run(${JSON.stringify(options)}).then((found) => found.violations)`,
-    );
-    const serious = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${name}, ${colorScheme}, ${id}: ${html} ${failureSummary}`),
-      );
-    expect(serious).toEqual([]);
-  }
-  expect(await page.evaluate('document.documentElement.scrollWidth - innerWidth')).toBeLessThanOrEqual(0);
 }

@@ -1,11 +1,16 @@
 import { startEmbedded, type Toolgate } from '../harness';
+import { describeAccess } from './access.cases';
 import { describeInBrowser } from './browser.fixture';
 import { describeClients } from './clients.cases';
 import { describeConfiguration } from './configuration.cases';
 import { describeConnections } from './connections.cases';
+import { describeDeliveries } from './deliveries.cases';
 import { describeFirstCall } from './first-call.cases';
+import { describeFirstVisit, describeSnippets } from './first-visit.cases';
+import { describeForms } from './forms.cases';
 import { describeItems } from './items.cases';
 import { describeMembers } from './members.cases';
+import { describePathPrefix } from './path-prefix.cases';
 import { describeQuestions } from './questions.cases';
 import { describeQuorum } from './quorum.cases';
 import { describeReadyRules } from './ready-rules.cases';
@@ -21,10 +26,12 @@ const toolgate = {} as Toolgate;
 beforeAll(async () => void Object.assign(toolgate, await startEmbedded()), 120_000);
 afterAll(() => toolgate.stop?.());
 
-// The order matters: the first call needs an untouched first start, and a restore affects every tenant.
+// The order matters: the first call needs an untouched first start, a restore affects every tenant, and the last two
+// restart Toolgate.
 describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('from a first start', () => describeFirstCall(rig));
   describe('configuration', () => describeConfiguration(rig));
+  describe('forms', () => describeForms(rig));
   describe('what members see', () => describeMembers(rig));
   describe('several approvers', () => describeQuorum(rig));
   describe("a source's questions", () => describeQuestions(rig));
@@ -36,6 +43,11 @@ describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('resources and prompts', () => describeItems(rig));
   describe('spending', () => describeSpending(rig));
   describe('sinks', () => describeSinks(rig));
+  describe('deliveries', () => describeDeliveries(rig));
+  describe('keys, roles and reviews', () => describeAccess(rig));
+  describe('snippets', () => describeSnippets(rig));
   describe('after a restore', () => describeRestore(rig));
+  describe('a first visit', () => describeFirstVisit(rig));
+  describe('behind a proxy', () => describePathPrefix(rig));
 });
 describeServing(toolgate);

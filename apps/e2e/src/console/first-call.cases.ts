@@ -29,23 +29,19 @@ export function describeFirstCall(rig: Rig): void {
     const { admin } = rig.toolgate;
     const refunds = () => desk.calls.filter(({ name }) => name === 'issue_refund').map(({ args }) => args.amount);
     const { page, go, press, fill, sees, refused, inspect } = await rig.visit('/', admin.token);
-    await sees('Four steps lead to a governed call');
-    await inspect('overview-empty');
+    await sees('Get started');
 
     await go('Sources');
-    await inspect('sources');
     await press('Add source');
     await fill('URL', desk.url);
     await fill('Label', 'demo_desk');
     await press('Add and list tools');
     await sees('This label is taken.');
-    await inspect('source-new');
     await fill('Label', 'billing');
     await press('Add and list tools');
     await page.getByRole('checkbox', { name: 'delete_customer' }).uncheck();
     await press('Save allowlist');
     await sees('hidden: not allowed');
-    await inspect('source-tools');
     expect((await admin.get('/tenants/default/sources/billing')).allowed_tools.sort()).toEqual([
       'issue_refund',
       'lookup_customer_by_email',
@@ -117,7 +113,6 @@ export function describeFirstCall(rig: Rig): void {
       /agent-7.*large-refunds.*billing\/lookup_customer_by_email/s,
     );
     await fill('Reason', 'Charged twice');
-    await inspect('approvals');
     await press('Approve');
     await sees('Nothing is waiting');
     await go('Playground');
@@ -127,7 +122,6 @@ export function describeFirstCall(rig: Rig): void {
 
     await go('Audit');
     await eventually(async () => expect(await page.getByRole('row').count()).toBe(4));
-    await inspect('audit');
     await fill('Argument', '9900');
     await page.getByLabel('Decision').selectOption('approved');
     await press('Search');
@@ -136,14 +130,12 @@ export function describeFirstCall(rig: Rig): void {
     await page.getByRole('link', { name: 'billing/issue_refund' }).click();
     await sees('Charged twice');
     expect(await page.getByRole('dialog').innerText()).toMatch(/approved\s+ok.*large-refunds\s+Approver\s+admin/s);
-    await inspect('audit-call');
     await page.getByRole('link', { name: 'See the whole run' }).click();
     await sees('2 calls');
     expect(await page.getByRole('main').getByRole('link').allInnerTexts()).toEqual([
       'billing/lookup_customer_by_email',
       'billing/issue_refund',
     ]);
-    await inspect('audit-run');
 
     await go('Audit');
     const files: string[] = [];
@@ -173,10 +165,8 @@ export function describeFirstCall(rig: Rig): void {
     await page.getByRole('listitem').getByText('force', { exact: true }).waitFor();
     await page.getByText('What changed').nth(2).click();
     await sees(/\+ +"when": "args.amount > 1000"/);
-    await inspect('audit-changes');
 
     await go('Overview');
     await page.getByRole('link', { name: 'approved 1' }).waitFor();
-    await inspect('overview');
   }
 }

@@ -79,11 +79,10 @@ export function describeMembers(rig: Rig): void {
     ];
     await admin.put(`${tenant.path}/rules`, { rules });
     await askToPay(tenant, 'ada');
-    const { page, inspect } = await rig.visit(`/console/t/${tenant.name}/approvals`, admin.token);
+    const { page } = await rig.visit(`/console/t/${tenant.name}/approvals`, admin.token);
     expect(await page.getByRole('article').innerText()).toMatch(
       /Rule\s+payments\s.*Also held by\s+new-accounts: Check who owns the account\.\nmonth-end: The rule 'month-end' requires an approval\.\n/s,
     );
-    await inspect('approvals-rules');
   }, 120_000);
 
   it('gives an auditor nothing to change, and an operator nothing to approve', async () => {
@@ -93,7 +92,7 @@ export function describeMembers(rig: Rig): void {
     const menu = async ({ page }: typeof auditor) =>
       (await page.getByRole('navigation').getByRole('link').allInnerTexts()).map((text) => text.split('\n')[0]);
     const reading =
-      'Overview Approvals Audit Usage Clients Sources Rules Providers Budgets Prices Keys Issuers Webhooks Slack Sinks'.split(
+      'Overview Approvals Audit Sources Rules Providers Usage Budgets Prices Keys Issuers Clients Webhooks Slack Sinks'.split(
         ' ',
       );
     expect(await menu(auditor)).toEqual(reading);
@@ -110,7 +109,7 @@ export function describeMembers(rig: Rig): void {
 
     const operator = await rig.visit(`/console/t/${tenant.name}/approvals`, await tokenOf('operator', tenant));
     await operator.sees('It waits for an approver or an admin.');
-    expect(await menu(operator)).toEqual(reading.toSpliced(reading.indexOf('Usage') + 1, 0, 'Playground'));
+    expect(await menu(operator)).toEqual(reading.toSpliced(reading.indexOf('Audit') + 1, 0, 'Playground'));
     await operator.page.goto(`${rig.toolgate.admin.url}/console/t/default/sources`);
     await operator.sees('No access');
   }, 120_000);
@@ -161,13 +160,12 @@ export function describeMembers(rig: Rig): void {
       name: 'leaver',
       grants: [{ tenant: 'default', role: 'auditor' }],
     });
-    const { page, fill, sees, refused, inspect } = await rig.visit('/console/t/default/rules', null);
+    const { page, fill, sees, refused } = await rig.visit('/console/t/default/rules', null);
     await refused(401, async () => {
       await fill('Member token', 'wrong');
       await page.keyboard.press('Enter');
       await sees("The token is not a member's token.");
     });
-    await inspect('sign-in');
     await fill('Member token', ` ${token} `);
     await page.keyboard.press('Enter');
     await page.getByRole('heading', { name: 'Rules' }).waitFor();

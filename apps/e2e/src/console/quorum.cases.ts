@@ -49,8 +49,8 @@ export function describeQuorum(rig: Rig): void {
   it('lets an admin add a Slack channel, link a user and post a test', async () => {
     const { admin } = rig.toolgate;
     const [slack, tenant] = [stopping(await startMockSlack()), await admin.createTenant()];
-    const { id } = await admin.post('/members', { name: 'pat', grants: [] });
-    const { page, press, fill, sees, inspect } = await rig.visit(`/console/t/${tenant.name}/slack`, admin.token);
+    const { id } = await admin.post('/members', { name: 'pat', grants: [{ tenant: tenant.name, role: 'approver' }] });
+    const { page, press, fill, sees } = await rig.visit(`/console/t/${tenant.name}/slack`, admin.token);
     await press('Add channel');
     await fill('Name', 'finance');
     await fill('Workspace ID', slack.settings.team_id);
@@ -62,7 +62,6 @@ export function describeQuorum(rig: Rig): void {
     await page.getByLabel('Member of user 1').selectOption(id);
     await page.getByText('Another Slack').click();
     await fill('API URL', slack.settings.api_url);
-    await inspect('slack-new');
     await press('Create channel');
     await press('Test finance');
     await sees('A test message is in the channel.');

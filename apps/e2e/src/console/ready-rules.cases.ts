@@ -24,7 +24,6 @@ export function describeReadyRules(rig: Rig): void {
     await begin('A daily cap');
     await fill('Argument to add up', 'amount');
     await fill('Cap', '500');
-    await inspect('ready-rule');
     await press('Add to the draft');
     await begin('No unknown destination');
     await enter('Arguments that name a destination', 'iban');

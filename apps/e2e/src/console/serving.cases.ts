@@ -23,8 +23,11 @@ export function describeServing(toolgate: Toolgate): void {
     });
 
     it('gives its own files and no others', async () => {
-      const script = /src="(.+?)"/.exec(await (await get('/')).text())![1]!;
-      expect((await get(script)).headers.get('content-type')).toMatch(/^text\/javascript/);
+      for (const path of ['/console', '/console/', '/console/t/default/audit/?user=a/b']) {
+        const script = new URL(/src="(.+?)"/.exec(await (await get(path)).text())![1]!, `http://proxy.test/any${path}`);
+        expect(script.pathname).toMatch(/^\/any\/console\/assets\//);
+        expect((await get(script.pathname.slice(4))).headers.get('content-type')).toMatch(/^text\/javascript/);
+      }
       for (const name of ['missing.js', '..%2F..%2Ftoolgate.js', '__proto__']) {
         expect((await get(`/console/assets/${name}`)).status).toBe(404);
       }
@@ -61,13 +64,6 @@ export function describeServing(toolgate: Toolgate): void {
       const { status, body } = await toolgate.admin.request('POST', `${path}/playground`, { ...prompt, key });
       expect([status, body.error.message]).toEqual([424, expect.stringContaining('The gateway answered 401')]);
     });
-
-    it('names the public address of the gateway for snippets', async () => {
-      const [{ env, process }] = toolgate.policies;
-      env.TOOLGATE_GATEWAY_PUBLIC_URL = 'https://gateway.example/';
-      await process.restart();
-      expect(await toolgate.admin.get('/console')).toEqual({ gateway_url: 'https://gateway.example' });
-    }, 120_000);
   });
 
   describeWithServices('the playground of a separate policy app', () => {

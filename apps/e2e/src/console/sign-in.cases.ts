@@ -107,8 +107,8 @@ export function describeSignIn(rig: Rig): void {
   it('is set up on its page, where an admin also signs a member out', async () => {
     const { page, press, fill, sees, inspect } = await rig.visit('/console/sign-in', rig.toolgate.admin.token);
     await sees(`${rig.toolgate.admin.url}/auth/v1/callback`);
-    await fill('Issuer', idp.issuer);
-    await fill('Client id', client.client_id);
+    await fill('Issuer URL', idp.issuer);
+    await fill('Client ID', client.client_id);
     await fill('Client secret', client.client_secret);
     await press('Add role');
     await fill('Group of role 1', 'it');

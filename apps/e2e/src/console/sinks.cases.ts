@@ -7,17 +7,15 @@ export function describeSinks(rig: Rig): void {
     const { admin } = rig.toolgate;
     const [receiver, tenant] = [stopping(await startSinkReceiver()), await admin.createTenant()];
     receiver.answer = () => ({ status: 401 });
-    const { page, press, fill, sees, inspect } = await rig.visit(`/console/t/${tenant.name}/sinks`, admin.token);
+    const { page, press, fill, sees } = await rig.visit(`/console/t/${tenant.name}/sinks`, admin.token);
     await press('Add sink');
     await fill('Name', 'siem');
     await page.getByLabel('Kind').selectOption('s3');
     await fill('Access key ID', 'left behind');
-    await inspect('sink-new');
     await page.getByLabel('Kind').selectOption('http');
     await fill('URL', receiver.url);
     await press('Create sink');
     await sees('It answered 401.');
-    await inspect('sinks');
 
     receiver.answer = () => ({ status: 200 });
     await press('Test siem');

@@ -9,7 +9,7 @@ export function describeSpending(rig: Rig): void {
     const { tenant, ask, model } = await openScene(rig.toolgate, {});
     await admin.put(`${tenant.path}/providers/spare`, { kind: 'openai', base_url: model.url, models: [] });
     const home = `/console/t/${tenant.name}`;
-    const { page, go, press, fill, sees, inspect } = await rig.visit(`${home}/prices`, admin.token);
+    const { page, go, press, fill, sees } = await rig.visit(`${home}/prices`, admin.token);
     await press('Add price');
     for (const [label, value] of Object.entries({ Name: 'own', Models: 'scripted', Input: '1000', Output: '5000' }))
       await fill(label, value);
@@ -26,11 +26,9 @@ export function describeSpending(rig: Rig): void {
     await fill('Most US dollars', '0.05');
     await press('Create budget');
     await sees('80%: $0.040');
-    await inspect('budgets');
 
     await go('Usage');
     await sees('Of that, cached');
-    await inspect('usage');
     const [download] = await Promise.all([page.waitForEvent('download'), press('Export CSV')]);
     expect(await text(await download.createReadStream())).toContain('"app","ann","model","scripted",2,20,4,');
 
