@@ -65,7 +65,13 @@ export const planeSettings = {
   TOOLGATE_HOST: z.string().default('127.0.0.1'),
   TOOLGATE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   TOOLGATE_GATEWAY_PUBLIC_URL: baseUrlSetting,
-  REDIS_URL: z.url({ protocol: /^rediss?$/, error: 'must be a redis:// or rediss:// URL' }).optional(),
+  REDIS_URL: z
+    .string()
+    .refine(
+      (url) => /^rediss?\+sentinel:\/\//.test(url) || (/^rediss?:\/\//.test(url) && URL.canParse(url)),
+      'must be a redis://, rediss:// or redis+sentinel:// URL',
+    )
+    .optional(),
   TOOLGATE_INTERNAL_TOKEN: listSetting.optional(),
   TOOLGATE_METRICS_TOKEN: listSetting.optional(),
   OTEL_EXPORTER_OTLP_ENDPOINT: urlSetting.optional(),

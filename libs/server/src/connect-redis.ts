@@ -1,35 +1,76 @@
+import { SettingsError } from '@toolgate/contracts';
 import type { Logger } from '@toolgate/telemetry';
 import type { Redis, RedisOptions } from 'ioredis';
+import { readRedisUrl } from './redis-url';
 
 /** For connecting, and for each command. */
-export const REDIS_TIMEOUT_MS = 2000;
+const TIMEOUT_MS = 2000;
 
-type ConnectOptions = RedisOptions & { outageWarning?: string };
+const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
+
+const OPTIONS: RedisOptions = {
+  enableOfflineQueue: false,
+  maxRetriesPerRequest: 0,
+  // A command whose answer was lost may have run, so it is never sent again.
+  autoResendUnfulfilledCommands: false,
+  autoResubscribe: false,
+  connectTimeout: TIMEOUT_MS,
+  commandTimeout: TIMEOUT_MS,
+  // A peer that went silent loses its socket, after which commands fail at once.
+  socketTimeout: 2 * TIMEOUT_MS,
+  disconnectTimeout: 100,
+  retryStrategy: retryDelay,
+  // After a failover the address leads to the new primary, but an open connection stays with the old one.
+  reconnectOnError: ({ message }) => /\b(READONLY|UNBLOCKED)\b/.test(message),
+  // Under Sentinel the old primary may also take writes for a while, or fall silent.
+  failoverDetector: true,
+  sentinelCommandTimeout: TIMEOUT_MS,
+  sentinelRetryStrategy: retryDelay,
+  sentinelReconnectStrategy: () => TIMEOUT_MS,
+};
+
+/** What `probeRedis` is told by a server that can never do. */
+const UNFIT: [RegExp, string][] = [
+  [/^(CROSSSLOT|CLUSTERDOWN|MOVED)/, 'Redis in cluster mode is not supported. Use one primary, or Sentinel.'],
+  [/^ERR unknown command/, 'this server stores no keys. For a Sentinel, use redis+sentinel://HOST:PORT/NAME.'],
+];
 
 /**
  * Gives a client that is still connecting. While Redis is down, its commands fail at once, it keeps reconnecting, and
- * it logs `outageWarning` once.
+ * it logs one warning.
  */
-export async function connectRedis(
-  url: string,
-  logger: Logger,
-  { outageWarning = 'Redis is unreachable', ...options }: ConnectOptions = {},
-): Promise<Redis> {
+export async function connectRedis(redisUrl: string, logger: Logger): Promise<Redis> {
+  const [url, options] = readRedisUrl(redisUrl);
   // Loaded on demand, which saves an embedded process memory and start-up time.
   const { default: Redis } = await import('ioredis');
-  const redis = new Redis(url, {
-    enableOfflineQueue: false,
-    maxRetriesPerRequest: 0,
-    connectTimeout: REDIS_TIMEOUT_MS,
-    commandTimeout: REDIS_TIMEOUT_MS,
-    retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
-    ...options,
-  });
+  const redis = new Redis(url, { ...OPTIONS, ...options });
+  const orUnnamed = options.name ? `, or no Sentinel knows a primary named ${options.name}` : '';
   let reported = false;
   redis.on('ready', () => (reported = false));
   redis.on('error', (err) => {
-    if (!reported) logger.warn({ err }, outageWarning);
+    if (!reported) logger.warn({ err }, `Redis is unreachable${orUnnamed}`);
     reported = true;
   });
   return redis;
+}
+
+/**
+ * Rejects unless Redis would take Toolgate's writes now. It deletes two keys that never exist: a replica refuses any
+ * write, and a cluster one that spans its slots.
+ */
+export async function probeRedis(redis: Redis): Promise<void> {
+  await redis.del('toolgate:probe:a', 'toolgate:probe:b');
+}
+
+/** Waits for a new client's first try. Rejects only if the server is of a kind that can never do: one that is down may return. */
+export async function awaitRedis(redis: Redis): Promise<void> {
+  await new Promise<void>((resolve) => {
+    // While no Sentinel answers, the client reports errors and has no connection to close.
+    redis.once('ready', resolve).once('close', resolve);
+    redis.once('error', () => redis.status === 'connecting' && resolve());
+  });
+  await probeRedis(redis).catch(({ message }: Error) => {
+    const problem = UNFIT.find(([answer]) => answer.test(message))?.[1];
+    if (problem) throw new SettingsError(`REDIS_URL: ${problem}`);
+  });
 }

@@ -1,4 +1,4 @@
-export { connectRedis, REDIS_TIMEOUT_MS } from './connect-redis';
+export { awaitRedis, connectRedis, probeRedis } from './connect-redis';
 export { createEgress } from './create-egress';
 export { createNestApp } from './create-nest-app';
 export { httpUrl, stopAccepting } from './listening';

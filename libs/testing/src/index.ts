@@ -12,6 +12,7 @@ export { startPgBouncer } from './services/pgbouncer';
 export { startOwnPostgres, startPostgres } from './services/postgres';
 export { startOwnRedis, startRedis } from './services/redis';
 export { seedDataFolder } from './services/seed-data-folder';
+export { startSentinel, type SentinelGroup } from './services/sentinel';
 export { ServerProcess } from './services/server-process';
 export type { OwnService, Service } from './services/service';
 export { temporaryFolder, type TemporaryFolder } from './services/temporary-folder';

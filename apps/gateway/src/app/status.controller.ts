@@ -28,8 +28,8 @@ export class StatusController {
   async ready(): Promise<object> {
     if (this.requests.draining) throw new ToolgateError('shutting_down', 'The gateway is stopping.');
     if (await this.storage.isDiskFull()) throw diskFullError('policy_unavailable');
-    if (!this.snapshots.ready() || !this.link.ready()) {
-      throw new ToolgateError('policy_unavailable', 'The policy app or Redis is unreachable.');
+    if (!this.snapshots.ready() || !(await this.link.ready())) {
+      throw new ToolgateError('policy_unavailable', 'The policy app is unreachable, or Redis takes no writes.');
     }
     return { status: 'ok' };
   }

@@ -38,7 +38,7 @@ describeWithServices(
         await redis.publish(NOTICE_CHANNEL, JSON.stringify(notice));
         expect(heard).toContainEqual(notice);
       });
-      expect(connection.ready()).toBe(true);
+      expect(await connection.ready()).toBe(true);
     }
 
     async function expectRefusals(): Promise<void> {
@@ -131,7 +131,7 @@ describeWithServices(
     it('starts without Redis, and recovers each time that it returns', async () => {
       await server.process.kill();
       await connect();
-      expect(connection.ready()).toBe(false);
+      expect(await connection.ready()).toBe(false);
       await expectRefusals();
       await server.process.start();
       await expectWorking();

@@ -1,7 +1,6 @@
 import { listSetting } from '@toolgate/contracts';
-import { connectRedis, REDIS_TIMEOUT_MS } from '@toolgate/server';
+import { awaitRedis, connectRedis, probeRedis } from '@toolgate/server';
 import type { Logger } from '@toolgate/telemetry';
-import type { Redis } from 'ioredis';
 import { DurableAudit } from './audit/durable-audit';
 import { QueuedAudit } from './audit/queued-audit';
 import { RedisDurability } from './audit/redis-durability';
@@ -9,17 +8,6 @@ import { PolicyClient } from './client/policy-client';
 import { RedisNotices } from './client/redis-notices';
 import { RedisLimiter } from './limits/redis-limiter';
 import type { PolicyLink } from './policy-link';
-
-const REDIS_OPTIONS = {
-  // A command whose answer was lost may have run, so it is never sent again.
-  autoResendUnfulfilledCommands: false,
-  autoResubscribe: false,
-  // A peer that went silent loses its socket, after which commands fail at once.
-  socketTimeout: 2 * REDIS_TIMEOUT_MS,
-  disconnectTimeout: 100,
-  retryStrategy: (attempt: number): number => Math.min(attempt * 50, 500),
-  outageWarning: 'Redis cannot be reached',
-};
 
 interface ClusterLinkOptions {
   /** One URL, or those of several replicas: a list, or separated by commas. */
@@ -35,13 +23,15 @@ interface ClusterLinkOptions {
 export async function connectClusterLink(options: ClusterLinkOptions): Promise<PolicyLink> {
   const { policyUrl, redisUrl, internalToken, maxBacklogBytes, logger } = options;
   const client = new PolicyClient(listSetting.parse(String(policyUrl)), internalToken, logger);
-  const connect = (): Promise<Redis> => connectRedis(redisUrl, logger, REDIS_OPTIONS);
-  const [redis, subscriber] = await Promise.all([connect(), connect()]);
+  const [redis, subscriber] = await Promise.all([connectRedis(redisUrl, logger), connectRedis(redisUrl, logger)]);
   const queue = new QueuedAudit(redis, maxBacklogBytes);
   const durability = new RedisDurability(redis, logger);
   const audit = new DurableAudit(queue, durability, client.storage);
   const limiter = new RedisLimiter(redis);
   const notices = new RedisNotices(subscriber, logger);
+  const started = awaitRedis(redis).then(() => durability.checked);
+  // It may be rejected before the app, which is still being built, waits for it.
+  started.catch(() => {});
   return {
     ports: {
       feed: client.feed,
@@ -58,10 +48,12 @@ export async function connectClusterLink(options: ClusterLinkOptions): Promise<P
       notices,
     },
     limiter,
-    ready: () => redis.status === 'ready',
-    started: new Promise((resolve) => redis.once('ready', resolve).once('close', resolve)).then(
-      () => durability.checked,
-    ),
+    ready: () =>
+      probeRedis(redis).then(
+        () => true,
+        () => false,
+      ),
+    started,
     close: async () => {
       limiter.close();
       durability.close();

@@ -15,17 +15,23 @@ export interface PolicyLink {
   /** Its `audit` makes one job or request of each write, and so belongs behind a `BatchedAudit`. */
   readonly ports: PolicyPlane;
   readonly limiter: Limiter;
-  /** Resolves once the first try to reach Redis has succeeded or failed. */
+  /** Resolves once the first try to reach Redis has succeeded or failed. Rejects for a Redis that can never do. */
   readonly started: Promise<void>;
-  /** Whether Redis is connected, where there is one. `Snapshots.ready` says whether the policy app answers. */
-  ready(): boolean;
+  /** Whether Redis takes writes, where there is one. `Snapshots.ready` says whether the policy app answers. */
+  ready(): Promise<boolean>;
   close(): Promise<void>;
 }
 
 export async function openPolicyLink(settings: Settings, logger: Logger, { policyApp }: Host): Promise<PolicyLink> {
   if (policyApp) {
     const done = Promise.resolve();
-    return { ports: policyApp, limiter: new MemoryLimiter(), started: done, ready: () => true, close: () => done };
+    return {
+      ports: policyApp,
+      limiter: new MemoryLimiter(),
+      started: done,
+      ready: () => Promise.resolve(true),
+      close: () => done,
+    };
   }
 
   const { TOOLGATE_POLICY_URL, REDIS_URL, TOOLGATE_INTERNAL_TOKEN } = settings;

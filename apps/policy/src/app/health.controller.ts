@@ -1,5 +1,6 @@
 import { Controller, Get, Inject } from '@nestjs/common';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
+import { probeRedis } from '@toolgate/server';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { Public } from '../platform/access/access';
@@ -30,10 +31,11 @@ export class HealthController {
   @Returns(healthSchema, 'Whether the database and Redis answer, and the database has room')
   async ready(): Promise<Health> {
     if (this.diskSpace.full) throw diskFullError('policy_unavailable');
-    const pingRedis = this.redis?.ping().catch((cause: unknown) => {
-      throw new ToolgateError('policy_unavailable', 'Redis is unavailable.', { cause });
-    });
-    await Promise.all([this.database.$queryRaw`SELECT 1`, pingRedis]);
+    await Promise.all([this.database.$queryRaw`SELECT 1`, this.redis && probeRedis(this.redis).catch(refuse)]);
     return { status: 'ok' };
   }
+}
+
+function refuse(cause: unknown): never {
+  throw new ToolgateError('policy_unavailable', 'Redis is unavailable, or takes no writes.', { cause });
 }

@@ -1,8 +1,7 @@
-import { once } from 'node:events';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Environment } from '@toolgate/contracts';
 import type { Egress } from '@toolgate/egress';
-import { connectRedis, createEgress } from '@toolgate/server';
+import { awaitRedis, connectRedis, createEgress } from '@toolgate/server';
 import { createLogger, openTelemetry } from '@toolgate/telemetry';
 import { openDatabase } from '../platform/database/open-database';
 import { createHttpApp } from '../platform/http/create-http-app';
@@ -43,7 +42,7 @@ export async function openPolicy({ env, dataDir, egress: givenEgress }: PolicyOp
     const redis = settings.REDIS_URL ? await connectRedis(settings.REDIS_URL, logger) : null;
     closers.push(() => redis?.disconnect());
     // Start-up goes on if the first try fails. The client keeps reconnecting, and `/readyz` fails meanwhile.
-    if (redis) await once(redis, 'ready').catch(() => {});
+    if (redis) await awaitRedis(redis);
     const platform = {
       settings,
       logger,

@@ -17,7 +17,7 @@ export function startRedis(): Promise<Service> {
 }
 
 /** When `durable`, every acknowledged write survives a kill, as with the compose file's settings. */
-export async function startOwnRedis({ durable = true } = {}): Promise<OwnService> {
+export async function startOwnRedis({ durable = true, args = [] as string[] } = {}): Promise<OwnService> {
   const programs = findRedisFolder();
   if (!programs) throw new Error('Redis is not installed: redis-server was not found');
   const folder = temporaryFolder('redis');
@@ -25,7 +25,7 @@ export async function startOwnRedis({ durable = true } = {}): Promise<OwnService
   const persistence = durable ? ['--appendonly', 'yes', '--appendfsync', 'always'] : [];
   const server = new ServerProcess({
     command: join(programs, 'redis-server'),
-    args: ['--port', String(port), '--bind', '127.0.0.1', '--save', '', ...persistence],
+    args: ['--port', String(port), '--bind', '127.0.0.1', '--save', '', ...persistence, ...args],
     cwd: folder.path,
     ready: (output) => ok(output.includes('Ready to accept connections')),
   });

@@ -1,5 +1,6 @@
 import type { AuditWriter, GatewayEvent, Storage } from '@toolgate/contracts';
 import { unavailable } from '../unavailable';
+import { OverAuditShare } from './over-audit-share';
 import type { RedisDurability } from './redis-durability';
 
 /** Acknowledges events only from a disk: that of a Redis which keeps every write, or else the database's. */
@@ -13,12 +14,23 @@ export class DurableAudit implements AuditWriter {
   ) {}
 
   async write(events: readonly GatewayEvent[]): Promise<void> {
-    if (this.redis.durable) return this.queue.write(events);
+    if (this.redis.durable && (await this.enqueue(events))) return;
     try {
       await this.storage.appendEvents({ events });
     } catch (error) {
       await this.copyOutcomes(events);
       throw unavailable('audit_unavailable', error);
+    }
+  }
+
+  /** False if Redis has failed since it was last checked. The job may exist all the same: an event is stored once. */
+  private async enqueue(events: readonly GatewayEvent[]): Promise<boolean> {
+    try {
+      await this.queue.write(events);
+      return true;
+    } catch (error) {
+      if (error instanceof OverAuditShare) throw error;
+      return false;
     }
   }
 

@@ -45,6 +45,8 @@ export class RedisDurability {
 
 /** The reasons why Redis might lose a write. An unreadable setting is one, as on a hosted Redis without CONFIG. */
 async function waysToLose(redis: Redis): Promise<string[]> {
+  // Even a primary that shows no replica, as just after its restart, may be about to be replaced.
+  if (redis.options.sentinels) return ['Sentinel may promote a replica'];
   const [info, config] = await Promise.all([
     redis.info().catch(ifRefused('')),
     redis.config('GET', '*appendfsync*').catch(ifRefused([])),

@@ -50,7 +50,13 @@ export class AuditWorker implements OnApplicationBootstrap, OnApplicationShutdow
     const { Worker } = await import('./bullmq');
     // A worker's commands block, and wait out an outage.
     const connection = redis
-      .duplicate({ enableOfflineQueue: true, maxRetriesPerRequest: null, commandTimeout: undefined })
+      .duplicate({
+        enableOfflineQueue: true,
+        maxRetriesPerRequest: null,
+        autoResendUnfulfilledCommands: true,
+        commandTimeout: undefined,
+        socketTimeout: undefined,
+      })
       .on('error', () => {});
     const worker = new Worker<AuditJob>(AUDIT_QUEUE, (job, token) => this.process(redis, job, token), {
       connection,
