@@ -3,22 +3,16 @@ import type { CallSummary } from '@toolgate/contracts';
 import { ask, type Reply, type RetryStyle, type Turn } from './ask';
 import { pick, type Draw } from './draw';
 import type { Findings } from './findings';
-import type { ToolName } from './ledger';
+import { isMetered, planOf } from './plans';
 import type { Stage } from './stage';
 
 const RETRY_MS = 300;
 const GIVE_UP_MS = 120_000;
-const PLANS: ToolName[][] = [
-  ...Array.from({ length: 13 }, (): ToolName[] => ['book']),
-  ...Array.from({ length: 4 }, (): ToolName[] => ['purge']),
-  ['book', 'book'],
-  ['book', 'purge'],
-  ['book', 'refund'],
-];
 /** What an outage may be reported as. Each names the part that failed, or says to ask again. */
 const CLEAR_CODES = new Set([
   'policy_unavailable',
   'audit_unavailable',
+  'limiter_unavailable',
   'run_in_progress',
   'provider_error',
   // A failed discovery, by the name that OpenAI gives it.
@@ -59,7 +53,8 @@ export class Apps {
     if (reply.kind === 'refusal') {
       const code = String(reply.code);
       this.refusals.set(code, (this.refusals.get(code) ?? 0) + 1);
-      if (!CLEAR_CODES.has(code) || !reply.message) this.findings.add('unclear', example);
+      if (!(CLEAR_CODES.has(code) || isOverBudget(turn, reply)) || !reply.message)
+        this.findings.add('unclear', example);
     }
     if (reply.kind === 'answer' && reply.status === 'completed') {
       this.told.push(...reply.calls);
@@ -75,14 +70,12 @@ export class Apps {
 
   private async take(number: number): Promise<void> {
     const { tenants } = this.stage;
-    const id = `turn-${Math.floor(number / tenants.length)}`;
+    const plan = planOf(Math.floor(number / tenants.length), this.draw);
     const chance = (label: string): number => this.draw(label, number);
-    const tools = pick(PLANS, this.draw('tools', id));
-    const held = tools.includes('refund');
+    const held = plan.tools.includes('refund');
     const turn: Turn = {
       tenant: tenants[number % tenants.length]!,
-      id,
-      tools,
+      ...plan,
       retries: pick(this.styles, chance('retries')),
       stream: chance('stream') < 0.3,
       waitSeconds: held && chance('wait') < 0.5 ? 1 : undefined,
@@ -90,7 +83,8 @@ export class Apps {
     const gateway = pick([0, 1], chance('gateway'));
     if (turn.stream) this.counts.streamed++;
     // A client that hangs up just as its reply leaves, or asks twice on purpose, has to say that it is the same turn.
-    const odds = (label: string): number => (turn.retries === 'plain' ? 1 : chance(label));
+    // One under a budget stays: a round that is left has no count, so the budget could only estimate it.
+    const odds = (label: string): number => (turn.retries === 'plain' || isMetered(turn.user) ? 1 : chance(label));
     const races = odds('race') < 0.04;
     if (odds('leave') < 0.06 || races) await this.send(gateway, turn, Math.ceil(chance('patience') * 200));
     await Promise.all([this.finish(gateway, turn), races && this.finish(gateway + 1, turn)]);
@@ -106,10 +100,14 @@ export class Apps {
     const deadline = Date.now() + GIVE_UP_MS;
     for (; ; await sleep(RETRY_MS)) {
       const reply = await this.send(gateway++ % 2, turn);
-      if (reply.kind === 'answer' && reply.status === 'completed') return;
+      if ((reply.kind === 'answer' && reply.status === 'completed') || isOverBudget(turn, reply)) return;
       if (reply.kind === 'answer') turn.runId = reply.runId;
       else if (turn.retries === 'plain') this.counts.retried++;
       if (Date.now() > deadline) return this.findings.add('unrecovered', { turn: turn.id, reply });
     }
   }
+}
+
+function isOverBudget({ user }: Turn, reply: Reply): boolean {
+  return isMetered(user) && reply.kind === 'refusal' && reply.code === 'budget_exceeded';
 }

@@ -1,7 +1,8 @@
 import type { CallSummary } from '@toolgate/contracts';
 import { Agent, request } from 'undici';
-import type { Tenant } from '../harness';
-import type { ToolName } from './ledger';
+import { sourceOf } from './ledger';
+import { isMetered, ROUND, type Plan } from './plans';
+import type { ChaosTenant } from './tenants';
 
 /** A request that has no answer by then counts as hung. */
 const HANG_MS = 60_000;
@@ -9,11 +10,9 @@ const HANG_MS = 60_000;
 /** What a client sends with a retry: the same `Idempotency-Key`, a count as the official SDKs do, or nothing. */
 export type RetryStyle = 'key' | 'count' | 'plain';
 
-export interface Turn {
-  tenant: Tenant;
-  /** Tenants use the same ids, with the same bodies. */
-  id: string;
-  tools: ToolName[];
+/** Tenants use the same ids, with the same bodies. */
+export interface Turn extends Plan {
+  tenant: ChaosTenant;
   retries: RetryStyle;
   stream?: boolean;
   waitSeconds?: number;
@@ -51,7 +50,7 @@ export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number)
       dispatcher,
       signal,
       headers: {
-        authorization: `Bearer ${turn.tenant.key}`,
+        authorization: `Bearer ${isMetered(turn.user) ? turn.tenant.meteredKey : turn.tenant.key}`,
         'idempotency-key': turn.retries === 'key' ? turn.id : undefined,
         'x-stainless-retry-count': turn.retries === 'count' ? String(sent) : undefined,
         'x-toolgate-run': turn.runId,
@@ -60,8 +59,10 @@ export async function ask(gatewayUrl: string, turn: Turn, leaveAfterMs?: number)
       body: JSON.stringify({
         model: 'scripted',
         stream: turn.stream,
-        messages: [{ role: 'user', content: [turn.id, ...turn.tools].join(' ') }],
-        tools: [{ type: 'mcp', server_label: 'desk' }],
+        user: turn.user,
+        max_tokens: ROUND.output,
+        messages: [{ role: 'user', content: [turn.id, turn.user, ...turn.tools].join(' ') }],
+        tools: [...new Set(turn.tools.map(sourceOf))].map((server_label) => ({ type: 'mcp', server_label })),
       }),
     });
     status = response.statusCode;

@@ -1,5 +1,6 @@
+import { notEqual } from 'node:assert';
 import { spawnSync } from 'node:child_process';
-import { eventually, type ServerProcess } from '@toolgate/testing';
+import { eventually, type SentinelGroup, type ServerProcess } from '@toolgate/testing';
 import type { Link, Loss } from '../harness/link';
 import { LEASE_MS, MAX_AGE_MS, type Stage } from './stage';
 
@@ -16,10 +17,9 @@ export interface Fault {
 }
 
 /** One of each kind, for the gateway and the policy app with this index. */
-export function faultsOf({ cluster, desk, links }: Stage, replica: number): Fault[] {
+export function faultsOf({ cluster, postgres, pgbouncer, redis, desk, links }: Stage, replica: number): Fault[] {
   const gateway = cluster.gateways[replica]!.process;
   const policy = cluster.policies[replica]!.process;
-  const [postgres, redis] = [cluster.postgres.process!, cluster.redis.process!];
   const own = links.gateways[replica]!;
   const n = replica + 1;
   const fault = (name: string, begin: Fault['begin'], more: Partial<Fault> = {}): Fault => ({
@@ -37,13 +37,18 @@ export function faultsOf({ cluster, desk, links }: Stage, replica: number): Faul
     fault('kill both policy apps', kill(...cluster.policies.map(({ process }) => process))),
     fault('kill Postgres', kill(postgres)),
     fault('pause Postgres', pause(postgres)),
-    fault('kill Redis', kill(redis)),
-    fault('pause Redis', pause(redis)),
+    fault('kill PgBouncer', kill(pgbouncer)),
+    fault('kill the Redis primary', failOver(redis, kill)),
+    fault('pause the Redis primary', failOver(redis, pause)),
+    fault('kill both Redis servers', kill(...redis.servers.map(({ process }) => process))),
     fault('kill the MCP server', kill(desk), { cutsOff: false }),
     fault('pause the MCP server', pause(desk), { cutsOff: false }),
     fault(
       `cut gateway ${n} off from policy`,
-      lose([own.redis, 'notices'], ...own.policies.map((link): [Link, Loss] => [link, 'everything'])),
+      lose(
+        ...own.redis.slice(1).map((link): [Link, Loss] => [link, 'notices']),
+        ...own.policies.map((link): [Link, Loss] => [link, 'everything']),
+      ),
       { leastMs: MAX_AGE_MS + 2000 },
     ),
     fault('cut every connection', () => {
@@ -72,6 +77,18 @@ function pause(server: ServerProcess): Fault['begin'] {
       server.resume();
       return Promise.resolve(stopped);
     });
+  };
+}
+
+/** The old primary returns only after Sentinel has promoted the replica, and then takes writes until it is told. */
+function failOver(redis: SentinelGroup, strike: (server: ServerProcess) => Fault['begin']): Fault['begin'] {
+  return async () => {
+    const old = await redis.settled();
+    const end = await strike(old.process)();
+    return async () => {
+      await eventually(async () => notEqual(await redis.primary(), old), { timeoutMs: 120_000 });
+      return end();
+    };
   };
 }
 

@@ -26,7 +26,13 @@ let probes = 0;
 export async function inflict(fault: Fault, stage: Stage, apps: Apps, findings: Findings): Promise<Outage> {
   const { gateways, policies } = stage.cluster;
   const probe = (gateway: number): Promise<Reply> =>
-    apps.send(gateway, { tenant: stage.tenants[0]!, id: `probe-${probes++}`, tools: ['book'], retries: 'plain' });
+    apps.send(gateway, {
+      tenant: stage.tenants[0]!,
+      id: `probe-${probes++}`,
+      user: 'probe',
+      tools: ['book'],
+      retries: 'plain',
+    });
 
   const from = Date.now();
   const end = await fault.begin();

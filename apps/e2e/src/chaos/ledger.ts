@@ -1,14 +1,23 @@
 import { readFileSync } from 'node:fs';
 
-/** `book` is allowed, `refund` needs an approval, and `purge` is withdrawn and restored all the while. */
-export const TOOLS = ['book', 'refund', 'purge'] as const;
+/**
+ * `book` is allowed, `refund` needs two approvers, `purge` is withdrawn and restored all the while, `pay` has a cap for
+ * each user, and `peek` is called with the user's own token.
+ */
+export const TOOLS = ['book', 'refund', 'purge', 'pay', 'peek'] as const;
 export type ToolName = (typeof TOOLS)[number];
+
+/** The one server is registered twice: as `desk` with the tenant's credential, and as `vault` with each user's. */
+export const sourceOf = (tool: string): string => (tool === 'peek' ? 'vault' : 'desk');
 
 export interface CallArguments {
   /** The tenant whose provider key the model was given. */
   tenant: string;
+  user: string;
   turn: string;
   step: number;
+  /** Only `pay` has one. */
+  amount?: number;
   /** When the model asked for the call. The gateway cannot have judged it earlier. */
   asked_at: number;
 }
@@ -17,6 +26,8 @@ export interface CallArguments {
 export interface LedgerEntry {
   /** The tenant whose credential came with it. */
   tenant: string;
+  /** Whose token came with it, as `TENANT/USER`. */
+  account?: string;
   tool: ToolName;
   args: CallArguments;
   callId: string;

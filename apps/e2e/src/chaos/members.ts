@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@toolgate/testing';
-import type { Tenant } from '../harness';
 import type { Draw } from './draw';
 import type { CallArguments } from './ledger';
 import { MAX_AGE_MS, type Stage } from './stage';
+import type { ChaosTenant } from './tenants';
 
 const APPROVER_POLL_MS = 500;
 
@@ -14,10 +14,17 @@ export interface Withdrawal {
   until: number;
 }
 
-/** An approver and an operator for each tenant, who work through whichever policy app answers. */
+interface Held {
+  id: string;
+  call_id: string;
+  arguments: CallArguments;
+  votes: unknown[];
+}
+
+/** Approvers and an operator for each tenant, who work through whichever policy app answers. */
 export class Members {
   readonly withdrawals: Withdrawal[] = [];
-  /** By call id, when its approval was first sent. */
+  /** By call id, when the vote that completes its quorum was first sent. */
   readonly approvedAt = new Map<string, number>();
 
   constructor(
@@ -29,23 +36,31 @@ export class Members {
     await Promise.all(this.stage.tenants.flatMap((tenant) => [this.decide(tenant, until), this.edit(tenant, until)]));
   }
 
-  private async decide({ path }: Tenant, until: AbortSignal): Promise<void> {
+  private async decide(tenant: ChaosTenant, until: AbortSignal): Promise<void> {
     for (; !until.aborted; await sleep(APPROVER_POLL_MS)) {
-      const admin = this.stage.admin();
       try {
-        const { data } = await admin.get(`${path}/approvals?status=pending`);
-        for (const held of data as { id: string; call_id: string; arguments: CallArguments }[]) {
-          const approve = this.draw('approve', path, held.arguments.turn) < 0.8;
-          if (approve && !this.approvedAt.has(held.call_id)) this.approvedAt.set(held.call_id, Date.now());
-          await admin.post(`${path}/approvals/${held.id}/decision`, { approve });
-        }
+        const { data } = await this.stage.admin().get(`${tenant.path}/approvals?status=pending`);
+        await Promise.all((data as Held[]).map((held) => this.vote(tenant, held)));
       } catch {
         // What is still pending is listed again.
       }
     }
   }
 
-  private async edit({ name, path }: Tenant, until: AbortSignal): Promise<void> {
+  /** The first approver votes twice at once, beside an outsider. The second waits for a later listing. */
+  private async vote({ path, approvers }: ChaosTenant, held: Held): Promise<void> {
+    const cast = (token: string, approve: boolean): Promise<unknown> =>
+      this.stage.admin(token).request('POST', `${path}/approvals/${held.id}/decision`, { approve });
+    if (held.votes.length === 0) {
+      await Promise.all([approvers.first, approvers.first, approvers.outsider].map((token) => cast(token, true)));
+      return;
+    }
+    const approve = this.draw('approve', path, held.arguments.turn) < 0.8;
+    if (approve && !this.approvedAt.has(held.call_id)) this.approvedAt.set(held.call_id, Date.now());
+    await cast(approvers.second, approve);
+  }
+
+  private async edit({ name, path }: ChaosTenant, until: AbortSignal): Promise<void> {
     const rest = (ms: number): Promise<void> => sleep(ms, undefined, { signal: until }).catch(() => {});
     const deny = (denied_tools: string[]): Promise<unknown> =>
       eventually(() => this.stage.admin().patch(`${path}/sources/desk`, { denied_tools }), { timeoutMs: 120_000 });

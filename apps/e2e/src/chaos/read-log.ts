@@ -11,8 +11,8 @@ import type { Stage } from './stage';
 export type LoggedCall = CallRecord & { tenant: string };
 
 /** Every call record, once the queue is empty. It verifies each tenant's chain as an auditor would. */
-export async function readLog({ cluster, tenants }: Stage, findings: Findings): Promise<LoggedCall[]> {
-  const connection = new Redis(cluster.redis.url);
+export async function readLog({ cluster, redis, tenants }: Stage, findings: Findings): Promise<LoggedCall[]> {
+  const connection = new Redis((await redis.settled()).url);
   const queue = new Queue(AUDIT_QUEUE, { connection });
   const queued = (): Promise<number> => queue.getJobCountByTypes('waiting', 'active', 'delayed', 'failed');
   await eventually(async () => equal(await queued(), 0), { timeoutMs: 60_000 })

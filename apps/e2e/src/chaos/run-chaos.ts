@@ -6,8 +6,9 @@ import { seededDraw } from './draw';
 import { faultsOf } from './faults';
 import { Findings } from './findings';
 import { inflict, outageLine, seconds, snipLinks, type Outage } from './inflict';
-import { readLedger } from './ledger';
+import { readLedger, type ToolName } from './ledger';
 import { Members } from './members';
+import { BUDGET_TOKENS } from './plans';
 import { readLog } from './read-log';
 import { startStage, type Stage } from './stage';
 
@@ -65,6 +66,7 @@ export async function runChaos({ seed, turns, passes, clients, keys }: ChaosOpti
       log: await readLog(stage, findings),
       told: apps.told,
       approvedAt: members.approvedAt,
+      billed: stage.provider.billed,
       withdrawals: members.withdrawals,
       cutOff: outages.filter(({ fault }) => fault.cutsOff),
     };
@@ -98,6 +100,7 @@ function coverage(
 ): Record<string, number> {
   const { ledger, log } = evidence;
   const ran = new Set(ledger.map(({ callId }) => callId));
+  const runsOf = (name: ToolName): number => ledger.filter(({ tool }) => tool === name).length;
   return {
     ...(apps.counts.key > 0 && { 'turns with an idempotency key': apps.counts.key }),
     'turns whose retries carry a count': apps.counts.count,
@@ -109,14 +112,17 @@ function coverage(
     'requests refused': [...apps.refusals.values()].reduce((sum, count) => sum + count, 0),
     'connections between processes that lost an answer': snipped,
     'calls that the server ran': ledger.length,
-    'of them approved first': ledger.filter(({ tool }) => tool === 'refund').length,
+    'of them approved by two members first': runsOf('refund'),
+    "of them with a user's own token": runsOf('peek'),
+    'of them payments under a cap': runsOf('pay'),
     'of them logged as unknown': log.filter(({ id, outcome }) => outcome === 'unknown' && ran.has(id)).length,
-    'of them to the withdrawn tool, while it was allowed or within the bound': ledger.filter(
-      ({ tool }) => tool === 'purge',
-    ).length,
-    'calls to that tool asked for past the bound': stage.purgesAsked.filter((args) =>
+    'of them to the withdrawn tool, while it was allowed or within the bound': runsOf('purge'),
+    'calls to that tool asked for past the bound': stage.provider.purgesAsked.filter((args) =>
       forbiddenBy(evidence, args, args.asked_at),
     ).length,
+    'payments that a cap denied': log.filter(({ tool, decision }) => tool === 'pay' && decision === 'denied').length,
+    'budgets that were spent in full': [...evidence.billed.values()].filter((tokens) => tokens >= BUDGET_TOKENS).length,
+    "renewals of users' tokens": stage.accounts.renewals,
     'call records': log.length,
     "outages of the sinks' receiver": copies.counts.outages,
     'events in its verified copies': copies.counts.events,

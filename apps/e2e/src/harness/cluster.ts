@@ -23,6 +23,8 @@ export interface ClusterOptions {
   ownServices?: boolean;
   /** With `ownServices`: Postgres syncs each commit, as it does in production. */
   fsync?: boolean;
+  /** A Postgres and a Redis that run already. They stop with the cluster. */
+  services?: [postgres: Service, redis: Service];
   /** Gives the TOOLGATE_POLICY_URL of a gateway, such as a proxy's. Default: the policy apps in turn. */
   policyUrl?(policies: Plane[], gateway: number): string | Promise<string>;
   /** Gives the settings that a process starts with, in place of those that it would have had. */
@@ -46,9 +48,10 @@ export function clusterSecrets() {
 /** Separate `toolgate policy` and `toolgate gateway` processes on real Postgres and Redis. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   const [postgres, redis] = await Promise.all(
-    options.ownServices
-      ? [startOwnPostgres({ fsync: options.fsync }), startOwnRedis()]
-      : [startPostgres(), startRedis()],
+    options.services ??
+      (options.ownServices
+        ? [startOwnPostgres({ fsync: options.fsync }), startOwnRedis()]
+        : [startPostgres(), startRedis()]),
   );
   const secrets = { ...clusterSecrets(), ...options.env };
   const planes: Plane[] = [];

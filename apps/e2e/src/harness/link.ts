@@ -17,11 +17,14 @@ export class Link {
   private readonly connections = new Set<Connection>();
   private readonly server = createServer({ noDelay: true }, (near) => this.carry(near));
 
-  private constructor(private readonly port: number) {}
+  private constructor(
+    private readonly port: number,
+    private readonly editAnswer: (bytes: Buffer) => Buffer,
+  ) {}
 
-  static async to(target: string): Promise<Link> {
+  static async to(target: string, editAnswer = (bytes: Buffer): Buffer => bytes): Promise<Link> {
     const url = new URL(target);
-    const link = new Link(Number(url.port));
+    const link = new Link(Number(url.port), editAnswer);
     await once(link.server.listen(0, '127.0.0.1'), 'listening');
     url.port = String((link.server.address() as AddressInfo).port);
     link.url = url.href;
@@ -66,7 +69,7 @@ export class Link {
       pass(far, bytes, this.losing === 'everything');
     });
     far.on('data', (bytes: Buffer) =>
-      pass(near, bytes, this.losing === 'notices' ? connection.subscribed : !!this.losing),
+      pass(near, this.editAnswer(bytes), this.losing === 'notices' ? connection.subscribed : !!this.losing),
     );
     near.on('error', () => {}).on('close', () => far.destroySoon());
     far.on('error', () => {}).on('close', () => near.destroySoon());
