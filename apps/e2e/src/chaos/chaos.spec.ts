@@ -28,5 +28,5 @@ describeWithServices(
       TIMEOUT_MS,
     );
   },
-  { own: true },
+  { own: true, pgBouncer: true },
 );

@@ -182,6 +182,6 @@ export default function (): void {
         await expect(open(trusting.replace('localhost', '127.0.0.1'))).rejects.toThrow('for another host name');
       });
     },
-    { own: true },
+    { own: true, pgBouncer: true },
   );
 }
