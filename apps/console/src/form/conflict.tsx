@@ -19,7 +19,14 @@ export function Conflict({ draft }: { draft: SavableDraft<object> }): ReactNode 
     </Button>
   );
   return (
-    <Stack ref={top} role="group" aria-label="Conflict" tabIndex={-1} gap="xs" style={{ outline: 'none' }}>
+    <Stack
+      ref={top}
+      role="group"
+      aria-label="Conflict"
+      tabIndex={-1}
+      gap="xs"
+      style={{ outline: 'none', scrollMarginBottom: 80 }}
+    >
       <Notice tone="bad" action={drop}>
         Someone else changed this after you opened it. Your draft is kept, with their changes added. Check it, then
         save.

@@ -1,5 +1,5 @@
-import { Switch, TagsInput, type TagsInputProps } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Pill, Switch, TagsInput, type TagsInputProps } from '@mantine/core';
+import { useRef, useState, type ReactNode } from 'react';
 import { useField, useLastGiven, type Named } from './draft';
 import { splitEntries, type EntryKind } from './split-entries';
 
@@ -13,6 +13,7 @@ interface Props extends Named, Omit<TagsInputProps, keyof Named | 'data'> {
 /** What is typed is in the draft at once, and shows as entries on Enter or on leaving the field. */
 function Entries({ name, of = 'words', empty, ...props }: Props & { empty: string[] | undefined }): ReactNode {
   const { value, set, error } = useField<string[]>(name);
+  const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState('');
   /** The entries of the draft that are still shown as text. */
   const [typed, setTyped] = useState<string[]>([]);
@@ -35,7 +36,23 @@ function Entries({ name, of = 'words', empty, ...props }: Props & { empty: strin
         (shown.length === 0 && props.placeholder) ||
         (of === 'lines' ? 'Type one, then press Enter' : 'Separate with commas')
       }
+      ref={input}
       value={shown}
+      // Mantine hides these buttons from the keyboard, which could then remove only the last entry.
+      renderPill={({ value: entry, onRemove }) => (
+        <Pill
+          withRemoveButton
+          onRemove={onRemove}
+          removeButtonProps={{
+            'aria-label': `Remove ${entry}`,
+            'aria-hidden': false,
+            tabIndex: 0,
+            onClick: ({ detail }) => detail === 0 && input.current?.focus(),
+          }}
+        >
+          {entry}
+        </Pill>
+      )}
       error={error}
       searchValue={text}
       onSearchChange={show}

@@ -38,9 +38,10 @@ export function describeForms(rig: Rig): void {
     await fill('Condition', '');
     await page.getByText('not saved').waitFor({ state: 'detached' });
     // Text that has not left its field is part of the draft too.
+    await page.getByRole('button', { name: 'Remove shop/lookup' }).press('Enter');
     await fill('Tools', 'shop/wipe');
     await press('Save rules');
-    await stored('rules', { rules: [{ tools: ['shop/lookup', 'shop/refund', 'shop/wipe'] }] });
+    await stored('rules', { rules: [{ tools: ['shop/refund', 'shop/wipe'] }] });
   });
 
   it("gives a second provider only the models that were typed, and says so if it claims another's", async () => {
