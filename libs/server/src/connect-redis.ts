@@ -20,9 +20,7 @@ const OPTIONS: RedisOptions = {
   socketTimeout: 2 * TIMEOUT_MS,
   disconnectTimeout: 100,
   retryStrategy: retryDelay,
-  // After a failover the address leads to the new primary, but an open connection stays with the old one.
-  reconnectOnError: ({ message }) => /\b(READONLY|UNBLOCKED)\b/.test(message),
-  // Under Sentinel the old primary may also take writes for a while, or fall silent.
+  // After a failover under Sentinel, the old primary may take writes for a while, or fall silent.
   failoverDetector: true,
   sentinelCommandTimeout: TIMEOUT_MS,
   sentinelRetryStrategy: retryDelay,
@@ -32,8 +30,10 @@ const OPTIONS: RedisOptions = {
 /** What `probeRedis` is told by a server that can never do. */
 const UNFIT: [RegExp, string][] = [
   [/^(CROSSSLOT|CLUSTERDOWN|MOVED)/, 'Redis in cluster mode is not supported. Use one primary, or Sentinel.'],
-  [/^ERR unknown command/, 'this server stores no keys. For a Sentinel, use redis+sentinel://HOST:PORT/NAME.'],
+  [/^ERR unknown command .del\b/, 'this server stores no keys. For a Sentinel, use redis+sentinel://HOST:PORT/NAME.'],
 ];
+
+const problemIn = ({ message }: Error): string | undefined => UNFIT.find(([answer]) => answer.test(message))?.[1];
 
 /**
  * Gives a client that is still connecting. While Redis is down, its commands fail at once, it keeps reconnecting, and
@@ -43,7 +43,14 @@ export async function connectRedis(redisUrl: string, logger: Logger): Promise<Re
   const [url, options] = readRedisUrl(redisUrl);
   // Loaded on demand, which saves an embedded process memory and start-up time.
   const { default: Redis } = await import('ioredis');
-  const redis = new Redis(url, { ...OPTIONS, ...options });
+  let problem: string | undefined;
+  const reconnectOnError = (error: Error): boolean => {
+    // A server that was down at start-up could not be refused then.
+    if (!problem && (problem = problemIn(error))) logger.error(`REDIS_URL: ${problem}`);
+    // After a failover the address leads to the new primary, but an open connection stays with the old one.
+    return /\b(READONLY|UNBLOCKED)\b/.test(error.message);
+  };
+  const redis = new Redis(url, { ...OPTIONS, ...options, reconnectOnError });
   const orUnnamed = options.name ? `, or no Sentinel knows a primary named ${options.name}` : '';
   let reported = false;
   redis.on('ready', () => (reported = false));
@@ -62,15 +69,15 @@ export async function probeRedis(redis: Redis): Promise<void> {
   await redis.del('toolgate:probe:a', 'toolgate:probe:b');
 }
 
-/** Waits for a new client's first try. Rejects only if the server is of a kind that can never do: one that is down may return. */
+/** Waits for a new client's first try. Rejects only for a kind of server that can never do, not for one that is down. */
 export async function awaitRedis(redis: Redis): Promise<void> {
   await new Promise<void>((resolve) => {
     // While no Sentinel answers, the client reports errors and has no connection to close.
     redis.once('ready', resolve).once('close', resolve);
     redis.once('error', () => redis.status === 'connecting' && resolve());
   });
-  await probeRedis(redis).catch(({ message }: Error) => {
-    const problem = UNFIT.find(([answer]) => answer.test(message))?.[1];
+  await probeRedis(redis).catch((error: Error) => {
+    const problem = problemIn(error);
     if (problem) throw new SettingsError(`REDIS_URL: ${problem}`);
   });
 }

@@ -15,7 +15,7 @@ import {
 } from '@toolgate/testing';
 import { Redis } from 'ioredis';
 import { connectClusterLink } from './cluster-link';
-import { intent, logger } from './policy-link.fixture';
+import { intent, logger as silent } from './policy-link.fixture';
 
 describeWithServices(
   "a gateway on a company's Redis",
@@ -38,7 +38,7 @@ describeWithServices(
     }
 
     /** `stored` has the events that went to the policy app. */
-    async function connect(redisUrl: string) {
+    async function connect(redisUrl: string, logger = silent) {
       const policyUrl = `http://127.0.0.1:${await freePort()}`;
       const link = await connectClusterLink({ policyUrl, redisUrl, internalToken: 't', maxBacklogBytes: 1e6, logger });
       closers.push(() => link.close());
@@ -48,6 +48,9 @@ describeWithServices(
       const becomes = (ready: boolean) => eventually(async () => expect(await link.ready()).toBe(ready));
       return { link, stored, becomes };
     }
+
+    /** On a starved machine the first try may time out, which is no reason to refuse. */
+    const refuses = (url: string, message: RegExp) => eventually(() => expect(connect(url)).rejects.toThrow(message));
 
     it('loses no event when its primary becomes a replica, and is not ready until it has a primary again', async () => {
       const server = await own(startOwnRedis());
@@ -123,16 +126,28 @@ describeWithServices(
       await link.ports.audit.write([intent('acme')]);
       expect([stored.length, restarted.stored.length]).toEqual([1, 1]);
 
-      await expect(connect(group.url.replace(/\+sentinel|\/toolgate/g, ''))).rejects.toThrow('redis+sentinel://');
+      await refuses(group.url.replace(/\+sentinel|\/toolgate/g, ''), /redis\+sentinel:/);
       await expect(connect(group.url.replace('/toolgate', ''))).rejects.toThrow("REDIS_URL: must name the primary's");
     }, 300_000);
 
-    it('refuses to start on Redis in cluster mode', async () => {
+    it('refuses to start on Redis in cluster mode, or says so once it is up', async () => {
       const args = ['--cluster-enabled', 'yes', '--cluster-port', String(await freePort())];
       const server = await own(startOwnRedis({ args }));
-      await expect(connect(server.url)).rejects.toThrow(/REDIS_URL: .*cluster mode/);
+      await refuses(server.url, /REDIS_URL: .*cluster mode/);
       await clientOf(server).call('CLUSTER', 'ADDSLOTSRANGE', 0, 16383);
-      await expect(connect(`${server.url}/1`)).rejects.toThrow(/REDIS_URL: .*cluster mode/);
+      await refuses(`${server.url}/1`, /REDIS_URL: .*cluster mode/);
+
+      await server.process.kill();
+      const errors: unknown[] = [];
+      const { link } = await connect(
+        server.url,
+        Object.assign(Object.create(silent), { error: errors.push.bind(errors) }),
+      );
+      await server.process.start();
+      await eventually(async () => {
+        expect(await link.ready()).toBe(false);
+        expect(errors).toContainEqual(expect.stringContaining('cluster mode'));
+      });
     });
   },
   { own: true },

@@ -69,7 +69,9 @@ export default function (): void {
 
       test('refuses to start on Redis in cluster mode', async () => {
         const args = ['--cluster-enabled', 'yes', '--cluster-port', String(await freePort())];
-        await expect(start(await startOwnRedis({ args }))).rejects.toThrow(/REDIS_URL: .*cluster mode/);
+        const server = await startOwnRedis({ args });
+        // On a starved machine the first try may time out, which is no reason to refuse.
+        await eventually(() => expect(start(server)).rejects.toThrow(/REDIS_URL: .*cluster mode/));
       });
     },
     { own: true },
