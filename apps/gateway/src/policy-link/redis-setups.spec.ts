@@ -53,12 +53,12 @@ describeWithServices(
     const refuses = (url: string, message: RegExp) => eventually(() => expect(connect(url)).rejects.toThrow(message));
 
     it('loses no event when its primary becomes a replica, and is not ready until it has a primary again', async () => {
-      const server = await own(startOwnRedis());
+      const [server, other] = await Promise.all([own(startOwnRedis()), own(startOwnRedis())]);
       const redis = clientOf(server);
       const { link, stored, becomes } = await connect(server.url);
       await becomes(true);
 
-      await redis.replicaof('127.0.0.1', await freePort());
+      await redis.replicaof('127.0.0.1', new URL(other.url).port);
       const event = intent('acme');
       await link.ports.audit.write([event]);
       expect(stored).toEqual([event]);

@@ -42,10 +42,11 @@ export default function (): void {
       }
 
       test('is not ready while its Redis is a replica', async () => {
-        const server = await startOwnRedis({ durable: false });
+        const [server, other] = await Promise.all([startOwnRedis(), startOwnRedis()]);
+        closers.push(() => other.stop());
         const { status, ready } = await start(server);
         const redis = clientOf(server);
-        await redis.replicaof('127.0.0.1', await freePort());
+        await redis.replicaof('127.0.0.1', new URL(other.url).port);
         expect(await status()).toBe(503);
         await redis.replicaof('NO', 'ONE');
         await ready();

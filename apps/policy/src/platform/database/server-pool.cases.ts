@@ -92,6 +92,7 @@ export default function (): void {
           const ours = { zone: 'UTC', statement: '1min', idle: '1min', commit: 'on', isolation: 'read committed' };
           expect(await database.$queryRawUnsafe(SETTINGS)).toEqual([ours]);
           expect(await database.$transaction((tx) => tx.$queryRawUnsafe(SETTINGS))).toEqual([ours]);
+          expect(await database.directTransaction((tx) => tx.$queryRaw(Prisma.raw(SETTINGS)))).toEqual([ours]);
           expect(
             await database.$transaction((tx) => tx.$queryRawUnsafe(SETTINGS), { isolationLevel: 'RepeatableRead' }),
           ).toEqual([{ ...ours, isolation: 'repeatable read' }]);
@@ -100,9 +101,11 @@ export default function (): void {
         test('reports a statement that fails, or fails only as it commits, and goes on', async () => {
           const database = await open(urlOf(way));
           await database.$executeRaw`CREATE TABLE late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)`;
-          await expect(database.execute(Prisma.sql`SELECT 1 / ${0}`)).rejects.toThrow('division by zero');
-          await expect(database.execute(Prisma.sql`INSERT INTO late VALUES (1), (${1})`)).rejects.toThrow('duplicate');
-          expect(await database.execute(Prisma.sql`INSERT INTO late VALUES (1), (${2})`)).toBe(2);
+          await expect(database.direct.$executeRaw(Prisma.sql`SELECT 1 / ${0}`)).rejects.toThrow('division by zero');
+          await expect(database.direct.$executeRaw(Prisma.sql`INSERT INTO late VALUES (1), (${1})`)).rejects.toThrow(
+            'duplicate',
+          );
+          expect(await database.direct.$executeRaw(Prisma.sql`INSERT INTO late VALUES (1), (${2})`)).toBe(2);
           await database.$executeRaw`DROP TABLE late`;
         });
       });
@@ -110,7 +113,7 @@ export default function (): void {
       test('keeps prepared statements on a direct connection', async () => {
         const database = await open(postgres.url);
         const count = Prisma.sql`${PREPARED} SELECT 1 FROM pg_prepared_statements WHERE ${1} = 1`;
-        expect(await database.execute(count)).toBe(1);
+        expect(await database.direct.$executeRaw(count)).toBe(1);
       });
 
       test('leaves nothing in a session that PgBouncer shares', async () => {
@@ -122,7 +125,10 @@ export default function (): void {
           const database = await open(single.url);
           const one = Prisma.sql`${PREPARED} SELECT ${1}::int`;
           await Promise.all(
-            [1, 2, 3].flatMap(() => [database.execute(one), database.$transaction((tx) => tx.$queryRaw(one))]),
+            [1, 2, 3].flatMap(() => [
+              database.direct.$executeRaw(one),
+              database.$transaction((tx) => tx.$queryRaw(one)),
+            ]),
           );
           expect(await query(single.url, state)).toEqual(before);
         } finally {
