@@ -37,7 +37,7 @@ function againstFloor(workload: Workload, goal: number, load: Partial<Load>, bes
 /** In this order, since memory is read before any load and the small turn warms the systems up. */
 export const goals = {
   async idle({ system, compare, report }) {
-    await compare(workloads.tool, ['embedded', 'clustered'], { connections: 1, warmUpSeconds: 0, seconds: 0.01 });
+    await compare(workloads.tool, ['embedded', 'clustered'], { connections: 1, warmUpSeconds: 0.01, seconds: 0.01 });
     await sleep(REST_MS);
     const memoryOf = async (name: Name) => usageOf((await system(name)).toolgate!.gateways[0]).memoryMb;
     report('memory of embedded', await memoryOf('embedded'), 'MB', 350);
