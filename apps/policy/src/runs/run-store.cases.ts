@@ -83,6 +83,22 @@ export default function (): void {
       expect(await app().call(late.call_id)).toMatchObject({ error: { code: 'not_found' } });
     });
 
+    it('judges each of the renewals that share a statement by its own lease', async () => {
+      const [held, late, done] = [await app().start(), await app().start(), await app().start()];
+      await setRun(late, { lease_until: PAST });
+      await app().commit(done, { release: 'completed' });
+      const { store, scope } = app();
+      const renewals = [held, held, { ...held, fence: 2 }, late, done, { run_id: AWKWARD, fence: 1 }]
+        .map((lease) => ({ scope, lease, lease_ms: 7_200_000 }))
+        .concat({ scope: { ...scope, user: 'another' }, lease: held, lease_ms: 1 });
+
+      const states = await Promise.all(renewals.map(async (renewal) => (await store.renew(renewal)).state));
+      expect(states).toEqual(['renewed', 'renewed', ...Array(5).fill('fenced')]);
+      const run = await app().policy.database.run.findUniqueOrThrow({ where: { id: held.run_id } });
+      expect(run.lease_until!.getTime()).toBeGreaterThan(Date.now() + 3_600_000);
+      expect(run.expires_at.getTime()).toBeGreaterThan(run.lease_until!.getTime());
+    });
+
     it('hides a run from every other tenant, key and user', async () => {
       const lease = await app().start({ idempotency_key: 'shared' });
       const { run_id } = lease;

@@ -2,6 +2,10 @@ import { ToolgateError, type Lease, type RunScope, type RunStore } from '@toolga
 
 /** The part of the lease that this process trusts. The rest covers a call's way to its server. */
 const TRUSTED_SHARE = 0.9;
+/** A lease is renewed at least this often in its duration. */
+const RENEWALS = 4;
+/** Renewals fall on so many instants of a lease's duration, at which those of all runs share the store's work. */
+const INSTANTS = 32;
 
 export type LeaseLoss = 'fenced' | 'withdrawn' | 'superseded';
 
@@ -9,7 +13,7 @@ export type LeaseLoss = 'fenced' | 'withdrawn' | 'superseded';
 export class RunLease {
   private trustedUntil: number;
   private loss: ToolgateError | undefined;
-  private readonly timer: NodeJS.Timeout;
+  private timer: NodeJS.Timeout;
 
   /** `askedAt` is when the claim was sent, on the monotonic clock, which also runs while a process is paused. */
   constructor(
@@ -20,7 +24,7 @@ export class RunLease {
     askedAt: number,
   ) {
     this.trustedUntil = askedAt + durationMs * TRUSTED_SHARE;
-    this.timer = setInterval(() => void this.renew(), durationMs / 4).unref();
+    this.timer = this.schedule();
   }
 
   /** Throws if another process may hold the run by now. */
@@ -35,10 +39,16 @@ export class RunLease {
   }
 
   stop(): void {
-    clearInterval(this.timer);
+    clearTimeout(this.timer);
+  }
+
+  private schedule(): NodeJS.Timeout {
+    const early = performance.now() % (this.durationMs / INSTANTS);
+    return setTimeout(() => void this.renew(), Math.ceil(this.durationMs / RENEWALS - early)).unref();
   }
 
   private async renew(): Promise<void> {
+    this.timer = this.schedule();
     const askedAt = performance.now();
     try {
       const { state } = await this.store.renew({ scope: this.scope, lease: this.lease, lease_ms: this.durationMs });

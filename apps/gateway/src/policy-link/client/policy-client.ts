@@ -23,8 +23,8 @@ const OTHER_DEADLINES_MS: Partial<Record<string, number>> = {
   'mcpSignIn/token': 60_000,
 };
 
-/** What every turn asks for. */
-const SHARED = ['runs/adopt', 'runs/commit'];
+/** What every turn asks for, and every open run. */
+const SHARED = ['runs/adopt', 'runs/commit', 'runs/renew'];
 
 /**
  * The policy app's operations over HTTP, spread over the replicas that are up. An operation that is not repeatable

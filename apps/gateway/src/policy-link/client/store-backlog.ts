@@ -1,6 +1,6 @@
 import { runStoreOperations, type RunStore } from '@toolgate/contracts';
 
-/** In commits. A tenant's commits share one write, so any other operation costs the database about this many. */
+/** In commits. A tenant's commits share one write, as its renewals do. Any other operation costs about this many. */
 const OPERATION_WEIGHT = 8;
 const MAX_BACKLOG = 8 * OPERATION_WEIGHT;
 /** A store that has answered a tenant nothing for this long is down, and requests should find that out and fail. */
@@ -18,7 +18,7 @@ export class StoreBacklog {
     const names = Object.keys(runStoreOperations) as (keyof RunStore)[];
     const counted = names.map((name) => {
       const operation: Operation = (input) => (store[name] as Operation)(input);
-      return [name, this.counting(operation, name === 'commit' ? 1 : OPERATION_WEIGHT)];
+      return [name, this.counting(operation, name === 'commit' || name === 'renew' ? 1 : OPERATION_WEIGHT)];
     });
     this.store = Object.fromEntries(counted) as RunStore;
   }

@@ -1,8 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Lease, RunScope, RunStatus } from '@toolgate/contracts';
+import { BUSY_GATHER_MS, GroupCommit } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
+import { column } from '../../platform/database/column';
 import { Database, Prisma } from '../../platform/database/database';
 import { inSeconds, NOW } from '../../platform/database/database-clock';
+import { isOutage } from '../../platform/database/is-outage';
 import { lookupId } from '../../platform/database/lookup-id';
 import { PREPARED } from '../../platform/database/statement-name';
 import type { Settings } from '../../platform/settings';
@@ -15,6 +18,8 @@ import { ToolLists } from './tool-lists';
 
 /** A claim starts over when another replica changes the run between two of its statements. */
 const MAX_TRIES = 4;
+/** In one statement, whose time grows with the square of their number. */
+const MAX_RENEWALS = 100;
 
 const IS_EMPTY = Prisma.sql`NOT EXISTS (SELECT FROM run_entries WHERE run_id = runs.id)`;
 
@@ -30,6 +35,15 @@ interface Found {
 /** Decides which gateway may write a run. Every change is one conditional statement, so none needs a transaction. */
 @Injectable()
 export class RunLeases {
+  /** A tenant's renewals share a statement. */
+  private readonly renewals = new GroupCommit<Input<'renew'>, Set<string>>({
+    write: (renewals) => this.extend(renewals),
+    sizeOf: () => 1,
+    maxSize: MAX_RENEWALS,
+    gatherMs: BUSY_GATHER_MS,
+    isOutage,
+  });
+
   constructor(
     private readonly database: Database,
     private readonly journals: Journals,
@@ -72,18 +86,52 @@ export class RunLeases {
     return { state: 'busy', run_id };
   }
 
-  async renew({ scope, lease, lease_ms }: Input<'renew'>): Promise<Output<'renew'>> {
-    const renewed = await this.database.direct.$executeRaw`${PREPARED}
-      UPDATE runs SET lease_until = ${inSeconds(lease_ms / 1000)}, expires_at = ${this.expiry(lease_ms)}
-      WHERE ${heldBy(scope, lease)} AND lease_until > ${NOW}`;
-    if (renewed > 0) return { state: 'renewed' };
+  async renew(input: Input<'renew'>): Promise<Output<'renew'>> {
+    const { scope, lease } = input;
+    const renewed = await this.renewals.add(input, scope.tenant);
+    if (renewed.has(`${scopeDigest(scope)} ${lease.run_id} ${lease.fence}`)) return { state: 'renewed' };
     return { state: (await this.statusAndFence(scope, lease))?.status === 'withdrawn' ? 'withdrawn' : 'fenced' };
   }
 
   /** The state of a lease's run, which tells why the lease was refused. */
   statusAndFence(scope: RunScope, { run_id }: Lease): Promise<{ status: string; fence: number } | null> {
-    const where = { id: run_id, scope: scopeDigest(scope) };
+    const where = { id: lookupId(run_id), scope: scopeDigest(scope) };
     return this.database.run.findUnique({ where, select: { status: true, fence: true } });
+  }
+
+  /** Renews each lease that was not released or taken over and has not run out, and gives its scope, run and fence. */
+  private async extend(renewals: readonly Input<'renew'>[]): Promise<Set<string>> {
+    // In the order in which commits lock runs, so that neither can wait on the other.
+    const sorted = renewals.toSorted((a, b) => (a.lease.run_id < b.lease.run_id ? -1 : 1));
+    const columns = [
+      column(
+        'text',
+        sorted.map(({ lease }) => lookupId(lease.run_id)),
+      ),
+      column(
+        'text',
+        sorted.map(({ scope }) => scopeDigest(scope)),
+      ),
+      column(
+        'bigint',
+        sorted.map(({ lease }) => lease.fence),
+      ),
+      column(
+        'float8',
+        sorted.map(({ lease_ms }) => lease_ms / 1000),
+      ),
+    ];
+    const rows = await this.database.direct.$queryRaw<{ held: string }[]>`${PREPARED}
+      WITH wanted AS (
+        SELECT w.* FROM unnest(${Prisma.join(columns)}) w (run_id, scope, fence, seconds),
+          LATERAL (SELECT FROM runs WHERE id = w.run_id FOR NO KEY UPDATE) locked)
+      UPDATE runs r SET lease_until = ${NOW} + make_interval(secs => seconds),
+        expires_at = ${this.expiry(0)} + make_interval(secs => seconds)
+      FROM wanted w
+      WHERE id = ANY (ARRAY(SELECT run_id FROM wanted)) AND id = w.run_id AND r.scope = w.scope AND r.fence = w.fence
+        AND status = 'running' AND lease_until > ${NOW}
+      RETURNING concat_ws(' ', r.scope, id, r.fence) AS held`;
+    return new Set(rows.map(({ held }) => held));
   }
 
   private async handOver(
@@ -127,9 +175,4 @@ export class RunLeases {
   private expiry(leaseMs: number): Prisma.Sql {
     return inSeconds(leaseMs / 1000 + this.settings.TOOLGATE_JOURNAL_TTL_SECONDS);
   }
-}
-
-/** The run of a lease that was neither released nor taken over. Its time may have run out. */
-function heldBy(scope: RunScope, { run_id, fence }: Lease): Prisma.Sql {
-  return Prisma.sql`id = ${run_id} AND scope = ${scopeDigest(scope)} AND fence = ${fence} AND status = 'running'`;
 }
