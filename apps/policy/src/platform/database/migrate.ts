@@ -51,6 +51,7 @@ export async function migrate(
       `SELECT set_config('synchronous_commit', ${DURABLE_COMMIT}, true), pg_advisory_xact_lock(${MIGRATION_LOCK})`,
     );
     const schema = await enterSchema(client, wanted);
+    await refuseToPassOver(client, schema);
     await client.query(CREATE_HISTORY);
     for (const migration of await unapplied(client, migrations)) {
       await client.query(migration.sql);
@@ -85,6 +86,20 @@ async function enterSchema(client: ClientBase, { schema, searchPath }: WantedSch
   }
   await client.query(`SET LOCAL search_path = ${pg.escapeIdentifier(name)}`);
   return name;
+}
+
+/**
+ * Release 0.1.0 kept its tables in `public` whatever the URL said, and an empty installation beside them would look like
+ * a loss. They are told from a later release's by a table that came after it.
+ */
+async function refuseToPassOver(client: ClientBase, schema: string): Promise<void> {
+  const { rowCount } = await client.query(`
+    SELECT FROM pg_tables WHERE tablename IN ('audit_projections', 'run_answers') AND schemaname IN ('public', current_schema())
+    HAVING array_agg(schemaname || '.' || tablename) = '{public.audit_projections}' AND current_schema() <> 'public'`);
+  if (rowCount === 0) return;
+  throw new SettingsError(
+    `DATABASE_URL: Toolgate's tables are in the schema public, and not in ${schema}. Set ?schema=public to go on with them`,
+  );
 }
 
 async function unapplied(client: ClientBase, migrations: readonly Migration[]): Promise<Migration[]> {

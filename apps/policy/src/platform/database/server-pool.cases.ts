@@ -14,6 +14,7 @@ import { newSecretKey } from '../../app/policy.fixture';
 import { readSettings } from '../settings';
 import { Prisma } from './database';
 import { isOutage } from './is-outage';
+import { migrate, shippedMigrations } from './migrate';
 import { openDatabase, type OpenDatabase } from './open-database';
 import { PREPARED } from './statement-name';
 
@@ -166,6 +167,17 @@ export default function (): void {
         await expect(open(`${postgres.url}?search_path=missing`)).rejects.toThrow(
           /DATABASE_URL: .*search_path.*missing/,
         );
+      });
+
+      test('starts no empty installation beside the tables of release 0.1.0', async () => {
+        await query(postgres.url, 'CREATE DATABASE released');
+        const url = new URL('/released', postgres.url).href;
+        const client = new pg.Client(url);
+        await client.connect();
+        await migrate(client, shippedMigrations().slice(0, 1)).finally(() => client.end());
+        await expect(open(`${url}?schema=toolgate`)).rejects.toThrow('tables are in the schema public');
+        await open(`${url}?schema=public`);
+        expect(await (await open(`${url}?schema=second`)).member.count()).toBe(0);
       });
 
       test('says what a TLS connection lacks', async () => {
