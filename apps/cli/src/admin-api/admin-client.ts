@@ -30,7 +30,8 @@ export class AdminClient {
     private readonly policyUrl: string,
     private readonly token: string,
     /** Where the token came from, to say when it is refused. */
-    private readonly tokenOrigin = 'TOOLGATE_ADMIN_TOKEN',
+    private readonly tokenOrigin: string,
+    private readonly userAgent = 'toolgate',
   ) {}
 
   async send<T = unknown>(method: string, path: string, body?: object, ifMatch?: string): Promise<T> {
@@ -45,6 +46,7 @@ export class AdminClient {
       method,
       headers: {
         authorization: `Bearer ${this.token}`,
+        'user-agent': this.userAgent,
         ...(body && { 'content-type': 'application/json' }),
         ...(ifMatch && { 'if-match': ifMatch }),
       },

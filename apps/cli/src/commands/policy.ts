@@ -1,5 +1,5 @@
 import { listSetting, type Environment, type LatestRestore, type PolicyPlane } from '@toolgate/contracts';
-import { startPolicy } from '@toolgate/policy';
+import { START_UP_AGENT, startPolicy } from '@toolgate/policy';
 import { AdminClient } from '../admin-api/admin-client';
 import { reachableUrl } from '../admin-api/reachable-url';
 import { CommandError } from '../command-error';
@@ -32,7 +32,7 @@ export async function openPolicy(env: Environment, closeOnExit: CloseOnExit, dat
   const policy = closeOnExit(await startPolicy({ env, dataDir }).catch(explainListenError('TOOLGATE_POLICY_PORT')));
   const url = reachableUrl(policy.url);
   const [newestToken = ''] = listSetting.parse(env.TOOLGATE_ADMIN_TOKEN);
-  const admin = new AdminClient(url, newestToken);
+  const admin = new AdminClient(url, newestToken, 'TOOLGATE_ADMIN_TOKEN', START_UP_AGENT);
   const { restore } = await admin.send<LatestRestore>('GET', '/restores/latest');
   if (restore?.reviewed_at === null) console.log(`${restoreText(restore)}\n`);
   return { url, plane: policy.plane, useGateway: policy.useGateway, admin };

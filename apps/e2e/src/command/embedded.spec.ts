@@ -29,6 +29,19 @@ it('prints the admin token, a key, the console and a curl that works, on a first
   expect(await toolgate.admin.get('/tenants/default')).toMatchObject({ egress: allowed, inline_egress: allowed });
 });
 
+it('prints its progress and then the welcome, with no log line among them', () => {
+  expect(toolgate.logs()).toMatch(/^Creating the database…\n\nToolgate is running\./);
+  expect(toolgate.logs()).not.toContain('"plane":"policy"');
+});
+
+it('passes `toolgate health`, which fails where nothing runs', async () => {
+  const elsewhere = await embeddedSettings(toolgate.dataDir);
+  expect(await Promise.all([server().env, elsewhere].map((env) => runCommand(['health'], env)))).toMatchObject([
+    { code: 0, stdout: 'Gateway: ready. Policy app: ready.\n' },
+    { code: 1, stderr: expect.stringContaining('Gateway: not running.') },
+  ]);
+});
+
 it('keeps the folder and its secrets from other users', () => {
   expect(statSync(toolgate.dataDir).mode & 0o777).toBe(0o700);
   expect(statSync(inFolder('secrets.json')).mode & 0o777).toBe(0o600);

@@ -15,6 +15,7 @@ import { NoQueryGuard } from './no-query.guard';
 import { observeRequests } from './observe-requests';
 import { readJsonBody } from './read-json-body';
 import { sendError } from './send-error';
+import { START_UP_AGENT } from './start-up-agent';
 import { VersionedInterceptor } from './versioned';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -93,7 +94,8 @@ function logRequests(fastify: FastifyInstance, logger: Logger): void {
       member: member?.id,
       status: reply.statusCode,
     };
-    logger[route?.startsWith('/admin/') ? 'info' : 'debug']({ ...line, ms: Math.round(reply.elapsedTime) }, 'request');
+    const byMember = route?.startsWith('/admin/') && request.headers['user-agent'] !== START_UP_AGENT;
+    logger[byMember ? 'info' : 'debug']({ ...line, ms: Math.round(reply.elapsedTime) }, 'request');
     done();
   });
 }
