@@ -17,7 +17,7 @@ export interface OutboundProxy {
  * An HTTP proxy on loopback. Whatever host it is asked for, it connects to that port of 127.0.0.1. With `pem`, a key and
  * its certificate, it is reached over TLS.
  */
-export async function startOutboundProxy(pem?: Buffer): Promise<OutboundProxy> {
+export async function startOutboundProxy(pem?: string): Promise<OutboundProxy> {
   const sockets = new Set<Socket>();
   const server = pem ? createTlsServer({ key: pem, cert: pem }) : createServer();
   server.on('connect', ({ url: target = '', headers }: IncomingMessage, socket: Socket) => {
