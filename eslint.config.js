@@ -1,8 +1,8 @@
-import js from '@eslint/js';
+// What may import what. All other rules are in .oxlintrc.json, since oxlint runs them in a tenth of the time.
 import nx from '@nx/eslint-plugin';
-import globals from 'globals';
 import ts from 'typescript-eslint';
 import { folderOrder } from './scripts/folder-order.js';
+import { importsOnly } from './scripts/imports-only.js';
 
 /** A lib may import only the libs before it. */
 const layers = [
@@ -77,25 +77,18 @@ const boundaries = (allow) => ({
   ],
 });
 
-export default ts.config(
+export default [
   { ignores: ['**/dist/', '.nx/', '.toolgate/', 'apps/policy/src/generated/'] },
-  js.configs.recommended,
-  ts.configs.recommended,
   {
-    languageOptions: { globals: globals.node },
+    files: ['**/*.{ts,tsx}'],
+    languageOptions: { parser: ts.parser },
+    processor: importsOnly,
     plugins: { '@nx': nx, toolgate: { rules: { 'folder-order': folderOrder, 'api-order': folderOrder } } },
   },
   ...Object.entries(trees).map(([tree, order]) => ordered('folder-order', { tree, order: order.split(' ') })),
   ordered('api-order', apis),
   { files: ['apps/**', 'libs/**', 'examples/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
   { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
-  // The rules that need types are in .oxlintrc.json, since oxlint runs them in a tenth of the time.
-  {
-    files: ['**/*.{ts,tsx}'],
-    ignores: tests,
-    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
-  },
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
   { files: testFiles, rules: boundaries(['@toolgate/testing']) },
   {
     files: ['apps/gateway/**/*.spec.ts', 'apps/e2e/src/engine/*.ts'],
@@ -103,5 +96,4 @@ export default ts.config(
   },
   // The conformance suite judges parts that their projects do not export.
   { files: ['apps/e2e/src/conformance/client-driver.fixture.ts'], rules: { '@nx/enforce-module-boundaries': 'off' } },
-  { files: tests, languageOptions: { globals: globals.jest }, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-);
+];
