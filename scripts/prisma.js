@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 
 const resolve = (specifier) => fileURLToPath(import.meta.resolve(specifier));
 const schemaFolder = resolve('../prisma');
@@ -36,6 +37,8 @@ async function loadEngine() {
 
 /** The SQL that leads from these migrations to the schema, or null when they agree. */
 async function missingSql(migrations) {
+  // The database and the engine end before optimising their WebAssembly would pay.
+  setFlagsFromString('--liftoff-only');
   const { PGlite } = await import('@electric-sql/pglite');
   const { PrismaPGlite } = await import('pglite-prisma-adapter');
   const { bindMigrationAwareSqlAdapterFactory } = await import('@prisma/driver-adapter-utils');
