@@ -8,6 +8,7 @@ const swcOptions = { ...JSON.parse(readFileSync('.swcrc', 'utf8')), swcrc: false
 const FILE_BESIDE_CODE = /new URL\(\s*'(\.[^']*)',\s*import\.meta\.url,?\s*\)/g;
 /** Of Swagger UI's folder, these are most of the size and are never served. */
 const UNUSED_FILES = /\.map$|swagger-ui(-es-bundle.*|\.js)$/;
+const WIDE_CHARACTER_IN_COMMENT = /[^\0-\xff](?<=(?:\/\/ |^\s*\/?\*).*)/gm;
 
 const PACKAGES_INSIDE = {
   external: [
@@ -49,8 +50,14 @@ export async function bundle(entryPoints, outdir, { withPackages = false } = {})
     metafile: true,
     plugins: [compileWithSwc(outdir, workers)],
   });
+  for (const file of Object.keys(metafile.outputs)) narrowComments(file);
   const inWorkers = workers.size > 0 ? await bundle(Object.fromEntries(workers), outdir, { withPackages }) : [];
   return [...Object.keys(metafile.inputs), ...inWorkers];
+}
+
+/** V8 keeps a file's source in memory, and takes twice as much if one character of it is beyond Latin-1. */
+function narrowComments(file) {
+  writeFileSync(file, readFileSync(file, 'utf8').replace(WIDE_CHARACTER_IN_COMMENT, '?'));
 }
 
 export async function writeDeclarations(source, target) {

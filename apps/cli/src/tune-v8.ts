@@ -5,8 +5,9 @@ const FLAGS = [
   '--no-parallel-scavenge',
   // A request's objects die with it. Under load V8 takes them for long-lived, and only a full collection frees them.
   '--no-allocation-site-pretenuring',
-  // By default the heap may grow to four times what is live before it is collected.
-  '--heap-growing-percent=30',
+  // By default the heap may grow to four times what is live before it is collected. Each collection marks the
+  // server's own 90 MB anew, so a much lower figure costs a turn with a long history a tenth of its CPU.
+  '--heap-growing-percent=60',
   // Optimises only the hot parts of the embedded Postgres. The compiler keeps the memory that it has once used.
   '--wasm-tiering-budget=100000000',
 ];

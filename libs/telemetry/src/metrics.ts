@@ -7,6 +7,8 @@ const EVENT_LOOP_SAMPLE_MS = 100;
 /** Takes the values of its labels, in order. Each must come from a fixed set: never from a tenant, server or model. */
 export type Recorder = (amount: number, ...labels: string[]) => void;
 
+type OpenSeries = (labels: string[]) => (amount: number) => void;
+
 /** One plane's Prometheus metrics. Every name gets the prefix `toolgate_`. */
 export class Metrics {
   readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -25,16 +27,12 @@ export class Metrics {
   }
 
   counter(name: string, help: string, labelNames: string[]): Recorder {
-    const counter = new Counter({ name: `toolgate_${name}_total`, help, labelNames, registers: [this.registry] });
-    return bySeries((labels) => {
-      const series = counter.labels(...labels);
-      return (amount) => series.inc(amount);
-    });
+    return bySeries(this.counterSeries(name, help, labelNames));
   }
 
   /** Records seconds, as `NAMEs_total` and the histogram `NAME_duration_seconds`. */
   timed(name: string, help: string, labelNames: string[]): Recorder {
-    const count = this.counter(`${name}s`, help, labelNames);
+    const counterFor = this.counterSeries(`${name}s`, help, labelNames);
     const histogram = new Histogram({
       name: `toolgate_${name}_duration_seconds`,
       help: `${help}: how long they took`,
@@ -43,9 +41,9 @@ export class Metrics {
       registers: [this.registry],
     });
     return bySeries((labels) => {
-      const series = histogram.labels(...labels);
+      const [count, series] = [counterFor(labels), histogram.labels(...labels)];
       return (seconds) => {
-        count(1, ...labels);
+        count(1);
         series.observe(seconds);
       };
     });
@@ -66,9 +64,31 @@ export class Metrics {
   text(): Promise<string> {
     return this.registry.metrics();
   }
+
+  /** Sums are handed to prom-client only at a scrape, since it checks and joins the labels at each addition. */
+  private counterSeries(name: string, help: string, labelNames: string[]): OpenSeries {
+    const all: { labels: string[]; sum: number }[] = [];
+    new Counter({
+      name: `toolgate_${name}_total`,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect() {
+        for (const series of all) {
+          this.labels(...series.labels).inc(series.sum);
+          series.sum = 0;
+        }
+      },
+    });
+    return (labels) => {
+      const series = { labels, sum: 0 };
+      all.push(series);
+      return (amount) => void (series.sum += amount);
+    };
+  }
 }
 
-function bySeries(open: (labels: string[]) => (amount: number) => void): Recorder {
+function bySeries(open: OpenSeries): Recorder {
   const known = new Map<string, (amount: number) => void>();
   return (amount, ...labels) => {
     const key = labels.join();

@@ -22,8 +22,8 @@ interface Bench {
 
 /** A turn with one call waits for two commits. */
 const SYNCS_PER_TURN = 2;
-/** V8 gives back what starting up has left only after some seconds of rest. */
-const REST_MS = 15_000;
+/** V8 gives back what starting up has left only after half a minute of rest. */
+const REST_MS = 30_000;
 
 const cpuRatio = (one: Figures, other: Figures): number => one.cpuMsPerRequest / other.cpuMsPerRequest;
 

@@ -1,6 +1,6 @@
 import { invalidField } from '@toolgate/contracts';
 
-const SEPARATOR = /[,;，、\t\r\n]/;
+const SEPARATOR = /[,;\uff0c\u3001\t\r\n]/;
 
 /** Throws a 400 for an entry of `models` that is itself a list, and so would match nothing. A stored one may stay. */
 export function requireSingleModels(

@@ -4,7 +4,7 @@ import { stringify } from 'csv-stringify/sync';
 const UNWRITABLE = /[\0\p{Surrogate}]/u;
 
 /** Spreadsheets may trim white space before they look for a formula. */
-const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
+const FORMULA = /^[\t\r\n]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]/;
 
 /** The byte order mark makes spreadsheets read UTF-8. */
 export function csvHeader(columns: readonly string[]): string {

@@ -9,7 +9,7 @@ export const HOUR = 60n * MINUTE;
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.(\d+))?(?:Z|([+-]\d\d:\d\d))$/i;
 const OFFSET = /^([+-]?)([01]\d|2[0-3]):([0-5]\d)(?::(\d\d))?$/;
-const DURATION_PART = /(?=\.?\d)(\d*)(?:\.(\d*))?(h|ms|m|s|[uµμ]s|ns)/gy;
+const DURATION_PART = /(?=\.?\d)(\d*)(?:\.(\d*))?(h|ms|m|s|[u\u00b5\u03bc]s|ns)/gy;
 const MAX_DURATION_LENGTH = 64;
 const UNITS: Record<string, bigint> = { h: HOUR, m: MINUTE, s: SECOND, ms: MILLISECOND, ns: 1n };
 const MICROSECOND = 1000n;
