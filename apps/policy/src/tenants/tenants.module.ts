@@ -50,6 +50,6 @@ import { TenantsController } from './tenants.controller';
     RulesController,
   ],
   providers: [ConfigDocuments, Keys, Members, Providers, Rules, SourceDetachment, TenantDeletion, Tenants],
-  exports: [Providers],
+  exports: [Keys, Providers],
 })
 export class TenantsModule {}
