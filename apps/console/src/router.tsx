@@ -5,6 +5,7 @@ import { PATH_PREFIX } from './api/path-prefix';
 import { ApprovalPage } from './approvals/approvals-page';
 import { RunPage } from './audit/run-page';
 import { useSession } from './session/session';
+import { useInheritedPage } from './session/use-inherited-page';
 import { sectionExists, sectionNamed, sectionPath, SECTIONS, sectionsOf, type Section } from './shell/sections';
 import { Shell } from './shell/shell';
 import { SourcePage } from './sources/source-page';
@@ -39,7 +40,8 @@ function Start(): ReactNode {
 function routeIn(section: Section, below = '', View: ComponentType = section.page): RouteObject {
   const Component = (): ReactNode => {
     const session = useSession();
-    if (!session.may(section.needs)) return <Forbidden />;
+    const inherited = useInheritedPage();
+    if (!session.may(section.needs)) return inherited ? <Navigate to="/" replace /> : <Forbidden />;
     if (sectionExists(section, session)) return <View />;
     return <DeadEnd title={section.label} advice="This was deleted with its tenant." />;
   };

@@ -27,7 +27,8 @@ onTokenChange(() => queryClient.clear());
 interface Timing {
   refetchInterval?: number | false;
   refetchOnWindowFocus?: boolean;
-  refetchOnReconnect?: boolean;
+  staleTime?: 'static';
+  gcTime?: number;
   enabled?: boolean;
 }
 

@@ -1,24 +1,24 @@
-import { Anchor, Button, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
-import { describeMissing, PLAYGROUND_SENDER, voteCounts, type Approval } from '@toolgate/contracts';
+import { Group, Paper, Stack, Text, Title } from '@mantine/core';
+import type { Approval } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
-import { useState, type MouseEvent, type ReactNode } from 'react';
-import { Link } from 'react-router';
-import { useChange } from '../api/queries';
-import { send } from '../api/request';
+import type { ReactNode } from 'react';
+import { RunLink } from '../audit/run-link';
 import { LimitTotals } from '../rules/limit-totals';
 import { useSession } from '../session/session';
 import { indentJson } from '../text/indent-json';
 import { userFacts } from '../ui/acting-user';
 import { Facts } from '../ui/facts';
-import { Notice, Problem } from '../ui/notice';
+import { Notice } from '../ui/notice';
 import { Origins } from '../ui/origins';
 import { Block, Mono, Revealed, ToolName } from '../ui/revealed';
-import { Status, Tag } from '../ui/tag';
+import { DECISION_TONES, Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
+import type { Voting } from './use-live-approval';
+import { VoteForm } from './vote-form';
 import { areWorthListing, Requirements, Votes } from './votes';
 
-export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
-  const { home, may } = useSession();
+export function ApprovalCard({ approval, voting }: { approval: Approval; voting: Voting }): ReactNode {
+  const { may } = useSession();
   const { status, run, metadata, required, votes } = approval;
   const otherRules = approval.rules.slice(1);
   const pending = status === 'pending';
@@ -33,10 +33,10 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
           {approval.inline && <Tag tone="wait">inline server</Tag>}
           {status === 'approved' && <Tag>{approval.spent ? 'sent' : 'not sent yet'}</Tag>}
           <Text c="dimmed" size="xs" ml="auto">
-            <Time of={approval.created_at} />
+            Held <Time of={approval.created_at} />
           </Text>
         </Group>
-        {pending && run.tainted && (
+        {run.tainted && (
           <Notice tone="wait">An untrusted result has entered this run, and may have steered the model.</Notice>
         )}
         <div className="columns">
@@ -65,27 +65,27 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
               Prompt: approval.prompt,
               Metadata: Object.keys(metadata).length > 0 && <Mono text={stringifyJson(metadata)} />,
               'Earlier calls': run.called.length > 0 ? <Mono text={earlierCalls(run)} /> : 'None',
-              Run: may('read') && (
-                <Anchor
-                  component={Link}
-                  to={`${home}/audit/runs/${encodeURIComponent(approval.run_id)}`}
-                  underline="always"
-                >
-                  See the whole run
-                </Anchor>
-              ),
+              Run: may('read') && <RunLink id={approval.run_id}>See the whole run</RunLink>,
               Expires: pending && <Time of={approval.expires_at} />,
-              'Decided by': approval.approver,
-              Reason: approval.reason,
             }}
           />
         </div>
         {pending &&
           (may('decide') ? (
-            <Decide approval={approval} />
+            <VoteForm approval={approval} voting={voting} />
           ) : (
             <Text c="dimmed">It waits for an approver or an admin.</Text>
           ))}
+        {(!pending || voting.problem) && (
+          <Notice tone={voting.problem ? 'bad' : DECISION_TONES[status]}>
+            {voting.problem && (
+              <b>
+                <Revealed text={voting.problem} />
+              </b>
+            )}
+            <Ending approval={approval} />
+          </Notice>
+        )}
       </Stack>
     </Paper>
   );
@@ -96,63 +96,22 @@ function earlierCalls({ called, earlier = [] }: Approval['run']): string {
   return [...(counted ? [counted] : []), ...called].join(' → ');
 }
 
-/** Why the API would refuse this member's approval, as far as the console can tell, and whether they may reject. */
-function useObstacle({ required, votes, metadata }: Approval): { text?: string; mayReject: boolean } {
-  const { member, may } = useSession();
-  if (metadata[PLAYGROUND_SENDER.id] === member.id) {
-    return { text: 'You sent this call, so another approver has to approve it.', mayReject: true };
-  }
-  const needs = `It needs ${describeMissing(required)}.`;
-  if (votes.some(({ approver_id }) => approver_id === member.id)) {
-    return { text: `You have approved this call. ${needs}`, mayReject: true };
-  }
-  if (required.some((requirement) => voteCounts(requirement, member.groups))) return { mayReject: true };
-  return { text: `You are in no group that decides this call. ${needs}`, mayReject: may('administer') };
-}
-
-function describeVote({ status, required }: Approval): string {
-  if (status === 'pending') return `Your vote is in. The call needs ${describeMissing(required)}.`;
-  return status === 'approved' ? 'Approved. The call is sent when its run resumes.' : 'Rejected.';
-}
-
-/** The reason and the two buttons. It is not a form, so pressing Enter in the reason decides nothing. */
-function Decide({ approval }: { approval: Approval }): ReactNode {
-  const path = `${useSession().api}/approvals/${encodeURIComponent(approval.id)}/decision`;
-  const obstacle = useObstacle(approval);
-  const [reason, setReason] = useState('');
-  const decide = useChange(
-    (approve: boolean) => send<Approval>('POST', path, { body: { approve, reason: reason.trim() || null } }),
-    describeVote,
-  );
-  // The second click of a double click could land on the next call's button.
-  const onClick = (approve: boolean) => (event: MouseEvent) => event.detail < 2 && decide.mutate(approve);
-  // After a vote that leaves the call waiting, the buttons come back once the card shows that vote.
-  const busy = decide.isPending || (decide.isSuccess && approval.votes.length < decide.data.votes.length);
+/** Who decided it, when and why, and what became of it then. */
+function Ending({ approval }: { approval: Approval }): ReactNode {
+  const { status, approver, decided_at, reason, expires_at, expiry_reason, spent } = approval;
   return (
     <>
-      <Problem error={decide.error} />
-      {obstacle.text && (
-        <Text c="dimmed">
-          <Revealed text={obstacle.text} />
-        </Text>
+      {approver && decided_at && (
+        <div>
+          {status === 'rejected' ? 'Rejected' : 'Approved'} by <Revealed text={approver} /> on <Time of={decided_at} />
+          <Revealed text={reason ? `: ${reason}` : '.'} />
+        </div>
       )}
-      {obstacle.mayReject && (
-        <Group gap="xs" align="flex-end">
-          <TextInput
-            label="Reason"
-            placeholder="Kept in the log"
-            flex="100 1 16rem"
-            maxLength={2000}
-            value={reason}
-            onChange={(event) => setReason(event.target.value)}
-          />
-          <Button variant="default" c="var(--bad)" flex="1 0 auto" disabled={busy} onClick={onClick(false)}>
-            Reject
-          </Button>
-          <Button flex="1 0 auto" disabled={busy || obstacle.text !== undefined} onClick={onClick(true)}>
-            Approve
-          </Button>
-        </Group>
+      {status === 'approved' && !spent && <div>The call is sent when its run resumes.</div>}
+      {status === 'expired' && (
+        <div>
+          Expired on <Time of={expires_at} />. {expiry_reason}
+        </div>
       )}
     </>
   );

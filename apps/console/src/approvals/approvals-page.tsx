@@ -2,13 +2,13 @@ import { Button } from '@mantine/core';
 import type { Approval } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
-import { LIVE_MS, usePages, useRead } from '../api/queries';
+import { usePages } from '../api/queries';
 import { useSession } from '../session/session';
 import { Loaded, ShowOlder } from '../ui/loaded';
 import { Empty, Page } from '../ui/page';
 import { UrlTabs } from '../ui/url-tabs';
-import { ApprovalCard } from './approval-card';
 import { ApprovalQueue } from './approval-queue';
+import { LiveApproval } from './live-approval';
 
 const DECIDED = { approved: 'Approved', rejected: 'Rejected', expired: 'Expired' };
 
@@ -34,22 +34,12 @@ function Decided({ status }: { status: string }): ReactNode {
           rows.length === 0 ? (
             <Empty title={`None ${status}`} intro="Calls that need a decision are under Waiting." />
           ) : (
-            rows.map((approval) => <ApprovalCard key={approval.id} approval={approval} />)
+            rows.map((approval) => <LiveApproval key={approval.id} id={approval.id} listed={approval} />)
           )
         }
       </Loaded>
       <ShowOlder query={approvals} />
     </>
-  );
-}
-
-/** One approval, kept up to date. */
-export function LiveApproval({ id }: { id: string }): ReactNode {
-  const path = `${useSession().api}/approvals/${encodeURIComponent(id)}`;
-  return (
-    <Loaded query={useRead<Approval>(path, { refetchInterval: LIVE_MS })}>
-      {(approval) => <ApprovalCard approval={approval} />}
-    </Loaded>
   );
 }
 

@@ -1,8 +1,9 @@
-import { Group } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import { describeApprovers, type Requirement, type Vote } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Revealed } from '../ui/revealed';
 import { Status, Tag } from '../ui/tag';
+import { Time } from '../ui/time';
 
 /** What each rule asks for, and how much of that it has. */
 export function Requirements({ of }: { of: Requirement[] }): ReactNode {
@@ -17,12 +18,15 @@ export function Requirements({ of }: { of: Requirement[] }): ReactNode {
 }
 
 export function Votes({ of }: { of: Vote[] }): ReactNode {
-  return of.map(({ approver, approve, reason, slack_user }, index) => (
+  return of.map(({ approver, approve, reason, slack_user, time }, index) => (
     <Group key={index} gap={6}>
       <Status of={approve ? 'approved' : 'rejected'} />
       <span>
         <Revealed text={`${approver}${slack_user ? ', in Slack' : ''}${reason ? `: ${reason}` : ''}`} />
       </span>
+      <Text c="dimmed" size="xs">
+        <Time of={time} />
+      </Text>
     </Group>
   ));
 }

@@ -1,10 +1,8 @@
-import { Anchor, Group, Stack, Title } from '@mantine/core';
+import { Group, Stack, Title } from '@mantine/core';
 import type { CallStory } from '@toolgate/contracts';
 import { stringifyJson } from '@toolgate/exact-json';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import { useRead } from '../api/queries';
-import { areWorthListing, Votes } from '../approvals/votes';
 import { LimitTotals } from '../rules/limit-totals';
 import { useSession } from '../session/session';
 import { duration, plural } from '../text/format';
@@ -16,13 +14,15 @@ import { Loaded } from '../ui/loaded';
 import { Notice } from '../ui/notice';
 import { Origins } from '../ui/origins';
 import { Block, Mono, ToolName } from '../ui/revealed';
-import { Status, Tag } from '../ui/tag';
+import { shownOutcome, Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
+import { approvalFacts } from './approval-facts';
 import { argumentsBlock } from './arguments-text';
 import { questionFacts } from './question-facts';
+import { RunLink, sharingFacts } from './run-link';
 
 export function CallDetail({ id }: { id: string }): ReactNode {
-  const { api, home } = useSession();
+  const { api } = useSession();
   return (
     <Loaded query={useRead<CallStory>(`${api}/calls/${encodeURIComponent(id)}`)}>
       {(call) => (
@@ -32,10 +32,10 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               <ToolName of={call} />
             </b>
             <Status of={call.decision} />
-            <Status of={call.outcome} />
+            <Status of={shownOutcome(call)} />
             {call.inline && <Tag tone="wait">inline server</Tag>}
           </Group>
-          {call.outcome === 'unknown' && (
+          {shownOutcome(call) === 'unknown' && (
             <Notice tone="wait">
               No answer is recorded, so it may have run. Look for its call ID or nonce in the server's own log.
             </Notice>
@@ -58,10 +58,8 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Reason: call.reason !== 'rule' && call.reason,
               'Monitored rules': call.monitored.join(', '),
               Limits: call.totals.length > 0 && <LimitTotals of={call.totals} />,
-              Approver: call.approver,
+              ...approvalFacts(call),
               "Approver's id": call.approver_id,
-              "Approver's reason": call.approval_reason,
-              Votes: areWorthListing(call.votes, call.approver) && <Votes of={call.votes} />,
               ...questionFacts(call),
               ...userFacts(call),
               Groups: call.groups?.join(', '),
@@ -72,15 +70,8 @@ export function CallDetail({ id }: { id: string }): ReactNode {
               Prompt: call.prompt,
               Metadata: Object.keys(call.metadata ?? {}).length > 0 && <Mono text={stringifyJson(call.metadata)} />,
               Flags: [...call.flags, ...(call.run?.tainted ? ['tainted run'] : [])].join(', '),
-              Run: (
-                <Anchor
-                  component={Link}
-                  to={`${home}/audit/runs/${encodeURIComponent(call.run_id)}`}
-                  underline="always"
-                >
-                  See the whole run
-                </Anchor>
-              ),
+              Run: <RunLink id={call.run_id}>See the whole run</RunLink>,
+              ...sharingFacts(call, call.run_id),
               Conversation: call.conversation,
               'Policy revision': String(call.policy_revision),
               'Call ID': <Mono text={call.id} />,

@@ -1,12 +1,28 @@
-import { Button, Group, Paper, SimpleGrid } from '@mantine/core';
-import type { CallFilter } from '@toolgate/contracts';
+import { Box, Button, Group, Paper, SimpleGrid } from '@mantine/core';
+import type { CallFilter, OutcomeFilter } from '@toolgate/contracts';
 import { useState, type ReactNode } from 'react';
 import { DraftContext } from '../form/draft';
 import { ChoiceField, TextField, TimeField } from '../form/fields';
-import { DECISION_TONES, OUTCOME_TONES } from '../ui/tag';
+import { Notice } from '../ui/notice';
+import { DECISION_TONES } from '../ui/tag';
 
 const COMMON: (keyof CallFilter)[] = ['source', 'tool', 'user', 'argument', 'decision', 'outcome'];
-const RARE: (keyof CallFilter)[] = ['key', 'approver', 'run_id', 'conversation', 'from', 'to'];
+const RARE: (keyof CallFilter)[] = ['key', 'approver', 'approval_id', 'run_id', 'conversation', 'from', 'to'];
+
+const END_OF_MINUTE_MS = 59_999;
+
+const OUTCOMES: Record<OutcomeFilter, string> = {
+  ok: 'ok',
+  failure: 'any failure',
+  tool_error: 'tool error',
+  failed: 'failed',
+  lost: 'unknown',
+  running: 'running',
+  unknown: 'unknown or running',
+  not_run: 'not run',
+  input_required: 'input required',
+};
+const ANY = { value: '', label: 'Any' };
 
 export type Filters = Record<string, string>;
 
@@ -20,10 +36,17 @@ export const filtersIn = (pairs: Iterable<[string, unknown]>): Filters =>
     ),
   );
 
-const choices = (tones: object): { value: string; label: string }[] => [
-  { value: '', label: 'Any' },
-  ...Object.keys(tones).map((value) => ({ value, label: value.replace('_', ' ') })),
-];
+export const isReversed = ({ from = '', to = '' }: Filters): boolean => Date.parse(from) > Date.parse(to);
+
+/** What was typed, as it is meant. A filter that came with the address and was left alone stays exact. */
+function asMeant(typed: Filters, applied: Filters): Filters {
+  const meant = (name: string, value: string): string => {
+    // The API tries an argument both with and without the white space around it.
+    if (value === applied[name] || name === 'argument') return value;
+    return name === 'to' ? new Date(Date.parse(value) + END_OF_MINUTE_MS).toISOString() : value.trim();
+  };
+  return filtersIn(Object.entries(typed).map(([name, value]) => [name, meant(name, value)]));
+}
 
 export function CallFilters({
   filters,
@@ -41,7 +64,7 @@ export function CallFilters({
       p="md"
       onSubmit={(event) => {
         event.preventDefault();
-        onChange(filtersIn(Object.entries(value)));
+        onChange(asMeant(filtersIn(Object.entries(value)), filters));
       }}
     >
       <DraftContext value={{ value, update, error: null }}>
@@ -50,20 +73,34 @@ export function CallFilters({
           <TextField name="tool" label="Tool" />
           <TextField name="user" label="User" />
           <TextField name="argument" label="Argument" placeholder="A whole value" />
-          <ChoiceField name="decision" label="Decision" data={choices(DECISION_TONES)} />
-          <ChoiceField name="outcome" label="Outcome" data={choices(OUTCOME_TONES)} />
+          <ChoiceField name="decision" label="Decision" data={[ANY, ...Object.keys(DECISION_TONES)]} />
+          <ChoiceField
+            name="outcome"
+            label="Outcome"
+            data={[ANY, ...Object.entries(OUTCOMES).map(([value, label]) => ({ value, label }))]}
+          />
           {all && (
             <>
               <TextField name="key" label="Key" />
               <TextField name="approver" label="Approver" />
               <TextField name="run_id" label="Run" />
               <TextField name="conversation" label="Conversation" />
-              <TimeField name="from" label="From" />
-              <TimeField name="to" label="To" />
+              <TextField name="approval_id" label="Approval" />
+              <Box style={{ gridColumn: 'span 2' }}>
+                <TimeField name="from" label="From" anyTime />
+              </Box>
+              <Box style={{ gridColumn: 'span 2' }}>
+                <TimeField name="to" label="To" anyTime />
+              </Box>
             </>
           )}
         </SimpleGrid>
       </DraftContext>
+      {isReversed(filters) && (
+        <Box mt="sm">
+          <Notice tone="bad">“From” is later than “To”. Swap them, or clear one.</Notice>
+        </Box>
+      )}
       <Group mt="sm" gap="xs">
         <Button size="xs" type="submit">
           Search

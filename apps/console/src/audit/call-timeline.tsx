@@ -6,17 +6,27 @@ import { useSession } from '../session/session';
 import { duration } from '../text/format';
 import { Facts } from '../ui/facts';
 import { Block, Mono, ToolName } from '../ui/revealed';
-import { Status } from '../ui/tag';
+import { shownOutcome, Status } from '../ui/tag';
 import { Time } from '../ui/time';
+import { approvalFacts } from './approval-facts';
 import { argumentsBlock } from './arguments-text';
 import { questionFacts } from './question-facts';
 import { RoundEntry } from './round-entry';
+import { sharingFacts } from './run-link';
+
+interface Props {
+  runId: string;
+  calls: CallRecord[];
+  rounds?: RunRound[];
+}
 
 /** Takes calls as the log lists them, newest first, and shows them in order, among the model's rounds. */
-export function CallTimeline({ calls, rounds = [] }: { calls: CallRecord[]; rounds?: RunRound[] }): ReactNode {
+export function CallTimeline({ runId, calls, rounds = [] }: Props): ReactNode {
   const entries = [
     ...rounds.map((round, index) => ({ id: String(index), time: round.time, entry: <RoundEntry round={round} /> })),
-    ...calls.toReversed().map((call) => ({ id: call.id, time: call.time, entry: <CallEntry call={call} /> })),
+    ...calls
+      .toReversed()
+      .map((call) => ({ id: call.id, time: call.time, entry: <CallEntry call={call} runId={runId} /> })),
   ].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
   return (
     <Timeline active={entries.length} bulletSize={14} lineWidth={2}>
@@ -27,20 +37,16 @@ export function CallTimeline({ calls, rounds = [] }: { calls: CallRecord[]; roun
   );
 }
 
-function CallEntry({ call }: { call: CallRecord }): ReactNode {
+function CallEntry({ call, runId }: { call: CallRecord; runId: string }): ReactNode {
   const { home } = useSession();
   return (
     <Stack gap="xs" mt={-4}>
       <Group gap="xs">
-        <Anchor
-          component={Link}
-          to={`${home}/audit?${new URLSearchParams({ run_id: call.run_id, call: call.id })}`}
-          fw={600}
-        >
+        <Anchor component={Link} to={`${home}/audit?${new URLSearchParams({ run_id: runId, call: call.id })}`} fw={600}>
           <ToolName of={call} />
         </Anchor>
         <Status of={call.decision} />
-        <Status of={call.outcome} />
+        <Status of={shownOutcome(call)} />
         <Text c="dimmed" size="xs" ml="auto">
           <Time of={call.time} /> {call.duration_ms !== null && `· ${duration(call.duration_ms)}`}
         </Text>
@@ -50,7 +56,8 @@ function CallEntry({ call }: { call: CallRecord }): ReactNode {
         of={{
           Rule: call.rule,
           Reason: call.reason !== 'rule' && call.reason,
-          Approver: [call.approver, call.approval_reason].filter(Boolean).join(': '),
+          ...approvalFacts(call),
+          ...sharingFacts(call, runId),
           ...questionFacts(call),
           Result: call.result && call.outcome !== 'input_required' && <Mono text={call.result.excerpt} />,
         }}

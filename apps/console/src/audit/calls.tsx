@@ -9,16 +9,16 @@ import { DataTable, type Column } from '../ui/data-table';
 import { Loaded, ShowOlder } from '../ui/loaded';
 import { Empty } from '../ui/page';
 import { Mono, Revealed, ToolName } from '../ui/revealed';
-import { Status, Tag } from '../ui/tag';
+import { shownOutcome, Status, Tag } from '../ui/tag';
 import { Time } from '../ui/time';
 import { argumentsLine } from './arguments-text';
 import { CallDetail } from './call-detail';
-import { CallFilters, filtersIn, type Filters } from './call-filters';
+import { CallFilters, filtersIn, isReversed, type Filters } from './call-filters';
 
 export function Calls(): ReactNode {
   const [params, setParams] = useSearchParams();
   const filters = filtersIn(params);
-  const calls = usePages<CallRecord>(`${useSession().api}/calls`, filters);
+  const calls = usePages<CallRecord>(`${useSession().api}/calls`, filters, { enabled: !isReversed(filters) });
   const opened = params.get('call');
 
   const search = (next: Filters): void => {
@@ -54,32 +54,34 @@ export function Calls(): ReactNode {
     },
     { title: 'Key', cell: ({ key }) => key },
     { title: 'Decision', cell: ({ decision }) => <Status of={decision} /> },
-    { title: 'Outcome', cell: ({ outcome }) => <Status of={outcome} /> },
+    { title: 'Outcome', cell: (call) => <Status of={shownOutcome(call)} /> },
     { title: 'Took', kind: 'figure', cell: ({ duration_ms }) => duration(duration_ms) },
   ];
 
   return (
     <>
       <CallFilters key={JSON.stringify(filters)} filters={filters} onChange={search} />
-      <Loaded query={calls}>
-        {(rows) =>
-          rows.length > 0 ? (
-            <Paper>
-              <DataTable label="Calls" rows={rows} columns={columns} idOf={({ id }) => id} minWidth={760} />
-            </Paper>
-          ) : Object.keys(filters).length > 0 ? (
-            <Empty
-              title="No call matches"
-              intro="A filter must match a whole value, with its case. Try fewer filters."
-            />
-          ) : (
-            <Empty
-              title="No calls yet"
-              intro="Each tool call through the gateway is recorded here. An operator can make one in the playground."
-            />
-          )
-        }
-      </Loaded>
+      {!isReversed(filters) && (
+        <Loaded query={calls}>
+          {(rows) =>
+            rows.length > 0 ? (
+              <Paper>
+                <DataTable label="Calls" rows={rows} columns={columns} idOf={({ id }) => id} minWidth={760} />
+              </Paper>
+            ) : Object.keys(filters).length > 0 ? (
+              <Empty
+                title="No call matches"
+                intro="A filter must match a whole value, with its case. Try fewer filters."
+              />
+            ) : (
+              <Empty
+                title="No calls yet"
+                intro="Each tool call through the gateway is recorded here. An operator can make one in the playground."
+              />
+            )
+          }
+        </Loaded>
+      )}
       <ShowOlder query={calls} />
       <Drawer opened={opened !== null} onClose={() => setParams(filters, { preventScrollReset: true })} title="Call">
         {opened !== null && <CallDetail id={opened} />}

@@ -23,7 +23,7 @@ export function RunPage(): ReactNode {
           if (!calls[0] && rounds.length > 0) {
             return (
               <Panel title={plural(rounds.length, 'round')} intro="This run made no tool call.">
-                <CallTimeline calls={[]} rounds={rounds} />
+                <CallTimeline runId={id} calls={[]} rounds={rounds} />
               </Panel>
             );
           }
@@ -46,7 +46,7 @@ export function RunPage(): ReactNode {
                 />
               </Panel>
               <Panel title={plural(calls.length, 'call')}>
-                <CallTimeline calls={calls} rounds={rounds} />
+                <CallTimeline runId={id} calls={calls} rounds={rounds} />
               </Panel>
             </>
           );

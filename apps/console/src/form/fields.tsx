@@ -71,11 +71,12 @@ export function NumberField({ name, ...props }: Named & TextInputProps): ReactNo
   );
 }
 
-/** A time in the future, which is typed in the reader's time zone and stored in the draft as UTC. */
-export function TimeField({ name, ...props }: Named): ReactNode {
+/** A time that is typed in the reader's time zone and stored in the draft as UTC. Without `anyTime`, a future one. */
+export function TimeField({ name, anyTime, ...props }: Named & { anyTime?: boolean }): ReactNode {
   const { value, base, set, error } = useField<string>(name);
   const date = new Date(value ?? NaN);
-  const past = value !== base && date.getTime() <= Date.now() ? 'This is in the past. Pick a time in the future.' : '';
+  const refused = !anyTime && value !== base && date.getTime() <= Date.now();
+  const past = refused ? 'This is in the past. Pick a time in the future.' : '';
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return (
     <TextInput

@@ -2,10 +2,10 @@ import { Anchor, Group, SegmentedControl, Text } from '@mantine/core';
 import type { Overview } from '@toolgate/contracts';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useSession } from '../session/session';
 import { moment, plural } from '../text/format';
 import { Panel } from '../ui/page';
-import { DECISION_TONES, OUTCOME_TONES } from '../ui/tag';
+import { DECISION_TONES, OUTCOME_TONES, shownOutcome } from '../ui/tag';
+import { useCallsLink } from './use-calls-link';
 
 type Points = Overview['series'];
 
@@ -16,14 +16,16 @@ const VIEWS = [
 
 const total = (points: Points): number => points.reduce((sum, { calls }) => sum + calls, 0);
 
-export function CallsChart({ overview: { from, to, bucket_seconds, series } }: { overview: Overview }): ReactNode {
-  const { home } = useSession();
+export function CallsChart({ overview }: { overview: Overview }): ReactNode {
+  const { from, to, bucket_seconds, series } = overview;
+  const linkTo = useCallsLink(overview);
   const [by, setBy] = useState<'decision' | 'outcome'>('decision');
+  const stateOf = (point: Points[number]): string => (by === 'decision' ? point.decision : shownOutcome(point));
   const states = Object.entries(by === 'decision' ? DECISION_TONES : OUTCOME_TONES).map(([state, tone]) => ({
     state,
     label: state.replace('_', ' '),
     paint: { 'data-tone': tone, 'data-striped': state === 'rejected' || state === 'unknown' },
-    countIn: (points: Points): number => total(points.filter((point) => point[by] === state)),
+    countIn: (points: Points): number => total(points.filter((point) => stateOf(point) === state)),
   }));
 
   const width = bucket_seconds * 1000;
@@ -69,7 +71,7 @@ export function CallsChart({ overview: { from, to, bucket_seconds, series } }: {
         {states.map(({ state, label, paint, countIn }) => (
           <Group key={state} gap={6}>
             <span className="swatch" {...paint} />
-            <Anchor component={Link} to={`${home}/audit?${new URLSearchParams({ [by]: state, from })}`} c="inherit">
+            <Anchor component={Link} to={linkTo({ [by]: state === 'unknown' ? 'lost' : state })} c="inherit">
               {label} <b>{countIn(series).toLocaleString()}</b>
             </Anchor>
           </Group>

@@ -1,10 +1,11 @@
 import { NativeSelect, Paper, SimpleGrid, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import type { Approval, Overview, Page as PageOf } from '@toolgate/contracts';
+import type { Overview } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import { LIVE_MS, useRead } from '../api/queries';
+import { LIVE_MS } from '../api/queries';
 import { send } from '../api/request';
+import { useWaitingCount } from '../approvals/use-open-approvals';
 import { useSession } from '../session/session';
 import { ReviewNotice } from '../sources/tool-changes';
 import { hoursAgo, moment, plural } from '../text/format';
@@ -14,6 +15,7 @@ import { Page } from '../ui/page';
 import { CallsChart } from './calls-chart';
 import { FirstSteps } from './first-steps';
 import { FailingTools, SlowestTools, SourceHealth } from './overview-tables';
+import { useCallsLink } from './use-calls-link';
 
 const PERIODS = [
   { value: '24', label: 'Last 24 hours' },
@@ -63,8 +65,8 @@ export function OverviewPage(): ReactNode {
             <Figures overview={data} />
             {data.calls > 0 && <CallsChart overview={data} />}
             <div className="columns">
-              <SlowestTools tools={data.slowest} />
-              <FailingTools tools={data.failing} />
+              <SlowestTools overview={data} />
+              <FailingTools overview={data} />
             </div>
             <SourceHealth seen={data.sources} />
           </>
@@ -74,33 +76,26 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function Figures({ overview: { calls, series } }: { overview: Overview }): ReactNode {
-  const { api, home } = useSession();
-  const waiting = useRead<PageOf<Approval>>(`${api}/approvals?status=pending&limit=50`, {
-    refetchInterval: 3 * LIVE_MS,
-  }).data;
-  const count = (...states: string[]): string =>
-    series
-      .filter(({ decision, outcome }) => states.includes(decision) || states.includes(outcome))
-      .reduce((sum, point) => sum + point.calls, 0)
-      .toLocaleString();
+function Figures({ overview }: { overview: Overview }): ReactNode {
+  const { home } = useSession();
+  const linkTo = useCallsLink(overview);
+  const count = (state: string): number =>
+    overview.series
+      .filter(({ decision, outcome }) => decision === state || outcome === state)
+      .reduce((sum, { calls }) => sum + calls, 0);
   const figures = [
-    { label: 'Calls', value: calls.toLocaleString(), to: 'audit' },
-    { label: 'Denied by policy', value: count('denied'), to: 'audit?decision=denied' },
-    { label: 'Tool errors', value: count('tool_error'), to: 'audit?outcome=tool_error' },
-    {
-      label: 'Waiting for approval',
-      value: waiting ? `${waiting.data.length}${waiting.next_cursor ? '+' : ''}` : '–',
-      to: 'approvals',
-    },
+    { label: 'Calls', value: overview.calls, to: linkTo() },
+    { label: 'Denied by policy', value: count('denied'), to: linkTo({ decision: 'denied' }) },
+    { label: 'Tool errors', value: count('tool_error'), to: linkTo({ outcome: 'tool_error' }) },
+    { label: 'Waiting for approval', value: useWaitingCount(), to: `${home}/approvals` },
   ];
   return (
     <SimpleGrid cols={{ base: 2, md: 4 }}>
       {figures.map(({ label, value, to }) => (
-        <Paper key={label} component={Link} to={`${home}/${to}`} className="figure" px="md" py="sm">
+        <Paper key={label} component={Link} to={to} className="figure" px="md" py="sm">
           <Text c="dimmed">{label}</Text>
           <Text fz={26} fw={600} lh={1.3}>
-            {value}
+            {value?.toLocaleString() ?? '–'}
           </Text>
         </Paper>
       ))}

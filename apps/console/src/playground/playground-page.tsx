@@ -1,16 +1,16 @@
-import { Anchor, Button, Grid, Paper } from '@mantine/core';
-import type { CreatedKey, PlaygroundInput } from '@toolgate/contracts';
+import { Anchor, Button, Grid, Paper, Stack, Text } from '@mantine/core';
+import { isDemoUrl, type CreatedKey, type PlaygroundInput, type Source } from '@toolgate/contracts';
 import { useEffect, useState, type ReactNode } from 'react';
-import { useChange } from '../api/queries';
+import { useAll, useChange } from '../api/queries';
 import { send } from '../api/request';
+import { useOnce } from '../form/double-click';
 import { ChecksField, LongTextField, SecretField, TextField } from '../form/fields';
 import { Fields } from '../form/form';
 import { useModelNames } from '../resources/use-model-names';
 import { useSession } from '../session/session';
-import { useSourceLabels } from '../sources/use-source-labels';
-import { hoursAgo } from '../text/format';
+import { cut, hoursAgo } from '../text/format';
 import { Empty, Page } from '../ui/page';
-import { RequestView } from './request-view';
+import { namesField, RequestView } from './request-view';
 import { usePlayground } from './use-playground';
 
 /** What the scripted model of a first start understands. */
@@ -18,23 +18,32 @@ const DEMO = { model: 'stand-in', prompt: 'Look up ada@example.com and refund 42
 
 export function PlaygroundPage(): ReactNode {
   const { api } = useSession();
-  const { draft: savedDraft, saveDraft, request, run } = usePlayground();
-  const [typed, setTyped] = useState(savedDraft);
+  const playground = usePlayground();
+  const { requests } = playground;
+  const [typed, setTyped] = useState(playground.draft);
   const models = useModelNames();
-  const labels = useSourceLabels();
+  const sources = useAll<Source>(`${api}/sources`).data?.data ?? [];
+  const labels = sources.map(({ label }) => label);
+  const isDemo = models[0] === DEMO.model;
+  const usual = sources.find(({ url }) => isDemoUrl(url) === isDemo) ?? sources[0];
   const draft = {
     model: models[0],
-    sources: labels.slice(0, 1),
-    prompt: models[0] === DEMO.model ? DEMO.prompt : '',
+    sources: usual ? [usual.label] : [],
+    prompt: isDemo ? DEMO.prompt : '',
     ...typed,
   };
-  useEffect(() => saveDraft(typed), [typed]);
+  useEffect(() => playground.saveDraft(typed), [typed]);
   const createKey = useChange(async () => {
     const { key } = await send<CreatedKey>('POST', `${api}/keys`, {
       body: { name: 'playground', expires_at: hoursAgo(-1) },
     });
     setTyped((current) => ({ ...current, key }));
   }, 'The key “playground” is good for an hour.');
+  const submit = useOnce(() => {
+    createKey.reset();
+    return playground.start(draft as PlaygroundInput);
+  });
+  const error = createKey.error ?? requests.map((request) => request.error).find(namesField) ?? null;
 
   return (
     <Page title="Playground" intro="Send a prompt as an app would. The calls are real, and are logged like any other.">
@@ -45,15 +54,10 @@ export function PlaygroundPage(): ReactNode {
             p="md"
             onSubmit={(event) => {
               event.preventDefault();
-              createKey.reset();
-              // The run's id is unknown until the answer, so a unique conversation id finds its calls in the log.
-              run({
-                ...draft,
-                conversation: `playground-${crypto.getRandomValues(new Uint32Array(2)).join('')}`,
-              } as PlaygroundInput);
+              submit();
             }}
           >
-            <Fields draft={{ value: draft, update: setTyped, error: createKey.error ?? request?.error ?? null }}>
+            <Fields draft={{ value: draft, update: setTyped, error }}>
               <div>
                 <SecretField name="key" label="Key" required />
                 <Anchor
@@ -70,14 +74,26 @@ export function PlaygroundPage(): ReactNode {
               <TextField name="user" label="Acting user" placeholder="Optional" />
               <LongTextField name="prompt" label="Prompt" rows={4} required />
             </Fields>
-            <Button type="submit" fullWidth mt="md" loading={request && !request.answer && !request.error}>
+            <Button type="submit" fullWidth mt="md" loading={requests[0]?.underWay}>
               Send
             </Button>
           </Paper>
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 8 }}>
-          {request ? (
-            <RequestView request={request} run={run} />
+          {requests.length > 0 ? (
+            <Stack gap="xl">
+              {requests.map((request) => (
+                <Stack
+                  key={request.input.conversation}
+                  role="group"
+                  aria-label={cut(request.input.prompt, 80)}
+                  gap="xs"
+                >
+                  <Text fw={600}>“{cut(request.input.prompt, 200)}”</Text>
+                  <RequestView request={request} playground={playground} />
+                </Stack>
+              ))}
+            </Stack>
           ) : (
             <Empty
               title="Nothing sent yet"

@@ -1,9 +1,8 @@
 import { NativeSelect, NavLink, Stack, Text, VisuallyHidden } from '@mantine/core';
-import type { Approval, Page } from '@toolgate/contracts';
 import { Building2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NavLink as RouterLink, useLocation, useNavigate } from 'react-router';
-import { LIVE_MS, useRead } from '../api/queries';
+import { useWaitingCount } from '../approvals/use-open-approvals';
 import { sessionIn, useSession } from '../session/session';
 import { Tag } from '../ui/tag';
 import { sectionPath, sectionsOf } from './sections';
@@ -60,13 +59,11 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
 }
 
 function Waiting(): ReactNode {
-  const path = `${useSession().api}/approvals?status=pending&limit=9`;
-  const { data: page } = useRead<Page<Approval>>(path, { refetchInterval: LIVE_MS });
-  if (!page?.data.length) return null;
+  const count = useWaitingCount();
+  if (!count) return null;
   return (
     <Tag tone="wait">
-      {page.data.length}
-      {page.next_cursor && '+'}
+      {count.toLocaleString()}
       <VisuallyHidden> waiting</VisuallyHidden>
     </Tag>
   );

@@ -12,13 +12,20 @@ export const DECISION_TONES: Record<Decision, Tone> = {
   expired: 'idle',
 };
 
-export const OUTCOME_TONES: Record<Outcome, Tone> = {
+/** A call's outcome, with `unknown` kept for one that is no longer running. */
+export type ShownOutcome = Outcome | 'running';
+
+export const shownOutcome = ({ outcome, running }: { outcome: Outcome; running: boolean }): ShownOutcome =>
+  running ? 'running' : outcome;
+
+export const OUTCOME_TONES: Record<ShownOutcome, Tone> = {
   ok: 'good',
   tool_error: 'wait',
   failed: 'bad',
   unknown: 'bad',
   not_run: 'idle',
   input_required: 'wait',
+  running: 'info',
 };
 
 export function Tag({ tone = 'idle', children }: { tone?: Tone; children: ReactNode }): ReactNode {
@@ -29,6 +36,6 @@ export function Tag({ tone = 'idle', children }: { tone?: Tone; children: ReactN
   );
 }
 
-export function Status({ of }: { of: Decision | Outcome }): ReactNode {
+export function Status({ of }: { of: Decision | ShownOutcome }): ReactNode {
   return <Tag tone={{ ...DECISION_TONES, ...OUTCOME_TONES }[of]}>{of.replace('_', ' ')}</Tag>;
 }

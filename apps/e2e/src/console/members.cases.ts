@@ -53,8 +53,9 @@ export function describeMembers(rig: Rig): void {
     await sees('Show new calls');
     expect(await page.getByRole('article').count()).toBe(1);
     await fill('Reason', 'Unknown account');
-    await page.getByRole('button', { name: 'Approve' }).dispatchEvent('click', { detail: 2 });
     await press('Reject');
+    await sees('Rejected by');
+    await press('Show new calls');
     await page.getByRole('article').filter({ hasText: 'second' }).waitFor();
     expect(await tenant.calls({ decision: 'rejected' })).toMatchObject([
       { user: 'first', approver: `approver-${tenant.name}`, approval_reason: 'Unknown account' },

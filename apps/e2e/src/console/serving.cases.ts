@@ -1,6 +1,7 @@
 import { describeWithServices, freePort, startModel } from '@toolgate/testing';
 import { startCluster, type Toolgate } from '../harness';
 import { stopping } from '../harness/scene';
+import { openHeldCalls } from './held-calls.fixture';
 
 const prompt = { model: 'any', prompt: 'Hello' };
 
@@ -56,6 +57,32 @@ export function describeServing(toolgate: Toolgate): void {
         run_id: expect.stringMatching(/^run_/),
       });
       expect(toolgate.logs()).not.toContain(tenant.key);
+    });
+
+    it('lets a ticket stand for a key, for its own run and member, until that key is revoked', async () => {
+      const { admin } = toolgate;
+      const { tenant, member, decide, server } = await openHeldCalls(toolgate);
+      const [pat, sam] = [await member('pat', 'operator'), await member('sam', 'operator')];
+      const send = async (body: object, as = pat) =>
+        (
+          await as.request('POST', `${tenant.path}/playground`, {
+            ...prompt,
+            prompt: '2000',
+            sources: ['depot'],
+            ...body,
+          })
+        ).body;
+      const { run_id, ticket } = await send({ key: tenant.key });
+      await decide(true);
+      for (const refused of [send({ ticket }), send({ ticket, run_id: 'run_other' }), send({ ticket, run_id }, sam)]) {
+        expect((await refused).error).toMatchObject({ param: 'key' });
+      }
+
+      await admin.delete(`${tenant.path}/keys/${tenant.keyId}`);
+      const keyNamed = async (name: string) => (await admin.post(`${tenant.path}/keys`, { name })).key;
+      expect((await send({ ticket, run_id, key: await keyNamed('other') })).error.message).toContain("named 'app'");
+      expect(server.calls).toEqual([]);
+      expect(await send({ ticket, run_id, key: await keyNamed('app') })).toMatchObject({ text: 'book ok' });
     });
 
     it("does not pass the gateway's 401 off as the member's own", async () => {

@@ -45,7 +45,7 @@ export function describeSignIn(rig: Rig): void {
     await inspect('sign-in-single-sign-on');
     await signIn(visit, 'ann');
     await press('Approve');
-    await sees('Decided by');
+    await sees('Approved by');
     expect(new URL(page.url()).pathname).toBe(link);
     await ask({ user: 'customer', headers: { 'x-toolgate-run': run_id } });
     expect(server.calls).toHaveLength(1);
