@@ -1,8 +1,8 @@
-// What may import what. All other rules are in .oxlintrc.json, since oxlint runs them in a tenth of the time.
+import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
+import globals from 'globals';
 import ts from 'typescript-eslint';
 import { folderOrder } from './scripts/folder-order.js';
-import { importsOnly } from './scripts/imports-only.js';
 
 /** A lib may import only the libs before it. */
 const layers = [
@@ -77,18 +77,25 @@ const boundaries = (allow) => ({
   ],
 });
 
-export default [
+export default ts.config(
   { ignores: ['**/dist/', '.nx/', '.toolgate/', 'apps/policy/src/generated/'] },
+  js.configs.recommended,
+  ts.configs.recommended,
   {
-    files: ['**/*.{ts,tsx}'],
-    languageOptions: { parser: ts.parser },
-    processor: importsOnly,
+    languageOptions: { globals: globals.node },
     plugins: { '@nx': nx, toolgate: { rules: { 'folder-order': folderOrder, 'api-order': folderOrder } } },
   },
   ...Object.entries(trees).map(([tree, order]) => ordered('folder-order', { tree, order: order.split(' ') })),
   ordered('api-order', apis),
   { files: ['apps/**', 'libs/**', 'examples/**'].map((folder) => `${folder}/*.{ts,tsx}`), rules: boundaries([]) },
   { files: ['apps/cli/**/*.ts'], rules: boundaries(['@toolgate/gateway', '@toolgate/policy']) },
+  // The rules that need types are in .oxlintrc.json, since oxlint runs them in a tenth of the time.
+  {
+    files: ['**/*.{ts,tsx}'],
+    ignores: tests,
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  },
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
   { files: testFiles, rules: boundaries(['@toolgate/testing']) },
   {
     files: ['apps/gateway/**/*.spec.ts', 'apps/e2e/src/engine/*.ts'],
@@ -96,4 +103,5 @@ export default [
   },
   // The conformance suite judges parts that their projects do not export.
   { files: ['apps/e2e/src/conformance/client-driver.fixture.ts'], rules: { '@nx/enforce-module-boundaries': 'off' } },
-];
+  { files: tests, languageOptions: { globals: globals.jest }, rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+);

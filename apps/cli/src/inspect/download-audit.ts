@@ -22,7 +22,6 @@ export function printDownload(response: Response, file?: string): Promise<void> 
 }
 
 async function* textOf({ body }: Response, forTerminal: boolean): AsyncGenerator<string> {
-  // oxlint-disable-next-line no-useless-assignment -- It stands if the body is empty.
   let last = '\n';
   try {
     for await (last of body?.pipeThrough(new TextDecoderStream('utf-8', { ignoreBOM: true })) ?? []) {
