@@ -43,13 +43,15 @@ class SharedPackages extends Sandboxed {
   requireInternalModule(path) {
     const { AsyncLocalStorage } = asyncHooks;
     const storages = this.#storages;
-    asyncHooks.AsyncLocalStorage = function () {
+    // From Node 22 it has only a getter, and cannot be assigned.
+    const replaceWith = (value) => Object.defineProperty(asyncHooks, 'AsyncLocalStorage', { value });
+    replaceWith(function () {
       return storages[storages.push(new AsyncLocalStorage()) - 1];
-    };
+    });
     try {
       return require(path);
     } finally {
-      asyncHooks.AsyncLocalStorage = AsyncLocalStorage;
+      replaceWith(AsyncLocalStorage);
       delete require.cache[path];
     }
   }
