@@ -12,6 +12,8 @@ export default {
   testPathIgnorePatterns: process.env.RELEASE_TESTS ? [] : [RELEASE_SUITES],
   testEnvironment: '<rootDir>/scripts/test-environment.js',
   runtime: '<rootDir>/scripts/test-runtime.js',
+  // What a suite leaves running stays in its worker, and a large process is slow to fork.
+  workerIdleMemoryLimit: '500MB',
   testTimeout: 60_000,
   globalSetup: '<rootDir>/scripts/test-setup.js',
   globalTeardown: '<rootDir>/scripts/test-teardown.js',

@@ -2,6 +2,9 @@ import { readFileSync } from 'node:fs';
 import { TestEnvironment as Sandbox } from 'jest-environment-node';
 import { ModuleMocker } from 'jest-mock';
 
+// `fetch` uses the dispatcher of whichever undici loads first. This loads Node's own, before any suite can load the package.
+new Headers();
+
 /** A suite that fakes timers gets Jest's usual sandbox, since a package could keep a fake timer for later suites. */
 export default function environmentFor(config, context) {
   const fakesTimers = readFileSync(context.testPath, 'utf8').includes('useFakeTimers');
@@ -15,7 +18,7 @@ class WorkerGlobals {
   fakeTimers = null;
   fakeTimersModern = null;
   #console = console;
-  #process = { env: process.env, exit: process.exit };
+  #process = { env: process.env, exit: process.exit, exitCode: process.exitCode };
   #variables = { ...process.env };
 
   getVmContext() {
