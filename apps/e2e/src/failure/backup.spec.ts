@@ -30,7 +30,9 @@ async function fill(toolgate: Toolgate) {
   await logged([{ outcome: 'ok' }, { decision: 'pending' }]);
   const read = (...routes: string[]) => Promise.all(routes.map((route) => auditor.get(`${tenant.path}/${route}`)));
   const { id: approval } = await decide(true);
-  const contents = () => read('config', 'keys');
+  // A key's use is noted a while after its request.
+  const contents = async () =>
+    JSON.stringify(await read('config', 'keys'), (name, value) => (name === 'last_used_at' ? undefined : value));
   const [before, [log]] = [await contents(), await read('audit/export')];
   const [checkpoint, publicKey] = (await read('audit/checkpoint', 'audit/public-key')).map((v) => JSON.stringify(v));
   const resume = { model: 'book', headers: { 'x-toolgate-run': held.toolgate.run_id } };
