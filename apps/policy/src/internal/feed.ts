@@ -4,6 +4,7 @@ import type { Stored } from '../changes/resources/named-resources';
 import type { Key as KeyRow } from '../generated/client';
 import { Issuers, lookupDigest } from '../issuers/issuers';
 import { Database, type Transaction } from '../platform/database/database';
+import { PREPARED } from '../platform/database/statement-name';
 import { NOW } from '../platform/database/database-clock';
 import { SecretBox } from '../platform/secrets/secret-box';
 import { Catalogs } from '../sources/catalog/catalogs';
@@ -35,7 +36,7 @@ export class Feed implements PolicyFeed {
    * restore, and is given every tenant.
    */
   changes: PolicyFeed['changes'] = async ({ since }) => {
-    const [changes] = await this.database.$queryRaw<[Changes]>`
+    const [changes] = await this.database.direct.$queryRaw<[Changes]>`${PREPARED}
       SELECT i.revision, (
         SELECT coalesce(json_agg(json_build_object('tenant', name, 'revision', revision)), '[]') FROM tenants
         WHERE revision > CASE WHEN ${since}::float8 > i.revision THEN 0 ELSE ${since}::float8 END::int) AS tenants

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { column } from '../../platform/database/column';
 import { Database, type Statements } from '../../platform/database/database';
+import { PREPARED } from '../../platform/database/statement-name';
 
 export interface Definition {
   fingerprint: string;
@@ -18,7 +19,7 @@ export class Definitions {
     const fingerprints = definitions.map(({ fingerprint }) => JSON.stringify(fingerprint));
     const texts = definitions.map(({ definition }) => JSON.stringify(definition));
     // In one order, so that two writers cannot wait on each other.
-    await tx.$executeRaw`
+    await tx.$executeRaw`${PREPARED}
       INSERT INTO tool_definitions (tenant, fingerprint, definition)
       SELECT ${tenant}, * FROM unnest(${column('text', fingerprints)}, ${column('text', texts)}) ORDER BY 2
       ON CONFLICT DO NOTHING`;

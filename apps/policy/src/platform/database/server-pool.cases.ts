@@ -115,6 +115,11 @@ export default function (): void {
         const database = await open(postgres.url);
         const count = Prisma.sql`${PREPARED} SELECT 1 FROM pg_prepared_statements WHERE ${1} = 1`;
         expect(await database.direct.$executeRaw(count)).toBe(1);
+        const prepared = await database.$transaction(async (tx) => {
+          for (const ids of [['a'], ['a', 'b'], ['a', 'b', 'c']]) await tx.member.count({ where: { id: { in: ids } } });
+          return tx.$executeRaw`SELECT FROM pg_prepared_statements WHERE statement LIKE '%"members"%'`;
+        });
+        expect(prepared).toBe(1);
       });
 
       test('leaves nothing in a session that PgBouncer shares', async () => {

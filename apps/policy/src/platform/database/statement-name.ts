@@ -6,7 +6,17 @@ const MARK = '/* prepared */';
 /** Begins a statement that runs so often that parsing and planning it would be half its cost. Its text must not vary. */
 export const PREPARED = Prisma.raw(MARK);
 
+/** What Prisma writes for a model's method, with a value in it. Only it names a table with its schema. */
+const OF_MODEL = /^[^$]*?"\."(?=[^$]*\$1)/;
+/** A list of values makes another text for each length. */
+const WITH_LIST = /IN \(\$\d+,|\), ?\(\$/;
+/** Each takes memory in every session that has run it. */
+const MAX_OF_MODELS = 200;
+
+const ofModels = new Set<string>();
+
 /** An empty name leaves a statement unprepared. */
 export function statementName({ sql }: { sql: string }): string {
-  return sql.startsWith(MARK) ? hash('sha1', sql) : '';
+  if (ofModels.size < MAX_OF_MODELS && OF_MODEL.test(sql) && !WITH_LIST.test(sql)) ofModels.add(sql);
+  return sql.startsWith(MARK) || ofModels.has(sql) ? hash('sha1', sql) : '';
 }

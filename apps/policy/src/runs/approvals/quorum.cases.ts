@@ -35,7 +35,9 @@ export default function (): void {
         votes: [{ approver: 'bob', approve: true, reason: 'Receipt seen', groups: ['finance'] }],
         console_url: `${app().policy.url}/console/t/${app().scope.tenant}/approvals/${id}`,
       });
-      for (const again of [bob, await approver(' BOB', 'finance')]) expect(await statusOf(again, id)).toBe(409);
+      expect(await statusOf(bob, id)).toBe(409);
+      expect((await app().policy.admin('DELETE', `/members/${body.votes[0].approver_id}`)).status).toBe(204);
+      expect(await statusOf(await approver(' BOB', 'finance'), id)).toBe(409);
       expect(await app().commit(null, { spend: [id] })).toBe('spent');
       expect(await app().call(call_id)).toMatchObject({ decision: 'pending', approver: null, votes: body.votes });
 
