@@ -7,7 +7,7 @@ const MARK = '/* prepared */';
 export const PREPARED = Prisma.raw(MARK);
 
 /** What Prisma writes for a model's method, with a value in it. Only it names a table with its schema. */
-const OF_MODEL = /^[^$]*?"\."(?=[^$]*\$1)/;
+const OF_MODEL = /^(?=.*"\.")(?=.*\$1)/;
 /** A list of values makes another text for each length. */
 const WITH_LIST = /IN \(\$\d+,|\), ?\(\$/;
 /** Each takes memory in every session that has run it. */
