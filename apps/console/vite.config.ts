@@ -9,6 +9,6 @@ export default defineConfig(({ command }) => ({
   // The policy app replaces it on each request.
   html: { cspNonce: 'CSP_NONCE' },
   // The content security policy admits no data: URL.
-  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 1000 },
+  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 1500 },
   server: { proxy: { '^/(admin|auth)/': `http://127.0.0.1:${process.env.TOOLGATE_POLICY_PORT ?? 8081}` } },
 }));
