@@ -53,7 +53,12 @@ export async function measure(systems: readonly System[], workload: Workload, lo
   });
 }
 
-async function driveFor(seconds: number, system: System, workload: Workload, connections: number): Promise<Round> {
+export async function driveFor(
+  seconds: number,
+  system: System,
+  workload: Workload,
+  connections: number,
+): Promise<Round> {
   const { origin, pathname } = new URL(system.url + (workload.api?.path ?? '/chat/completions'));
   const pool = new Pool(origin, { connections });
   const latencies: number[] = [];
@@ -68,7 +73,7 @@ async function driveFor(seconds: number, system: System, workload: Workload, con
   try {
     await Promise.all(Array.from({ length: connections }, connection));
     const elapsedMs = performance.now() - start;
-    if (workload.lastCall) await system.settle?.(workload.lastCall(prompt));
+    if (workload.lastCall && prompt) await system.settle?.(workload.lastCall(prompt));
     return { latencies, elapsedMs, memoryMb: processUsage(system.pids).memoryMb };
   } finally {
     await pool.destroy();

@@ -7,18 +7,22 @@ export interface Usage {
   cpuMs: number;
   /** Proportional set size, so that what processes share counts once. */
   memoryMb: number;
+  /** Resident set size, which counts all of what is shared, such as Node's own code. */
+  residentMb: number;
 }
 
 /** What these processes and their children have used so far, every thread included. Linux only. */
 export function processUsage(pids: readonly number[]): Usage {
-  const total = { cpuMs: 0, memoryMb: 0 };
+  const total = { cpuMs: 0, memoryMb: 0, residentMb: 0 };
   for (const pid of pids) {
     const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8');
     try {
       const ticks = read('stat').split(') ').at(-1)!.split(' ').slice(11, 15);
       const children = processUsage(read(`task/${pid}/children`).match(/\d+/g)?.map(Number) ?? []);
       total.cpuMs += ticks.reduce((sum, count) => sum + Number(count) * TICK_MS, children.cpuMs);
-      total.memoryMb += Number(/^Pss:\s+(\d+)/m.exec(read('smaps_rollup'))?.[1] ?? 0) / 1024 + children.memoryMb;
+      const sizes = read('smaps_rollup');
+      total.memoryMb += Number(/^Pss:\s+(\d+)/m.exec(sizes)?.[1] ?? 0) / 1024 + children.memoryMb;
+      total.residentMb += Number(/^Rss:\s+(\d+)/m.exec(sizes)?.[1] ?? 0) / 1024 + children.residentMb;
     } catch (error) {
       // A child that has just ended is counted in its parent's ticks.
       if (!['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
