@@ -40,7 +40,7 @@ export const theme = createTheme({
     Text: { defaultProps: { size: 'sm' } },
     Anchor: { defaultProps: { size: 'sm' } },
     Paper: { defaultProps: { withBorder: true } },
-    Notification: { defaultProps: { withBorder: true } },
+    Notification: { defaultProps: { withBorder: true, closeButtonProps: dialog.closeButtonProps } },
     Modal: { defaultProps: { ...dialog, size: 'lg' } },
     Drawer: { defaultProps: { ...dialog, size: 'xl', position: 'right' } },
   },

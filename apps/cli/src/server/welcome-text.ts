@@ -43,6 +43,7 @@ export function welcomeText({ gatewayUrl, policyUrl, folder, adminToken, key, de
       `The source '${DESK_LABEL}' is an example support desk. Ask to look up a customer, to open a ticket\n` +
         'or to "refund 42 on pay_1001". A refund waits for approval in the console.\n' +
         '"Refund 11000 on pay_1001" passes a daily cap, and "read ticket_77" meets a prompt injection.',
+    !demo.standIn && 'A key that you add in the console comes with a request for your own model and source.',
     demo.standIn ? 'Try it:' : 'Try it, with a model that your provider has:',
     curl.join(' \\\n    '),
   ]

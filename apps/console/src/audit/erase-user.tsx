@@ -1,11 +1,13 @@
-import { Group, Stack, Text, TextInput } from '@mantine/core';
+import { Anchor, Group, Stack, Text, TextInput } from '@mantine/core';
 import type { Erasure, Tenant } from '@toolgate/contracts';
 import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import { useRead } from '../api/queries';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
 import { plural } from '../text/format';
 import { Confirm } from '../ui/confirm';
+import { Notice } from '../ui/notice';
 import { Panel } from '../ui/page';
 
 const CONSEQUENCE =
@@ -30,9 +32,13 @@ export function EraseUser(): ReactNode {
           verifies. Backups, exports and sinks keep their copies.
         </Text>
         {held ? (
-          <Text fw={600}>
-            This tenant is under a legal hold, so nothing can be erased. Lift it on the Tenants page.
-          </Text>
+          <Notice tone="wait">
+            This tenant is under a legal hold, so nothing can be erased. Lift it under{' '}
+            <Anchor component={Link} to="/tenants" underline="always">
+              Tenants
+            </Anchor>
+            .
+          </Notice>
         ) : (
           <Group align="flex-end">
             <TextInput
@@ -41,14 +47,14 @@ export function EraseUser(): ReactNode {
               value={user}
               onChange={(event) => setUser(event.target.value)}
             />
-            {user && <Confirm verb="Erase" name={user} consequence={CONSEQUENCE} mustTypeName act={erase} />}
+            <Confirm verb="Erase" name={user} consequence={CONSEQUENCE} disabled={!user} mustTypeName act={erase} />
           </Group>
         )}
         {done && (
-          <Text role="status">
+          <Notice tone="good">
             Erased, with {plural(done.calls, 'call')} in the log. The erasure's id is {done.id}.{' '}
             {done.warnings?.join(' ')}
-          </Text>
+          </Notice>
         )}
       </Stack>
     </Panel>

@@ -1,17 +1,19 @@
-import { Group, Paper, Text, TextInput } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
-import { mcpResourcePath, type ConsoleSettings, type McpSignIn } from '@toolgate/contracts';
-import { useState, type ReactNode } from 'react';
-import { usePages, useRead } from '../api/queries';
+import { Anchor, Text } from '@mantine/core';
+import { mcpResourcePath, type Issuer, type McpSignIn } from '@toolgate/contracts';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useAll } from '../api/queries';
 import { send } from '../api/request';
+import { useGatewayUrl } from '../api/use-gateway-url';
 import { useSession } from '../session/session';
 import { Confirm } from '../ui/confirm';
 import { Copyable } from '../ui/copyable';
-import { DataTable, type Column } from '../ui/data-table';
-import { Loaded, ShowOlder } from '../ui/loaded';
-import { Empty, Page } from '../ui/page';
+import type { Column } from '../ui/data-table';
+import { Notice } from '../ui/notice';
+import { Empty, Page, Panel } from '../ui/page';
 import { Mono, Revealed } from '../ui/revealed';
 import { Expiry, Time } from '../ui/time';
+import { UserList } from '../ui/user-list';
 
 const CONSEQUENCE = 'Its tokens stop working at once. The user can sign in again, unless the issuer refuses them.';
 
@@ -38,12 +40,8 @@ const COLUMNS: Column<McpSignIn>[] = [
 ];
 
 export function ClientsPage(): ReactNode {
-  const { api, tenant, may } = useSession();
+  const { api, may } = useSession();
   const path = `${api}/mcp-sign-ins`;
-  const [typed, setTyped] = useState('');
-  const [user] = useDebouncedValue(typed.trim(), 300);
-  const signIns = usePages<McpSignIn>(path, user ? { user } : {});
-  const gatewayUrl = useRead<ConsoleSettings>('/console').data?.gateway_url;
   const revoke: Column<McpSignIn> = {
     title: 'Actions',
     kind: 'actions',
@@ -57,42 +55,45 @@ export function ClientsPage(): ReactNode {
       />
     ),
   };
-  const advice = 'Give an issuer a client ID, and people can connect Claude, Cursor or VS Code with the URL alone.';
+  const signOut = (user: string): ReactNode => (
+    <Confirm
+      verb="Sign out"
+      name={user}
+      consequence="All their clients are signed out at once. They can sign in again, unless the issuer refuses them."
+      act={() => send('DELETE', `${path}?${new URLSearchParams({ user })}`)}
+    />
+  );
 
   return (
-    <Page title="Clients" intro="Who is signed in with which MCP client.">
-      {gatewayUrl && <Copyable label="The URL to give a client" text={gatewayUrl + mcpResourcePath(tenant, null)} />}
-      <Group align="flex-end">
-        <TextInput label="User" value={typed} onChange={(event) => setTyped(event.target.value)} />
-        {may('configure') && user && Boolean(signIns.data?.length) && (
-          <Confirm
-            verb="Sign out"
-            name={user}
-            consequence="All their clients are signed out at once. They can sign in again, unless the issuer refuses them."
-            act={() => send('DELETE', `${path}?${new URLSearchParams({ user })}`)}
-          />
-        )}
-      </Group>
-      <Loaded query={signIns}>
-        {(rows) =>
-          rows.length === 0 ? (
-            <Empty
-              title="Nobody is signed in"
-              intro={user ? "Enter the user's whole name, as the log has it." : advice}
-            />
-          ) : (
-            <Paper>
-              <DataTable
-                label="Sign-ins"
-                rows={rows}
-                idOf={({ id }) => id}
-                columns={may('configure') ? [...COLUMNS, revoke] : COLUMNS}
-              />
-            </Paper>
-          )
-        }
-      </Loaded>
-      <ShowOlder query={signIns} />
+    <Page title="Clients" intro="The users who have signed in from an MCP client, such as Claude, Cursor or VS Code.">
+      <ClientAddress />
+      <UserList
+        label="Sign-ins"
+        path={path}
+        columns={may('configure') ? [...COLUMNS, revoke] : COLUMNS}
+        empty={<Empty title="Nobody is signed in" intro="A user appears here once their client has connected." />}
+        forUser={may('configure') ? signOut : undefined}
+      />
     </Page>
+  );
+}
+
+function ClientAddress(): ReactNode {
+  const { api, home, tenant } = useSession();
+  const gatewayUrl = useGatewayUrl();
+  const issuers = useAll<Issuer>(`${api}/issuers`).data?.data;
+  return (
+    <Panel title="Connect a client" intro="It needs only this URL. Its user then signs in with your identity provider.">
+      {gatewayUrl && <Copyable label="The URL to give a client" text={gatewayUrl + mcpResourcePath(tenant, null)} />}
+      {issuers?.every(({ client_id }) => client_id === null) && (
+        <Notice tone="info">
+          Nobody can sign in yet. That takes an{' '}
+          <Anchor component={Link} to={`${home}/issuers`} underline="always">
+            issuer
+          </Anchor>{' '}
+          with a client ID.
+        </Notice>
+      )}
+    </Panel>
   );
 }

@@ -45,7 +45,7 @@ function Entries({ name, of = 'words', empty, ...props }: Props & { empty: strin
           onRemove={onRemove}
           removeButtonProps={{
             'aria-label': `Remove ${entry}`,
-            'aria-hidden': false,
+            'aria-hidden': undefined,
             tabIndex: 0,
             onClick: ({ detail }) => detail === 0 && input.current?.focus(),
           }}

@@ -1,11 +1,19 @@
-import type { Issuer } from '@toolgate/contracts';
+import { SIGN_IN_CALLBACK_PATH, type Issuer } from '@toolgate/contracts';
 import type { ReactNode } from 'react';
+import { useGatewayUrl } from '../api/use-gateway-url';
 import { SecretField, TextField } from '../form/fields';
 import { More } from '../form/form';
 import { useSession } from '../session/session';
+import { Copyable } from '../ui/copyable';
 import { Mono } from '../ui/revealed';
+import { Tag } from '../ui/tag';
 import { REACH_COLUMNS, ReachFields } from './reach';
 import { ResourcePage } from './resource-page';
+
+function RedirectUri(): ReactNode {
+  const gatewayUrl = useGatewayUrl();
+  return gatewayUrl && <Copyable label="Redirect URI to register there" text={gatewayUrl + SIGN_IN_CALLBACK_PATH} />;
+}
 
 const fields = (isNew: boolean): ReactNode => (
   <>
@@ -36,6 +44,7 @@ const fields = (isNew: boolean): ReactNode => (
     <More label="Let Toolgate sign users in">
       <TextField name="client_id" label="Client ID" description="Toolgate's own client at the issuer." />
       <SecretField name="client_secret" label="Client secret" description="Stored encrypted, and never shown again." />
+      <RedirectUri />
     </More>
   </>
 );
@@ -46,12 +55,13 @@ export function IssuersPage(): ReactNode {
     <ResourcePage<Issuer>
       title="Issuers"
       noun="issuer"
-      intro="Identity providers whose tokens prove who a user is."
+      intro="Identity providers whose tokens prove who your apps' users are."
       advice="Add one, and callers can present a user's token, alone or beside a key."
       path={`${api}/issuers`}
       mayChange={may('configure')}
+      besideName={({ client_id }) => client_id !== null && <Tag>signs users in</Tag>}
       columns={[
-        { title: 'Issuer', cell: ({ issuer }) => <Mono text={issuer} /> },
+        { title: 'Issuer URL', cell: ({ issuer }) => <Mono text={issuer} /> },
         { title: 'Audience', cell: ({ audience }) => <Mono text={audience} /> },
         ...REACH_COLUMNS,
       ]}

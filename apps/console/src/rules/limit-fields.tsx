@@ -1,15 +1,17 @@
 import { Grid } from '@mantine/core';
 import { describeWindow } from '@toolgate/contracts';
-import type { ReactNode } from 'react';
+import { useId, type ReactNode } from 'react';
 import { useField } from '../form/draft';
 import { NumberField, TextField } from '../form/fields';
 
+const USUAL_WINDOWS = [60, 3600, 86_400, 7 * 86_400, 30 * 86_400];
 const CODE = { input: 'mono' };
 
 /** The columns of a rule's `limit`, which is at `at`. */
 export function LimitFields({ at }: { at: string }): ReactNode {
   const seconds = useField<number>(`${at}.window_seconds`).value ?? 0;
   const window = Number.isInteger(seconds) && seconds > 0 ? describeWindow(seconds) : 'Up to 90 days';
+  const windows = useId();
   return (
     <>
       <Grid.Col span={{ base: 12, md: 3 }}>
@@ -32,7 +34,12 @@ export function LimitFields({ at }: { at: string }): ReactNode {
         />
       </Grid.Col>
       <Grid.Col span={{ base: 6, md: 3 }}>
-        <NumberField name={`${at}.window_seconds`} label="Window in seconds" description={window} />
+        <NumberField name={`${at}.window_seconds`} label="Window in seconds" description={window} list={windows} />
+        <datalist id={windows}>
+          {USUAL_WINDOWS.map((length) => (
+            <option key={length} value={length} label={describeWindow(length)} />
+          ))}
+        </datalist>
       </Grid.Col>
       <Grid.Col span={{ base: 6, md: 3 }}>
         <NumberField name={`${at}.max`} label="At most" description="The rule applies past this" />

@@ -22,7 +22,7 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
   };
 
   return (
-    <Stack className="navigation" gap={6}>
+    <Stack className="navigation" gap="clamp(6px, 6vh - 42px, 16px)">
       {tenant !== '' && (
         <NativeSelect
           aria-label="Tenant"
@@ -36,7 +36,7 @@ export function Navigation({ tenants }: { tenants: string[] }): ReactNode {
       )}
       {[...new Set(sections.map(({ group }) => group))].map((group) => (
         <div key={group}>
-          <Text size="xs" c="dimmed" fw={550} px="sm">
+          <Text fz={11} lh="17px" c="dimmed" fw={600} tt="uppercase" lts={0.5} px="sm">
             {group}
           </Text>
           {sections

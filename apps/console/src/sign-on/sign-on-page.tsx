@@ -40,7 +40,15 @@ export function SignOnPage(): ReactNode {
       <Loaded query={settings}>
         {(stored) => (
           <>
-            <Panel title="Identity provider" intro="Any that speaks OpenID Connect." actions={stored.etag && turnOff}>
+            <Panel
+              title="Identity provider"
+              intro={
+                stored.etag
+                  ? 'Single sign-on is on.'
+                  : 'Single sign-on is off. Any OpenID Connect provider can turn it on.'
+              }
+              actions={stored.etag && turnOff}
+            >
               <Copyable label="Redirect URI to register there" text={stored.value.redirect_uri ?? ''} />
               <StoredForm path={PATH} stored={stored}>
                 <SettingsFields />

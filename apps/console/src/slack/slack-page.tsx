@@ -10,6 +10,7 @@ import { useSession } from '../session/session';
 import { Copyable } from '../ui/copyable';
 import { Panel } from '../ui/page';
 import { Mono } from '../ui/revealed';
+import { Tag } from '../ui/tag';
 import { SlackUsersField } from './slack-users-field';
 
 const fields = (isNew: boolean): ReactNode => (
@@ -49,7 +50,7 @@ export function SlackPage(): ReactNode {
       columns={[
         { title: 'Channel', cell: ({ channel_id }) => <Mono text={channel_id} /> },
         { title: 'Calls', cell: ({ groups }) => (groups ? `For ${groups.join(', ') || 'no group'}` : 'All') },
-        { title: 'Users', cell: ({ users }) => Object.keys(users).length },
+        { title: 'Users', cell: ({ users }) => Object.keys(users).length || <Tag tone="wait">nobody can vote</Tag> },
         { title: 'Delivery', cell: ({ name }) => <Delivery path={`${path}/${name}`} /> },
       ]}
       blank={() => ({})}

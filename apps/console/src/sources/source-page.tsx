@@ -80,7 +80,6 @@ export function SourcePage(): ReactNode {
       )}
       <Loaded key={path} query={source}>
         {(stored) => {
-          const tools = <SourceTools path={path} source={stored} />;
           const settings = (
             <Paper p="lg">
               <StoredForm path={path} stored={stored} readOnly={!may('configure')}>
@@ -89,11 +88,12 @@ export function SourcePage(): ReactNode {
             </Paper>
           );
           const { oauth } = stored.value;
+          const listing = (list: ReactNode): ReactNode => (oauth ? <OAuthPanel path={path}>{list}</OAuthPanel> : list);
           const connections = { id: 'connections', label: 'Connections', content: <UserConnections label={label} /> };
           const items = (['resources', 'prompts'] as const).map((list) => ({
             id: list,
             label: list === 'resources' ? 'Resources' : 'Prompts',
-            content: <SourceItems key={list} path={path} source={stored} list={list} />,
+            content: listing(<SourceItems key={list} path={path} source={stored} list={list} />),
           }));
           return (
             <UrlTabs
@@ -101,7 +101,7 @@ export function SourcePage(): ReactNode {
                 {
                   id: 'tools',
                   label: 'Tools',
-                  content: oauth ? <OAuthPanel path={path}>{tools}</OAuthPanel> : tools,
+                  content: listing(<SourceTools path={path} source={stored} />),
                 },
                 ...(stored.value.openapi ? [] : items),
                 ...(oauth?.per_user && oauth.grant_type === 'authorization_code' ? [connections] : []),

@@ -33,7 +33,7 @@ export function ToolSearch(): ReactNode {
   return (
     <Panel
       title="Search tools"
-      intro="The search that a model has, over the visible tools of all sources. It gets the first five."
+      intro="Try the search that a model uses to find tools among all sources. A model gets the first five matches."
     >
       <TextInput
         type="search"

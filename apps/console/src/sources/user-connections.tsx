@@ -1,17 +1,14 @@
-import { Button, Paper, TextInput } from '@mantine/core';
-import { useDebouncedValue } from '@mantine/hooks';
 import type { UserConnection } from '@toolgate/contracts';
-import { useState, type ReactNode } from 'react';
-import { usePages } from '../api/queries';
+import type { ReactNode } from 'react';
 import { send } from '../api/request';
 import { useSession } from '../session/session';
 import { Confirm } from '../ui/confirm';
-import { DataTable, type Column } from '../ui/data-table';
-import { Loaded } from '../ui/loaded';
+import type { Column } from '../ui/data-table';
 import { Empty } from '../ui/page';
 import { Revealed } from '../ui/revealed';
 import { Tag } from '../ui/tag';
 import { Time } from '../ui/time';
+import { UserList } from '../ui/user-list';
 
 function knownBy({ issuer, key }: UserConnection): string {
   if (issuer !== null) return `Verified by ${issuer}`;
@@ -29,9 +26,6 @@ const COLUMNS: Column<UserConnection>[] = [
 /** The accounts that users have connected to one source. */
 export function UserConnections({ label }: { label: string }): ReactNode {
   const { api, may } = useSession();
-  const [typed, setTyped] = useState('');
-  const [user] = useDebouncedValue(typed.trim(), 300);
-  const connections = usePages<UserConnection>(`${api}/connections`, { source: label, ...(user && { user }) });
   const revoke: Column<UserConnection> = {
     title: 'Actions',
     kind: 'actions',
@@ -46,40 +40,14 @@ export function UserConnections({ label }: { label: string }): ReactNode {
     ),
   };
   return (
-    <>
-      <TextInput
-        label="User"
-        placeholder="The exact name"
-        maw={320}
-        value={typed}
-        onChange={(event) => setTyped(event.target.value)}
-      />
-      <Loaded query={connections}>
-        {(rows) =>
-          rows.length === 0 ? (
-            <Empty title="No connections" intro="A user is given a link to connect when they first need this source." />
-          ) : (
-            <Paper>
-              <DataTable
-                label="Connections"
-                rows={rows}
-                columns={may('configure') ? [...COLUMNS, revoke] : COLUMNS}
-                idOf={({ id }) => id}
-              />
-            </Paper>
-          )
-        }
-      </Loaded>
-      {connections.hasNextPage && (
-        <Button
-          variant="default"
-          mx="auto"
-          loading={connections.isFetchingNextPage}
-          onClick={() => void connections.fetchNextPage()}
-        >
-          Show more
-        </Button>
-      )}
-    </>
+    <UserList
+      label="Connections"
+      path={`${api}/connections`}
+      filters={{ source: label }}
+      columns={may('configure') ? [...COLUMNS, revoke] : COLUMNS}
+      empty={
+        <Empty title="No connections yet" intro="A user is given a link to connect when they first need this source." />
+      }
+    />
   );
 }

@@ -7,6 +7,7 @@ import { ResourcePage } from '../resources/resource-page';
 import { useSession } from '../session/session';
 import { cut, dollars, plural } from '../text/format';
 import { Mono } from '../ui/revealed';
+import { Time } from '../ui/time';
 
 const PER = { tenant: 'All together', key: 'Each key', user: 'Each user' };
 
@@ -73,6 +74,11 @@ function Spent({ budget }: { budget: BudgetPolicy }): ReactNode {
           </>
         )}
       </Text>
+      {percent >= 100 && (
+        <Text size="xs" c="var(--bad)">
+          Used up. Requests are refused until <Time of={spending.resets_at} />.
+        </Text>
+      )}
     </>
   );
 }
@@ -88,7 +94,7 @@ export function BudgetsPage(): ReactNode {
       path={`${api}/budgets`}
       mayChange={may('configure')}
       columns={[
-        { title: 'Keys', cell: ({ keys }) => <Mono text={keys.join(', ')} /> },
+        { title: 'Keys', cell: ({ keys }) => (keys.includes('*') ? 'All' : <Mono text={keys.join(', ')} />) },
         { title: 'Counted for', cell: ({ per }) => PER[per] },
         { title: 'Limit', cell: (budget) => `${amount(budget, budget.max_usd, budget.max_tokens)} a ${budget.period}` },
         { title: 'Spent', cell: (budget) => <Spent budget={budget} /> },

@@ -1,4 +1,4 @@
-import { Button, NativeSelect, Paper, SimpleGrid, Text } from '@mantine/core';
+import { Anchor, Button, NativeSelect, Paper, SimpleGrid, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { UsageRow } from '@toolgate/contracts';
 import { Download } from 'lucide-react';
@@ -62,7 +62,10 @@ export function UsagePage(): ReactNode {
       <Loaded query={byDay}>
         {({ data }) =>
           data.length === 0 ? (
-            <Empty title="No usage" intro="No model has answered in this period." />
+            <Empty
+              title="No usage in this period"
+              intro="Tokens and cost appear here once a model has answered a request."
+            />
           ) : (
             <>
               <Totals rows={data} />
@@ -101,7 +104,10 @@ function Totals({ rows }: { rows: UsageRow[] }): ReactNode {
       {unpriced > 0 && (
         <Notice tone="info">
           The cost leaves out {plural(unpriced, 'request')} to models that had no price.{' '}
-          <Link to={`${home}/prices`}>Set a price</Link> for later ones.
+          <Anchor component={Link} to={`${home}/prices`} underline="always">
+            Set a price
+          </Anchor>{' '}
+          for later ones.
         </Notice>
       )}
       {estimated > 0 && (

@@ -11,6 +11,7 @@ interface Props {
   consequence: string;
   /** Whether the name must be typed. */
   mustTypeName?: boolean;
+  disabled?: boolean;
   size?: ButtonProps['size'];
   act: () => Promise<unknown>;
   /** More about what is affected. */
@@ -18,13 +19,20 @@ interface Props {
 }
 
 /** A button for something that cannot be undone. */
-export function Confirm({ verb, name, consequence, mustTypeName, size, act, children }: Props): ReactNode {
+export function Confirm({ verb, name, consequence, mustTypeName, disabled, size, act, children }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const [opened, { open, close }] = useDisclosure(false, { onOpen: () => setTyped('') });
   const change = useChange(() => act().then(close));
   return (
     <>
-      <Button variant="default" c="var(--bad)" size={size} aria-label={`${verb} ${name}`} onClick={open}>
+      <Button
+        variant="default"
+        c={disabled ? undefined : 'var(--bad)'}
+        disabled={disabled}
+        size={size}
+        aria-label={`${verb} ${name}`}
+        onClick={open}
+      >
         {verb}
       </Button>
       <Modal opened={opened} onClose={close} title={`${verb} ${name}?`} size="md">
@@ -34,6 +42,7 @@ export function Confirm({ verb, name, consequence, mustTypeName, size, act, chil
           {mustTypeName && (
             <TextInput
               label={`Type ${name} to confirm`}
+              data-autofocus
               value={typed}
               onChange={(event) => setTyped(event.target.value)}
             />

@@ -31,11 +31,17 @@ export function Loaded<T>({ query, waiting = 'Loading…', children }: Props<T>)
   );
 }
 
-export function ShowOlder({ query }: { query: UseInfiniteQueryResult<unknown> }): ReactNode {
+export function ShowOlder({
+  query,
+  label = 'Show older',
+}: {
+  query: UseInfiniteQueryResult<unknown>;
+  label?: string;
+}): ReactNode {
   return (
     query.hasNextPage && (
       <Button variant="default" mx="auto" loading={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
-        Show older
+        {label}
       </Button>
     )
   );
