@@ -22,41 +22,80 @@ export const topOf = (page: Page, fallback: string) =>
     .or(page.locator(OVERLAY).filter({ visible: true }))
     .last();
 
+/** The ways of painting text that have been checked. Colours are most of axe's work, and most screens add no way. */
+const paints = new Set<string>();
+
 /** What axe finds in either theme, of any impact. `menus`: whether to include the header and the navigation. */
 export async function axeFindings(page: Page, menus = false): Promise<string[]> {
   if (!(await page.evaluate('"axe" in window'))) await page.evaluate(`${axe.source};0`);
-  return topOf(page, 'body').evaluate(async (scope, menus) => {
-    const { axe } = window as any;
-    const root = document.documentElement;
-    const context = scope === document.body ? { exclude: menus ? [] : ['#root header', '#root nav'] } : scope;
-    const findings: string[] = [];
-    for (const theme of ['dark', 'light']) {
-      root.dataset.mantineColorScheme = theme;
-      for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
-      // Only colours differ between the two.
-      const only = theme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] };
-      const { violations } = await axe.run(context, { preload: false, resultTypes: ['violations'], ...only });
-      for (const { id, nodes } of violations) {
-        findings.push(...nodes.map((node: any) => `${theme}, ${id}: ${node.html} ${node.failureSummary}`));
-      }
+  const { findings, added } = await topOf(page, 'body').evaluate(runAxe, { menus, known: [...paints] });
+  for (const paint of added) paints.add(paint);
+  return findings;
+}
+
+/** Runs in the page. */
+async function runAxe(scope: Element, { menus, known }: { menus: boolean; known: string[] }) {
+  const COLOUR_RULES = ['color-contrast', 'link-in-text-block'];
+  const findings: string[] = [];
+  const run = async (context: object, options: object) => {
+    const { violations } = await (window as any).axe.run(context, {
+      preload: false,
+      resultTypes: ['violations'],
+      ...options,
+    });
+    const theme = document.documentElement.dataset.mantineColorScheme;
+    for (const { id, nodes } of violations) {
+      findings.push(...nodes.map((node: any) => `${theme}, ${id}: ${node.html} ${node.failureSummary}`));
     }
-    return findings;
-  }, menus);
+  };
+  const show = (theme: string) => {
+    document.documentElement.dataset.mantineColorScheme = theme;
+    for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
+  };
+  /** The classes, inline colours and computed colours of an element and of each background behind it. */
+  const paintOf = (element: Element) => {
+    const layers = [];
+    for (let each: Element | null = element; each; each = each.parentElement) {
+      const { color, backgroundColor, opacity, fontSize, textDecorationLine } = getComputedStyle(each);
+      if (each !== element && backgroundColor === 'rgba(0, 0, 0, 0)' && opacity === '1') continue;
+      const inline = each.getAttribute('style')?.match(/[\w-]*(color|bg|background)[^;]*/g);
+      layers.push([each.className, inline, color, backgroundColor, opacity, fontSize, textDecorationLine]);
+    }
+    return layers.join();
+  };
+
+  show('light');
+  const exclude = menus ? [] : ['#root header', '#root nav'];
+  await run(scope === document.body ? { exclude } : scope, {
+    rules: Object.fromEntries(COLOUR_RULES.map((id) => [id, { enabled: false }])),
+  });
+
+  const added = new Map<string, Element>();
+  for (const each of scope.querySelectorAll('*')) {
+    const hasText =
+      each.matches('input, select, textarea') || [...each.childNodes].some((node) => node.nodeValue?.trim());
+    const isShown = hasText && each.checkVisibility() && !exclude.some((part) => each.closest(part));
+    if (isShown && !known.includes(paintOf(each))) added.set(paintOf(each), each);
+  }
+  for (const theme of added.size > 0 ? ['dark', 'light'] : []) {
+    show(theme);
+    await run({ include: [...added.values()] }, { runOnly: COLOUR_RULES });
+  }
+  return { findings, added: [...added.keys()] };
 }
 
 /** Presses Tab through the page or dialog. Finds controls that it misses or does not mark, and what only a pointer can use. */
 export async function keyboardFindings(page: Page, fallback = 'main'): Promise<string[]> {
   const walk = await topOf(page, fallback).evaluateHandle((scope, selector) => {
-    // Arrow keys move among tabs, menu items and radio buttons. Backspace removes a list's entry.
-    const byOtherKeys =
-      '[role=tab][aria-selected=false], [role=menuitem], [type=radio]:not(:checked), [aria-hidden=true]';
+    // Arrow keys move among tabs, menu items and radio buttons.
+    const byOtherKeys = '[role=tab][aria-selected=false], [role=menuitem], [type=radio]:not(:checked)';
     const shown = [...scope.querySelectorAll('*')].filter((each) => each.checkVisibility({ visibilityProperty: true }));
     const controls = shown.filter((each) => each.matches(selector) && !each.matches(`:disabled, ${byOtherKeys}`));
     const pointerOnly = shown.filter(
       (each) =>
         getComputedStyle(each).cursor === 'pointer' &&
         !each.closest(`${selector}, label`) &&
-        !each.querySelector(selector),
+        !each.querySelector(`${selector}, label`),
     );
     const look = (control: Element) => {
       for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
@@ -79,7 +118,7 @@ export async function keyboardFindings(page: Page, fallback = 'main'): Promise<s
       if (walk.missed.delete(focused) && look(focused) === unfocused.get(focused)) walk.unmarked.add(focused);
     };
     addEventListener('keyup', note, { signal: walk.end.signal });
-    (scope as HTMLElement).focus();
+    Object.assign(scope as HTMLElement, { tabIndex: -1 }).focus();
     return walk;
   }, CONTROLS);
 
@@ -98,22 +137,26 @@ export async function keyboardFindings(page: Page, fallback = 'main'): Promise<s
   });
 }
 
-/** Whether anything makes a phone scroll sideways. With CONSOLE_SCREENSHOTS, it saves pictures in that folder. */
-export async function phoneFindings(page: Page, name: string): Promise<string[]> {
-  const folder = process.env.CONSOLE_SCREENSHOTS;
-  const picture = async (size: string) => {
-    const path = join(folder ?? '', `${name.replace(/\W+/g, '-')}-${size}.png`);
-    if (folder)
-      await page.screenshot({ path, animations: 'disabled', fullPage: !(await page.locator(OVERLAY).count()) });
-  };
+/** Runs `work` on a phone's screen. */
+export async function onPhone<T>(page: Page, work: () => Promise<T>): Promise<T> {
   const viewport = page.viewportSize()!;
-  await picture('desktop');
   await page.setViewportSize(PHONE);
+  const result = await work();
+  await page.setViewportSize(viewport);
+  return result;
+}
+
+/** Whether the page or dialog scrolls sideways. With CONSOLE_SCREENSHOTS, it saves a picture in that folder. */
+export async function widthFindings(page: Page, name: string): Promise<string[]> {
+  const { width } = page.viewportSize()!;
   const excess = await topOf(page, 'html').evaluate((scope) => {
     for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
     return scope.scrollWidth - scope.clientWidth;
   });
-  await picture('phone');
-  await page.setViewportSize(viewport);
-  return excess > 0 ? [`${excess} px too wide for a phone`] : [];
+  const folder = process.env.CONSOLE_SCREENSHOTS;
+  if (folder) {
+    const path = join(folder, `${name.replace(/\W+/g, '-')}-${width}.png`);
+    await page.screenshot({ path, animations: 'disabled', fullPage: (await page.locator(OVERLAY).count()) === 0 });
+  }
+  return excess > 0 ? [`${excess} px wider than a screen of ${width}`] : [];
 }

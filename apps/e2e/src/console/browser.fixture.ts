@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { describeWithPrograms } from '@toolgate/testing';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import type { Toolgate } from '../harness';
-import { axeFindings, phoneFindings, settle } from './accessibility.fixture';
+import { axeFindings, settle, widthFindings } from './accessibility.fixture';
 
 /** The headless shell has no windows or toolbars to draw, so it takes far less CPU. */
 const executablePath = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
@@ -24,7 +24,7 @@ export interface Visit {
   sees(text: string | RegExp): Promise<void>;
   /** Runs steps that provoke this HTTP status, which the browser would count as an error. */
   refused(status: number, steps: () => Promise<unknown>): Promise<void>;
-  /** Fails on a finding of axe, or a page too wide for a phone. It is for states that the sweep of every screen cannot reach. */
+  /** Fails on a finding of axe, or a page that is too wide. It is for states that the sweep of every screen cannot reach. */
   inspect(name: string): Promise<void>;
 }
 
@@ -68,11 +68,11 @@ export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig:
 }
 
 function visitOn(page: Page, errors: string[]): Visit {
-  let expected: number | null = null;
+  const expected = new Set<number>();
   page.on('pageerror', (error) => errors.push(error.message));
   page.on('console', (message) => {
     const text = message.text();
-    if (message.type() === 'error' && !text.includes(`status of ${expected} `))
+    if (message.type() === 'error' && !expected.has(Number(/status of (\d+) /.exec(text)?.[1])))
       errors.push(`${text} ${message.location().url}`);
   });
   return {
@@ -91,13 +91,14 @@ function visitOn(page: Page, errors: string[]): Visit {
         .fill(value),
     sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
     async refused(status, steps) {
-      expected = status;
+      expected.add(status);
       await steps();
-      expected = null;
+      // These also come from the page's polls, of which several may be on their way.
+      if (![401, 403, 404].includes(status)) expected.delete(status);
     },
     async inspect(name) {
       await settle(page);
-      expect([...(await axeFindings(page)), ...(await phoneFindings(page, name))]).toEqual([]);
+      expect([...(await axeFindings(page)), ...(await widthFindings(page, name))]).toEqual([]);
     },
   };
 }

@@ -33,10 +33,7 @@ export function describeConfiguration(rig: Rig): void {
     const { admin } = rig.toolgate;
     const model = stopping(await startModel({ apiKey: 'sk-stored', script: [{ text: 'Plenty.' }] }));
     const { name, path } = await admin.createTenant();
-    const { page, go, press, fill, sees, refused, inspect } = await rig.visit(
-      `/console/t/${name}/providers`,
-      admin.token,
-    );
+    const { page, go, press, fill, sees, refused } = await rig.visit(`/console/t/${name}/providers`, admin.token);
 
     await sees('No providers yet');
     await press('Add provider');
@@ -67,7 +64,6 @@ export function describeConfiguration(rig: Rig): void {
     const snippet = await page.getByRole('group', { name: 'A first request' }).locator('pre').innerText();
     expect((await runProgram(['sh', '-c', snippet])).stdout).toContain('Plenty.');
     expect(model.requests.at(-1)!.body.model).toBe("ada's-model");
-    await inspect('key-shown');
     await press('Done');
     expect(await page.content()).not.toContain(key);
     await press('Edit support-bot');

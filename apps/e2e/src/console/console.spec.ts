@@ -7,6 +7,7 @@ import { describeConfiguration } from './configuration.cases';
 import { describeConnections } from './connections.cases';
 import { describeDeciding } from './deciding.cases';
 import { describeDeliveries } from './deliveries.cases';
+import { describeEveryScreen } from './every-screen.cases';
 import { describeFirstCall } from './first-call.cases';
 import { describeFirstVisit, describeSnippets } from './first-visit.cases';
 import { describeForms } from './forms.cases';
@@ -33,6 +34,7 @@ afterAll(() => toolgate.stop?.());
 // restart Toolgate.
 describeInBrowser('the console in a browser', toolgate, (rig) => {
   describe('from a first start', () => describeFirstCall(rig));
+  describe('every screen', () => describeEveryScreen(rig));
   describe('configuration', () => describeConfiguration(rig));
   describe('forms', () => describeForms(rig));
   describe('what members see', () => describeMembers(rig));
