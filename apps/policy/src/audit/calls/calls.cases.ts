@@ -60,7 +60,16 @@ export default function (): void {
 
     it('filters on every field, and on a whole value anywhere in the arguments', async () => {
       const log = await newLog(policy());
-      const fields = { source: 's', tool: 't', user: 'u', key: 'k', run_id: 'r', conversation: 'c', approver: 'a', approval_id: 'p' };
+      const fields = {
+        source: 's',
+        tool: 't',
+        user: 'u',
+        key: 'k',
+        run_id: 'r',
+        conversation: 'c',
+        approver: 'a',
+        approval_id: 'p',
+      };
       const args = '{"order":{"lines":[{"payment":"pay_1","price":42.50}]},"gift":true}';
       const wanted = callEvent(log.tenant, { ...fields, ...DENIED, time: at(5), arguments: args });
       const others = [at(4), at(6)].map((time) => callEvent(log.tenant, { time, arguments: '{"pay_1":"pay_12"}' }));
@@ -139,7 +148,10 @@ export default function (): void {
       await database.auditCall.updateMany({ where: { tenant: log.tenant }, data: { terms: [] } });
       const name = readdirSync(MIGRATIONS).find((each) => each.endsWith('_call_index'));
       const sql = readFileSync(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8');
-      await database.$executeRawUnsafe(`${sql.slice(sql.indexOf('UPDATE'), sql.lastIndexOf(';'))} AND tenant = $1`, log.tenant);
+      await database.$executeRawUnsafe(
+        `${sql.slice(sql.indexOf('UPDATE'), sql.lastIndexOf(';'))} AND tenant = $1`,
+        log.tenant,
+      );
 
       for (const filter of [{ approval_id: 'apr_1' }, { run_id: held.run_id }, { run_id: 'run_2' }]) {
         expect(await log.ids(filter)).toEqual([held.call_id]);
@@ -149,7 +161,8 @@ export default function (): void {
 
     it('counts no running call as a failure, and finds the very calls that it counts', async () => {
       const log = await newLog(policy());
-      const sent = (second: number, time_limit_ms: number) => callEvent(log.tenant, { time: at(second), time_limit_ms });
+      const sent = (second: number, time_limit_ms: number) =>
+        callEvent(log.tenant, { time: at(second), time_limit_ms });
       const [lost, wrong, fine, running] = [sent(0, 1000), sent(1, 1e15), sent(2, 1e15), sent(3, 1e15)];
       await log.write(lost, wrong, fine, running, outcomeEvent(wrong, { outcome: 'tool_error' }), outcomeEvent(fine));
 
@@ -167,7 +180,15 @@ export default function (): void {
 
     it('refuses a bad query by name', async () => {
       const log = await newLog(policy());
-      for (const query of [`from=${at(1)}&to=${at(0)}`, 'decision=maybe', 'from=yesterday', 'limit=1001', 'cursor=zz', 'usr=ann', 'user=a&user=b']) {
+      for (const query of [
+        `from=${at(1)}&to=${at(0)}`,
+        'decision=maybe',
+        'from=yesterday',
+        'limit=1001',
+        'cursor=zz',
+        'usr=ann',
+        'user=a&user=b',
+      ]) {
         const { status, body } = await log.get(`calls?${query}`);
         expect([status, body.error.param]).toEqual([400, query.split('=')[0]]);
       }

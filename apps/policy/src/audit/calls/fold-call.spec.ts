@@ -34,7 +34,11 @@ const stories: [string, AuditEvent[], object][] = [
     { decision: 'approved', approver: 'dana', approval_reason: 'receipt seen', outcome: 'not_run' },
   ],
   ['a rejection', [held, approvalEvent(held, { decision: 'rejected' })], { decision: 'rejected', approver: 'dana' }],
-  ['an approval that expired unspent', [held, approvalEvent(held), expiry], { ...EXPIRED, approver: 'dana', approval_reason: 'receipt seen' }],
+  [
+    'an approval that expired unspent',
+    [held, approvalEvent(held), expiry],
+    { ...EXPIRED, approver: 'dana', approval_reason: 'receipt seen' },
+  ],
   ['an approval that nobody decided', [held, expiry], { ...EXPIRED, approver: null, approval_reason: null }],
   ['a call that two runs wait on', [held, joined], { run_id: held.run_id, run_ids: [held.run_id, 'run_2'] }],
   ['a call within its time limit', [timed], { outcome: 'unknown', running: true }],

@@ -41,7 +41,17 @@ export async function projectCalls(tx: Transaction, tenant: string, events: read
 }
 
 type Row = Record<
-  'time' | 'seq' | 'seqs' | 'size' | 'source' | 'tool' | 'decision' | 'outcome' | 'duration_ms' | 'answer_due' | 'terms',
+  | 'time'
+  | 'seq'
+  | 'seqs'
+  | 'size'
+  | 'source'
+  | 'tool'
+  | 'decision'
+  | 'outcome'
+  | 'duration_ms'
+  | 'answer_due'
+  | 'terms',
   string | number | null | undefined
 >;
 

@@ -12,10 +12,7 @@ export const CSV_HEADER = csvHeader(COLUMNS);
 
 /** A row for each event. */
 export function csvRows(links: readonly ChainLink[]): string {
-  return csvLines(
-    links.map(rowOf),
-    COLUMNS,
-  );
+  return csvLines(links.map(rowOf), COLUMNS);
 }
 
 function rowOf(link: ChainLink): object {
