@@ -2,7 +2,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import type { Pool } from 'pg';
 import { PrismaClient, type Prisma } from '../../generated/client';
 import { direct, directTransaction, type Statements } from './direct';
-import { statementName } from './statement-name';
+import { prismaStatementNames } from './statement-name';
 
 export { Prisma } from '../../generated/client';
 export type { Statements } from './direct';
@@ -25,7 +25,7 @@ export class Database extends PrismaClient {
 
   constructor(pool: Pool, { maxWait, schema }: DatabaseOptions) {
     super({
-      adapter: new PrismaPg(pool, { schema, statementNameGenerator: statementName }),
+      adapter: new PrismaPg(pool, { schema, statementNameGenerator: prismaStatementNames() }),
       transactionOptions: { maxWait, timeout: TRANSACTION_LIMIT_MS },
     });
     this.direct = direct((statement) => pool.query(statement));

@@ -20,7 +20,7 @@ export function direct(send: Send): Statements {
   const run = (query: Query, values: unknown[]): Promise<QueryResult> => {
     const statement = 'raw' in query ? Prisma.sql(query, ...values) : query;
     const { text } = statement;
-    return send({ name: statementName({ sql: text }), text, values: statement.values });
+    return send({ name: statementName(text), text, values: statement.values });
   };
   return {
     $queryRaw: async <Rows>(query: Query, ...values: unknown[]) => (await run(query, values)).rows as Rows,

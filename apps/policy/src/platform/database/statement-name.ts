@@ -13,10 +13,16 @@ const WITH_LIST = /IN \(\$\d+,|\), ?\(\$/;
 /** Each takes memory in every session that has run it. */
 const MAX_OF_MODELS = 200;
 
-const ofModels = new Set<string>();
-
 /** An empty name leaves a statement unprepared. */
-export function statementName({ sql }: { sql: string }): string {
-  if (ofModels.size < MAX_OF_MODELS && OF_MODEL.test(sql) && !WITH_LIST.test(sql)) ofModels.add(sql);
-  return sql.startsWith(MARK) || ofModels.has(sql) ? hash('sha1', sql) : '';
+export function statementName(sql: string): string {
+  return sql.startsWith(MARK) ? hash('sha1', sql) : '';
+}
+
+/** `statementName` for one database's Prisma client. It also names the first statements that models write. */
+export function prismaStatementNames(): (statement: { sql: string }) => string {
+  const ofModels = new Set<string>();
+  return ({ sql }) => {
+    if (ofModels.size < MAX_OF_MODELS && OF_MODEL.test(sql) && !WITH_LIST.test(sql)) ofModels.add(sql);
+    return ofModels.has(sql) ? hash('sha1', sql) : statementName(sql);
+  };
 }
