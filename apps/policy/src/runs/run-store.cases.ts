@@ -1,5 +1,7 @@
+import { jest } from '@jest/globals';
 import { newId, type Lease } from '@toolgate/contracts';
 import { callEvent, outcomeEvent } from '../audit/events.fixture';
+import { AuditLog } from '../audit/log/audit-log';
 import { RunSweeper } from './run-sweeper';
 import { describeOnBothDatabases, PAST, times, type TestApp } from './runs.fixture';
 
@@ -81,6 +83,36 @@ export default function (): void {
       expect(await app().commit(lease, { entries: ['stale'], release: 'completed' })).toBe('fenced');
       expect(await app().call(sent.call_id)).toMatchObject({ outcome: 'ok' });
       expect(await app().call(late.call_id)).toMatchObject({ error: { code: 'not_found' } });
+    });
+
+    it('commits in one trip while it knows where the log ends, and stores each step once when it does not', async () => {
+      const { policy, scope, path } = app();
+      const slowWay = jest.spyOn(policy.database, 'directTransaction');
+      const step = (lease: Lease, events = [callEvent(scope.tenant)]) =>
+        app().commit(lease, { entries: [events[0]!.id], events });
+      const first = callEvent(scope.tenant);
+      const { state, ...lease } = await app().open({}, { entries: ['start'], events: [first] });
+      expect([state, await step(lease)]).toEqual(['committed', 'committed']);
+      expect(slowWay).not.toHaveBeenCalled();
+
+      // One step of a group is refused. Then an event comes again. Then the head that is remembered was rolled back.
+      const lost = { ...(await app().start()), fence: 7 };
+      expect(await Promise.all([step(lease), step(lost)])).toEqual(['committed', 'fenced']);
+      expect([await step(lease), await step(lease), await step(lease, [first])]).toEqual(Array(3).fill('committed'));
+      const undone = policy.database.$transaction(async (tx) => {
+        await policy.app.get(AuditLog).append(tx, [callEvent(scope.tenant)]);
+        throw new Error('Undone');
+      });
+      await expect(undone).rejects.toThrow('Undone');
+      expect(await step(lease)).toBe('committed');
+
+      expect((await policy.admin('GET', `${path}/calls`)).body.data).toHaveLength(6);
+      expect(await policy.database.runEntry.count({ where: { run_id: { in: [lease.run_id, lost.run_id] } } })).toBe(7);
+      const chain = await policy.database.auditEvent.findMany({
+        where: { tenant: scope.tenant },
+        orderBy: { seq: 'asc' },
+      });
+      expect(chain.slice(1).map(({ prev }) => prev)).toEqual(chain.slice(0, -1).map(({ hash }) => hash));
     });
 
     it('judges each of the renewals that share a statement by its own lease', async () => {

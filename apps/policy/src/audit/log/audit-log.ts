@@ -1,14 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import {
-  GENESIS,
-  linkHash,
-  openEvent,
-  sealEvent,
-  withoutPayload,
-  type AuditEvent,
-  type ChainLink,
-  type SealedEvent,
-} from '@toolgate/audit-chain';
+import { GENESIS, openEvent, sealEvent, withoutPayload, type AuditEvent } from '@toolgate/audit-chain';
 import { diskFullError, ToolgateError } from '@toolgate/contracts';
 import { column } from '../../platform/database/column';
 import { Database, Prisma, type Statements } from '../../platform/database/database';
@@ -17,29 +8,19 @@ import { PREPARED } from '../../platform/database/statement-name';
 import { Projector } from '../calls/projector';
 import { erasedMeanwhile, ErasureMarks, hasMarks } from '../erasure/erasure-marks';
 import { isUnsent, releaseUnsent } from '../limits/release-unsent';
+import { ChainInsert, falseIfDuplicate, LOCK_CHAIN, tenantsOf, type Entry } from './chain-insert';
 import { Definitions, type Definition } from './definitions';
-import { EMPTY_HEAD, type Head } from './read-chain';
+import type { Head } from './read-chain';
 import { refOf } from './ref-of';
 
-interface Entry extends SealedEvent {
-  tenant: string;
-  ref: string;
-  event: AuditEvent;
-}
-
-/** Where a chain ends. `marked`: a user of its tenant was erased lately. */
-type End = Head & { marked?: boolean };
-
-/** A chain that is locked. `stored` has the refs of those events about to be appended that the log has already. */
-type LockedEnd = End & { tenant: string; stored: string[] };
+/**
+ * Where a locked chain ends. `stored` has the refs of those events about to be appended that the log has already.
+ * `marked`: a user of its tenant was erased lately.
+ */
+type LockedEnd = Head & { tenant: string; stored: string[]; marked: boolean };
 
 /** What becomes of a decision on a call that was made before its user's erasure, and arrives after it. */
 type LateCalls = 'refuse' | 'keep header';
-
-/** Locks a tenant's chain until the commit. Every writer takes these locks in name order, so none can deadlock. */
-const LOCK_CHAIN = Prisma.sql`pg_advisory_xact_lock(hashtextextended('audit ' || t.tenant, 0))`;
-
-const UNIQUE_VIOLATION = '23505';
 
 /** Appends events to their tenants' chains. Any number of processes may do so at once. */
 @Injectable()
@@ -48,9 +29,10 @@ export class AuditLog {
   lastTenant: string | undefined;
   /**
    * Where each chain ended when this process last wrote it, which saves a read. The insert checks the head, so a stale
-   * or rolled-back one costs only a retry. A marked tenant has none, so that its events are always checked.
+   * or rolled-back one costs only a retry. A marked tenant has none, so that its events are always checked. A head is
+   * not `likely` while an append is under way, or if the last one found that another process had written.
    */
-  private readonly heads = new Map<string, Head>();
+  private readonly heads = new Map<string, Head & { likely: boolean }>();
 
   constructor(
     private readonly database: Database,
@@ -77,9 +59,23 @@ export class AuditLog {
     tx: Statements,
     planned: readonly AuditEvent[],
   ): Promise<(events: readonly AuditEvent[]) => Promise<void>> {
+    this.noteBegun(planned);
     const named = planned.map(({ tenant, id }) => ({ tenant, ref: refOf(tenant, id) }));
     const ends = named.length > 0 ? await lockEnds(tx, named) : undefined;
     return (events) => this.appendLocked(tx, toEntries(events), 'refuse', ends);
+  }
+
+  /**
+   * Appends with no read, if this process knows where the chains end. `commit` makes the insert, perhaps as part of a
+   * larger statement, and says whether it fitted. After `false` nothing is stored. Call `storeDefinitions` first.
+   */
+  async tryAppend(events: readonly AuditEvent[], commit: (insert: ChainInsert) => Promise<boolean>): Promise<boolean> {
+    if (events.some((event) => isUnsent(event) || !this.heads.get(event.tenant)?.likely)) return false;
+    this.noteBegun(events);
+    const insert = new ChainInsert(toEntries(events), this.heads);
+    const fitted = await commit(insert).catch(falseIfDuplicate);
+    if (fitted) this.noteAppended(insert);
+    return fitted;
   }
 
   /** Commits the events, all or none. That is one statement, unless another process wrote last or a call never left. */
@@ -88,10 +84,8 @@ export class AuditLog {
       if (events.some(isUnsent))
         return await this.database.$transaction((tx) => this.append(tx, events, 'keep header'));
       await this.storeDefinitions(this.database, events);
-      const entries = toEntries(events);
-      const guessed = entries.every(({ tenant }) => this.heads.has(tenant));
-      if (guessed && (await this.insert(this.database.direct, entries, this.heads).catch(falseIfDuplicate))) return;
-      await this.database.directTransaction((tx) => this.appendLocked(tx, entries, 'keep header'));
+      if (events.length === 0 || (await this.tryAppend(events, (insert) => insert.alone(this.database.direct)))) return;
+      await this.database.directTransaction((tx) => this.appendLocked(tx, toEntries(events), 'keep header'));
     } catch (cause) {
       if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);
       throw new ToolgateError('audit_unavailable', 'The audit log cannot be written. Try again shortly.', { cause });
@@ -105,14 +99,20 @@ export class AuditLog {
     read?: LockedEnd[],
   ): Promise<void> {
     if (entries.length === 0) return;
+    this.noteBegun(entries);
     // A statement sees what was committed before it began to wait for the lock, so the first read may be stale.
     for (let tries = 0; tries < 2; tries++) {
       const found = tries === 0 && read ? read : await lockEnds(tx, entries);
       const stored = new Set(found.flatMap((row) => row.stored));
       let fresh = entries.filter(({ ref }) => !stored.has(ref));
       for (const { tenant, marked } of found) if (marked) fresh = await this.withoutErased(tx, tenant, fresh, late);
-      const heads = new Map(found.map((row) => [row.tenant, row]));
-      if (await this.insert(tx, fresh, heads)) return;
+      if (fresh.length === 0) return;
+      const insert = new ChainInsert(fresh, new Map(found.map((row) => [row.tenant, row])));
+      if (!(await insert.alone(tx))) continue;
+      return this.noteAppended(
+        insert,
+        found.flatMap(({ tenant, marked }) => (marked ? tenant : [])),
+      );
     }
     throw new Error('An audit chain moved while it was locked');
   }
@@ -136,48 +136,23 @@ export class AuditLog {
     });
   }
 
-  /** Inserts nothing, and returns false, unless `heads` are where the chains end. */
-  private async insert(sql: Statements, entries: readonly Entry[], heads: Map<string, End>): Promise<boolean> {
-    if (entries.length === 0) return true;
-    const tenants = tenantsOf(entries);
-    const starts = new Map(tenants.map((tenant) => [tenant, heads.get(tenant) ?? EMPTY_HEAD]));
-    const ends = new Map(starts);
-    const links = entries.map((entry) => {
-      const prev = ends.get(entry.tenant) as Head;
-      const head = { seq: prev.seq + 1, hash: linkHash(prev.hash, prev.seq + 1, entry.header) };
-      ends.set(entry.tenant, head);
-      const { tenant, ref, event, header, salt, payload } = entry;
-      return { tenant, ref, event, header, salt, payload, seq: head.seq, prev: prev.hash, hash: head.hash };
-    });
-    const of = (field: keyof ChainLink | 'tenant' | 'ref'): (string | number | null)[] =>
-      links.map((link) => link[field]);
-    const expected = [...starts.values()].map(({ hash }) => hash);
-
-    const inserted = await sql.$executeRaw`${PREPARED}
-      WITH links AS (
-        SELECT * FROM unnest(${column('text', of('tenant'))}, ${column('bigint', of('seq'))}, ${column('uuid', of('ref'))},
-          ${column('text', of('header'))}, ${column('text', of('prev'))}, ${column('text', of('hash'))},
-          ${column('text', of('salt'))}, ${column('text', of('payload'))})
-          l (tenant, seq, ref, header, prev, hash, salt, payload)
-        WHERE (
-          SELECT count(${LOCK_CHAIN}) > 0 AND bool_and(t.hash = coalesce(
-            (SELECT hash FROM audit_events WHERE tenant = t.tenant ORDER BY seq DESC LIMIT 1), ${GENESIS}))
-          FROM unnest(${column('text', tenants)}, ${column('text', expected)}) t (tenant, hash))
-      ), payloads AS (
-        INSERT INTO audit_payloads (tenant, seq, salt, payload)
-        SELECT tenant, seq, salt, payload FROM links WHERE payload IS NOT NULL)
-      INSERT INTO audit_events (tenant, seq, ref, header, prev, hash)
-      SELECT tenant, seq, ref, header, prev, hash FROM links`;
-    if (inserted === 0) return false;
-
-    for (const link of links) this.projector.recent.add(link, link.event);
-    for (const [tenant, head] of ends) {
-      if (heads.get(tenant)?.marked) this.heads.delete(tenant);
-      else this.heads.set(tenant, head);
-      this.lastTenant = tenant;
-      this.projector.onAppended(tenant, (starts.get(tenant) as Head).seq, head.seq);
+  private noteBegun(events: readonly { tenant: string }[]): void {
+    for (const { tenant } of events) {
+      const head = this.heads.get(tenant);
+      if (head) head.likely = false;
     }
-    return true;
+  }
+
+  private noteAppended({ links, starts, ends }: ChainInsert, marked: readonly string[] = []): void {
+    for (const link of links) this.projector.recent.add(link, link.event);
+    for (const [tenant, { seq, hash }] of ends) {
+      const start = starts.get(tenant) as Head;
+      const likely = (this.heads.get(tenant) ?? start).hash === start.hash;
+      if (marked.includes(tenant)) this.heads.delete(tenant);
+      else this.heads.set(tenant, { seq, hash, likely });
+      this.lastTenant = tenant;
+      this.projector.onAppended(tenant, start.seq, seq);
+    }
   }
 
   async storeDefinitions(sql: Statements, events: readonly AuditEvent[]): Promise<void> {
@@ -215,13 +190,4 @@ function toEntries(events: readonly AuditEvent[]): Entry[] {
     if (!entries.has(ref)) entries.set(ref, { tenant: event.tenant, ref, event, ...sealEvent(event) });
   }
   return [...entries.values()];
-}
-
-const tenantsOf = (entries: readonly { tenant: string }[]): string[] =>
-  [...new Set(entries.map(({ tenant }) => tenant))].sort();
-
-/** A unique index refuses an event that is stored already, or a number that another process has just used. */
-function falseIfDuplicate(error: unknown): false {
-  if ((error as { code?: string }).code === UNIQUE_VIOLATION) return false;
-  throw error;
 }

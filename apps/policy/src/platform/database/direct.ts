@@ -29,7 +29,33 @@ export function direct(send: Send): Statements {
 }
 
 /** A direct transaction. Statements that `work` starts together run in that order, and share one trip to the database. */
-export async function directTransaction<T>(pool: Pool, work: (tx: Statements) => Promise<T>): Promise<T> {
+export function directTransaction<T>(pool: Pool, work: (tx: Statements) => Promise<T>): Promise<T> {
+  return transaction(pool, async (tx, commit) => {
+    const result = await work(tx);
+    await commit();
+    return result;
+  });
+}
+
+/**
+ * A direct transaction that takes one trip, since its end travels with its statements. So `work` starts them all before
+ * it first waits, and cannot roll them back.
+ */
+export function directTrip<T>(pool: Pool, work: (tx: Statements) => Promise<T>): Promise<T> {
+  return transaction(pool, async (tx, commit) => {
+    const [working, committing] = [work(tx), commit()];
+    // A statement's failure says more than the commit's, which follows from it.
+    await Promise.allSettled([working, committing]);
+    const result = await working;
+    await committing;
+    return result;
+  });
+}
+
+async function transaction<T>(
+  pool: Pool,
+  work: (tx: Statements, commit: () => Promise<void>) => Promise<T>,
+): Promise<T> {
   const client = await pool.connect();
   let begun: Promise<unknown> | undefined;
   let ended = false;
@@ -39,14 +65,18 @@ export async function directTransaction<T>(pool: Pool, work: (tx: Statements) =>
     begun ??= client.query('BEGIN');
     return (await Promise.all([begun, client.query(config)]))[1];
   });
-  try {
-    const result = await work(tx).finally(() => (ended = true));
+  const commit = async (): Promise<void> => {
+    ended = true;
     // After a statement has failed, Postgres answers COMMIT with ROLLBACK.
     if (begun && (await client.query('COMMIT')).command !== 'COMMIT')
       throw new Error('The transaction was rolled back');
+  };
+  try {
+    const result = await work(tx, commit);
     client.release();
     return result;
   } catch (error) {
+    ended = true;
     await client.query('ROLLBACK').then(
       () => client.release(),
       () => client.release(true),

@@ -1,5 +1,6 @@
-import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash } from 'node:crypto';
 import { ToolgateError } from '@toolgate/contracts';
+import { random } from 'nanoid';
 
 const VERSION = 'v1';
 const IV_BYTES = 12;
@@ -40,7 +41,8 @@ export class SecretBox {
   }
 
   seal(text: string, context: string): string {
-    const iv = randomBytes(IV_BYTES);
+    // These come from the system's generator too, which is asked for many at a time.
+    const iv = random(IV_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.keys.get(this.prefix) as Buffer, iv);
     cipher.setAAD(Buffer.from(this.prefix + context));
     return (

@@ -14,7 +14,7 @@ import { Holds } from '../approvals/holds';
 import { Conversations } from '../conversations';
 import type { Input, Output } from '../run-operation';
 import { appDigest, scopeDigest } from '../scope-digest';
-import { advanceRuns, type Advance, type Opening } from './advance-runs';
+import { advanceAll, advanceRuns, type Advance, type Opening } from './advance-runs';
 import { Journals } from './journals';
 import { Retries } from './retries';
 import { RunLeases } from './run-leases';
@@ -132,13 +132,26 @@ export class RunCommits {
     }
     try {
       await this.log.storeDefinitions(database.direct, eventsOf(steps));
-      await database.directTransaction((tx) => this.writeTogether(tx, steps as Group<Step>));
+      if (!(await this.writeAtOnce(steps as Group<Step>)))
+        await database.directTransaction((tx) => this.writeTogether(tx, steps as Group<Step>));
       return new Map(each(steps, 'committed'));
     } catch (error) {
       if (!(error instanceof LeftOut)) throw error;
       const rest = await this.writeSteps(steps.filter((step) => !error.steps.includes(step)));
       return error.state ? new Map([...each(error.steps, error.state), ...rest]) : rest;
     }
+  }
+
+  /** The usual group needs nothing read first, and takes one trip to the database. After `false` nothing is stored. */
+  private async writeAtOnce(steps: Group<Step>): Promise<boolean> {
+    const [{ tenant }] = steps;
+    const [events, advances] = [eventsOf(steps), steps.flatMap(({ advance }) => advance ?? [])];
+    if (events.length === 0 || advances.length === 0 || steps.some(({ bill }) => bill)) return false;
+    return this.log.tryAppend(events, async (links) => {
+      const write = (sql: Statements): Promise<boolean> => advanceAll(sql, tenant, advances, links);
+      if (!steps.some(needsLock)) return write(this.database.direct);
+      return (await this.database.directTrip((tx) => Promise.all([lockCalls(tx, tenant), write(tx)])))[1];
+    });
   }
 
   /** Nearly every step can be written, so all of them are, before it is known which. */
