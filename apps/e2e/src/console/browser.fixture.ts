@@ -32,6 +32,8 @@ export interface Rig {
   toolgate: Toolgate;
   /** Opens a path of the console in a new profile, and signs in. An error in the browser's console fails the test. */
   visit(path: string, token: string | null, options?: BrowserContextOptions): Promise<Visit>;
+  /** Closes every page, as happens after each test. Call it before a clean-up that an open page would notice. */
+  leave(this: void): Promise<void>;
 }
 
 /** A suite with one Chromium. */
@@ -43,11 +45,13 @@ export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig:
     beforeAll(async () => {
       browser = await chromium.launch({ executablePath, args: FLAGS });
     }, 120_000);
-    afterEach(async () => {
+    rig.leave = async () => {
       const found = errors.splice(0);
       await Promise.all(browser?.contexts().map((context) => context.close()) ?? []);
+      errors.length = 0;
       expect(found).toEqual([]);
-    });
+    };
+    afterEach(rig.leave);
     afterAll(() => browser?.close());
 
     rig.visit = async (path, token, options) => {

@@ -15,7 +15,7 @@ export function describeSignIn(rig: Rig): void {
     idp = await startIdentityProvider({ users: USERS });
     client = await idp.addClient(`${rig.toolgate.admin.url}/auth/v1/callback`);
   });
-  afterEach(() => rig.toolgate.admin.request('DELETE', '/sign-in'));
+  afterEach(() => rig.leave().finally(() => rig.toolgate.admin.request('DELETE', '/sign-in')));
   afterAll(() => idp.stop());
 
   async function heldCall() {
