@@ -9,7 +9,10 @@ const FLAGS = [
   '--liftoff-only',
   '--wasm-lazy-validation',
   '--single-threaded-gc',
-  '--min-semi-space-size=16',
+  '--no-turbo-inlining',
+  '--no-flush-bytecode',
+  '--min-semi-space-size=32',
+  '--max-semi-space-size=32',
   '--initial-old-space-size=256',
 ];
 

@@ -95,7 +95,7 @@ it(
   "opens the last release's data folder whole",
   async () => {
     const dataDir = join(folder.path, 'data');
-    await seedDataFolder(dataDir);
+    await seedDataFolder(dataDir, { tables: false });
     await upgrade({
       ...(await embeddedSettings(dataDir)),
       TOOLGATE_ADMIN_TOKEN: clusterSecrets().TOOLGATE_ADMIN_TOKEN,
