@@ -87,7 +87,7 @@ export default function (): void {
 
     it('commits in one trip while it knows where the log ends, and stores each step once when it does not', async () => {
       const { policy, scope, path } = app();
-      const slowWay = jest.spyOn(policy.database, 'directTransaction');
+      const slowWay = jest.spyOn(policy.app.get(AuditLog), 'beginAppend');
       const step = (lease: Lease, events = [callEvent(scope.tenant)]) =>
         app().commit(lease, { entries: [events[0]!.id], events });
       const first = callEvent(scope.tenant);

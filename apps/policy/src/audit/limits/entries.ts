@@ -1,6 +1,7 @@
 import { fromUnits, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import { Prisma, type Statements } from '../../platform/database/database';
+import { PREPARED } from '../../platform/database/statement-name';
 
 /** The last entry of a bucket, as `LAST_ENTRY` reads it. Both are null if it has none. */
 export interface End {
@@ -24,9 +25,6 @@ export const LAST_ENTRY = Prisma.sql`LEFT JOIN LATERAL (
   SELECT time::float8 AS last_time, running::text AS last_running FROM limit_entries
   WHERE meter = m.id AND bucket = c.bucket ORDER BY time DESC LIMIT 1) last ON true`;
 
-/** When an entry with a `time` may be swept, if its meter keeps it for `seconds`. */
-export const EXPIRY = Prisma.sql`to_timestamp(time / 1000000 + 1 + seconds)`;
-
 /** Entries that are about to be written, each after the last of its bucket. Hold `lockCalls` from reading that on. */
 export class NewEntries {
   private readonly ends = new Map<string, { time: number; running: bigint }>();
@@ -41,11 +39,14 @@ export class NewEntries {
   }
 
   async write(tx: Statements): Promise<void> {
-    if (this.rows.length === 0) return;
+    if (this.rows.length > 0) await tx.$executeRaw`${PREPARED} ${this.insert()}`;
+  }
+
+  /** The statement that writes them. A `WHERE` may follow it. */
+  insert(): Prisma.Sql {
     const of = (field: keyof NewEntry | 'running'): (string | number)[] => this.rows.map((row) => row[field]);
-    await tx.$executeRaw`
-      INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-      SELECT meter, bucket, time, call, amount::numeric, running::numeric, ${EXPIRY}
+    return Prisma.sql`INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
+      SELECT meter, bucket, time, call, amount::numeric, running::numeric, to_timestamp(time / 1000000 + 1 + seconds)
       FROM unnest(${column('bigint', of('meter'))}, ${column('uuid', of('bucket'))}, ${column('bigint', of('time'))},
         ${column('uuid', of('call'))}, ${column('text', of('amount'))}, ${column('text', of('running'))},
         ${column('bigint', of('seconds'))}) e (meter, bucket, time, call, amount, running, seconds)`;

@@ -1,4 +1,4 @@
-import { ruleListSchema, type CallEvent, type Rule } from '@toolgate/contracts';
+import { ruleListSchema, type CallEvent, type Lease, type Rule } from '@toolgate/contracts';
 import { matchRules } from '@toolgate/decision';
 import { parseArguments } from '@toolgate/exact-json';
 import { describeOnBothDatabases, times, type TestApp } from '../../runs/runs.fixture';
@@ -78,6 +78,24 @@ export default function (): void {
       const states = await Promise.all([app().commit({ ...lease, fence: 9 }, fenced), app().commit(null, other)]);
       expect(states).toEqual(['fenced', 'committed']);
       expect(await used()).toBe('302,302');
+    });
+
+    it('counts a call in a run only with its intent, when all of a group are written in one statement', async () => {
+      const { intent, used } = await under(app(), cap());
+      const [lease, other] = [await app().start(), await app().start()];
+      const first = intent(refund(300));
+      const commits = (...steps: [Lease, object][]) => Promise.all(steps.map((step) => app().commit(...step)));
+      expect(await commits([lease, first], [other, intent(refund(201))])).toEqual(['committed', 'stale']);
+      expect(await commits([lease, first])).toEqual(['committed']);
+      expect(await commits([lease, intent(refund(20))], [other, intent(refund(3))])).toEqual([
+        'committed',
+        'committed',
+      ]);
+      const lost = { ...other, fence: 9 };
+      expect(await commits([lease, intent(refund(0.5))], [lost, intent(refund(70))])).toEqual(['committed', 'fenced']);
+      expect(await used()).toBe('323.5');
+      const { data } = (await app().policy.admin('GET', `${app().path}/calls`)).body;
+      expect(data.map(({ totals }: any) => totals[0].total).sort()).toEqual(['300', '320', '323', '323.5']);
     });
 
     it('gives back the room of a call that never left, in whatever order that is heard', async () => {

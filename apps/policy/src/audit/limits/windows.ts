@@ -3,7 +3,7 @@ import { fromUnits, standing, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import type { Statements } from '../../platform/database/database';
 import { PREPARED } from '../../platform/database/statement-name';
-import { EXPIRY, LAST_ENTRY } from './entries';
+import { LAST_ENTRY, NewEntries, type End } from './entries';
 
 /** An intent, and what it adds to limits, in the order of its `totals`. Each charge's `bucket` is its `bucketId`. */
 export interface Bill {
@@ -13,8 +13,20 @@ export interface Bill {
   readonly charges: readonly Charge[];
 }
 
-/** The sum in each window, in units. */
-type Sums = Map<string, bigint>;
+/** One window as the database has it. `seconds` is how long its meter keeps an entry, and `now` is in microseconds. */
+interface Window extends End {
+  meter: number;
+  seconds: number;
+  now: number;
+  used: string;
+}
+
+/** What passing some bills comes to. Write `entries` in the transaction that logs `intents`. */
+export interface Judgement {
+  /** Of each bill that passes, with the totals that it met. */
+  readonly intents: ReadonlyMap<Bill, CallEvent>;
+  readonly entries: NewEntries;
+}
 
 const bucketOf = ({ meter, bucket }: Charge): string => meter + bucket;
 const windowOf = (charge: Charge): string => bucketOf(charge) + charge.window_seconds;
@@ -24,56 +36,37 @@ const entriesOf = ({ charges }: Bill): Charge[] => [...new Map(charges.map((each
 
 /** The sum of the calls in each charge's window. */
 export async function readWindows(sql: Statements, tenant: string, charges: readonly Charge[]): Promise<string[]> {
-  const { sums } = await readAndEnter(sql, tenant, charges, []);
-  return charges.map((charge) => fromUnits(sums.get(windowOf(charge)) as bigint));
+  const { windowFor } = await read(sql, tenant, charges, []);
+  return charges.map((charge) => fromUnits(toUnits(windowFor(charge).used)));
 }
 
-/** The windows of some bills, as they stood before those were entered. */
-export class Windows {
-  /** `entered` leaves out a call that an earlier try of its commit has counted, or that is known never to have left. */
-  private constructor(
-    private readonly sums: Sums,
-    private readonly entered: ReadonlySet<Bill>,
-  ) {}
-
-  /**
-   * Enters all the bills, since nearly all pass, and that saves a statement. The caller holds `lockCalls`, and must roll
-   * back unless all of them pass and are committed.
-   */
-  static async enter(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Windows> {
-    const charges = bills.flatMap((bill) => bill.charges);
-    const { sums, known } = await readAndEnter(tx, tenant, charges, bills);
-    if (known === null) return new Windows(sums, new Set(bills));
-    return Windows.enter(
-      tx,
-      tenant,
-      bills.filter(({ call }) => !known.includes(call)),
-    );
-  }
-
-  /**
-   * Takes bills in turn, and gives the intent of each that passes, with the totals that it met. One does not pass if it
-   * was decided on a total that is on the other side of an enforced limit by now.
-   */
-  judge(bills: readonly Bill[]): Map<Bill, CallEvent> {
-    const intents = new Map<Bill, CallEvent>();
-    const added: Sums = new Map();
-    const used = (charge: Charge): string =>
-      fromUnits((this.sums.get(windowOf(charge)) as bigint) + (added.get(bucketOf(charge)) ?? 0n));
-    for (const bill of bills) {
-      const isEntered = this.entered.has(bill);
-      const intent = isEntered ? withTotals(bill, bill.charges.map(used)) : bill.intent;
-      if (intent) intents.set(bill, intent);
-      if (intent && isEntered) for (const charge of entriesOf(bill)) add(added, charge);
+/**
+ * Takes bills in turn. One does not pass if it was decided on a total that is on the other side of an enforced limit by
+ * now. The caller holds `lockCalls`.
+ */
+export async function judgeBills(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Judgement> {
+  const { windowFor, known } = await read(
+    tx,
+    tenant,
+    bills.flatMap(({ charges }) => charges),
+    bills.map(({ call }) => call),
+  );
+  const [intents, entries, added] = [new Map<Bill, CallEvent>(), new NewEntries(), new Map<string, bigint>()];
+  const used = (charge: Charge): string =>
+    fromUnits(toUnits(windowFor(charge).used) + (added.get(bucketOf(charge)) ?? 0n));
+  for (const bill of bills) {
+    const counts = !known.includes(bill.call);
+    const intent = counts ? withTotals(bill, bill.charges.map(used)) : bill.intent;
+    if (intent) intents.set(bill, intent);
+    for (const charge of intent && counts ? entriesOf(bill) : []) {
+      const { bucket, amount } = charge;
+      const window = windowFor(charge);
+      const { meter, seconds, now: time } = window;
+      entries.add({ meter, bucket, call: bill.call, amount, time, seconds }, window);
+      added.set(bucketOf(charge), (added.get(bucketOf(charge)) ?? 0n) + toUnits(amount));
     }
-    return intents;
   }
-}
-
-function add(sums: Sums, charge: Charge): bigint {
-  const sum = (sums.get(bucketOf(charge)) ?? 0n) + toUnits(charge.amount);
-  sums.set(bucketOf(charge), sum);
-  return sum;
+  return { intents, entries };
 }
 
 /** Undefined if these totals change what an enforced rule makes of the call. */
@@ -94,62 +87,39 @@ function withTotals({ intent, charges }: Bill, used: readonly string[]): CallEve
 }
 
 /**
- * Takes two look-ups in an index for each window, however many calls it holds. `known` has the refs of those bills'
- * calls that must not be entered, and unless it is null none is.
+ * Takes two look-ups in an index for each window, however many calls it holds. `known` has those of `calls` that an
+ * earlier try of their commit has counted, or that are known never to have left.
  */
-async function readAndEnter(
+async function read(
   sql: Statements,
   tenant: string,
   charges: readonly Charge[],
-  bills: readonly Bill[],
-): Promise<{ sums: Sums; known: string | null }> {
-  const windows = [...new Map(charges.map((charge) => [windowOf(charge), charge])).values()];
-  const places = new Map(windows.map((charge, index) => [windowOf(charge), index + 1]));
-  const added: Sums = new Map();
-  const entries = bills.flatMap((bill) =>
-    entriesOf(bill).map((charge) => ({
-      n: places.get(windowOf(charge)),
-      call: bill.call,
-      amount: charge.amount,
-      added: fromUnits(add(added, charge)),
-    })),
-  );
-  const ofWindows = (field: keyof Charge): (string | number)[] => windows.map((charge) => charge[field]);
-  const ofEntries = (field: keyof (typeof entries)[0]): (string | number | undefined)[] =>
-    entries.map((entry) => entry[field]);
-
-  const rows = await sql.$queryRaw<{ n: number; used: string; known: string | null }[]>`${PREPARED}
-    WITH entries AS (
-      SELECT * FROM unnest(${column('bigint', ofEntries('n'))}, ${column('uuid', ofEntries('call'))},
-        ${column('text', ofEntries('amount'))}, ${column('text', ofEntries('added'))})
-        WITH ORDINALITY e (n, call, amount, added, place)
-    ), found AS (
-      SELECT replace(string_agg(call::text, ' '), '-', '') AS known FROM entries e
-      WHERE EXISTS (SELECT FROM limit_entries WHERE call = e.call OFFSET 0)
-        OR EXISTS (SELECT FROM unsent_calls WHERE call = e.call OFFSET 0)
-    ), windows AS (
-      SELECT n, m.id, m.window_seconds, c.bucket, GREATEST(now, last_time::bigint) AS latest,
-        coalesce(last_running::numeric, 0) AS running,
-        (SELECT running - amount FROM limit_entries
-          WHERE meter = m.id AND bucket = c.bucket AND time > now - c.seconds * 1000000 ORDER BY time LIMIT 1) AS opening
-      FROM unnest(${column('text', ofWindows('meter'))}, ${column('uuid', ofWindows('bucket'))},
-          ${column('bigint', ofWindows('window_seconds'))}) WITH ORDINALITY c (digest, bucket, seconds, n)
-        CROSS JOIN (SELECT (date_part('epoch', statement_timestamp()) * 1000000)::bigint AS now) clock
-        JOIN LATERAL (
-          SELECT id, window_seconds FROM limit_meters WHERE tenant = ${tenant} AND digest = c.digest AND revision IS NOT NULL
-          ORDER BY revision DESC LIMIT 1) m ON true
-        ${LAST_ENTRY}
-    ), entered AS (
-      INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-      SELECT meter, bucket, time, call, amount, running, ${EXPIRY} FROM (
-        SELECT id AS meter, bucket, latest + place AS time, call, amount::numeric, running + added::numeric AS running,
-          window_seconds AS seconds
-        FROM entries JOIN windows USING (n) WHERE (SELECT known FROM found) IS NULL) e
-    )
-    SELECT n::int, coalesce(running - opening, 0)::text AS used, (SELECT known FROM found) FROM windows`;
-  if (rows.length < windows.length) {
+  calls: readonly string[],
+): Promise<{ windowFor: (charge: Charge) => Window; known: string[] }> {
+  const wanted = [...new Map(charges.map((charge) => [windowOf(charge), charge])).values()];
+  const of = (field: keyof Charge): (string | number)[] => wanted.map((charge) => charge[field]);
+  const rows = await sql.$queryRaw<(Window & { n: number; known: string | null })[]>`${PREPARED}
+    SELECT n::int, m.id AS meter, m.window_seconds AS seconds, now::float8, last_time, last_running,
+      coalesce(last_running::numeric - (
+        SELECT running - amount FROM limit_entries
+        WHERE meter = m.id AND bucket = c.bucket AND time > now - c.seconds * 1000000 ORDER BY time LIMIT 1), 0)::text AS used,
+      CASE WHEN n = 1 THEN (
+        SELECT replace(string_agg(ref::text, ' '), '-', '') FROM unnest(${column('uuid', calls)}) ref
+        WHERE EXISTS (SELECT FROM limit_entries WHERE call = ref OFFSET 0)
+          OR EXISTS (SELECT FROM unsent_calls WHERE call = ref OFFSET 0)) END AS known
+    FROM unnest(${column('text', of('meter'))}, ${column('uuid', of('bucket'))}, ${column('bigint', of('window_seconds'))})
+        WITH ORDINALITY c (digest, bucket, seconds, n)
+      CROSS JOIN (SELECT (date_part('epoch', statement_timestamp()) * 1000000)::bigint AS now) clock
+      JOIN LATERAL (
+        SELECT id, window_seconds FROM limit_meters WHERE tenant = ${tenant} AND digest = c.digest AND revision IS NOT NULL
+        ORDER BY revision DESC LIMIT 1) m ON true
+      ${LAST_ENTRY}`;
+  if (rows.length < wanted.length) {
     throw new ToolgateError('policy_unavailable', "The tenant's limits have changed. Try again shortly.");
   }
-  const sums = new Map(rows.map(({ n, used }) => [windowOf(windows[n - 1] as Charge), toUnits(used)]));
-  return { sums, known: rows[0]?.known ?? null };
+  const windows = new Map(rows.map((row) => [windowOf(wanted[row.n - 1] as Charge), row]));
+  return {
+    windowFor: (charge) => windows.get(windowOf(charge)) as Window,
+    known: rows.flatMap(({ known }) => known?.split(' ') ?? []),
+  };
 }

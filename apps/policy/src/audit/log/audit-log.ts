@@ -70,12 +70,17 @@ export class AuditLog {
    * larger statement, and says whether it fitted. After `false` nothing is stored. Call `storeDefinitions` first.
    */
   async tryAppend(events: readonly AuditEvent[], commit: (insert: ChainInsert) => Promise<boolean>): Promise<boolean> {
-    if (events.some((event) => isUnsent(event) || !this.heads.get(event.tenant)?.likely)) return false;
+    if (!this.mayTry(events)) return false;
     this.noteBegun(events);
     const insert = new ChainInsert(toEntries(events), this.heads);
     const fitted = await commit(insert).catch(falseIfDuplicate);
     if (fitted) this.noteAppended(insert);
     return fitted;
+  }
+
+  /** Whether `tryAppend` would try. */
+  mayTry(events: readonly AuditEvent[]): boolean {
+    return events.length > 0 && events.every((event) => !isUnsent(event) && this.heads.get(event.tenant)?.likely);
   }
 
   /** Commits the events, all or none. That is one statement, unless another process wrote last or a call never left. */
@@ -84,7 +89,7 @@ export class AuditLog {
       if (events.some(isUnsent))
         return await this.database.$transaction((tx) => this.append(tx, events, 'keep header'));
       await this.storeDefinitions(this.database, events);
-      if (events.length === 0 || (await this.tryAppend(events, (insert) => insert.alone(this.database.direct)))) return;
+      if (await this.tryAppend(events, (insert) => insert.alone(this.database.direct))) return;
       await this.database.directTransaction((tx) => this.appendLocked(tx, toEntries(events), 'keep header'));
     } catch (cause) {
       if (isDiskFull(cause)) throw diskFullError('audit_unavailable', cause);

@@ -1,7 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import type { Pool } from 'pg';
 import { PrismaClient, type Prisma } from '../../generated/client';
-import { direct, directTransaction, directTrip, type Statements } from './direct';
+import { direct, directTransaction, type CommitWith, type Statements } from './direct';
 import { prismaStatementNames } from './statement-name';
 
 export { Prisma } from '../../generated/client';
@@ -21,8 +21,7 @@ export interface DatabaseOptions {
 
 export class Database extends PrismaClient {
   readonly direct: Statements;
-  readonly directTransaction: <T>(work: (tx: Statements) => Promise<T>) => Promise<T>;
-  readonly directTrip: <T>(work: (tx: Statements) => Promise<T>) => Promise<T>;
+  readonly directTransaction: <T>(work: (tx: Statements, commitWith: CommitWith) => Promise<T>) => Promise<T>;
 
   constructor(pool: Pool, { maxWait, schema }: DatabaseOptions) {
     super({
@@ -31,6 +30,5 @@ export class Database extends PrismaClient {
     });
     this.direct = direct((statement) => pool.query(statement));
     this.directTransaction = (work) => directTransaction(pool, work);
-    this.directTrip = (work) => directTrip(pool, work);
   }
 }

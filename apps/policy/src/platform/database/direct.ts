@@ -28,33 +28,16 @@ export function direct(send: Send): Statements {
   };
 }
 
-/** A direct transaction. Statements that `work` starts together run in that order, and share one trip to the database. */
-export function directTransaction<T>(pool: Pool, work: (tx: Statements) => Promise<T>): Promise<T> {
-  return transaction(pool, async (tx, commit) => {
-    const result = await work(tx);
-    await commit();
-    return result;
-  });
-}
-
 /**
- * A direct transaction that takes one trip, since its end travels with its statements. So `work` starts them all before
- * it first waits, and cannot roll them back.
+ * Sends the commit right behind the statements that `last` has started, which saves a trip. They can then not be rolled
+ * back, and no other may follow.
  */
-export function directTrip<T>(pool: Pool, work: (tx: Statements) => Promise<T>): Promise<T> {
-  return transaction(pool, async (tx, commit) => {
-    const [working, committing] = [work(tx), commit()];
-    // A statement's failure says more than the commit's, which follows from it.
-    await Promise.allSettled([working, committing]);
-    const result = await working;
-    await committing;
-    return result;
-  });
-}
+export type CommitWith = <T>(last: Promise<T>) => Promise<T>;
 
-async function transaction<T>(
+/** A direct transaction. Statements that `work` starts together run in that order, and share one trip to the database. */
+export async function directTransaction<T>(
   pool: Pool,
-  work: (tx: Statements, commit: () => Promise<void>) => Promise<T>,
+  work: (tx: Statements, commitWith: CommitWith) => Promise<T>,
 ): Promise<T> {
   const client = await pool.connect();
   let begun: Promise<unknown> | undefined;
@@ -65,14 +48,18 @@ async function transaction<T>(
     begun ??= client.query('BEGIN');
     return (await Promise.all([begun, client.query(config)]))[1];
   });
-  const commit = async (): Promise<void> => {
+  const commitWith: CommitWith = async (last) => {
     ended = true;
+    const commit = begun && client.query('COMMIT');
+    await Promise.allSettled([last, commit]);
+    const result = await last;
     // After a statement has failed, Postgres answers COMMIT with ROLLBACK.
-    if (begun && (await client.query('COMMIT')).command !== 'COMMIT')
-      throw new Error('The transaction was rolled back');
+    if (commit && (await commit).command !== 'COMMIT') throw new Error('The transaction was rolled back');
+    return result;
   };
   try {
-    const result = await work(tx, commit);
+    const result = await work(tx, commitWith);
+    if (!ended) await commitWith(Promise.resolve());
     client.release();
     return result;
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Lease } from '@toolgate/contracts';
+import type { NewEntries } from '../../audit/limits/entries';
 import type { ChainInsert } from '../../audit/log/chain-insert';
 import { column } from '../../platform/database/column';
 import { Prisma, type Statements } from '../../platform/database/database';
@@ -85,18 +86,20 @@ export async function advanceRuns(sql: Statements, tenant: string, advances: rea
   return new Set(rows.map(({ run_id }) => run_id));
 }
 
-/** Writes all the advances and the links in one statement, or else nothing, and says which. */
+/** Writes all the advances, links and entries of limits in one statement, or else nothing, and says which. */
 export async function advanceAll(
   sql: Statements,
   tenant: string,
   advances: readonly Advance[],
   links: ChainInsert,
+  entries?: NewEntries,
 ): Promise<boolean> {
+  const counted = entries ? Prisma.sql`, counted AS (${entries.insert()} WHERE (TABLE verdict))` : Prisma.empty;
   // The count locks every run before `fits` locks the chain.
   const [{ ok }] = await sql.$queryRaw<[{ ok: boolean }]>`${PREPARED}
     WITH ${allowed(tenant, advances)}, verdict AS (
       SELECT CASE WHEN count(*) = ${advances.length}::int THEN ${links.fits()} ELSE false END AS ok FROM allowed
-    ), written AS (SELECT * FROM allowed WHERE (TABLE verdict)), ${writes(advances)}, ${links.parts()}
+    ), written AS (SELECT * FROM allowed WHERE (TABLE verdict)), ${writes(advances)}, ${links.parts()} ${counted}
     TABLE verdict`;
   return ok;
 }

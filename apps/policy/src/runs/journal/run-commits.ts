@@ -1,10 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { eventBytes, invalidField, type CallEvent, type Lease } from '@toolgate/contracts';
+import { eventBytes, invalidField, type Lease } from '@toolgate/contracts';
 import { BUSY_GATHER_MS, GroupCommit, type Group } from '@toolgate/group-commit';
 import { SETTINGS } from '@toolgate/server';
 import { releaseUnsent } from '../../audit/limits/release-unsent';
 import { Totals } from '../../audit/limits/totals';
-import { Windows, type Bill } from '../../audit/limits/windows';
+import { judgeBills, type Bill, type Judgement } from '../../audit/limits/windows';
 import { AuditLog } from '../../audit/log/audit-log';
 import { Database, type Statements, type Transaction } from '../../platform/database/database';
 import { isOutage } from '../../platform/database/is-outage';
@@ -24,7 +24,6 @@ const MAX_GROUP_CHARS = 2 ** 20;
 
 type Commit = Input<'commit'>;
 type State = Output<'commit'>['state'];
-type Intents = ReadonlyMap<Bill, CallEvent> | undefined;
 
 /** What a commit writes. Unless it also spends or counts, it can share a transaction with others of its tenant. */
 interface Step {
@@ -117,9 +116,10 @@ export class RunCommits {
     if (advance && (await advanceRuns(tx, scope.tenant, [advance])).size === 0) return 'fenced';
     if (spend.length > 0 && !(await this.holds.spend(tx, scope, spend))) throw new Refused('spent');
     if (counting && !(await this.conversations.count(tx, scope, counting))) throw new Refused('stale');
-    const intents = bill && (await Windows.enter(tx, scope.tenant, [bill])).judge([bill]);
-    if (!passes(step, intents)) throw new Refused('stale');
-    await this.log.append(tx, eventsOf([step], intents));
+    const judged = bill && (await judgeBills(tx, scope.tenant, [bill]));
+    if (!passes(step, judged)) throw new Refused('stale');
+    await judged?.entries.write(tx);
+    await this.log.append(tx, eventsOf([step], judged));
     return 'committed';
   }
 
@@ -142,35 +142,41 @@ export class RunCommits {
     }
   }
 
-  /** The usual group needs nothing read first, and takes one trip to the database. After `false` nothing is stored. */
+  /**
+   * The usual group is one statement, and takes one trip to the database, or two if limits have to be read. After
+   * `false` nothing is stored.
+   */
   private async writeAtOnce(steps: Group<Step>): Promise<boolean> {
+    const { database, log } = this;
     const [{ tenant }] = steps;
     const [events, advances] = [eventsOf(steps), steps.flatMap(({ advance }) => advance ?? [])];
-    if (events.length === 0 || advances.length === 0 || steps.some(({ bill }) => bill)) return false;
-    return this.log.tryAppend(events, async (links) => {
-      const write = (sql: Statements): Promise<boolean> => advanceAll(sql, tenant, advances, links);
-      if (!steps.some(needsLock)) return write(this.database.direct);
-      return (await this.database.directTrip((tx) => Promise.all([lockCalls(tx, tenant), write(tx)])))[1];
+    if (advances.length === 0 || !log.mayTry(events)) return false;
+    if (!steps.some(needsLock))
+      return log.tryAppend(events, (links) => advanceAll(database.direct, tenant, advances, links));
+
+    return database.directTransaction(async (tx, commitWith) => {
+      const judged = steps.some(({ bill }) => bill) ? await lockAndJudge(tx, steps) : undefined;
+      leaveOutStale(steps, judged);
+      return log.tryAppend(eventsOf(steps, judged), async (links) => {
+        const last = Promise.all([lockCalls(tx, tenant), advanceAll(tx, tenant, advances, links, judged?.entries)]);
+        return (await commitWith(last))[1];
+      });
     });
   }
 
   /** Nearly every step can be written, so all of them are, before it is known which. */
   private async writeTogether(tx: Statements, steps: Group<Step>): Promise<void> {
-    const [{ tenant }] = steps;
-    const [events, bills] = [eventsOf(steps), steps.flatMap(({ bill }) => bill ?? [])];
+    const events = eventsOf(steps);
     // Calls that never left are released first, so that the steps' own calls have their room.
     await releaseUnsent(tx, events);
-    const [, windows, written, append] = await Promise.all([
-      steps.some(needsLock) && lockCalls(tx, tenant),
-      bills.length > 0 ? Windows.enter(tx, tenant, bills) : undefined,
+    const [judged, written, append] = await Promise.all([
+      lockAndJudge(tx, steps),
       advanceSteps(tx, steps),
       this.log.beginAppend(tx, events),
     ]);
     if (written.length < steps.length) throw new LeftOut(steps.filter((step) => !written.includes(step)));
-    const intents = windows?.judge(bills);
-    const stale = steps.filter((step) => !passes(step, intents));
-    if (stale.length > 0) throw new LeftOut(stale, 'stale');
-    await append(eventsOf(steps, intents));
+    leaveOutStale(steps, judged);
+    await Promise.all([judged?.entries.write(tx), append(eventsOf(steps, judged))]);
   }
 
   private async advanceOf(commit: Commit, { run_id, fence }: Lease): Promise<Advance> {
@@ -236,13 +242,29 @@ async function advanceSteps(sql: Statements, steps: readonly Step[]): Promise<St
   return steps.filter(({ advance }) => !advance || written?.has(advance.run_id));
 }
 
-function passes({ bill }: Step, intents: Intents): boolean {
-  return !bill || intents?.has(bill) === true;
+/** Starts its statements at once, so that later ones run under the lock. */
+async function lockAndJudge(tx: Statements, steps: Group<Step>): Promise<Judgement | undefined> {
+  const [{ tenant }] = steps;
+  const bills = steps.flatMap(({ bill }) => bill ?? []);
+  const [, judged] = await Promise.all([
+    steps.some(needsLock) && lockCalls(tx, tenant),
+    bills.length > 0 ? judgeBills(tx, tenant, bills) : undefined,
+  ]);
+  return judged;
+}
+
+function passes({ bill }: Step, judged: Judgement | undefined): boolean {
+  return !bill || judged?.intents.has(bill) === true;
+}
+
+function leaveOutStale(steps: readonly Step[], judged: Judgement | undefined): void {
+  const stale = steps.filter((step) => !passes(step, judged));
+  if (stale.length > 0) throw new LeftOut(stale, 'stale');
 }
 
 /** Each intent is logged with the totals that it met. */
-function eventsOf(steps: readonly Step[], intents?: Intents): Step['events'] {
+function eventsOf(steps: readonly Step[], judged?: Judgement): Step['events'] {
   return steps.flatMap(({ events, bill }) =>
-    events.map((event) => (event === bill?.intent && intents?.get(bill)) || event),
+    events.map((event) => (event === bill?.intent && judged?.intents.get(bill)) || event),
   );
 }
