@@ -53,7 +53,7 @@ export class Journals {
     const ids = await this.answerIds(scope, answers);
     const found = await this.database.direct.$queryRaw<{ place: number; run_id: string }[]>`${PREPARED}
       SELECT place::int, run_id FROM unnest(${column('text', ids)}) WITH ORDINALITY wanted (id, place), LATERAL (
-        SELECT run_id FROM run_answers JOIN runs ON runs.id = run_id
+        SELECT run_id FROM run_answers, LATERAL (SELECT * FROM runs WHERE id = run_id OFFSET 0) runs
         WHERE answer = wanted.id AND expires_at > ${STATEMENT_START} AND (place > ${unanswered.length}
           OR status NOT IN ('completed', 'round_limit') OR (fingerprint IS NOT NULL AND NOT delivered
             AND (attended_until IS NULL OR attended_until <= ${STATEMENT_START})))
