@@ -6,13 +6,9 @@ export const ONE = 10n ** PLACES;
 /** One amount must be below this, so that any number of them can be summed in the 60 digits that are stored. */
 export const MAX_UNITS = 10n ** 40n * ONE;
 const MAX_EXPONENT = 60n;
-/** Nearly every amount is written like this, and then needs no rounding. */
-const PLAIN = /^(\d{1,40})(?:\.(\d{1,18}))?$/;
 
 /** A finite number in units, rounded away from zero. Past 10^60 the result is only some number as large. */
 export function toUnits(number: number | bigint | string): bigint {
-  const [, whole, fraction = ''] = PLAIN.exec(String(number)) ?? [];
-  if (whole !== undefined) return BigInt(whole + fraction.padEnd(Number(PLACES), '0'));
   const { significand, exponent } = decimalParts(new Decimal(String(number)));
   if (exponent >= -PLACES) return significand * 10n ** ((exponent < MAX_EXPONENT ? exponent : MAX_EXPONENT) + PLACES);
   const dropped = -exponent - PLACES;
