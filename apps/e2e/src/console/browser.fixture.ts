@@ -48,7 +48,6 @@ export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig:
     rig.leave = async () => {
       const found = errors.splice(0);
       await Promise.all(browser?.contexts().map((context) => context.close()) ?? []);
-      errors.length = 0;
       expect(found).toEqual([]);
     };
     afterEach(rig.leave);
