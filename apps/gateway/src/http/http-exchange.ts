@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { invalidField, newId, ToolgateError, type RunStatus } from '@toolgate/contracts';
+import { invalidField, newDatedId, newId, ToolgateError, type RunStatus } from '@toolgate/contracts';
 import type { Answerer } from '@toolgate/conversation';
 import { isJsonObject, JsonError, stringifyJson, type JsonObject } from '@toolgate/exact-json';
 import type { Route } from '@toolgate/providers';
@@ -38,7 +38,7 @@ export function clientLeft(): ToolgateError {
 export class HttpExchange implements Client {
   readonly id = newId('req');
   readonly startedAt = performance.now();
-  runId = newId('run');
+  runId = newDatedId('run');
   /** Set by the engine once a tool call has been sent, after which a client must not retry blindly. */
   dispatched = false;
   runStatus: RunStatus | undefined;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { newId, ToolgateError, type CallEvent, type RunFacts } from '@toolgate/contracts';
+import { newDatedId, ToolgateError, type CallEvent, type RunFacts } from '@toolgate/contracts';
 import { readsRun } from '@toolgate/decision';
 import type { Caller } from '../context/caller';
 import type { ToolRuntime } from '../context/tool-runtime';
@@ -75,7 +75,7 @@ async function checkCallAndApproval(pending: PendingCall, facts: RunFacts, first
   const waitedFor = request.approvalId === undefined ? undefined : await recorder.approval(request.approvalId);
   let call = await checkCall(caller, route, request, facts, runtime.limits.argumentBytes);
   if (!first || waitedFor || !goesStraightOut(call)) call = await checkTotals(caller, call, recorder);
-  const real = callEvent(caller, request, call, waitedFor?.call_id ?? newId('call'));
+  const real = callEvent(caller, request, call, waitedFor?.call_id ?? newDatedId('call'));
   // A source that was removed while the call was held has taken its `redact_arguments` with it.
   const checked = waitedFor?.redacted && !call.loaded ? withheld(real) : await redactEvent(real, call);
   if (waitedFor?.spent) return { action: 'share', event: decidedBy(checked, waitedFor), approvalId: waitedFor.id };

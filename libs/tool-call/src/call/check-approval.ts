@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import {
   approversOf,
   invalidField,
-  newId,
+  newDatedId,
   unredactedSchema,
   type ApprovalState,
   type CallEvent,
@@ -78,7 +78,7 @@ export async function checkApproval(
     await recorder.replaceApproval(approval.id);
     // Cancelling the approval closed the call's record, so the call needs a new id. A call that the app has answered
     // keeps the id that the app was given.
-    if (!request.appAnswer) event = { ...event, call_id: newId('call') };
+    if (!request.appAnswer) event = { ...event, call_id: newDatedId('call') };
     approval = undefined;
   }
   approval ??= await hold('approver', call, recorder, event, unredacted());

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { newId } from '@toolgate/contracts';
+import { newDatedId } from '@toolgate/contracts';
 import { PatternError } from '@toolgate/tool-search';
 import type { CallRecorder, CallRequest, CallResult, Refusal } from '../call/call';
 import { callEvent, outcomeEvent } from '../call/call-event';
@@ -47,7 +47,7 @@ export async function searchCall(
 
   const text = foundText(names);
   const call = { policy, facts: caller.memory.own(), toolName: SEARCH_NAME, args };
-  const event = await redactEvent(callEvent(caller, request, call, newId('call')), call);
+  const event = await redactEvent(callEvent(caller, request, call, newDatedId('call')), call);
   const found = options.keepsDefinitions ? names.flatMap((name) => sources.shown.byName.get(name) ?? []) : undefined;
   const result: CallResult = {
     state: 'settled',

@@ -35,11 +35,18 @@ export async function limitCost(stage: Stage): Promise<void> {
   }
   stage.report('a turn without a limit', median(rounds.map(([plain]) => plain!)), 'ms');
   for (const [index, size] of sizes.entries()) {
-    const added = median(rounds.map((costs) => costs[index + 1]! - costs[0]!));
+    const added = middleMean(rounds.map((costs) => costs[index + 1]! - costs[0]!));
     stage.report(`a limit with ${size} calls in its window adds`, added, 'ms', 0.3);
     const [newest] = await tenants[index + 1]!.calls({ limit: '1' });
     ok(Number(newest.totals[0].used) > size - LOGGED_CALLS, 'The limit has not counted the earlier calls.');
   }
+}
+
+/** The mean without the highest and the lowest tenth. A median would move in steps of the CPU clock, of 0.04 ms a turn. */
+function middleMean(values: number[]): number {
+  const cut = Math.floor(values.length / 10);
+  const kept = values.toSorted((a, b) => a - b).slice(cut, values.length - cut);
+  return kept.reduce((sum, value) => sum + value) / kept.length;
 }
 
 /** A tenant that made some calls, and then saved the limit. */

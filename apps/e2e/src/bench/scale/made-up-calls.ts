@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { newId, type CallEvent, type OutcomeEvent } from '@toolgate/contracts';
+import { newDatedId, newId, type CallEvent, type OutcomeEvent } from '@toolgate/contracts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 
@@ -29,7 +29,12 @@ export function valuesOf(index: number) {
 /** What a gateway would report of call `index`. */
 export function eventsOf(tenant: string, index: number): [CallEvent, OutcomeEvent] {
   const { argument, outcome, ...values } = valuesOf(index);
-  const envelope = { version: 1, tenant, time: timeOf(index), call_id: newId('call') } as const;
+  const envelope = {
+    version: 1,
+    tenant,
+    time: timeOf(index),
+    call_id: newDatedId('call', Date.parse(timeOf(index))),
+  } as const;
   const result = { digest: 'd'.repeat(64), size: 40, excerpt: `${argument[0]} was shipped on Monday` };
   const call: CallEvent = {
     ...envelope,

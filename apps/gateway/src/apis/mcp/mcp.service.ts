@@ -1,6 +1,6 @@
 import { INVALID_REQUEST, type RequestId } from '@modelcontextprotocol/server';
 import { Inject, Injectable } from '@nestjs/common';
-import { newId, ToolgateError } from '@toolgate/contracts';
+import { newDatedId, ToolgateError } from '@toolgate/contracts';
 import { isJsonObject } from '@toolgate/exact-json';
 import type { Elicitation } from '@toolgate/mcp-transport';
 import { RunEngine } from '@toolgate/runs';
@@ -84,7 +84,7 @@ export class McpService {
     const answers: object[] = [];
     for (const message of batch) {
       exchange.signal.throwIfAborted();
-      exchange.runId = newId('run');
+      exchange.runId = newDatedId('run');
       const id = message.envelope.id as RequestId | undefined;
       const answer = await this.answerMessage(arrival, message).then(
         (answered) => answered.message && { ...answered.message, id: id ?? null },

@@ -53,7 +53,7 @@ export class NewEntries {
   }
 }
 
-/** Takes the calls with these refs out of their totals. The caller holds `lockCalls`. */
+/** Takes the calls with these keys out of their totals. The caller holds `lockCalls`. */
 export async function removeEntries(tx: Statements, calls: readonly string[]): Promise<void> {
   if (calls.length === 0) return;
   const removed = await tx.$queryRaw<{ meter: number; bucket: string; time: string; amount: string }[]>`

@@ -5,8 +5,8 @@ import { column } from '../../platform/database/column';
 import { Database, type Transaction } from '../../platform/database/database';
 import { lockCalls } from '../../platform/database/lock-calls';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
-import { refOf } from '../log/ref-of';
 import { bucketId } from './bucket-id';
+import { callKey } from './call-key';
 import { LAST_ENTRY, NewEntries, type End } from './entries';
 import { loggedCharge } from './logged-charge';
 import { readSendings, type Sendings } from './read-sendings';
@@ -81,7 +81,7 @@ export class Recount {
       const { charge, readsMask = false, assumed = false } = loggedCharge(rule as LimitRule, event);
       if (charge === null) continue;
       found.set(event.call_id, {
-        call: refOf(tenant, event.call_id),
+        call: callKey(tenant, event.call_id),
         time: time * 1000,
         erased: event.erased,
         readsMask,

@@ -4,7 +4,7 @@ import { column } from '../../platform/database/column';
 import type { Statements } from '../../platform/database/database';
 import { inSeconds } from '../../platform/database/database-clock';
 import { lockCalls } from '../../platform/database/lock-calls';
-import { refOf } from '../log/ref-of';
+import { callKey } from './call-key';
 import { removeEntries } from './entries';
 
 /** Far longer than a commit can be held up on its way. */
@@ -20,11 +20,11 @@ export function isUnsent(event: Event): event is Extract<Event, { type: 'outcome
 export async function releaseUnsent(tx: Statements, events: readonly Event[]): Promise<void> {
   const unsent = events.filter(isUnsent);
   for (const tenant of [...new Set(unsent.map((event) => event.tenant))].sort()) {
-    const refs = unsent.flatMap((event) => (event.tenant === tenant ? refOf(tenant, event.call_id) : []));
+    const keys = unsent.flatMap((event) => (event.tenant === tenant ? callKey(tenant, event.call_id) : []));
     await lockCalls(tx, tenant);
     await tx.$executeRaw`
-      INSERT INTO unsent_calls (call, expires_at) SELECT unnest(${column('uuid', refs)}), ${inSeconds(REMEMBER_SECONDS)}
+      INSERT INTO unsent_calls (call, expires_at) SELECT unnest(${column('uuid', keys)}), ${inSeconds(REMEMBER_SECONDS)}
       WHERE EXISTS (SELECT FROM limit_meters WHERE tenant = ${tenant}) ON CONFLICT DO NOTHING`;
-    await removeEntries(tx, refs);
+    await removeEntries(tx, keys);
   }
 }

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { invalidField, type CallEvent, type Charge, type GatewayEvent } from '@toolgate/contracts';
 import { Database } from '../../platform/database/database';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
-import { refOf } from '../log/ref-of';
 import { bucketId } from './bucket-id';
+import { callKey } from './call-key';
 import { Meters } from './meters';
 import { readWindows, type Bill } from './windows';
 
@@ -26,7 +26,7 @@ export class Totals {
     const intent = events.find((event): event is CallEvent => event.type === 'call' && event.nonce !== null);
     if (intent?.totals?.length !== charges.length) throw invalidField('charges', "must match an intent's totals");
     const { tenant, policy_revision, call_id } = intent;
-    return { intent, call: refOf(tenant, call_id), charges: await this.stored(tenant, policy_revision, charges) };
+    return { intent, call: callKey(tenant, call_id), charges: await this.stored(tenant, policy_revision, charges) };
   }
 
   /** Brings the tenant's meters up to date, and gives the charges in the form that is stored. */

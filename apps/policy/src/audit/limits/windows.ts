@@ -8,7 +8,7 @@ import { LAST_ENTRY, NewEntries, type End } from './entries';
 /** An intent, and what it adds to limits, in the order of its `totals`. Each charge's `bucket` is its `bucketId`. */
 export interface Bill {
   readonly intent: CallEvent;
-  /** The call's ref. */
+  /** Its `callKey`. */
   readonly call: string;
   readonly charges: readonly Charge[];
 }
