@@ -77,7 +77,7 @@ export class OpenRequests {
     await until(async () => {
       const connected = (await connections()) > 0;
       if (!idle()) busyAt = performance.now();
-      return idle() && (!connected || performance.now() - busyAt > IDLE_GRACE_MS);
+      return !server.listening && idle() && (!connected || performance.now() - busyAt > IDLE_GRACE_MS);
     }, this.settings.TOOLGATE_DRAIN_SECONDS * 1000);
     this.open.forEach((exchange) => exchange.abort(new ToolgateError('shutting_down', 'The gateway is stopping.')));
     await until(idle, CUT_OFF_GRACE_MS);
