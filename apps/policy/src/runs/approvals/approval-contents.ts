@@ -1,16 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import {
-  heldCallSchema,
-  type Approval,
-  type CallEvent,
-  type HoldingRule,
-  type Unredacted,
-  type Vote,
-} from '@toolgate/contracts';
+import { heldCallSchema, type Approval, type CallEvent, type HoldingRule, type Vote } from '@toolgate/contracts';
 import { parseArguments } from '@toolgate/exact-json';
 import type { z } from 'zod';
 import { ConsoleAddress } from '../../platform/console-address';
 import { SecretBox } from '../../platform/secrets/secret-box';
+import type { Input } from '../run-operation';
 import { expiryReasonOf, type ApprovalRow } from './approval-row';
 import { requirementsOf, type StoredVote } from './quorum';
 import { namesOfAsker, type Names } from './same-person';
@@ -28,11 +22,13 @@ interface HeldRequest {
   logged?: HeldCall;
   rules: HoldingRule[];
   asker: Names;
+  /** Of the real arguments, so it is sealed too: in the clear, it would confirm a guess at what the log has masked. */
+  digest?: string;
 }
 
-/** Version 1 shows one rule, which is the call's. Earlier releases stored no `asker`. */
+/** Version 1 shows one rule, which is the call's, and has its digest in the row. Earlier releases stored no `asker`. */
 type StoredRequest = { call: unknown; logged?: unknown; asker?: Names } & (
-  { version: 1; message: string | null } | { version: 2; rules: HoldingRule[] }
+  { version: 1; message: string | null } | { version: 2; rules: HoldingRule[]; digest: string }
 );
 
 interface StoredVotes {
@@ -65,9 +61,9 @@ export class ApprovalContents {
     }
   }
 
-  sealRequest(id: string, event: CallEvent, rules: HoldingRule[], unredacted?: Unredacted): string {
+  sealRequest(id: string, { event, rules, digest, unredacted }: Input<'hold'>): string {
     const [call, logged] = [heldCallOf({ ...event, ...unredacted }), unredacted && heldCallOf(event)];
-    const request: StoredRequest = { version: 2, call, logged, rules, asker: namesOfAsker(event) };
+    const request: StoredRequest = { version: 2, call, logged, rules, digest, asker: namesOfAsker(event) };
     return this.box.seal(JSON.stringify(request), contextOf(id, 'request'));
   }
 
@@ -76,7 +72,7 @@ export class ApprovalContents {
     const call = heldCallSchema.parse(request.call);
     const asker = request.asker ?? namesOfAsker(call);
     const logged = heldCallSchema.optional().parse(request.logged);
-    if (request.version === 2) return { call, logged, asker, rules: request.rules };
+    if (request.version === 2) return { call, logged, asker, rules: request.rules, digest: request.digest };
     return { call, asker, rules: call.rule === null ? [] : [{ name: call.rule, message: request.message }] };
   }
 

@@ -6,7 +6,9 @@ import { APPROVAL_STATUS } from './approval-states';
 export const APPROVAL_COLUMNS = Prisma.sql`id, seq, tenant, audience, digest, call_id, ${APPROVAL_STATUS} AS status,
   spent, votes, approver, approver_id, reason, expiry_reason, created_at, decided_at, expires_at`;
 
-export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules'> {
+export interface ApprovalRow extends Omit<ApprovalState, 'result' | 'rules' | 'digest'> {
+  /** Only beside a request of version 1. */
+  digest: string | null;
   seq: bigint;
   tenant: string;
   /** Sealed. */

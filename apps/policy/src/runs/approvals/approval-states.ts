@@ -99,7 +99,7 @@ export const transitions = {
   /** Destroys the encrypted call, votes and result, and the approver's reason. An open approval also becomes overdue. */
   erase: (reason: string): Transition => ({
     from: 'any',
-    set: Prisma.sql`request = NULL, votes = NULL, result = NULL, reason = NULL,
+    set: Prisma.sql`request = NULL, digest = NULL, votes = NULL, result = NULL, reason = NULL,
       expires_at = LEAST(expires_at, ${NOW}), expiry_reason = ${reason}`,
   }),
 };

@@ -123,6 +123,13 @@ export default function (): void {
       expect(await spend(id)).toBe('committed');
     });
 
+    it('stores nothing against which a guess at the arguments could be tested', async () => {
+      const { id, digest } = await app().hold({ digest: 'of-the-card-number' });
+      expect([digest, (await app().approval(id))!.digest]).toEqual(['of-the-card-number', 'of-the-card-number']);
+      const row = await app().policy.database.approval.findUniqueOrThrow({ where: { id } });
+      expect(Object.values(row).join()).not.toContain(digest);
+    });
+
     it("keeps the app's own holds apart from approvers", async () => {
       const own = await app().hold({ audience: 'app', digest: 'same' });
       const held = await app().hold({ digest: 'same' });

@@ -61,7 +61,7 @@ export class Holds {
       return row;
     });
     this.approvers.deliverSoon();
-    return stateOf(row, rules, null);
+    return stateOf(row, hold, null);
   }
 
   async states({ scope, ids }: Input<'approvals'>): Promise<ApprovalState[]> {
@@ -70,7 +70,7 @@ export class Holds {
       WHERE id = ANY (${ids.map(lookupId)}::text[]) AND scope = ${scopeDigest(scope)} ORDER BY seq`;
     return rows.map((row) => {
       const held = row.request === null ? undefined : this.contents.openRequest(row.id, row.request);
-      const state = stateOf(row, held?.rules ?? [], row.result && this.contents.openResult(row.id, row.result));
+      const state = stateOf(row, held ?? { rules: [] }, row.result && this.contents.openResult(row.id, row.result));
       return held && isRedacted(held) ? { ...state, redacted: true } : state;
     });
   }
@@ -92,12 +92,12 @@ export class Holds {
   }
 
   private async create(tx: Transaction, hold: Hold, sharing: string): Promise<ApprovalRow> {
-    const { scope, audience, digest, rules, event } = hold;
+    const { scope, audience, event } = hold;
     const id = newId('apr');
-    const request = this.contents.sealRequest(id, event, rules, hold.unredacted);
+    const request = this.contents.sealRequest(id, hold);
     const [row] = await tx.$queryRaw<[ApprovalRow]>`
-      INSERT INTO approvals (id, tenant, scope, sharing, audience, digest, call_id, source, request, expires_at)
-      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${digest}, ${event.call_id},
+      INSERT INTO approvals (id, tenant, scope, sharing, audience, call_id, source, request, expires_at)
+      VALUES (${id}, ${scope.tenant}, ${scopeDigest(scope)}, ${sharing}, ${audience}, ${event.call_id},
         ${event.inline ? null : event.source}, ${request}, ${inSeconds(this.settings.TOOLGATE_APPROVAL_TTL_SECONDS)})
       RETURNING ${APPROVAL_COLUMNS}`;
     await this.approvers.tell(tx, 'requested', { ...row, request });
@@ -140,8 +140,14 @@ async function findOutsideRuns(tx: Transaction, sharing: string): Promise<Approv
   return row;
 }
 
-function stateOf(row: ApprovalRow, rules: HoldingRule[], result: string | null): ApprovalState {
-  const { id, audience, call_id, digest, status, approver, spent } = row;
+/** An erased approval has no rules, and a digest that matches no call. */
+function stateOf(
+  row: ApprovalRow,
+  held: { rules: HoldingRule[]; digest?: string },
+  result: string | null,
+): ApprovalState {
+  const { id, audience, call_id, status, approver, spent } = row;
+  const { rules, digest = row.digest ?? '' } = held;
   const reason = expiryReasonOf(row) ?? row.reason;
   return { id, audience, call_id, digest, rules, status, approver, reason, spent, result };
 }

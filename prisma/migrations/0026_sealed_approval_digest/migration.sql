@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "approvals" ALTER COLUMN "digest" DROP NOT NULL;
