@@ -12,9 +12,7 @@ import {
   type OfferedTool,
 } from '@toolgate/tool-call';
 
-/** In version 1 the start entry holds its tools, and no entry is of type `unsent`. */
-const USUAL_VERSION = 2;
-/** Only the entry of a call that asks has this one, so that the last release goes on reading every other run. */
+/** In version 1 the start entry holds its tools, no entry is of type `unsent`, and no call asks a question. */
 const VERSION = 3;
 
 /** What stays as it was at the first attempt, whatever changes before the run ends. */
@@ -188,8 +186,7 @@ export function placeOf({ step, part }: Pick<CallEntry, 'step' | 'part'>): strin
 }
 
 export function writeEntry(entry: Entry): string {
-  const version = entry.type === 'call' && isAsking(entry.state) ? VERSION : USUAL_VERSION;
-  return stringifyJson({ version, ...entry, tools: undefined });
+  return stringifyJson({ version: VERSION, ...entry, tools: undefined });
 }
 
 function certainty(state: CallState | undefined): number {
