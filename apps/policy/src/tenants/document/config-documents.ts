@@ -127,9 +127,11 @@ export class ConfigDocuments {
 
   private async checkAhead(tenant: string, egress: string[], document: ConfigDocument): Promise<void> {
     for (const [section, resources] of this.sections) {
+      const wanted = document[section];
+      if (!wanted) continue;
       const stored = await byName(resources, this.database, tenant);
       const results = await Promise.allSettled(
-        Object.entries<unknown>(document[section] ?? {}).map(async ([name, input]) => {
+        Object.entries<unknown>(wanted).map(async ([name, input]) => {
           const previous = stored.get(name) ?? null;
           await resources.checkUrls(egress, input, previous).catch(within(section, name));
           await resources.checkContent?.(tenant, input, previous).catch(within(section, name));
