@@ -12,6 +12,8 @@ const executablePath = ['chromium-headless-shell', 'chromium', 'chromium-browser
 
 /** No name resolves, so the browser reaches nothing but loopback. */
 const FLAGS = ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+/** No page lives long enough to gain from V8's optimising compilers. */
+const JS_FLAGS = '--js-flags=--no-maglev --no-turbofan --single-threaded-gc';
 const TIMEOUT_MS = 30_000;
 
 export interface Visit {
@@ -43,7 +45,7 @@ export function describeInBrowser(name: string, toolgate: Toolgate, suite: (rig:
     const errors: string[] = [];
     let browser: Browser | undefined;
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath, args: FLAGS });
+      browser = await chromium.launch({ executablePath, args: [...FLAGS, JS_FLAGS] });
     }, 120_000);
     rig.leave = async () => {
       const found = errors.splice(0);
