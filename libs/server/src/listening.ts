@@ -25,14 +25,14 @@ export async function stopAccepting(server: Server): Promise<void> {
  */
 async function acceptWaiting(server: Server): Promise<void> {
   const deadline = performance.now() + LAST_ACCEPTS_MS;
-  let accepted = false;
-  const onConnection = (): void => void (accepted = true);
+  let accepted = 0;
+  const onConnection = (): void => void accepted++;
   server.on('connection', onConnection);
   await nextTurn();
   for (let began = performance.now(); began < deadline; began = performance.now()) {
-    accepted = false;
+    const before = accepted;
     await nextTurn();
-    if (!accepted && performance.now() - began < SHORT_TURN_MS) break;
+    if (accepted === before && performance.now() - began < SHORT_TURN_MS) break;
   }
   server.off('connection', onConnection);
 }
