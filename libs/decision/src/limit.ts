@@ -28,6 +28,8 @@ export function measureOf(meter: string): string {
   return meter.slice(0, HALF_DIGEST);
 }
 
+const maxOf = memoize(({ max }: Limit): string => fromUnits(toUnits(max)));
+
 /** What the call adds to the rule's total. Throws if that cannot be told, or is not a number from zero up. */
 export function chargeOf(rule: LimitRule, evaluation: Evaluation): Charge {
   const { sum, per } = programOf(rule);
@@ -39,7 +41,7 @@ export function chargeOf(rule: LimitRule, evaluation: Evaluation): Charge {
     bucket: per ? bucketOf(per.evaluate(evaluation), evaluation) : '',
     amount: fromUnits(units),
     window_seconds: rule.limit.window_seconds,
-    max: fromUnits(toUnits(rule.limit.max)),
+    max: maxOf(rule.limit),
   };
 }
 

@@ -23,6 +23,12 @@ export function roundingCount(): number {
   return roundings;
 }
 
+/** A decimal literal as it is written. Its decimal point comes after `point` of the digits. */
+export function literalParts(literal: string): { sign: string; digits: string; point: number; power: string } {
+  const [, sign = '', whole = '', fraction = '', power = '0'] = LITERAL.exec(literal) ?? [];
+  return { sign, digits: whole + fraction, point: whole.length, power };
+}
+
 /** A number as `significand` times ten to the `exponent`, with no zero at the end of `significand` unless it is 0. */
 export interface DecimalParts {
   readonly significand: bigint;
@@ -31,12 +37,11 @@ export interface DecimalParts {
 
 /** A double counts as its shortest spelling, so 0.1 is one tenth. The number must be finite. */
 export function decimalParts(number: number | bigint | Decimal): DecimalParts {
-  const [, sign = '', whole = '', fraction = '', power = '0'] = LITERAL.exec(String(number)) ?? [];
-  const digits = whole + fraction;
+  const { sign, digits, point, power } = literalParts(String(number));
   let end = digits.length;
   while (digits[end - 1] === '0') end--;
   if (end === 0) return { significand: 0n, exponent: 0n };
-  return { significand: BigInt(sign + digits.slice(0, end)), exponent: BigInt(power) + BigInt(whole.length - end) };
+  return { significand: BigInt(sign + digits.slice(0, end)), exponent: BigInt(power) + BigInt(point - end) };
 }
 
 /** Whether a decimal literal has the same value after it is read as a double and written again. */

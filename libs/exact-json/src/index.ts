@@ -1,7 +1,7 @@
 export { canonicalJson, emitCanonicalJson, roundedCanonicalJson } from './canonical-json';
 export { compareNumbers, type JsonNumber } from './compare-numbers';
 export { countValues } from './count-values';
-export { Decimal, decimalParts, fitsDouble } from './decimal';
+export { Decimal, decimalParts, fitsDouble, literalParts } from './decimal';
 export {
   isJsonObject,
   JsonError,
