@@ -11,7 +11,7 @@ import { median, storeEvents, type Stage } from './stage';
 
 const LOGGED_CALLS = 1000;
 /** One round's difference varies by more than a limit costs, so it takes this many to tell that cost to 0.05 ms. */
-const ROUNDS = 75;
+const ROUNDS = 90;
 /** The log is indexed every 256 turns, so each round pays for that once. */
 const TURNS_PER_ROUND = 256;
 /** For a rule's first ten minutes the log is also read for calls that were decided without it. This skips them. */
@@ -24,11 +24,13 @@ export async function limitCost(stage: Stage): Promise<void> {
   await runSql(stage.toolgate, `${earlierEntries(tenants[2]!, sizes[1] - LOGGED_CALLS)}; ${AGE_THE_RULES}`);
 
   await runTurns(stage, { count: 3000, tenants });
-  // A machine's speed drifts, so the tenants take turns, each going first as often, and only figures of the same round are compared.
+  // A machine's speed drifts, so the tenants take turns, and only figures of the same round are compared.
   const rounds: number[][] = [];
   for (let round = 0; round < ROUNDS; round++) {
     const costs: number[] = [];
-    for (const at of tenants.map((_, place) => (place + round) % tenants.length)) {
+    // In a fixed order, the full garbage collection that comes every few rounds could keep falling to one tenant.
+    const lots = tenants.map(() => Math.random());
+    for (const at of [...tenants.keys()].sort((a, b) => lots[a]! - lots[b]!)) {
       costs[at] = await runTurns(stage, { count: TURNS_PER_ROUND, tenants: [tenants[at]!] });
     }
     rounds.push(costs);
