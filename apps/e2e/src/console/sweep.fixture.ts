@@ -22,7 +22,8 @@ export class Sweep {
   async follow(control: Locator): Promise<void> {
     const arrived = control.and(this.page.locator('[aria-current=page], [aria-selected=true]'));
     const leave = this.overlay.locator('button:has(:text-is("Leave"))');
-    await control.press('Enter');
+    // The menu is inert on a phone, and stays so for a moment after the screen has been widened.
+    await control.and(this.page.locator(':not([inert] *)')).press('Enter');
     await arrived.or(leave).waitFor();
     if ((await leave.count()) > 0) {
       await this.check('Leaving a draft');
