@@ -14,7 +14,7 @@ export function toUnits(number: number | bigint | string): bigint {
   const { sign, digits, point, power } = literalParts(String(number));
   const length = Math.min(Math.max(point + Number(power) + PLACES, 0), digits.length + MAX_ZEROS);
   const kept = BigInt(digits.slice(0, length).padEnd(length, '0'));
-  const units = length < digits.length && /[1-9]/.test(digits.slice(length)) ? kept + 1n : kept;
+  const units = /[1-9]/.test(digits.slice(length)) ? kept + 1n : kept;
   return sign ? -units : units;
 }
 

@@ -53,14 +53,23 @@ function bucketOf(value: unknown, evaluation: Evaluation): string {
 export function totalOf({ name, limit, mode }: LimitRule, charge: Charge, used: string): LimitTotal {
   const { meter, amount, window_seconds, max } = charge;
   const monitored = mode === 'monitor';
-  return { rule: name, meter, per: limit.per, window_seconds, max, amount, ...standing(used, charge), monitored };
+  return {
+    rule: name,
+    meter,
+    per: limit.per,
+    window_seconds,
+    max,
+    amount,
+    ...standing(toUnits(used), charge),
+    monitored,
+  };
 }
 
-/** Where a limit stands once `amount` is added to `used`. */
+/** Where a limit stands once `amount` is added to `used`, which is in units. */
 export function standing(
-  used: string,
+  used: bigint,
   { amount, max }: Pick<Charge, 'amount' | 'max'>,
 ): Pick<LimitTotal, 'used' | 'total' | 'exceeded'> {
-  const total = toUnits(used) + toUnits(amount);
-  return { used, total: fromUnits(total), exceeded: total > toUnits(max) };
+  const total = used + toUnits(amount);
+  return { used: fromUnits(used), total: fromUnits(total), exceeded: total > toUnits(max) };
 }

@@ -13,6 +13,7 @@ import { Journals } from './journal/journals';
 import { Retries } from './journal/retries';
 import { RunCommits } from './journal/run-commits';
 import { RunLeases } from './journal/run-leases';
+import { StepWriter } from './journal/step-writer';
 import { ToolLists } from './journal/tool-lists';
 import { Pauses } from './pauses';
 import { RestoreWatch } from './restore/restore-watch';
@@ -47,6 +48,7 @@ import { StoredResponses } from './stored-responses';
     RunStoreService,
     RunSweeper,
     RunViews,
+    StepWriter,
     StoredResponses,
     ToolLists,
   ],

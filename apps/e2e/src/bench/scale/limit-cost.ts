@@ -17,11 +17,20 @@ const TURNS_PER_ROUND = 256;
 /** For a rule's first ten minutes the log is also read for calls that were decided without it. This skips them. */
 const AGE_THE_RULES = "UPDATE limit_meters SET started_at = started_at - interval '10 minutes'";
 
-/** What a limit adds to a turn, with a thousand earlier calls in its window and with a million. */
+/** Of the window that slides: one of these calls leaves it every 40 ms, for longer than the check takes. */
+const LEAVING = { count: 50_000, apartMs: 40, endsAgoMs: DAILY_CAP.limit.window_seconds * 1000 - 50_000 * 40 };
+
+/**
+ * What a limit adds to a turn, with a thousand earlier calls in its window and with a million. Those totals can be
+ * remembered. A third has to be read for each commit, since calls keep leaving its window.
+ */
 export async function limitCost(stage: Stage): Promise<void> {
-  const sizes = [LOGGED_CALLS, Math.max(stage.sized(1_000_000), LOGGED_CALLS)] as const;
-  const tenants = [await governedTenant(stage.toolgate, stage.upstream), await limited(stage), await limited(stage)];
-  await runSql(stage.toolgate, `${earlierEntries(tenants[2]!, sizes[1] - LOGGED_CALLS)}; ${AGE_THE_RULES}`);
+  const many = Math.max(stage.sized(1_000_000), LOGGED_CALLS);
+  const plain = await governedTenant(stage.toolgate, stage.upstream);
+  const [small, large, sliding] = [await limited(stage), await limited(stage), await limited(stage)];
+  const tenants = [plain, small, large, sliding];
+  const filling = earlierEntries(large, { count: many - LOGGED_CALLS, apartMs: 1, endsAgoMs: 0 });
+  await runSql(stage.toolgate, `${filling}; ${earlierEntries(sliding, LEAVING)}; ${AGE_THE_RULES}`);
 
   await runTurns(stage, { count: 3000, tenants });
   // A machine's speed drifts, so the tenants take turns, and only figures of the same round are compared.
@@ -35,13 +44,16 @@ export async function limitCost(stage: Stage): Promise<void> {
     }
     rounds.push(costs);
   }
-  stage.report('a turn without a limit', median(rounds.map(([plain]) => plain!)), 'ms');
-  for (const [index, size] of sizes.entries()) {
-    const added = middleMean(rounds.map((costs) => costs[index + 1]! - costs[0]!));
-    stage.report(`a limit with ${size} calls in its window adds`, added, 'ms', 0.3);
-    const [newest] = await tenants[index + 1]!.calls({ limit: '1' });
-    ok(Number(newest.totals[0].used) > size - LOGGED_CALLS, 'The limit has not counted the earlier calls.');
-  }
+  const addedBy = (tenant: Tenant) => middleMean(rounds.map((costs) => costs[tenants.indexOf(tenant)]! - costs[0]!));
+  stage.report('a turn without a limit', median(rounds.map(([cost]) => cost!)), 'ms');
+  stage.report(`a limit with ${LOGGED_CALLS} calls in its window adds`, addedBy(small), 'ms', 0.3);
+  stage.report(`a limit with ${many} calls in its window adds`, addedBy(large), 'ms', 0.3);
+  stage.report('a limit whose total is read for each commit adds', addedBy(sliding), 'ms', 0.3);
+
+  const usedOf = async (tenant: Tenant) => Number((await tenant.calls({ limit: '1' }))[0].totals[0].used);
+  const [ofSmall, ofLarge, ofSliding] = [await usedOf(small), await usedOf(large), await usedOf(sliding)];
+  ok(ofSmall > 0 && ofLarge > many - LOGGED_CALLS, 'The limit has not counted the earlier calls.');
+  ok(ofSliding > ofSmall + 1 && ofSliding < LEAVING.count, 'Calls did not leave the window all along.');
 }
 
 /** The mean without the highest and the lowest tenth. A median would move in steps of the CPU clock, of 0.04 ms a turn. */
@@ -70,10 +82,11 @@ async function limited(stage: Stage): Promise<Tenant> {
   return tenant;
 }
 
-/** Entries of 1, a millisecond apart, before the first that the tenant has. Making the calls would take an hour. */
-const earlierEntries = ({ name }: Tenant, count: number) => `
+/** Entries of 1, before the first that the tenant has. Making a million calls would take an hour. */
+const earlierEntries = ({ name }: Tenant, { count, apartMs, endsAgoMs }: typeof LEAVING) => `
   INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-  SELECT meter, bucket, time - (${count} - n + 1)::bigint * 1000, md5(n::text)::uuid, 1, running - amount - (${count} - n), expires_at
+  SELECT meter, bucket, time - ((${count} - n + 1)::bigint * ${apartMs} + ${endsAgoMs}) * 1000, md5(n::text)::uuid, 1,
+    running - amount - (${count} - n), expires_at
   FROM generate_series(1, ${count}) n, (
     SELECT e.* FROM limit_entries e JOIN limit_meters ON id = meter WHERE tenant = '${name}' ORDER BY time LIMIT 1) first`;
 

@@ -1,10 +1,17 @@
 import { fromUnits, toUnits } from '@toolgate/decision';
 import { column } from '../../platform/database/column';
 import { Prisma, type Statements } from '../../platform/database/database';
+import { STATEMENT_START } from '../../platform/database/database-clock';
 import { PREPARED } from '../../platform/database/statement-name';
 
-/** The last entry of a bucket, as `LAST_ENTRY` reads it. Both are null if it has none. */
+/** The time and the running sum, in units, of a bucket's last entry. Both are zero if it has none. */
 export interface End {
+  time: number;
+  running: bigint;
+}
+
+/** An `End` as `LAST_ENTRY` gives it, with `last_running` cast to text. */
+export interface EndRow {
   last_time: number | null;
   last_running: string | null;
 }
@@ -14,28 +21,35 @@ export interface NewEntry {
   bucket: string;
   call: string;
   amount: string;
-  /** In microseconds since 1970. */
-  time: number;
+  /** In microseconds since 1970. Null is for the time of the insert, which must not be before the bucket's end. */
+  time: number | null;
   /** How long its meter keeps it. */
   seconds: number;
 }
 
+/** The start of the statement, in microseconds since 1970. */
+export const MICROS_NOW = Prisma.sql`(date_part('epoch', ${STATEMENT_START}) * 1000000)::bigint`;
+
 /** Joins the `End` of the bucket `c.bucket` of the meter `m.id`. */
 export const LAST_ENTRY = Prisma.sql`LEFT JOIN LATERAL (
-  SELECT time::float8 AS last_time, running::text AS last_running FROM limit_entries
+  SELECT time::float8 AS last_time, running AS last_running FROM limit_entries
   WHERE meter = m.id AND bucket = c.bucket ORDER BY time DESC LIMIT 1) last ON true`;
+
+export function endOf({ last_time, last_running }: EndRow): End {
+  return { time: last_time ?? 0, running: toUnits(last_running ?? 0) };
+}
 
 /** Entries that are about to be written, each after the last of its bucket. Hold `lockCalls` from reading that on. */
 export class NewEntries {
-  private readonly ends = new Map<string, { time: number; running: bigint }>();
+  private readonly ends = new Map<string, End>();
   private readonly rows: (NewEntry & { running: string })[] = [];
 
   /** An entry that is older than the last of its bucket is dated just after that one. */
-  add(entry: NewEntry, { last_time, last_running }: End): void {
-    const end = this.ends.get(keyOf(entry)) ?? { time: last_time ?? 0, running: toUnits(last_running ?? 0) };
-    const next = { time: Math.max(entry.time, end.time + 1), running: end.running + toUnits(entry.amount) };
+  add(entry: NewEntry, stored: End): void {
+    const end = this.ends.get(keyOf(entry)) ?? stored;
+    const next = { time: Math.max(entry.time ?? 0, end.time + 1), running: end.running + toUnits(entry.amount) };
     this.ends.set(keyOf(entry), next);
-    this.rows.push({ ...entry, time: next.time, running: fromUnits(next.running) });
+    this.rows.push({ ...entry, time: entry.time === null ? null : next.time, running: fromUnits(next.running) });
   }
 
   async write(tx: Statements): Promise<void> {
@@ -44,12 +58,13 @@ export class NewEntries {
 
   /** The statement that writes them. A `WHERE` may follow it. */
   insert(): Prisma.Sql {
-    const of = (field: keyof NewEntry | 'running'): (string | number)[] => this.rows.map((row) => row[field]);
+    const of = (field: keyof NewEntry | 'running'): (string | number | null)[] => this.rows.map((row) => row[field]);
     return Prisma.sql`INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
       SELECT meter, bucket, time, call, amount::numeric, running::numeric, to_timestamp(time / 1000000 + 1 + seconds)
       FROM unnest(${column('bigint', of('meter'))}, ${column('uuid', of('bucket'))}, ${column('bigint', of('time'))},
         ${column('uuid', of('call'))}, ${column('text', of('amount'))}, ${column('text', of('running'))},
-        ${column('bigint', of('seconds'))}) e (meter, bucket, time, call, amount, running, seconds)`;
+        ${column('bigint', of('seconds'))}) WITH ORDINALITY e (meter, bucket, given, call, amount, running, seconds, n),
+        LATERAL (SELECT coalesce(given, ${MICROS_NOW} + n) AS time) dated`;
   }
 }
 

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { jest } from '@jest/globals';
 import { ruleListSchema, type CallEvent, type Lease, type Rule } from '@toolgate/contracts';
 import { matchRules } from '@toolgate/decision';
 import { parseArguments } from '@toolgate/exact-json';
@@ -5,6 +7,7 @@ import { describeOnBothDatabases, times, type TestApp } from '../../runs/runs.fi
 import { callEvent, DENIED, outcomeEvent } from '../events.fixture';
 import { AuditLog } from '../log/audit-log';
 import { LimitSweeper } from './limit-sweeper';
+import { Totals } from './totals';
 
 const HOUR = 3600;
 const cap = (limit: object = {}, fields: object = {}) => ({
@@ -96,6 +99,104 @@ export default function (): void {
       expect(await used()).toBe('323.5');
       const { data } = (await app().policy.admin('GET', `${app().path}/calls`)).body;
       expect(data.map(({ totals }: any) => totals[0].total).sort()).toEqual(['300', '320', '323', '323.5']);
+    });
+
+    describe('with a total that this process remembers', () => {
+      /** Sends 100 and then 1 in a run. `next` sends more, and gives the state and the total in the call's record. */
+      async function remembered(...rules: object[]) {
+        const limit = await under(app(), ...(rules.length > 0 ? rules : [cap()]));
+        const lease = await app().start();
+        const send = async (commit: ReturnType<typeof limit.intent>) => {
+          const state = await app().commit(lease, commit);
+          return [state, (await app().call(commit.events[0]!.call_id)).totals?.map(({ total }: any) => total).join()];
+        };
+        const next = (amount: number) => send(limit.intent(refund(amount)));
+        await log(past(0, DENIED));
+        const first = limit.intent(refund(100));
+        await send(first);
+        await next(1);
+        const where = { meter: { in: await meters() } };
+        return { ...limit, send, next, first, where, entries: app().policy.database.limitEntry };
+      }
+      afterEach(() => void jest.restoreAllMocks());
+
+      it('reads nothing until a call would not fit', async () => {
+        const { next, used, entries, where } = await remembered(
+          cap(),
+          cap({ window_seconds: HOUR / 2 }, { name: 'half' }),
+        );
+        const reads = jest.spyOn(app().policy.app.get(Totals), 'judge');
+        const before = Date.now();
+        expect([await next(0.1), await next(398.9)]).toEqual([
+          ['committed', '101.1,101.1'],
+          ['committed', '500,500'],
+        ]);
+        expect(reads).not.toHaveBeenCalled();
+        const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
+        expect(Number(last.time) / 1000).toBeGreaterThanOrEqual(before);
+        expect(+last.expires_at).toBeGreaterThan(before + HOUR * 1000);
+        expect([await next(0.1), await used()]).toEqual([['stale', undefined], '500,500']);
+      });
+
+      it('counts what another process has added', async () => {
+        const { next, entries, where } = await remembered();
+        const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
+        await entries.create({
+          data: { ...last, call: randomUUID(), time: last.time + 1n, amount: 390, running: 491 },
+        });
+        expect([await next(10), await next(9)]).toEqual([
+          ['stale', undefined],
+          ['committed', '500'],
+        ]);
+      });
+
+      it('has the room of a call that never left', async () => {
+        const { next, first } = await remembered();
+        await log(outcomeEvent(first.events[0]!, { outcome: 'not_run' }));
+        expect(await next(499)).toEqual(['committed', '500']);
+      });
+
+      it('leaves out a call that has left the window', async () => {
+        const { next, entries, where } = await remembered();
+        await entries.updateMany({ where: { ...where, amount: 100 }, data: { time: { decrement: 2 * HOUR * 1e6 } } });
+        expect([await next(2), await next(3)]).toEqual([
+          ['committed', '3'],
+          ['committed', '6'],
+        ]);
+      });
+
+      it('adds to the stored sum, when as much has left the window as another process has added', async () => {
+        const { next, used, entries, where } = await remembered();
+        const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
+        await entries.updateMany({ where: { ...where, amount: 100 }, data: { time: { decrement: 2 * HOUR * 1e6 } } });
+        await entries.create({
+          data: { ...last, call: randomUUID(), time: last.time + 1n, amount: 100, running: 201 },
+        });
+        expect([await next(2), await used()]).toEqual([['committed', '103'], '103']);
+      });
+
+      it("keeps entries in order when the database's clock is set back", async () => {
+        const { next, used, entries, where } = await remembered();
+        await entries.updateMany({ where, data: { time: { increment: 60e6 } } });
+        expect([await next(2), await used()]).toEqual([['committed', '103'], '103']);
+      });
+
+      it('adds to the meter that has replaced its own', async () => {
+        const { next } = await remembered();
+        const longer = await under(app(), cap(), cap({ window_seconds: 2 * HOUR }, { name: 'longer' }));
+        expect([await next(2), await longer.used()]).toEqual([['committed', '103'], '103,103']);
+      });
+
+      it('counts a call that is sent again once, and one that never left not at all', async () => {
+        const { send, next, intent, used, first } = await remembered();
+        const again = intent(refund(100));
+        await send({ ...again, events: [{ ...again.events[0]!, call_id: first.events[0]!.call_id }] });
+        const late = intent(refund(50));
+        await log(outcomeEvent(late.events[0]!, { outcome: 'not_run' }));
+        await next(1);
+        await send(late);
+        expect(await used()).toBe('102');
+      });
     });
 
     it('gives back the room of a call that never left, in whatever order that is heard', async () => {

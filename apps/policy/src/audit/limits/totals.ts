@@ -1,15 +1,25 @@
 import { Injectable } from '@nestjs/common';
 import { invalidField, type CallEvent, type Charge, type GatewayEvent } from '@toolgate/contracts';
-import { Database } from '../../platform/database/database';
+import { fromUnits } from '@toolgate/decision';
+import { LRUCache } from 'lru-cache';
+import { Database, type Statements } from '../../platform/database/database';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { bucketId } from './bucket-id';
 import { callKey } from './call-key';
+import { Judgement, type Bill } from './judgement';
 import { Meters } from './meters';
-import { readWindows, type Bill } from './windows';
+import { readWindows, windowOf, type Window } from './windows';
+
+const REMEMBERED_WINDOWS = 10_000;
+/** A window that a call is about to leave is read, since that may happen while a guess is on its way. */
+const MARGIN_MS = 50;
 
 /** The totals of limits, as gateways read them and add to them. */
 @Injectable()
 export class Totals {
+  /** By `windowOf`, as this process left them. One that has changed since costs only a retry. */
+  private readonly remembered = new LRUCache<string, Window>({ max: REMEMBERED_WINDOWS });
+
   constructor(
     private readonly database: Database,
     private readonly keyedHash: KeyedHash,
@@ -18,7 +28,9 @@ export class Totals {
 
   /** The sum in each charge's window. `revision` is that of the rules which made the charges. */
   async used(tenant: string, revision: number, charges: readonly Charge[]): Promise<string[]> {
-    return readWindows(this.database, tenant, await this.stored(tenant, revision, charges));
+    const stored = await this.stored(tenant, revision, charges);
+    const { windows } = await readWindows(this.database, tenant, stored);
+    return stored.map((charge) => fromUnits((windows.get(windowOf(charge)) as Window).used));
   }
 
   /** Readies the charges of the intent among `events`. Call it outside any transaction. */
@@ -27,6 +39,36 @@ export class Totals {
     if (intent?.totals?.length !== charges.length) throw invalidField('charges', "must match an intent's totals");
     const { tenant, policy_revision, call_id } = intent;
     return { intent, call: callKey(tenant, call_id), charges: await this.stored(tenant, policy_revision, charges) };
+  }
+
+  /** Judges the bills after a read. The caller holds `lockCalls`. */
+  async judge(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Judgement> {
+    const charges = bills.flatMap((bill) => bill.charges);
+    for (const charge of charges) this.remembered.delete(windowOf(charge));
+    const calls = bills.map(({ call }) => call);
+    const { windows, known } = await readWindows(tx, tenant, charges, calls);
+    return new Judgement(windows, bills, known);
+  }
+
+  /**
+   * Judges the bills with no read, if all their windows are remembered and all of them pass. The statement that writes
+   * the entries must check `holds`, under `lockCalls`.
+   */
+  guess(bills: readonly Bill[]): Judgement | undefined {
+    const windows = new Map<string, Window>();
+    const soon = performance.now() + MARGIN_MS;
+    for (const key of new Set(bills.flatMap(({ charges }) => charges.map(windowOf)))) {
+      const window = this.remembered.get(key);
+      if (!window || window.steadyUntil < soon) return undefined;
+      windows.set(key, window);
+    }
+    const judgement = new Judgement(windows, bills);
+    return judgement.intents.size === bills.length ? judgement : undefined;
+  }
+
+  /** Call it once the judgement's entries are committed. */
+  remember(judgement: Judgement): void {
+    for (const window of judgement.after()) this.remembered.set(windowOf(window.charge), window);
   }
 
   /** Brings the tenant's meters up to date, and gives the charges in the form that is stored. */

@@ -1,5 +1,5 @@
 import type { Lease } from '@toolgate/contracts';
-import type { NewEntries } from '../../audit/limits/entries';
+import type { Judgement } from '../../audit/limits/judgement';
 import type { ChainInsert } from '../../audit/log/chain-insert';
 import { column } from '../../platform/database/column';
 import { Prisma, type Statements } from '../../platform/database/database';
@@ -92,13 +92,14 @@ export async function advanceAll(
   tenant: string,
   advances: readonly Advance[],
   links: ChainInsert,
-  entries?: NewEntries,
+  judged?: Judgement,
 ): Promise<boolean> {
-  const counted = entries ? Prisma.sql`, counted AS (${entries.insert()} WHERE (TABLE verdict))` : Prisma.empty;
+  const counted = judged ? Prisma.sql`, counted AS (${judged.entries.insert()} WHERE (TABLE verdict))` : Prisma.empty;
+  const holds = judged ? Prisma.sql`AND ${judged.holds(tenant)}` : Prisma.empty;
   // The count locks every run before `fits` locks the chain.
   const [{ ok }] = await sql.$queryRaw<[{ ok: boolean }]>`${PREPARED}
     WITH ${allowed(tenant, advances)}, verdict AS (
-      SELECT CASE WHEN count(*) = ${advances.length}::int THEN ${links.fits()} ELSE false END AS ok FROM allowed
+      SELECT CASE WHEN count(*) = ${advances.length}::int ${holds} THEN ${links.fits()} ELSE false END AS ok FROM allowed
     ), written AS (SELECT * FROM allowed WHERE (TABLE verdict)), ${writes(advances)}, ${links.parts()} ${counted}
     TABLE verdict`;
   return ok;

@@ -1,4 +1,4 @@
-import { newId } from '@toolgate/contracts';
+import { newId, type LimitTotal } from '@toolgate/contracts';
 import { startTestPolicy } from '../../app/policy.fixture';
 import { callEvent } from '../../audit/events.fixture';
 import { TestApp, times } from '../runs.fixture';
@@ -37,10 +37,13 @@ export default function (): void {
       const app = await TestApp.on(policy);
       const { store, scope } = app;
       await policy.database.$executeRawUnsafe(PLAN_OF);
-      const rules = [{ name: 'cap', tools: ['*/*'], effect: 'deny', limit: { sum: 1, window_seconds: 60, max: 9 } }];
+      const rules = [
+        { name: 'cap', tools: ['*/*'], effect: 'deny', limit: { sum: 1, window_seconds: 3600, max: 999 } },
+      ];
       await policy.admin('PUT', `${app.path}/rules`, { rules });
       const meter = (await policy.database.limitMeter.findFirstOrThrow()).digest;
-      const charges = [{ meter, bucket: '', amount: '1', window_seconds: 60, max: '9' }];
+      const charges = [{ meter, bucket: '', amount: '1', window_seconds: 3600, max: '999' }];
+      const totals = [{ rule: 'cap', meter, exceeded: false } as LimitTotal];
       const turn = async () => {
         const [fingerprint, attendant, lease_ms] = [newId('digest'), `${newId('gw')}.1`, 60_000];
         const asking = { scope, fingerprint, attendant, lease_ms, run_id: newId('run'), request_digest: 'd' };
@@ -51,6 +54,7 @@ export default function (): void {
         await store.adopt({ ...asking, retry: false, left: [], since: null });
         await store.renew({ scope, lease, lease_ms });
         await app.commit(lease, { entries: ['b'] });
+        await app.commit(lease, { events: [callEvent(scope.tenant, { totals })], charges });
         await app.commit(lease, { events: [callEvent(scope.tenant)], release: 'completed' });
         await store.reportClients({
           as_of: 0,
@@ -64,6 +68,8 @@ export default function (): void {
         const prepared = await policy.database.$queryRaw<{ statement: string }[]>`
           SELECT statement FROM pg_prepared_statements`;
         expect(prepared.filter(({ statement }) => statement.includes('run_answers')).length).toBeGreaterThan(2);
+        if (turns > 1)
+          expect(prepared.some(({ statement }) => /unsent_calls.*run_answers/s.test(statement))).toBe(true);
         const found = [];
         for (const { statement } of prepared) {
           const [{ plan }] = await policy.database.$queryRaw<
