@@ -8,20 +8,25 @@ import { PREPARED } from '../../platform/database/statement-name';
 export interface End {
   time: number;
   running: bigint;
+  /** The call of that entry, if the end was not read but remembered. */
+  call?: string;
 }
 
-/** An `End` as `LAST_ENTRY` gives it, with `last_running` cast to text. */
+/** An `End` as `LAST_ENTRY` reads it. */
 export interface EndRow {
   last_time: number | null;
   last_running: string | null;
 }
 
-export interface NewEntry {
+interface Place {
   meter: number;
   bucket: string;
+}
+
+export interface NewEntry extends Place {
   call: string;
   amount: string;
-  /** In microseconds since 1970. Null is for the time of the insert, which must not be before the bucket's end. */
+  /** In microseconds since 1970. Null, after a remembered end, is for the time of the insert. */
   time: number | null;
   /** How long its meter keeps it. */
   seconds: number;
@@ -32,39 +37,77 @@ export const MICROS_NOW = Prisma.sql`(date_part('epoch', ${STATEMENT_START}) * 1
 
 /** Joins the `End` of the bucket `c.bucket` of the meter `m.id`. */
 export const LAST_ENTRY = Prisma.sql`LEFT JOIN LATERAL (
-  SELECT time::float8 AS last_time, running AS last_running FROM limit_entries
+  SELECT time::float8 AS last_time, running::text AS last_running FROM limit_entries
   WHERE meter = m.id AND bucket = c.bucket ORDER BY time DESC LIMIT 1) last ON true`;
 
-export function endOf({ last_time, last_running }: EndRow): End {
+export function readEnd({ last_time, last_running }: EndRow): End {
   return { time: last_time ?? 0, running: toUnits(last_running ?? 0) };
 }
+
+/** Whether the call `ref` is known never to have left. */
+export const UNSENT = Prisma.sql`EXISTS (SELECT FROM unsent_calls WHERE call = ref OFFSET 0)`;
+
+/**
+ * Entries are only added at the end, and taking one out lowers the sums after it. So a bucket that ends with the same
+ * call and sum is unchanged.
+ */
+const FOLLOW = Prisma.sql`NOT EXISTS (SELECT FROM entries e WHERE ${UNSENT} OR follows IS NOT NULL AND (
+  SELECT call = follows AND running = e.running - e.amount AND time < e.time
+    AND (SELECT expires_at IS NULL FROM limit_meters WHERE id = e.meter)
+  FROM limit_entries WHERE meter = e.meter AND bucket = e.bucket ORDER BY time DESC LIMIT 1) IS NOT TRUE)`;
+
+const INSERT = Prisma.sql`INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
+  SELECT meter, bucket, time, ref, amount, running, to_timestamp(time / 1000000 + 1 + seconds) FROM entries`;
+
+type Row = NewEntry & { running: string; follows: string | undefined };
 
 /** Entries that are about to be written, each after the last of its bucket. Hold `lockCalls` from reading that on. */
 export class NewEntries {
   private readonly ends = new Map<string, End>();
-  private readonly rows: (NewEntry & { running: string })[] = [];
+  private readonly rows: Row[] = [];
 
   /** An entry that is older than the last of its bucket is dated just after that one. */
   add(entry: NewEntry, stored: End): void {
-    const end = this.ends.get(keyOf(entry)) ?? stored;
-    const next = { time: Math.max(entry.time ?? 0, end.time + 1), running: end.running + toUnits(entry.amount) };
-    this.ends.set(keyOf(entry), next);
-    this.rows.push({ ...entry, time: entry.time === null ? null : next.time, running: fromUnits(next.running) });
+    const end = this.endOf(entry) ?? stored;
+    const [time, running] = [Math.max(entry.time ?? 0, end.time + 1), end.running + toUnits(entry.amount)];
+    this.ends.set(keyOf(entry), { time, running, call: entry.call });
+    const follows = end === stored ? stored.call : undefined;
+    this.rows.push({ ...entry, time: entry.time === null ? null : time, running: fromUnits(running), follows });
   }
 
+  /** Undefined if nothing was added to the bucket. */
+  endOf(place: Place): End | undefined {
+    return this.ends.get(keyOf(place));
+  }
+
+  /** Only for entries whose buckets were read. */
   async write(tx: Statements): Promise<void> {
-    if (this.rows.length > 0) await tx.$executeRaw`${PREPARED} ${this.insert()}`;
+    if (this.rows.length > 0) await tx.$executeRaw`${PREPARED} WITH ${this.table()} ${INSERT}`;
   }
 
-  /** The statement that writes them. A `WHERE` may follow it. */
-  insert(): Prisma.Sql {
-    const of = (field: keyof NewEntry | 'running'): (string | number | null)[] => this.rows.map((row) => row[field]);
-    return Prisma.sql`INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-      SELECT meter, bucket, time, call, amount::numeric, running::numeric, to_timestamp(time / 1000000 + 1 + seconds)
-      FROM unnest(${column('bigint', of('meter'))}, ${column('uuid', of('bucket'))}, ${column('bigint', of('time'))},
-        ${column('uuid', of('call'))}, ${column('text', of('amount'))}, ${column('text', of('running'))},
-        ${column('bigint', of('seconds'))}) WITH ORDINALITY e (meter, bucket, given, call, amount, running, seconds, n),
-        LATERAL (SELECT coalesce(given, ${MICROS_NOW} + n) AS time) dated`;
+  /**
+   * For a larger statement: a part of its `WITH`, a condition that its part `verdict` must include, and a later part
+   * that inserts the entries. After a remembered end, a call that is counted already is refused by a unique index.
+   */
+  parts(): { table: Prisma.Sql; fit: Prisma.Sql; insert: Prisma.Sql } {
+    return {
+      table: this.table(),
+      fit: this.rows.some(({ follows }) => follows) ? FOLLOW : Prisma.sql`true`,
+      insert: Prisma.sql`counted AS (${INSERT} WHERE (TABLE verdict))`,
+    };
+  }
+
+  private table(): Prisma.Sql {
+    const of = (type: 'text' | 'uuid' | 'bigint', field: keyof Row): Prisma.Sql =>
+      column(
+        type,
+        this.rows.map((row) => row[field]),
+      );
+    return Prisma.sql`entries AS (
+      SELECT meter, bucket, coalesce(time, ${MICROS_NOW} + n) AS time, ref, amount::numeric, running::numeric, seconds, follows
+      FROM unnest(${of('bigint', 'meter')}, ${of('uuid', 'bucket')}, ${of('bigint', 'time')}, ${of('uuid', 'call')},
+        ${of('text', 'amount')}, ${of('text', 'running')}, ${of('bigint', 'seconds')}, ${of('uuid', 'follows')})
+        WITH ORDINALITY e (meter, bucket, time, ref, amount, running, seconds, follows, n))`;
   }
 }
 
@@ -81,6 +124,6 @@ export async function removeEntries(tx: Statements, calls: readonly string[]): P
   }
 }
 
-function keyOf({ meter, bucket }: NewEntry): string {
+function keyOf({ meter, bucket }: Place): string {
   return `${meter} ${bucket}`;
 }

@@ -1,8 +1,7 @@
 import { REDACTED, type CallEvent, type Charge } from '@toolgate/contracts';
-import { standing, toUnits } from '@toolgate/decision';
-import { Prisma } from '../../platform/database/database';
+import { standing } from '@toolgate/decision';
 import { NewEntries } from './entries';
-import { bucketOf, stillAs, windowOf, type Window, type Windows } from './windows';
+import { windowOf, type Window, type Windows } from './windows';
 
 /** An intent, and what it adds to limits, in the order of its `totals`. Each charge's `bucket` is its `bucketId`. */
 export interface Bill {
@@ -20,8 +19,6 @@ export class Judgement {
   /** Of each bill that passes, with the totals that it met. */
   readonly intents = new Map<Bill, CallEvent>();
   readonly entries = new NewEntries();
-  /** By `bucketOf`, in units. */
-  private readonly added = new Map<string, bigint>();
 
   /** The calls in `known` pass as they are, and add nothing. */
   constructor(
@@ -35,36 +32,25 @@ export class Judgement {
     }
   }
 
-  /** The condition on which the entries may be written. It is met already unless a window was only remembered. */
-  holds(tenant: string): Prisma.Sql {
-    const windows = [...this.windows.values()];
-    if (windows.every(({ now }) => now !== null)) return Prisma.sql`true`;
-    return stillAs(
-      tenant,
-      windows,
-      Array.from(this.intents.keys(), ({ call }) => call),
-    );
-  }
-
-  /** The windows as they are to be remembered, once the entries are written. */
+  /** The windows that were added to, as they are to be remembered once the entries are written. */
   after(): Window[] {
-    return Array.from(this.windows.values(), (window) => {
-      const added = this.addedTo(window.charge);
-      return { ...window, used: window.used + added, end: { time: 0, running: window.end.running + added }, now: null };
+    return [...this.windows.values()].flatMap((window) => {
+      const end = this.entries.endOf(window);
+      return end ? { ...window, used: this.usedOf(window), end, now: null } : [];
     });
   }
 
   private take(bill: Bill): void {
-    const used = bill.charges.map((charge) => this.windowFor(charge).used + this.addedTo(charge));
+    const used = bill.charges.map((charge) => this.usedOf(this.windowFor(charge)));
     const intent = withTotals(bill, used);
     if (!intent) return;
     this.intents.set(bill, intent);
-    // Rules that count the same thing share a meter, to which a call is added once.
-    for (const charge of new Map(bill.charges.map((each) => [each.meter, each])).values()) {
-      const { meter, seconds, now: time, end } = this.windowFor(charge);
-      const { bucket, amount } = charge;
-      this.entries.add({ meter, bucket, call: bill.call, amount, time, seconds }, end);
-      this.added.set(bucketOf(charge), this.addedTo(charge) + toUnits(amount));
+    for (const charge of bill.charges) {
+      const window = this.windowFor(charge);
+      // Rules that count the same thing share a meter, to which a call is added once.
+      if (this.entries.endOf(window)?.call === bill.call) continue;
+      const { meter, bucket, seconds, now: time, end } = window;
+      this.entries.add({ meter, bucket, call: bill.call, amount: charge.amount, time, seconds }, end);
     }
   }
 
@@ -72,8 +58,10 @@ export class Judgement {
     return this.windows.get(windowOf(charge)) as Window;
   }
 
-  private addedTo(charge: Charge): bigint {
-    return this.added.get(bucketOf(charge)) ?? 0n;
+  /** With the bills that have passed so far. */
+  private usedOf(window: Window): bigint {
+    const { used, end } = window;
+    return used + (this.entries.endOf(window) ?? end).running - end.running;
   }
 }
 

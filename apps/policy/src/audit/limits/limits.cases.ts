@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { jest } from '@jest/globals';
 import { ruleListSchema, type CallEvent, type Lease, type Rule } from '@toolgate/contracts';
 import { matchRules } from '@toolgate/decision';
@@ -157,22 +158,17 @@ export default function (): void {
       });
 
       it('leaves out a call that has left the window', async () => {
-        const { next, entries, where } = await remembered();
-        await entries.updateMany({ where: { ...where, amount: 100 }, data: { time: { decrement: 2 * HOUR * 1e6 } } });
-        expect([await next(2), await next(3)]).toEqual([
-          ['committed', '3'],
-          ['committed', '6'],
-        ]);
+        const { next } = await remembered(cap({ window_seconds: 1 }));
+        await sleep(1100);
+        expect(await next(2)).toEqual(['committed', '2']);
       });
 
-      it('adds to the stored sum, when as much has left the window as another process has added', async () => {
+      it('counts a call that has taken the place of one from before the window', async () => {
         const { next, used, entries, where } = await remembered();
         const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
-        await entries.updateMany({ where: { ...where, amount: 100 }, data: { time: { decrement: 2 * HOUR * 1e6 } } });
-        await entries.create({
-          data: { ...last, call: randomUUID(), time: last.time + 1n, amount: 100, running: 201 },
-        });
-        expect([await next(2), await used()]).toEqual([['committed', '103'], '103']);
+        await entries.updateMany({ where, data: { running: { decrement: 7 } } });
+        await entries.create({ data: { ...last, call: randomUUID(), time: last.time + 1n, amount: 7 } });
+        expect([await next(2), await used()]).toEqual([['committed', '110'], '110']);
       });
 
       it("keeps entries in order when the database's clock is set back", async () => {

@@ -7,7 +7,7 @@ import { lockCalls } from '../../platform/database/lock-calls';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { bucketId } from './bucket-id';
 import { callKey } from './call-key';
-import { endOf, LAST_ENTRY, NewEntries, type EndRow } from './entries';
+import { LAST_ENTRY, NewEntries, readEnd, type EndRow } from './entries';
 import { loggedCharge } from './logged-charge';
 import { readSendings, type Sendings } from './read-sendings';
 import { releaseUnsent } from './release-unsent';
@@ -104,7 +104,7 @@ async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Pr
   if (found.length === 0) return [];
   const of = (field: 'call' | 'bucket' | 'amount'): (string | null)[] => found.map((each) => each[field]);
   const rows = await tx.$queryRaw<(EndRow & { n: number; bucket: string | null; amount: string | null })[]>`
-    SELECT n::int, c.bucket::text, c.amount, last_time, last_running::text
+    SELECT n::int, c.bucket::text, c.amount, last_time, last_running
     FROM unnest(${column('uuid', of('call'))}, ${column('uuid', of('bucket'))}, ${column('text', of('amount'))})
         WITH ORDINALITY f (call, bucket, amount, n)
       LEFT JOIN LATERAL (
@@ -125,7 +125,7 @@ async function enter(tx: Transaction, meter: Meter, found: readonly Found[]): Pr
       continue;
     }
     if (assumed) gaps.push('assumed');
-    entries.add({ meter: meter.id, bucket, call, amount, time, seconds: meter.window_seconds }, endOf(end));
+    entries.add({ meter: meter.id, bucket, call, amount, time, seconds: meter.window_seconds }, readEnd(end));
   }
   await entries.write(tx);
   return gaps;

@@ -8,17 +8,17 @@ import { bucketId } from './bucket-id';
 import { callKey } from './call-key';
 import { Judgement, type Bill } from './judgement';
 import { Meters } from './meters';
-import { readWindows, windowOf, type Window } from './windows';
+import { bucketOf, readWindows, windowOf, type Window } from './windows';
 
-const REMEMBERED_WINDOWS = 10_000;
+const REMEMBERED_BUCKETS = 10_000;
 /** A window that a call is about to leave is read, since that may happen while a guess is on its way. */
 const MARGIN_MS = 50;
 
 /** The totals of limits, as gateways read them and add to them. */
 @Injectable()
 export class Totals {
-  /** By `windowOf`, as this process left them. One that has changed since costs only a retry. */
-  private readonly remembered = new LRUCache<string, Window>({ max: REMEMBERED_WINDOWS });
+  /** The windows of each `bucketOf`, as this process left them. One that has changed since costs only a retry. */
+  private readonly remembered = new LRUCache<string, Window[]>({ max: REMEMBERED_BUCKETS });
 
   constructor(
     private readonly database: Database,
@@ -44,23 +44,24 @@ export class Totals {
   /** Judges the bills after a read. The caller holds `lockCalls`. */
   async judge(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Judgement> {
     const charges = bills.flatMap((bill) => bill.charges);
-    for (const charge of charges) this.remembered.delete(windowOf(charge));
+    for (const charge of charges) this.remembered.delete(bucketOf(charge));
     const calls = bills.map(({ call }) => call);
     const { windows, known } = await readWindows(tx, tenant, charges, calls);
     return new Judgement(windows, bills, known);
   }
 
   /**
-   * Judges the bills with no read, if all their windows are remembered and all of them pass. The statement that writes
-   * the entries must check `holds`, under `lockCalls`.
+   * Judges the bills with no read, if all their windows are remembered and all of them pass. Write the entries with
+   * their `parts`, under `lockCalls`.
    */
   guess(bills: readonly Bill[]): Judgement | undefined {
     const windows = new Map<string, Window>();
-    const soon = performance.now() + MARGIN_MS;
-    for (const key of new Set(bills.flatMap(({ charges }) => charges.map(windowOf)))) {
-      const window = this.remembered.get(key);
+    const soon = Date.now() + MARGIN_MS;
+    for (const charge of bills.flatMap(({ charges }) => charges)) {
+      const ofBucket = this.remembered.get(bucketOf(charge));
+      const window = ofBucket?.find((each) => each.charge.window_seconds === charge.window_seconds);
       if (!window || window.steadyUntil < soon) return undefined;
-      windows.set(key, window);
+      windows.set(windowOf(charge), window);
     }
     const judgement = new Judgement(windows, bills);
     return judgement.intents.size === bills.length ? judgement : undefined;
@@ -68,7 +69,12 @@ export class Totals {
 
   /** Call it once the judgement's entries are committed. */
   remember(judgement: Judgement): void {
-    for (const window of judgement.after()) this.remembered.set(windowOf(window.charge), window);
+    const buckets = new Map<string, Window[]>();
+    for (const window of judgement.after()) {
+      const bucket = bucketOf(window.charge);
+      buckets.set(bucket, [...(buckets.get(bucket) ?? []), window]);
+    }
+    for (const [bucket, windows] of buckets) this.remembered.set(bucket, windows);
   }
 
   /** Brings the tenant's meters up to date, and gives the charges in the form that is stored. */

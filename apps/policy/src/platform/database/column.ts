@@ -6,7 +6,7 @@ import { Prisma } from './database';
  * The subquery hides the values from the planner, so that a prepared statement keeps its plan.
  */
 export function column(
-  type: 'text' | 'uuid' | 'bigint' | 'numeric' | 'float8' | 'bool',
+  type: 'text' | 'uuid' | 'bigint' | 'float8' | 'bool',
   values: readonly (string | number | boolean | null | undefined)[],
 ): Prisma.Sql {
   return Prisma.sql`(SELECT string_to_array(${values.join('\n')}, chr(10), '')::${Prisma.raw(type)}[])`;

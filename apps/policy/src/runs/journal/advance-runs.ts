@@ -1,5 +1,5 @@
 import type { Lease } from '@toolgate/contracts';
-import type { Judgement } from '../../audit/limits/judgement';
+import type { NewEntries } from '../../audit/limits/entries';
 import type { ChainInsert } from '../../audit/log/chain-insert';
 import { column } from '../../platform/database/column';
 import { Prisma, type Statements } from '../../platform/database/database';
@@ -92,15 +92,17 @@ export async function advanceAll(
   tenant: string,
   advances: readonly Advance[],
   links: ChainInsert,
-  judged?: Judgement,
+  entries?: NewEntries,
 ): Promise<boolean> {
-  const counted = judged ? Prisma.sql`, counted AS (${judged.entries.insert()} WHERE (TABLE verdict))` : Prisma.empty;
-  const holds = judged ? Prisma.sql`AND ${judged.holds(tenant)}` : Prisma.empty;
+  const counted = entries?.parts();
+  const [table, fit, insert] = counted
+    ? [Prisma.sql`${counted.table},`, Prisma.sql`AND ${counted.fit}`, Prisma.sql`, ${counted.insert}`]
+    : [Prisma.empty, Prisma.empty, Prisma.empty];
   // The count locks every run before `fits` locks the chain.
   const [{ ok }] = await sql.$queryRaw<[{ ok: boolean }]>`${PREPARED}
-    WITH ${allowed(tenant, advances)}, verdict AS (
-      SELECT CASE WHEN count(*) = ${advances.length}::int ${holds} THEN ${links.fits()} ELSE false END AS ok FROM allowed
-    ), written AS (SELECT * FROM allowed WHERE (TABLE verdict)), ${writes(advances)}, ${links.parts()} ${counted}
+    WITH ${table} ${allowed(tenant, advances)}, verdict AS (
+      SELECT CASE WHEN count(*) = ${advances.length}::int ${fit} THEN ${links.fits()} ELSE false END AS ok FROM allowed
+    ), written AS (SELECT * FROM allowed WHERE (TABLE verdict)), ${writes(advances)}, ${links.parts()} ${insert}
     TABLE verdict`;
   return ok;
 }

@@ -83,7 +83,7 @@ export class StepWriter {
       const judged = bills.length > 0 ? (totals.guess(bills) ?? (await this.lockAndJudge(tx, steps))) : undefined;
       leaveOutStale(steps, judged);
       const written = await log.tryAppend(eventsOf(steps, judged), async (links) => {
-        const last = Promise.all([lockCalls(tx, tenant), advanceAll(tx, tenant, advances, links, judged)]);
+        const last = Promise.all([lockCalls(tx, tenant), advanceAll(tx, tenant, advances, links, judged?.entries)]);
         return (await commitWith(last))[1];
       });
       if (written && judged) totals.remember(judged);
