@@ -19,6 +19,25 @@ it('reads any literal as arithmetic on whole numbers does, and writes it back', 
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+it('gives a double and a short text the value of their digits', () => {
+  const whole = fc.oneof(fc.nat(), fc.maxSafeNat(), fc.nat({ max: 10 ** 6 }));
+  const property = fc.property(fc.boolean(), whole, fc.integer({ min: -20, max: 6 }), (minus, digits, power) => {
+    const text = `${minus ? '-' : ''}${digits}e${power}`;
+    const padded = (literal: string) => literal.replace(/\d/, `${'0'.repeat(20)}$&`);
+    expect(toUnits(text)).toBe(toUnits(padded(text)));
+    expect(toUnits(Number(text))).toBe(toUnits(padded(String(Number(text)))));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+  expect(['7e-400', '0', '0.0', '1.0000000000000001', 0.1 + 0.2, 5n].map(toUnits).map(fromUnits)).toEqual([
+    '0.000000000000000001',
+    '0',
+    '0',
+    '1.0000000000000001',
+    '0.30000000000000004',
+    '5',
+  ]);
+});
+
 it('takes an exponent of any size', () => {
   const huge = '9'.repeat(400);
   expect(toUnits(`0.001e${huge}`)).toBeGreaterThan(MAX_UNITS);

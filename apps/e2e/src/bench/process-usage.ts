@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 
 /** The unit of /proc/PID/stat. */
 const TICK_MS = 10;
@@ -29,4 +29,10 @@ export function processUsage(pids: readonly number[]): Usage {
     }
   }
   return total;
+}
+
+/** The CPU that each thread of a process has used so far, in ms, by the thread's id. Linux only. */
+export function threadUsage(pid: number): Map<string, number> {
+  const nanosOf = (thread: string) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'));
+  return new Map(readdirSync(`/proc/${pid}/task`).map((thread) => [thread, nanosOf(thread) / 1e6]));
 }

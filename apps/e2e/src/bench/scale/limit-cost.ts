@@ -4,14 +4,15 @@ import { PGlite } from '@electric-sql/pglite';
 import pg from 'pg';
 import type { Cluster, Embedded, Tenant, Toolgate } from '../../harness';
 import { DAILY_CAP, governedTenant } from '../systems';
+import { threadUsage } from '../process-usage';
 import { CALLED_TOOL, LABEL } from '../workloads';
 import { eventsOf, RARE } from './made-up-calls';
 import { runTurns } from './run-turns';
 import { median, storeEvents, type Stage } from './stage';
 
 const LOGGED_CALLS = 1000;
-/** One round's difference varies by more than a limit costs, so it takes this many to tell that cost to 0.05 ms. */
-const ROUNDS = 90;
+/** One round's difference varies by more than a limit costs, so it takes this many to tell that cost to 0.04 ms. */
+const ROUNDS = 120;
 /** The log is indexed every 256 turns, so each round pays for that once. */
 const TURNS_PER_ROUND = 256;
 /** For a rule's first ten minutes the log is also read for calls that were decided without it. This skips them. */
@@ -33,17 +34,7 @@ export async function limitCost(stage: Stage): Promise<void> {
   await runSql(stage.toolgate, `${filling}; ${earlierEntries(sliding, LEAVING)}; ${AGE_THE_RULES}`);
 
   await runTurns(stage, { count: 3000, tenants });
-  // A machine's speed drifts, so the tenants take turns, and only figures of the same round are compared.
-  const rounds: number[][] = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    const costs: number[] = [];
-    // In a fixed order, the full garbage collection that comes every few rounds could keep falling to one tenant.
-    const lots = tenants.map(() => Math.random());
-    for (const at of [...tenants.keys()].sort((a, b) => lots[a]! - lots[b]!)) {
-      costs[at] = await runTurns(stage, { count: TURNS_PER_ROUND, tenants: [tenants[at]!] });
-    }
-    rounds.push(costs);
-  }
+  const rounds = await costsInRounds(stage, tenants);
   const addedBy = (tenant: Tenant) => middleMean(rounds.map((costs) => costs[tenants.indexOf(tenant)]! - costs[0]!));
   stage.report('a turn without a limit', median(rounds.map(([cost]) => cost!)), 'ms');
   stage.report(`a limit with ${LOGGED_CALLS} calls in its window adds`, addedBy(small), 'ms', 0.3);
@@ -56,7 +47,37 @@ export async function limitCost(stage: Stage): Promise<void> {
   ok(ofSliding > ofSmall + 1 && ofSliding < LEAVING.count, 'Calls did not leave the window all along.');
 }
 
-/** The mean without the highest and the lowest tenth. A median would move in steps of the CPU clock, of 0.04 ms a turn. */
+/**
+ * Each tenant's CPU a turn, in each round. A machine's speed drifts, so only figures of the same round can be compared.
+ * V8's helper threads collect all tenants' garbage in a few large bursts, so their CPU is shared out in proportion.
+ */
+async function costsInRounds(stage: Stage, tenants: readonly Tenant[]): Promise<number[][]> {
+  const pid = stage.toolgate.gateways[0].process.pid!;
+  const since = (before: Map<string, number>) =>
+    new Map([...threadUsage(pid)].map(([thread, ms]) => [thread, ms - (before.get(thread) ?? 0)]));
+  const start = threadUsage(pid);
+  const rounds: Map<string, number>[][] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const used: Map<string, number>[] = [];
+    // In a fixed order, what comes every few rounds could keep falling to one tenant.
+    const lots = tenants.map(() => Math.random());
+    for (const at of [...tenants.keys()].sort((a, b) => lots[a]! - lots[b]!)) {
+      const before = threadUsage(pid);
+      await runTurns(stage, { count: TURNS_PER_ROUND, tenants: [tenants[at]!] });
+      used[at] = since(before);
+    }
+    rounds.push(used);
+  }
+  const all = since(start);
+  const sumOf = (used: Map<string, number>, threads: string[]) =>
+    threads.reduce((sum, thread) => sum + (used.get(thread) ?? 0), 0);
+  const total = sumOf(all, [...all.keys()]);
+  const working = [...all.keys()].filter((thread) => all.get(thread)! > total / 10);
+  const scale = total / sumOf(all, working) / TURNS_PER_ROUND;
+  return rounds.map((round) => round.map((used) => sumOf(used, working) * scale));
+}
+
+/** The mean without the highest and the lowest tenth. */
 function middleMean(values: number[]): number {
   const cut = Math.floor(values.length / 10);
   const kept = values.toSorted((a, b) => a - b).slice(cut, values.length - cut);
