@@ -18,20 +18,20 @@ const TURNS_PER_ROUND = 256;
 /** For a rule's first ten minutes the log is also read for calls that were decided without it. This skips them. */
 const AGE_THE_RULES = "UPDATE limit_meters SET started_at = started_at - interval '10 minutes'";
 
-/** Of the window that slides: one of these calls leaves it every 40 ms, for longer than the check takes. */
-const LEAVING = { count: 50_000, apartMs: 40, endsAgoMs: DAILY_CAP.limit.window_seconds * 1000 - 50_000 * 40 };
+/** Nearly every call has a total of its own, as a customer's first refund of the day does. */
+const CAP_FOR_EACH_CALL = { ...DAILY_CAP, limit: { ...DAILY_CAP.limit, per: 'string(now)' } };
 
 /**
- * What a limit adds to a turn, with a thousand earlier calls in its window and with a million. Those totals can be
- * remembered. A third has to be read for each commit, since calls keep leaving its window.
+ * What a limit adds to a turn: with a thousand earlier calls in its window, with a million that fill the whole window
+ * and so keep leaving it, and with none.
  */
 export async function limitCost(stage: Stage): Promise<void> {
-  const many = Math.max(stage.sized(1_000_000), LOGGED_CALLS);
+  const many = Math.max(stage.sized(1_000_000), 10 * LOGGED_CALLS);
   const plain = await governedTenant(stage.toolgate, stage.upstream);
-  const [small, large, sliding] = [await limited(stage), await limited(stage), await limited(stage)];
-  const tenants = [plain, small, large, sliding];
-  const filling = earlierEntries(large, { count: many - LOGGED_CALLS, apartMs: 1, endsAgoMs: 0 });
-  await runSql(stage.toolgate, `${filling}; ${earlierEntries(sliding, LEAVING)}; ${AGE_THE_RULES}`);
+  const [small, large] = [await limited(stage, DAILY_CAP), await limited(stage, DAILY_CAP)];
+  const fresh = await limited(stage, CAP_FOR_EACH_CALL);
+  const tenants = [plain, small, large, fresh];
+  await runSql(stage.toolgate, `${earlierEntries(large, many - LOGGED_CALLS)}; ${AGE_THE_RULES}`);
 
   await runTurns(stage, { count: 3000, tenants });
   const rounds = await costsInRounds(stage, tenants);
@@ -39,12 +39,12 @@ export async function limitCost(stage: Stage): Promise<void> {
   stage.report('a turn without a limit', median(rounds.map(([cost]) => cost!)), 'ms');
   stage.report(`a limit with ${LOGGED_CALLS} calls in its window adds`, addedBy(small), 'ms', 0.3);
   stage.report(`a limit with ${many} calls in its window adds`, addedBy(large), 'ms', 0.3);
-  stage.report('a limit whose total is read for each commit adds', addedBy(sliding), 'ms', 0.3);
+  stage.report('a limit with a new total for each call adds', addedBy(fresh), 'ms', 0.3);
 
   const usedOf = async (tenant: Tenant) => Number((await tenant.calls({ limit: '1' }))[0].totals[0].used);
-  const [ofSmall, ofLarge, ofSliding] = [await usedOf(small), await usedOf(large), await usedOf(sliding)];
-  ok(ofSmall > 0 && ofLarge > many - LOGGED_CALLS, 'The limit has not counted the earlier calls.');
-  ok(ofSliding > ofSmall + 1 && ofSliding < LEAVING.count, 'Calls did not leave the window all along.');
+  const [ofSmall, ofLarge, ofFresh] = [await usedOf(small), await usedOf(large), await usedOf(fresh)];
+  ok(ofFresh < 2 && ofSmall > 100 && ofLarge > many * 0.9, 'The limits have not counted the earlier calls.');
+  ok(ofLarge - ofSmall < many - LOGGED_CALLS - 1, 'No call has left the window.');
 }
 
 /**
@@ -85,7 +85,7 @@ function middleMean(values: number[]): number {
 }
 
 /** A tenant that made some calls, and then saved the limit. */
-async function limited(stage: Stage): Promise<Tenant> {
+async function limited(stage: Stage, cap: object): Promise<Tenant> {
   const { admin } = stage.toolgate;
   const tenant = await governedTenant(stage.toolgate, stage.upstream);
   const counted = { time: new Date().toISOString(), key: 'app', source: LABEL, tool: CALLED_TOOL };
@@ -98,16 +98,16 @@ async function limited(stage: Stage): Promise<Tenant> {
 
   const { rules } = await admin.get(`${tenant.path}/rules`);
   const start = performance.now();
-  await admin.put(`${tenant.path}/rules`, { rules: [...rules, DAILY_CAP] });
+  await admin.put(`${tenant.path}/rules`, { rules: [...rules, cap] });
   stage.report(`saving a limit with ${LOGGED_CALLS} calls in its window`, performance.now() - start, 'ms');
   return tenant;
 }
 
-/** Entries of 1, before the first that the tenant has. Making a million calls would take an hour. */
-const earlierEntries = ({ name }: Tenant, { count, apartMs, endsAgoMs }: typeof LEAVING) => `
+/** Entries of 1, evenly over the window before the first that the tenant has. Making the calls would take an hour. */
+const earlierEntries = ({ name }: Tenant, count: number) => `
   INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
-  SELECT meter, bucket, time - ((${count} - n + 1)::bigint * ${apartMs} + ${endsAgoMs}) * 1000, md5(n::text)::uuid, 1,
-    running - amount - (${count} - n), expires_at
+  SELECT meter, bucket, time - (${count} - n + 1)::bigint * ${Math.floor((DAILY_CAP.limit.window_seconds * 1e6) / count)},
+    md5(n::text)::uuid, 1, running - amount - (${count} - n), expires_at
   FROM generate_series(1, ${count}) n, (
     SELECT e.* FROM limit_entries e JOIN limit_meters ON id = meter WHERE tenant = '${name}' ORDER BY time LIMIT 1) first`;
 

@@ -8,9 +8,11 @@ import { PREPARED } from '../../platform/database/statement-name';
 export interface End {
   time: number;
   running: bigint;
-  /** The call of that entry, if the end was not read but remembered. */
+  /** The call of that entry, or `NO_CALL`. Absent if the end was read, and not guessed. */
   call?: string;
 }
+
+export const NO_CALL = '0'.repeat(32);
 
 /** An `End` as `LAST_ENTRY` reads it. */
 export interface EndRow {
@@ -26,8 +28,8 @@ interface Place {
 export interface NewEntry extends Place {
   call: string;
   amount: string;
-  /** In microseconds since 1970. Null, after a remembered end, is for the time of the insert. */
-  time: number | null;
+  /** In microseconds since 1970. */
+  time: number;
   /** How long its meter keeps it. */
   seconds: number;
 }
@@ -48,13 +50,16 @@ export function readEnd({ last_time, last_running }: EndRow): End {
 export const UNSENT = Prisma.sql`EXISTS (SELECT FROM unsent_calls WHERE call = ref OFFSET 0)`;
 
 /**
- * Entries are only added at the end, and taking one out lowers the sums after it. So a bucket that ends with the same
- * call and sum is unchanged.
+ * Whether the guesses were right. Entries are only added at the end, and taking one out lowers the sums after it, so a
+ * bucket that ends with the same call and sum is unchanged. The time may be as old as a read's would be by now: 0.1 s.
  */
 const FOLLOW = Prisma.sql`NOT EXISTS (SELECT FROM entries e WHERE ${UNSENT} OR follows IS NOT NULL AND (
-  SELECT call = follows AND running = e.running - e.amount AND time < e.time
-    AND (SELECT expires_at IS NULL FROM limit_meters WHERE id = e.meter)
-  FROM limit_entries WHERE meter = e.meter AND bucket = e.bucket ORDER BY time DESC LIMIT 1) IS NOT TRUE)`;
+  ${MICROS_NOW} - time BETWEEN -2000 AND 100000
+  AND (SELECT expires_at IS NULL FROM limit_meters WHERE id = e.meter)
+  AND coalesce((
+    SELECT call = follows AND running = e.running - e.amount FROM limit_entries
+    WHERE meter = e.meter AND bucket = e.bucket ORDER BY time DESC LIMIT 1), follows = '${Prisma.raw(NO_CALL)}')
+  ) IS NOT TRUE)`;
 
 const INSERT = Prisma.sql`INSERT INTO limit_entries (meter, bucket, time, call, amount, running, expires_at)
   SELECT meter, bucket, time, ref, amount, running, to_timestamp(time / 1000000 + 1 + seconds) FROM entries`;
@@ -69,10 +74,10 @@ export class NewEntries {
   /** An entry that is older than the last of its bucket is dated just after that one. */
   add(entry: NewEntry, stored: End): void {
     const end = this.endOf(entry) ?? stored;
-    const [time, running] = [Math.max(entry.time ?? 0, end.time + 1), end.running + toUnits(entry.amount)];
+    const [time, running] = [Math.max(entry.time, end.time + 1), end.running + toUnits(entry.amount)];
     this.ends.set(keyOf(entry), { time, running, call: entry.call });
     const follows = end === stored ? stored.call : undefined;
-    this.rows.push({ ...entry, time: entry.time === null ? null : time, running: fromUnits(running), follows });
+    this.rows.push({ ...entry, time, running: fromUnits(running), follows });
   }
 
   /** Undefined if nothing was added to the bucket. */
@@ -87,7 +92,7 @@ export class NewEntries {
 
   /**
    * For a larger statement: a part of its `WITH`, a condition that its part `verdict` must include, and a later part
-   * that inserts the entries. After a remembered end, a call that is counted already is refused by a unique index.
+   * that inserts the entries. After a guessed end, a call that is counted already is refused by a unique index.
    */
   parts(): { table: Prisma.Sql; fit: Prisma.Sql; insert: Prisma.Sql } {
     return {
@@ -104,10 +109,10 @@ export class NewEntries {
         this.rows.map((row) => row[field]),
       );
     return Prisma.sql`entries AS (
-      SELECT meter, bucket, coalesce(time, ${MICROS_NOW} + n) AS time, ref, amount::numeric, running::numeric, seconds, follows
+      SELECT meter, bucket, time, ref, amount::numeric, running::numeric, seconds, follows
       FROM unnest(${of('bigint', 'meter')}, ${of('uuid', 'bucket')}, ${of('bigint', 'time')}, ${of('uuid', 'call')},
         ${of('text', 'amount')}, ${of('text', 'running')}, ${of('bigint', 'seconds')}, ${of('uuid', 'follows')})
-        WITH ORDINALITY e (meter, bucket, time, ref, amount, running, seconds, follows, n))`;
+        e (meter, bucket, time, ref, amount, running, seconds, follows))`;
   }
 }
 

@@ -1,7 +1,7 @@
 import { REDACTED, type CallEvent, type Charge } from '@toolgate/contracts';
 import { standing } from '@toolgate/decision';
 import { NewEntries } from './entries';
-import { windowOf, type Window, type Windows } from './windows';
+import { usedAt, windowOf, type Reading, type Window } from './windows';
 
 /** An intent, and what it adds to limits, in the order of its `totals`. Each charge's `bucket` is its `bucketId`. */
 export interface Bill {
@@ -22,7 +22,7 @@ export class Judgement {
 
   /** The calls in `known` pass as they are, and add nothing. */
   constructor(
-    private readonly windows: Windows,
+    private readonly reading: Reading,
     bills: readonly Bill[],
     known: readonly string[] = [],
   ) {
@@ -34,9 +34,9 @@ export class Judgement {
 
   /** The windows that were added to, as they are to be remembered once the entries are written. */
   after(): Window[] {
-    return [...this.windows.values()].flatMap((window) => {
+    return [...this.reading.windows.values()].flatMap((window) => {
       const end = this.entries.endOf(window);
-      return end ? { ...window, used: this.usedOf(window), end, now: null } : [];
+      return end ? { ...window, end } : [];
     });
   }
 
@@ -49,19 +49,18 @@ export class Judgement {
       const window = this.windowFor(charge);
       // Rules that count the same thing share a meter, to which a call is added once.
       if (this.entries.endOf(window)?.call === bill.call) continue;
-      const { meter, bucket, seconds, now: time, end } = window;
-      this.entries.add({ meter, bucket, call: bill.call, amount: charge.amount, time, seconds }, end);
+      const { meter, bucket, seconds, end } = window;
+      this.entries.add({ meter, bucket, call: bill.call, amount: charge.amount, time: this.reading.now, seconds }, end);
     }
   }
 
   private windowFor(charge: Charge): Window {
-    return this.windows.get(windowOf(charge)) as Window;
+    return this.reading.windows.get(windowOf(charge)) as Window;
   }
 
   /** With the bills that have passed so far. */
   private usedOf(window: Window): bigint {
-    const { used, end } = window;
-    return used + (this.entries.endOf(window) ?? end).running - end.running;
+    return usedAt(window, this.reading.now, this.entries.endOf(window));
   }
 }
 

@@ -111,7 +111,7 @@ export default function (): void {
           const state = await app().commit(lease, commit);
           return [state, (await app().call(commit.events[0]!.call_id)).totals?.map(({ total }: any) => total).join()];
         };
-        const next = (amount: number) => send(limit.intent(refund(amount)));
+        const next = (amount: number, customer?: string) => send(limit.intent(refund(amount, customer)));
         await log(past(0, DENIED));
         const first = limit.intent(refund(100));
         await send(first);
@@ -121,22 +121,46 @@ export default function (): void {
       }
       afterEach(() => void jest.restoreAllMocks());
 
-      it('reads nothing until a call would not fit', async () => {
-        const { next, used, entries, where } = await remembered(
-          cap(),
-          cap({ window_seconds: HOUR / 2 }, { name: 'half' }),
+      it('records what each window held, also without a read, while calls keep leaving', async () => {
+        const windows = [1, 2];
+        const rules = windows.map((window_seconds) =>
+          cap({ window_seconds, max: 1e9 }, { name: `cap-${window_seconds}` }),
         );
+        const { next, entries, where } = await remembered(...rules);
         const reads = jest.spyOn(app().policy.app.get(Totals), 'judge');
-        const before = Date.now();
-        expect([await next(0.1), await next(398.9)]).toEqual([
-          ['committed', '101.1,101.1'],
-          ['committed', '500,500'],
+        const stored: { time: bigint; amount: unknown }[] = await entries.findMany({ where });
+        for (let amount = 1; amount <= 48; amount++) {
+          if (amount % 8 === 0) await sleep(400);
+          const answer = await next(amount);
+          const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
+          stored.push(last);
+          const within = (seconds: number) => stored.filter(({ time }) => last.time - time < seconds * 1e6);
+          const sums = windows.map((seconds) => within(seconds).reduce((sum, each) => sum + Number(each.amount), 0));
+          expect(answer).toEqual(['committed', sums.join()]);
+        }
+        expect(reads.mock.calls.length).toBeLessThan(48);
+      });
+
+      it('lets through what fits, and no more', async () => {
+        const { next } = await remembered();
+        expect([await next(0.1), await next(398.9), await next(0.1)]).toEqual([
+          ['committed', '101.1'],
+          ['committed', '500'],
+          ['stale', undefined],
         ]);
-        expect(reads).not.toHaveBeenCalled();
-        const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
-        expect(Number(last.time) / 1000).toBeGreaterThanOrEqual(before);
-        expect(+last.expires_at).toBeGreaterThan(before + HOUR * 1000);
-        expect([await next(0.1), await used()]).toEqual([['stale', undefined], '500,500']);
+      });
+
+      it('takes a new customer for one with no calls, and finds out if that is wrong', async () => {
+        await log(past(450, { arguments: refund(450, 'regular') }));
+        const { next } = await remembered();
+        const reads = jest.spyOn(app().policy.app.get(Totals), 'judge');
+        for (let index = 0; index < 24; index++) expect(await next(60, `new-${index}`)).toEqual(['committed', '60']);
+        expect(reads.mock.calls.length).toBeLessThan(24);
+        expect([await next(60, 'regular'), await next(441, 'new-23'), await next(440, 'new-22')]).toEqual([
+          ['stale', undefined],
+          ['stale', undefined],
+          ['committed', '500'],
+        ]);
       });
 
       it('counts what another process has added', async () => {
@@ -157,12 +181,6 @@ export default function (): void {
         expect(await next(499)).toEqual(['committed', '500']);
       });
 
-      it('leaves out a call that has left the window', async () => {
-        const { next } = await remembered(cap({ window_seconds: 1 }));
-        await sleep(1100);
-        expect(await next(2)).toEqual(['committed', '2']);
-      });
-
       it('counts a call that has taken the place of one from before the window', async () => {
         const { next, used, entries, where } = await remembered();
         const last = await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } });
@@ -171,10 +189,20 @@ export default function (): void {
         expect([await next(2), await used()]).toEqual([['committed', '110'], '110']);
       });
 
-      it("keeps entries in order when the database's clock is set back", async () => {
-        const { next, used, entries, where } = await remembered();
-        await entries.updateMany({ where, data: { time: { increment: 60e6 } } });
-        expect([await next(2), await used()]).toEqual([['committed', '103'], '103']);
+      it.each([-10_000, 10_000])("dates a call by the database's clock, when its own is off by %i ms", async (off) => {
+        const { next, entries, where } = await remembered();
+        const totals = app().policy.app.get(Totals);
+        const guess = totals.guess.bind(totals);
+        jest.spyOn(totals, 'guess').mockImplementation((...given) => {
+          const wrong = performance.now() + off;
+          jest.spyOn(performance, 'now').mockReturnValueOnce(wrong);
+          return guess(...given);
+        });
+        await sleep(200);
+        const before = Date.now();
+        expect(await next(2)).toEqual(['committed', '103']);
+        const time = Number((await entries.findFirstOrThrow({ where, orderBy: { time: 'desc' } })).time / 1000n);
+        expect(time >= before && time <= Date.now()).toBe(true);
       });
 
       it('adds to the meter that has replaced its own', async () => {

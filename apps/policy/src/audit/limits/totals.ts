@@ -1,24 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { invalidField, type CallEvent, type Charge, type GatewayEvent } from '@toolgate/contracts';
 import { fromUnits } from '@toolgate/decision';
-import { LRUCache } from 'lru-cache';
 import { Database, type Statements } from '../../platform/database/database';
 import { KeyedHash } from '../../platform/secrets/keyed-hash';
 import { bucketId } from './bucket-id';
 import { callKey } from './call-key';
 import { Judgement, type Bill } from './judgement';
 import { Meters } from './meters';
-import { bucketOf, readWindows, windowOf, type Window } from './windows';
+import { RememberedWindows } from './remembered-windows';
+import { readWindows, usedAt, windowOf, type Window } from './windows';
 
-const REMEMBERED_BUCKETS = 10_000;
-/** A window that a call is about to leave is read, since that may happen while a guess is on its way. */
-const MARGIN_MS = 50;
+/** A window is remembered until this many calls have left it. */
+const MARKS_TO_REMEMBER = 32;
 
 /** The totals of limits, as gateways read them and add to them. */
 @Injectable()
 export class Totals {
-  /** The windows of each `bucketOf`, as this process left them. One that has changed since costs only a retry. */
-  private readonly remembered = new LRUCache<string, Window[]>({ max: REMEMBERED_BUCKETS });
+  private readonly remembered = new RememberedWindows();
 
   constructor(
     private readonly database: Database,
@@ -29,8 +27,8 @@ export class Totals {
   /** The sum in each charge's window. `revision` is that of the rules which made the charges. */
   async used(tenant: string, revision: number, charges: readonly Charge[]): Promise<string[]> {
     const stored = await this.stored(tenant, revision, charges);
-    const { windows } = await readWindows(this.database, tenant, stored);
-    return stored.map((charge) => fromUnits((windows.get(windowOf(charge)) as Window).used));
+    const { windows, now } = await readWindows(this.database, tenant, stored);
+    return stored.map((charge) => fromUnits(usedAt(windows.get(windowOf(charge)) as Window, now)));
   }
 
   /** Readies the charges of the intent among `events`. Call it outside any transaction. */
@@ -41,40 +39,27 @@ export class Totals {
     return { intent, call: callKey(tenant, call_id), charges: await this.stored(tenant, policy_revision, charges) };
   }
 
-  /** Judges the bills after a read. The caller holds `lockCalls`. */
-  async judge(tx: Statements, tenant: string, bills: readonly Bill[]): Promise<Judgement> {
-    const charges = bills.flatMap((bill) => bill.charges);
-    for (const charge of charges) this.remembered.delete(bucketOf(charge));
+  /** Judges the bills after a read. The caller holds `lockCalls`, and says whether it will `remember` the result. */
+  async judge(tx: Statements, tenant: string, bills: readonly Bill[], toRemember = false): Promise<Judgement> {
     const calls = bills.map(({ call }) => call);
-    const { windows, known } = await readWindows(tx, tenant, charges, calls);
-    return new Judgement(windows, bills, known);
+    const read = await readWindows(tx, tenant, chargesOf(bills), calls, toRemember ? MARKS_TO_REMEMBER : 1);
+    this.remembered.noteRead(tenant, read);
+    return new Judgement(read, bills, read.known);
   }
 
   /**
-   * Judges the bills with no read, if all their windows are remembered and all of them pass. Write the entries with
+   * Judges the bills with no read, if all their windows can be guessed and all of them pass. Write the entries with
    * their `parts`, under `lockCalls`.
    */
-  guess(bills: readonly Bill[]): Judgement | undefined {
-    const windows = new Map<string, Window>();
-    const soon = Date.now() + MARGIN_MS;
-    for (const charge of bills.flatMap(({ charges }) => charges)) {
-      const ofBucket = this.remembered.get(bucketOf(charge));
-      const window = ofBucket?.find((each) => each.charge.window_seconds === charge.window_seconds);
-      if (!window || window.steadyUntil < soon) return undefined;
-      windows.set(windowOf(charge), window);
-    }
-    const judgement = new Judgement(windows, bills);
-    return judgement.intents.size === bills.length ? judgement : undefined;
+  guess(tenant: string, bills: readonly Bill[]): Judgement | undefined {
+    const guessed = this.remembered.guess(tenant, chargesOf(bills));
+    const judgement = guessed && new Judgement(guessed, bills);
+    return judgement?.intents.size === bills.length ? judgement : undefined;
   }
 
   /** Call it once the judgement's entries are committed. */
   remember(judgement: Judgement): void {
-    const buckets = new Map<string, Window[]>();
-    for (const window of judgement.after()) {
-      const bucket = bucketOf(window.charge);
-      buckets.set(bucket, [...(buckets.get(bucket) ?? []), window]);
-    }
-    for (const [bucket, windows] of buckets) this.remembered.set(bucket, windows);
+    this.remembered.keep(judgement.after());
   }
 
   /** Brings the tenant's meters up to date, and gives the charges in the form that is stored. */
@@ -84,4 +69,8 @@ export class Totals {
       charges.map(async (charge) => ({ ...charge, bucket: await bucketId(this.keyedHash, tenant, charge) })),
     );
   }
+}
+
+function chargesOf(bills: readonly Bill[]): Charge[] {
+  return bills.flatMap(({ charges }) => charges);
 }

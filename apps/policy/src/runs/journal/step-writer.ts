@@ -80,7 +80,8 @@ export class StepWriter {
 
     const bills = billsOf(steps);
     return database.directTransaction(async (tx, commitWith) => {
-      const judged = bills.length > 0 ? (totals.guess(bills) ?? (await this.lockAndJudge(tx, steps))) : undefined;
+      const judged =
+        bills.length > 0 ? (totals.guess(tenant, bills) ?? (await this.lockAndJudge(tx, steps, true))) : undefined;
       leaveOutStale(steps, judged);
       const written = await log.tryAppend(eventsOf(steps, judged), async (links) => {
         const last = Promise.all([lockCalls(tx, tenant), advanceAll(tx, tenant, advances, links, judged?.entries)]);
@@ -107,12 +108,12 @@ export class StepWriter {
   }
 
   /** Starts its statements at once, so that later ones run under the lock. */
-  private async lockAndJudge(tx: Statements, steps: Group<Step>): Promise<Judgement | undefined> {
+  private async lockAndJudge(tx: Statements, steps: Group<Step>, toRemember = false): Promise<Judgement | undefined> {
     const [{ tenant }] = steps;
     const bills = billsOf(steps);
     const [, judged] = await Promise.all([
       steps.some(needsLock) && lockCalls(tx, tenant),
-      bills.length > 0 ? this.totals.judge(tx, tenant, bills) : undefined,
+      bills.length > 0 ? this.totals.judge(tx, tenant, bills, toRemember) : undefined,
     ]);
     return judged;
   }
