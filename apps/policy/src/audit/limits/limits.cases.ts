@@ -178,7 +178,10 @@ export default function (): void {
       it('has the room of a call that never left', async () => {
         const { next, first } = await remembered();
         await log(outcomeEvent(first.events[0]!, { outcome: 'not_run' }));
-        expect(await next(499)).toEqual(['committed', '500']);
+        expect([await next(2), await next(497)]).toEqual([
+          ['committed', '3'],
+          ['committed', '500'],
+        ]);
       });
 
       it('counts a call that has taken the place of one from before the window', async () => {
@@ -206,9 +209,10 @@ export default function (): void {
       });
 
       it('adds to the meter that has replaced its own', async () => {
-        const { next } = await remembered();
+        const { next, entries, where } = await remembered();
         const longer = await under(app(), cap(), cap({ window_seconds: 2 * HOUR }, { name: 'longer' }));
         expect([await next(2), await longer.used()]).toEqual([['committed', '103'], '103,103']);
+        expect(await entries.count({ where })).toBe(2);
       });
 
       it('counts a call that is sent again once, and one that never left not at all', async () => {
