@@ -11,7 +11,7 @@ import { runTurns } from './run-turns';
 import { median, storeEvents, type Stage } from './stage';
 
 const LOGGED_CALLS = 1000;
-/** One round's difference varies by more than a limit costs, so it takes this many to tell that cost to 0.04 ms. */
+/** One round's difference varies by more than a limit costs, so it takes this many to tell that cost to 0.05 ms. */
 const ROUNDS = 120;
 /** The log is indexed every 256 turns, so each round pays for that once. */
 const TURNS_PER_ROUND = 256;
